@@ -1,0 +1,46 @@
+cmake_minimum_required(VERSION 3.23)
+project(autodiff VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Automatic differentiation for sequence models")
+
+option(AUTODIFF_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(AUTODIFF_BUILD_EXAMPLES "Build the tagger and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(AUTODIFF_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(AUTODIFF_WERROR "Treat compiler warnings as errors" OFF)
+set(AUTODIFF_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
+
+include(cmake/Settings.cmake)
+include(cmake/Dependencies.cmake)
+
+file(GLOB_RECURSE autodiff_sources CONFIGURE_DEPENDS src/*.cpp)
+add_library(autodiff ${autodiff_sources})
+add_library(autodiff::autodiff ALIAS autodiff)
+autodiff_configure_target(autodiff)
+target_compile_features(autodiff PUBLIC cxx_std_20)
+target_include_directories(autodiff PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(autodiff PRIVATE
+  autodiff_internals xtensor xtensor-blas BLAS::BLAS hwy::hwy OpenMP::OpenMP_CXX
+  nlohmann_json::nlohmann_json ZLIB::ZLIB)
+target_compile_definitions(autodiff PRIVATE "HWY_DISABLED_TARGETS=(${autodiff_unused_targets})")
+# One seed must give the same weights whether or not the processor fuses multiply and add.
+set_source_files_properties(src/core/random.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+
+# The headers under src/, for the library and its tests.
+add_library(autodiff_internals INTERFACE)
+target_include_directories(autodiff_internals INTERFACE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(autodiff_internals INTERFACE fmt::fmt)
+
+# For programs that include <autodiff/xtensor.hpp>.
+add_library(autodiff_xtensor INTERFACE)
+add_library(autodiff::xtensor ALIAS autodiff_xtensor)
+target_link_libraries(autodiff_xtensor INTERFACE autodiff xtensor)
+
+if(AUTODIFF_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(AUTODIFF_BUILD_BENCHMARKS)
+  add_subdirectory(bench)
+endif()
+if(AUTODIFF_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

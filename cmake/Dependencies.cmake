@@ -1,0 +1,15 @@
+# The library's dependencies. The tagger and the tests find their own.
+
+find_package(xtensor REQUIRED)
+find_package(xtensor-blas REQUIRED)
+set(BLA_VENDOR OpenBLAS)
+find_package(BLAS REQUIRED)
+find_package(hwy REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(ZLIB REQUIRED)
+
+# Kernels are built for AVX-512, AVX2, SSE4, NEON and plain C++. The other targets would add build
+# time and no speed, and vectors of unknown size (SVE, RVV) cannot be members of a class.
+set(autodiff_unused_targets "HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV")

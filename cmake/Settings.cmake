@@ -1,0 +1,40 @@
+# Compiler settings shared by every target of this project.
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  find_program(CCACHE_PROGRAM ccache)
+  if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    set(CMAKE_CXX_COMPILER_LAUNCHER
+        ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1
+        ${CCACHE_PROGRAM})
+  endif()
+endif()
+
+function(autodiff_configure_target target)
+  target_compile_features(${target} PRIVATE cxx_std_20)
+  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
+  # Sizes are signed throughout, so indexing a standard container converts the sign on purpose.
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wold-style-cast
+    -Wnon-virtual-dtor -Woverloaded-virtual -Wimplicit-fallthrough
+    -Wno-missing-field-initializers  # options structs are meant to be filled in part
+    $<$<CXX_COMPILER_ID:GNU>:-Wno-psabi -Wno-restrict>  # GCC bug 105651, on std::string
+    $<$<BOOL:${AUTODIFF_WERROR}>:-Werror>)
+  if(AUTODIFF_SANITIZE)
+    target_compile_options(${target} PRIVATE
+      -fsanitize=${AUTODIFF_SANITIZE} -fno-sanitize-recover=all -g1 -D_GLIBCXX_ASSERTIONS)
+    target_link_options(${target} PUBLIC -fsanitize=${AUTODIFF_SANITIZE})
+  endif()
+endfunction()
+
+# autodiff_add_program(name SOURCES ... [LIBRARIES ...]): a program in bin/ that uses the library.
+function(autodiff_add_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  autodiff_configure_target(${name})
+  target_link_libraries(${name} PRIVATE autodiff::autodiff ${arg_LIBRARIES})
+endfunction()

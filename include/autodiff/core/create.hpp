@@ -1,0 +1,95 @@
+#pragma once
+
+// Ways to make a tensor.
+
+#include <initializer_list>
+#include <span>
+#include <vector>
+
+#include "autodiff/core/random.hpp"
+#include "autodiff/core/tensor.hpp"
+
+namespace autodiff {
+
+/// A tensor whose elements are not yet set.
+Tensor empty(const Shape& shape, DType dtype = DType::f32, Device device = {});
+Tensor zeros(const Shape& shape, DType dtype = DType::f32, Device device = {});
+Tensor ones(const Shape& shape, DType dtype = DType::f32, Device device = {});
+Tensor full(const Shape& shape, double value, DType dtype = DType::f32, Device device = {});
+
+Tensor empty_like(const Tensor& other);
+Tensor zeros_like(const Tensor& other);
+Tensor ones_like(const Tensor& other);
+Tensor full_like(const Tensor& other, double value);
+
+/// start, start + step, ... up to but not including stop.
+Tensor arange(double start, double stop, double step = 1, DType dtype = DType::f32);
+
+/// `count` evenly spaced values, both ends included.
+Tensor linspace(double first, double last, Index count, DType dtype = DType::f32);
+
+/// The identity matrix.
+Tensor eye(Index size, DType dtype = DType::f32);
+
+/// Draws in float64 and rounds, so that one seed gives the same values in both real types.
+Tensor uniform(const Shape& shape, Rng& rng, double low = 0, double high = 1,
+               DType dtype = DType::f32);
+Tensor normal(const Shape& shape, Rng& rng, double mean = 0, double deviation = 1,
+              DType dtype = DType::f32);
+
+/// Copies row-major elements from raw memory, which need not be aligned.
+Tensor from_bytes(std::span<const std::byte> bytes, const Shape& shape, DType dtype);
+
+/// Copies values. The C++ type decides the dtype: `tensor({0.5, 1.5})` is float64, `tensor({1.0f})`
+/// float32 and `tensor({{1, 2}, {3, 4}})` an int32 matrix.
+template <Element T>
+Tensor tensor(std::span<const T> values, const Shape& shape) {
+  return from_bytes(std::as_bytes(values), shape, dtype_of<T>);
+}
+
+template <Element T>
+Tensor tensor(const std::vector<T>& values, const Shape& shape) {
+  if constexpr (std::is_same_v<T, bool>) {
+    return tensor(std::vector<std::int32_t>(values.begin(), values.end()), shape).to(dtype_of<T>);
+  } else {
+    return tensor(std::span<const T>(values), shape);
+  }
+}
+
+template <Element T>
+Tensor tensor(const std::vector<T>& values) {
+  return tensor(values, {static_cast<Index>(values.size())});
+}
+
+template <Element T>
+Tensor tensor(std::initializer_list<T> values, const Shape& shape) {
+  return tensor(std::span(values.begin(), values.size()), shape);
+}
+
+template <Element T>
+Tensor tensor(std::initializer_list<T> values) {
+  return tensor(values, {static_cast<Index>(values.size())});
+}
+
+namespace detail {
+void check_row_size(std::size_t size, std::size_t first_size);
+}
+
+template <Element T>
+Tensor tensor(std::initializer_list<std::initializer_list<T>> rows) {
+  std::vector<T> values;
+  for (const auto& row : rows) {
+    detail::check_row_size(row.size(), rows.begin()->size());
+    for (const T value : row) values.push_back(value);
+  }
+  const auto count = static_cast<Index>(rows.size());
+  return tensor(values, {count, count == 0 ? 0 : static_cast<Index>(rows.begin()->size())});
+}
+
+/// A tensor of rank 0.
+template <Element T>
+Tensor scalar(T value) {
+  return tensor(std::span<const T>(&value, 1), Shape{});
+}
+
+}  // namespace autodiff

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace autodiff {
+
+/// Where a tensor's elements live. Nothing moves between devices implicitly.
+class Device {
+ public:
+  /// The host.
+  constexpr Device() = default;
+
+  static constexpr Device cpu() { return {}; }
+  static Device cuda(int index = 0);
+
+  /// Reads "cpu", "cuda" or "cuda:N".
+  static Device parse(std::string_view text);
+
+  [[nodiscard]] constexpr bool is_cpu() const { return cuda_index_ < 0; }
+
+  /// The CUDA device's number; 0 for the host.
+  [[nodiscard]] constexpr int index() const { return is_cpu() ? 0 : cuda_index_; }
+
+  friend constexpr bool operator==(Device, Device) = default;
+
+ private:
+  std::int8_t cuda_index_ = -1;
+};
+
+std::string to_string(Device device);
+
+}  // namespace autodiff

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <initializer_list>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "autodiff/core/tensor.hpp"
+
+namespace autodiff {
+
+/// How the rows of a matrix divide into sequences that lie end to end. Immutable and cheap to copy.
+/// Sequences may be empty and come in any order of length.
+class Layout {
+ public:
+  /// No layout: ops on sequences then read all rows as one sequence.
+  Layout() = default;
+
+  /// Throws ShapeError on a negative length, or on more than 2^31 - 1 rows in all.
+  explicit Layout(std::span<const Index> lengths);
+  Layout(std::initializer_list<Index> lengths)
+      : Layout(std::span(lengths.begin(), lengths.size())) {}
+
+  /// From a vector of any integer type.
+  explicit Layout(const Tensor& lengths);
+
+  [[nodiscard]] bool defined() const { return data_ != nullptr; }
+
+  /// The number of sequences.
+  [[nodiscard]] Index count() const { return static_cast<Index>(offsets().size()) - 1; }
+
+  /// The sum of the lengths.
+  [[nodiscard]] Index rows() const { return offsets().back(); }
+
+  [[nodiscard]] Index length(Index sequence) const;
+  [[nodiscard]] std::vector<Index> lengths() const;
+  [[nodiscard]] Index max_length() const;
+
+  /// `count() + 1` values: sequence s has the rows [offsets[s], offsets[s + 1]).
+  [[nodiscard]] std::span<const Index> offsets() const;
+
+  friend bool operator==(const Layout& a, const Layout& b);
+
+ private:
+  struct Data;
+  [[nodiscard]] const Data& data() const;
+
+  std::shared_ptr<const Data> data_;
+};
+
+/// A batch of sequences without padding: one tensor whose first axis a Layout divides.
+class Ragged {
+ public:
+  /// Throws ShapeError unless the lengths sum to the number of rows.
+  Ragged(Tensor data, Layout layout);
+
+  /// Joins sequences that agree in type and in every size but the first. Needs at least one.
+  explicit Ragged(std::span<const Tensor> sequences);
+
+  [[nodiscard]] const Tensor& data() const { return data_; }
+  [[nodiscard]] const Layout& layout() const { return layout_; }
+
+  /// The number of sequences.
+  [[nodiscard]] Index size() const { return layout_.count(); }
+
+  /// A view of one sequence's rows.
+  Tensor operator[](Index sequence) const;
+
+  [[nodiscard]] Ragged to(Device device) const { return {data_.to(device), layout_}; }
+
+ private:
+  Tensor data_;
+  Layout layout_;
+};
+
+}  // namespace autodiff

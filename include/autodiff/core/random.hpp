@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <utility>
+
+#include "autodiff/core/dtype.hpp"
+
+namespace autodiff {
+
+/// A counter-based random stream (SplitMix64). One seed gives the same numbers on every platform,
+/// and a copy repeats the stream from where it stands.
+class Rng {
+ public:
+  explicit Rng(std::uint64_t seed = 0);
+
+  /// 64 random bits.
+  std::uint64_t next();
+
+  /// Uniform over the integers in [0, bound).
+  Index below(Index bound);
+
+  /// Uniform over [low, high).
+  double uniform(double low = 0, double high = 1);
+
+  double normal(double mean = 0, double deviation = 1);
+
+  /// A new, independent stream; advances this one.
+  Rng split() { return Rng(next()); }
+
+  /// The independent stream that belongs to a number or name; leaves this one as it is.
+  [[nodiscard]] Rng fork(std::uint64_t number) const;
+  [[nodiscard]] Rng fork(std::string_view name) const;
+
+  /// Puts a random-access container into a uniformly random order.
+  template <class Container>
+  void shuffle(Container& items) {
+    using std::swap;
+    for (auto count = static_cast<Index>(items.size()); count > 1; --count) {
+      swap(items[count - 1], items[below(count)]);
+    }
+  }
+
+  /// The whole state, to store and to restore.
+  [[nodiscard]] std::uint64_t state() const { return state_; }
+  static Rng from_state(std::uint64_t state);
+
+ private:
+  std::uint64_t state_;
+};
+
+}  // namespace autodiff

@@ -1,0 +1,154 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "autodiff/core/tensor_block.hpp"
+
+namespace autodiff {
+
+template <Element T>
+class Writer;
+
+/// A handle to a contiguous, row-major array. Copies and views share the elements, which live until
+/// the last handle goes; `clone` copies them. Any number of threads may read one tensor.
+class Tensor {
+ public:
+  /// An undefined tensor: only `defined` may be asked of it.
+  Tensor() = default;
+
+  Tensor(const Tensor& other) noexcept : block_(other.block_) {
+    if (block_ != nullptr) block_->references.fetch_add(1, std::memory_order_relaxed);
+  }
+  Tensor(Tensor&& other) noexcept : block_(std::exchange(other.block_, nullptr)) {}
+  Tensor& operator=(Tensor other) noexcept {
+    std::swap(block_, other.block_);
+    return *this;
+  }
+  ~Tensor() {
+    if (block_ == nullptr) return;
+    // A sole owner races with nobody, and skips the locked instruction.
+    if (block_->references.load(std::memory_order_acquire) == 1 ||
+        block_->references.fetch_sub(1, std::memory_order_acq_rel) == 1) {
+      detail::destroy(block_);
+    }
+  }
+
+  /// Views host memory that something else owns, without copying. `owner`, if given, is kept until
+  /// the last handle goes. Writes made behind the tensor's back do not raise its `version`.
+  static Tensor borrow(void* data, const Shape& shape, DType dtype,
+                       std::shared_ptr<void> owner = nullptr);
+
+  [[nodiscard]] bool defined() const { return block_ != nullptr; }
+  [[nodiscard]] const Shape& shape() const { return block().shape; }
+  [[nodiscard]] Index shape(int axis) const { return shape()[axis]; }
+  [[nodiscard]] int rank() const { return shape().rank(); }
+  [[nodiscard]] Index size() const { return block().size; }
+  [[nodiscard]] DType dtype() const { return block().dtype; }
+  [[nodiscard]] Device device() const { return block().device; }
+
+  /// Rises with every write to the elements, through this handle or any other.
+  [[nodiscard]] std::uint64_t version() const { return block().storage->version; }
+
+  /// The elements of a host tensor whose type is exactly T, valid while any handle lives.
+  template <Element T>
+  [[nodiscard]] std::span<const T> values() const& {
+    return {static_cast<const T*>(host_data(dtype_of<T>)), static_cast<std::size_t>(size())};
+  }
+  template <Element T>
+  std::span<const T> values() const&& = delete;  // would dangle: use to_vector
+
+  /// The same, as raw bytes.
+  [[nodiscard]] std::span<const std::byte> bytes() const&;
+  [[nodiscard]] std::span<const std::byte> bytes() const&& = delete;
+
+  /// Opens the elements for writing, for as long as the result lives.
+  template <Element T>
+  [[nodiscard]] Writer<T> write() {
+    return Writer<T>(*this);
+  }
+
+  /// A copy of the elements, converted to T, from any device.
+  template <Element T>
+  [[nodiscard]] std::vector<T> to_vector() const {
+    const Tensor converted = to(Device::cpu()).to(dtype_of<T>);
+    const auto elements = converted.values<T>();
+    return {elements.begin(), elements.end()};
+  }
+
+  /// The only element, converted to T.
+  template <Element T = double>
+  [[nodiscard]] T item() const {
+    const Tensor converted = reshape({}).to(Device::cpu()).to(dtype_of<T>);
+    return converted.values<T>()[0];
+  }
+
+  /// A view with the same elements in the same order.
+  [[nodiscard]] Tensor reshape(const Shape& shape) const;
+
+  /// A view of positions [begin, end) of the first axis.
+  [[nodiscard]] Tensor rows(Index begin, Index end) const;
+
+  [[nodiscard]] Tensor clone() const;
+
+  /// The tensor itself if it has that type, or else a converted copy. Reals convert to integers by
+  /// rounding towards zero and saturating; NaN gives 0.
+  [[nodiscard]] Tensor to(DType dtype) const;
+
+  /// The tensor itself if it is on that device, or else a copy there.
+  [[nodiscard]] Tensor to(Device device) const;
+
+  void fill(double value);
+
+  /// Overwrites the elements with those of a tensor of the same shape and type.
+  void copy_from(const Tensor& source);
+
+ private:
+  friend struct detail::TensorAccess;
+  template <Element T>
+  friend class Writer;
+
+  [[nodiscard]] detail::TensorBlock& block() const {
+    if (block_ == nullptr) detail::throw_undefined_tensor();
+    return *block_;
+  }
+  [[nodiscard]] void* host_data(DType expected) const;
+
+  detail::TensorBlock* block_ = nullptr;
+};
+
+/// Scoped write access to a host tensor. The scope tells the tape, and caches of packed weights,
+/// that the elements changed, so do not keep a pointer beyond it.
+template <Element T>
+class Writer {
+ public:
+  Writer(const Writer&) = delete;
+  Writer& operator=(const Writer&) = delete;
+  ~Writer() { count_writer(-1); }
+
+  [[nodiscard]] T* data() const { return data_; }
+  [[nodiscard]] Index size() const { return tensor_.size(); }
+  [[nodiscard]] T* begin() const { return data_; }
+  [[nodiscard]] T* end() const { return data_ + size(); }
+  T& operator[](Index position) const { return data_[position]; }
+
+ private:
+  friend class Tensor;
+
+  explicit Writer(const Tensor& tensor)
+      : tensor_(tensor), data_(static_cast<T*>(tensor.host_data(dtype_of<T>))) {
+    count_writer(1);
+  }
+
+  void count_writer(int change) {
+    tensor_.block_->storage->open_writers += change;
+    ++tensor_.block_->storage->version;
+  }
+
+  Tensor tensor_;
+  T* data_;
+};
+
+}  // namespace autodiff

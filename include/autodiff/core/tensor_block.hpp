@@ -1,0 +1,34 @@
+#pragma once
+
+// What a Tensor points to. It is here only so that accessors inline; it is not part of the API.
+
+#include <atomic>
+#include <cstdint>
+
+#include "autodiff/core/device.hpp"
+#include "autodiff/core/shape.hpp"
+
+namespace autodiff::detail {
+
+struct TensorExtras;
+struct TensorAccess;
+
+struct TensorBlock {
+  std::atomic<std::int32_t> references{1};
+  std::int32_t open_writers = 0;
+  std::uint64_t version = 0;
+  void* data = nullptr;
+  Index size = 0;
+  TensorBlock* storage = this;  // the block that owns the elements and counts their version
+  std::atomic<TensorExtras*> extras{nullptr};
+  std::int16_t size_class = 0;
+  DType dtype = DType::f32;
+  Device device;
+  bool borrowed = false;
+  Shape shape;
+};
+
+void destroy(TensorBlock* block) noexcept;
+[[noreturn]] void throw_undefined_tensor();
+
+}  // namespace autodiff::detail

@@ -1,0 +1,65 @@
+#pragma once
+
+// Unchecked access to a tensor's elements, for code that has validated its operands.
+
+#include <type_traits>
+
+#include "autodiff/core/tensor.hpp"
+
+namespace autodiff {
+
+struct detail::TensorAccess {
+  static TensorBlock& block(const Tensor& tensor) { return tensor.block(); }
+
+  static Tensor adopt(TensorBlock* block) {
+    Tensor tensor;
+    tensor.block_ = block;
+    return tensor;
+  }
+};
+
+template <class T>
+const T* input(const Tensor& tensor) {
+  return static_cast<const T*>(detail::TensorAccess::block(tensor).data);
+}
+
+/// Raises the tensor's version, so take the pointer before a parallel loop and not inside it.
+template <class T>
+T* output(Tensor& tensor) {
+  auto& block = detail::TensorAccess::block(tensor);
+  ++block.storage->version;
+  return static_cast<T*>(block.data);
+}
+
+/// Whether no other handle or view can see a write to this tensor.
+inline bool is_sole_owner(const Tensor& tensor) {
+  const auto& block = detail::TensorAccess::block(tensor);
+  return block.references.load(std::memory_order_acquire) == 1 && !block.storage->borrowed &&
+         block.storage->references.load(std::memory_order_acquire) == 1;
+}
+
+inline std::size_t byte_size(const Tensor& tensor) {
+  return static_cast<std::size_t>(tensor.size()) * size_of(tensor.dtype());
+}
+
+/// Calls `body(T{})`, with T = float or double as a real `dtype` says.
+template <class Body>
+decltype(auto) with_real_type(DType dtype, Body&& body) {
+  if (dtype == DType::f32) return body(float{});
+  return body(double{});
+}
+
+/// Calls `body(T{})`, with T the element type that `dtype` names.
+template <class Body>
+decltype(auto) with_any_type(DType dtype, Body&& body) {
+  switch (dtype) {
+    case DType::i32: return body(std::int32_t{});
+    case DType::i64: return body(std::int64_t{});
+    case DType::u32: return body(std::uint32_t{});
+    case DType::u64: return body(std::uint64_t{});
+    case DType::boolean: return body(bool{});
+    default: return with_real_type(dtype, body);
+  }
+}
+
+}  // namespace autodiff

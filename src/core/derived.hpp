@@ -1,0 +1,13 @@
+#pragma once
+
+#include "autodiff/core/tensor.hpp"
+#include "core/function_ref.hpp"
+
+namespace autodiff {
+
+/// Returns `make()`, a rearrangement of `source` such as packed weights, and keeps it with the
+/// source's storage until the next write to it. `key`, the address of some static object, tells one
+/// kind of rearrangement from another. Threads that only read the source share the result.
+Tensor derived(const Tensor& source, const void* key, FunctionRef<Tensor()> make);
+
+}  // namespace autodiff

@@ -1,0 +1,108 @@
+#include "autodiff/core/ragged.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "autodiff/core/create.hpp"
+#include "core/fail.hpp"
+
+namespace autodiff {
+namespace {
+
+// Kernels keep row numbers as int32.
+constexpr Index max_rows = std::numeric_limits<std::int32_t>::max();
+
+std::vector<Index> read_lengths(const Tensor& lengths) {
+  if (!is_integer(lengths.dtype())) {
+    fail<TypeError>("lengths must be integers, not {}", lengths.dtype());
+  }
+  if (lengths.rank() != 1) fail<ShapeError>("lengths must be a vector, not {}", lengths.shape());
+  return lengths.to_vector<Index>();
+}
+
+}  // namespace
+
+struct Layout::Data {
+  std::vector<Index> offsets;
+  Index max_length = 0;
+};
+
+Layout::Layout(std::span<const Index> lengths) {
+  Data data;
+  data.offsets.reserve(lengths.size() + 1);
+  data.offsets.push_back(0);
+  for (const Index length : lengths) {
+    if (length < 0) {
+      fail<ShapeError>("sequence {} has the negative length {}", data.offsets.size() - 1, length);
+    }
+    if (length > max_rows - data.offsets.back()) {
+      fail<ShapeError>("the lengths sum to more than {} rows", max_rows);
+    }
+    data.offsets.push_back(data.offsets.back() + length);
+    data.max_length = std::max(data.max_length, length);
+  }
+  data_ = std::make_shared<const Data>(std::move(data));
+}
+
+Layout::Layout(const Tensor& lengths) : Layout(read_lengths(lengths)) {}
+
+const Layout::Data& Layout::data() const {
+  if (!defined()) fail<StateError>("the layout is undefined: this value is not a ragged batch");
+  return *data_;
+}
+
+std::span<const Index> Layout::offsets() const { return data().offsets; }
+
+Index Layout::max_length() const { return data().max_length; }
+
+Index Layout::length(Index sequence) const {
+  if (sequence < 0 || sequence >= count()) {
+    fail<ValueError>("there is no sequence {} in a batch of {}", sequence, count());
+  }
+  return data_->offsets[sequence + 1] - data_->offsets[sequence];
+}
+
+std::vector<Index> Layout::lengths() const {
+  std::vector<Index> result(count());
+  for (Index sequence = 0; sequence < count(); ++sequence) result[sequence] = length(sequence);
+  return result;
+}
+
+bool operator==(const Layout& a, const Layout& b) {
+  return a.data_ == b.data_ || (a.defined() && b.defined() && a.data_->offsets == b.data_->offsets);
+}
+
+Ragged::Ragged(Tensor data, Layout layout) : data_(std::move(data)), layout_(std::move(layout)) {
+  if (data_.rank() == 0 || data_.shape(0) != layout_.rows()) {
+    fail<ShapeError>("the lengths sum to {} rows but the data is {}", layout_.rows(),
+                     data_.shape());
+  }
+}
+
+Ragged::Ragged(std::span<const Tensor> sequences) {
+  if (sequences.empty()) fail<ShapeError>("cannot tell the type and width of no sequences");
+  const Tensor& first = sequences.front();
+  std::vector<Index> lengths;
+  for (const Tensor& sequence : sequences) {
+    if (sequence.rank() == 0 || sequence.shape() != first.shape().with(0, sequence.shape(0))) {
+      fail<ShapeError>("sequence {} is {} but the first is {}", lengths.size(), sequence.shape(),
+                       first.shape());
+    }
+    if (sequence.dtype() != first.dtype()) {
+      fail<TypeError>("sequence {} holds {} but the first {}", lengths.size(), sequence.dtype(),
+                      first.dtype());
+    }
+    lengths.push_back(sequence.shape(0));
+  }
+  layout_ = Layout(lengths);
+  data_ = empty(first.shape().with(0, layout_.rows()), first.dtype(), first.device());
+  for (Index s = 0; s < size(); ++s) (*this)[s].copy_from(sequences[s]);
+}
+
+Tensor Ragged::operator[](Index sequence) const {
+  const Index length = layout_.length(sequence);
+  const Index start = layout_.offsets()[sequence];
+  return data_.rows(start, start + length);
+}
+
+}  // namespace autodiff

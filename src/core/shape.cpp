@@ -1,0 +1,47 @@
+#include "autodiff/core/shape.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <ostream>
+
+#include "core/fail.hpp"
+
+namespace autodiff {
+
+// Small enough that byte counts, and sums of a few sizes, cannot overflow either.
+constexpr Index max_elements = Index{1} << 56;
+
+Shape::Shape(std::span<const Index> sizes) : rank_(static_cast<int>(sizes.size())) {
+  if (sizes.size() > max_rank) {
+    fail<ShapeError>("a shape has at most {} axes, not {}", max_rank, sizes.size());
+  }
+  Index product = 1;  // of the non-zero sizes, so that every product of some axes is safe too
+  for (int axis = 0; axis < rank_; ++axis) {
+    const Index size = sizes[axis];
+    if (size < 0) fail<ShapeError>("shape [{}] has a negative size", fmt::join(sizes, ", "));
+    if (__builtin_mul_overflow(product, std::max<Index>(size, 1), &product) ||
+        product > max_elements) {
+      fail<ShapeError>("shape [{}] has more than 2^56 elements", fmt::join(sizes, ", "));
+    }
+    sizes_[axis] = size;
+  }
+}
+
+Shape Shape::with(int axis, Index size) const {
+  auto sizes = sizes_;
+  sizes[resolve(axis)] = size;
+  return Shape(std::span(sizes).first(rank_));
+}
+
+void Shape::throw_no_axis(int axis) const {
+  fail<ShapeError>("shape {} has no axis {}", *this, axis);
+}
+
+std::string to_string(const Shape& shape) {
+  return fmt::format("[{}]", fmt::join(shape.begin(), shape.end(), ", "));
+}
+
+std::ostream& operator<<(std::ostream& out, const Shape& shape) { return out << to_string(shape); }
+
+}  // namespace autodiff

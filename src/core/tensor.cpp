@@ -1,0 +1,88 @@
+// Reading, copying and converting a tensor's elements.
+
+#include "autodiff/core/tensor.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#include "autodiff/core/create.hpp"
+#include "core/access.hpp"
+#include "core/fail.hpp"
+
+namespace autodiff {
+namespace {
+
+template <class To, class From>
+To convert(From value) {
+  // A plain cast of a real that is out of range would be undefined behaviour.
+  if constexpr (std::is_floating_point_v<From> && is_integer(dtype_of<To>)) {
+    using Limits = std::numeric_limits<To>;
+    if (std::isnan(value)) return 0;
+    if (value <= static_cast<From>(Limits::min())) return Limits::min();
+    if (value >= static_cast<From>(Limits::max())) return Limits::max();
+  }
+  return static_cast<To>(value);
+}
+
+}  // namespace
+
+void detail::throw_undefined_tensor() { fail<StateError>("the tensor is undefined"); }
+
+void* Tensor::host_data(DType expected) const {
+  if (dtype() != expected) fail<TypeError>("the tensor holds {}, not {}", dtype(), expected);
+  if (!device().is_cpu()) fail<DeviceError>("the tensor is on {}, not on the host", device());
+  return block_->data;
+}
+
+std::span<const std::byte> Tensor::bytes() const& {
+  return {static_cast<const std::byte*>(host_data(dtype())), byte_size(*this)};
+}
+
+Tensor Tensor::clone() const {
+  Tensor copy = empty_like(*this);
+  copy.copy_from(*this);
+  return copy;
+}
+
+Tensor Tensor::to(DType new_dtype) const {
+  if (new_dtype == dtype()) return *this;
+  Tensor result = empty(shape(), new_dtype, device());
+  with_any_type(dtype(), [&]<class From>(From) {
+    with_any_type(new_dtype, [&]<class To>(To) {
+      const From* source = input<From>(*this);
+      std::transform(source, source + size(), output<To>(result),
+                     [](From value) { return convert<To>(value); });
+    });
+  });
+  return result;
+}
+
+Tensor Tensor::to(Device new_device) const {
+  if (new_device == device()) return *this;
+  Tensor copy = empty(shape(), dtype(), new_device);
+  copy.copy_from(*this);
+  return copy;
+}
+
+void Tensor::fill(double value) {
+  if (value == 0 && !std::signbit(value)) {
+    std::memset(output<void>(*this), 0, byte_size(*this));
+    return;
+  }
+  with_any_type(dtype(),
+                [&]<class T>(T) { std::fill_n(output<T>(*this), size(), convert<T>(value)); });
+}
+
+void Tensor::copy_from(const Tensor& source) {
+  if (source.shape() != shape()) {
+    fail<ShapeError>("copy_from: the source is {} but the tensor is {}", source.shape(), shape());
+  }
+  if (source.dtype() != dtype()) {
+    fail<TypeError>("copy_from: the source holds {} but the tensor {}", source.dtype(), dtype());
+  }
+  std::memmove(output<void>(*this), input<void>(source), byte_size(*this));
+}
+
+}  // namespace autodiff

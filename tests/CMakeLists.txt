@@ -1,0 +1,22 @@
+find_package(Catch2 REQUIRED)
+
+add_library(autodiff_test_support INTERFACE)
+target_include_directories(autodiff_test_support INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(autodiff_test_support INTERFACE
+  Catch2::Catch2WithMain autodiff::xtensor autodiff_internals)
+# The time goes into the library; optimising the tests themselves would only slow the build.
+target_compile_options(autodiff_test_support INTERFACE -O0)
+
+# autodiff_add_tests(folder [libraries...]): one Catch2 program from every source in the folder.
+function(autodiff_add_tests folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/*.cpp)
+  if(NOT sources)
+    return()
+  endif()
+  autodiff_add_program(test-${folder} SOURCES ${sources} LIBRARIES autodiff_test_support ${ARGN})
+  add_test(NAME ${folder} COMMAND test-${folder} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endfunction()
+
+foreach(folder core tape ops layers optim io testing)
+  autodiff_add_tests(${folder})
+endforeach()
