@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+namespace tagger {
+
+bool is_ascii(std::string_view text);
+
+/// Where the first ill-formed sequence starts, or npos if all is valid UTF-8.
+std::size_t find_invalid_utf8(std::string_view text);
+
+/// Decodes the code point at `position` and moves past it. Negative if it is ill-formed.
+int next_code_point(std::string_view text, std::size_t& position);
+
+/// The first or last `count` code points of valid UTF-8, or all if there are fewer.
+std::string_view first_code_points(std::string_view text, int count);
+std::string_view last_code_points(std::string_view text, int count);
+
+}  // namespace tagger

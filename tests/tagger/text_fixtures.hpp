@@ -1,0 +1,53 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdio>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+#include "tagger/line_reader.hpp"
+
+namespace tagger::test {
+
+/// Thrown where reading from a real pipe would have waited.
+struct WouldWait : std::logic_error {
+  WouldWait() : std::logic_error("the reader would wait for input") {}
+};
+
+struct Delivery {
+  std::size_t piece = std::string::npos;  // the most bytes that one read gives
+  bool stays_open = false;                // like a pipe whose writer awaits an answer
+};
+
+class StringSource final : public ByteSource {
+ public:
+  StringSource(std::string bytes, Delivery delivery)
+      : bytes_(std::move(bytes)), delivery_(delivery) {}
+
+  std::size_t read(std::span<char> buffer) override {
+    if (given_ == bytes_.size() && delivery_.stays_open) throw WouldWait();
+    const std::size_t count =
+        bytes_.copy(buffer.data(), std::min(buffer.size(), delivery_.piece), given_);
+    given_ += count;
+    return count;
+  }
+
+ private:
+  std::string bytes_;
+  Delivery delivery_;
+  std::size_t given_ = 0;
+};
+
+/// Reads `bytes` as a file named "in".
+inline LineReader lines_of(std::string bytes, Delivery delivery = {}) {
+  return {std::make_unique<StringSource>(std::move(bytes), delivery), "in"};
+}
+
+struct CloseStream {
+  void operator()(std::FILE* stream) const { std::fclose(stream); }
+};
+using Stream = std::unique_ptr<std::FILE, CloseStream>;
+
+}  // namespace tagger::test
