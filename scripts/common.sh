@@ -1,0 +1,18 @@
+# shellcheck shell=bash disable=SC2034  # The scripts that source this one use its variables.
+# Places and messages for all the scripts.
+
+root=$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/autodiff
+
+say() {
+  printf '==> %s\n' "$*" >&2
+}
+
+die() {
+  printf 'error: %s\n' "$*" >&2
+  exit 1
+}
+
+have() {
+  command -v "$1" >/dev/null
+}
