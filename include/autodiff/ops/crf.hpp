@@ -1,0 +1,7 @@
+#pragma once
+
+namespace autodiff {
+
+struct CrfOps {};
+
+}  // namespace autodiff

@@ -1,0 +1,7 @@
+#pragma once
+
+namespace autodiff {
+
+struct MatmulOps {};
+
+}  // namespace autodiff

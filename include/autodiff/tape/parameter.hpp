@@ -1,0 +1,76 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "autodiff/core/tensor.hpp"
+
+namespace autodiff {
+
+namespace detail {
+struct ParameterState;
+struct ParameterAccess;
+}  // namespace detail
+
+/// A handle to a trainable tensor and the gradient gathered for it. Copies share both. It enters a
+/// computation through `Tape::parameter`.
+class Parameter {
+ public:
+  /// An undefined parameter: only `defined` may be asked of it.
+  Parameter() = default;
+
+  /// `value` must be real. It is shared, not copied.
+  explicit Parameter(Tensor value, std::string name = {});
+
+  [[nodiscard]] bool defined() const { return state_ != nullptr; }
+  [[nodiscard]] const std::string& name() const;
+  [[nodiscard]] const Tensor& value() const;
+
+  /// Copies in values of the same shape and type.
+  void assign(const Tensor& values) const;
+
+  /// Whether any gradient has arrived since the last optimizer step or `zero_grad`.
+  [[nodiscard]] bool has_grad() const;
+
+  /// A copy of the sum of those gradients; zeros if there were none.
+  [[nodiscard]] Tensor grad() const;
+
+  void add_grad(const Tensor& gradient) const;
+  void zero_grad() const;
+
+  /// Tapes treat a frozen parameter as a constant, and optimizers leave it as it is.
+  [[nodiscard]] bool frozen() const;
+  void freeze(bool frozen = true) const;
+
+  /// Whether both are handles to one parameter.
+  friend bool operator==(const Parameter&, const Parameter&) = default;
+
+ private:
+  friend struct detail::ParameterAccess;
+  std::shared_ptr<detail::ParameterState> state_;
+};
+
+/// Gradients kept apart from their parameters. Threads train one model by each passing their own
+/// set to `Tape::backward`; one thread then flushes the sets, in a fixed order, and steps.
+class Gradients {
+ public:
+  Gradients();
+  Gradients(Gradients&&) noexcept;
+  Gradients& operator=(Gradients&&) noexcept;
+  ~Gradients();
+
+  /// A copy of the parameter's gradient in this set; zeros if it has none.
+  [[nodiscard]] Tensor grad(const Parameter& parameter) const;
+
+  /// Adds each gradient to its parameter's own, and empties the set.
+  void flush();
+
+  void clear();
+
+ private:
+  friend struct detail::ParameterAccess;
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace autodiff

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+
+#include "autodiff/core/ragged.hpp"
+#include "autodiff/core/tensor.hpp"
+
+namespace autodiff {
+
+class Tape;
+
+namespace detail {
+
+struct TapeAccess;
+
+/// A counted pointer to a tape, which the tape clears when it ends.
+class TapeLink {
+ public:
+  TapeLink() = default;
+  explicit TapeLink(Tape* tape) : cell_(new Cell{tape, 1}) {}
+  TapeLink(const TapeLink& other) noexcept : cell_(other.cell_) {
+    if (cell_ != nullptr) ++cell_->references;
+  }
+  TapeLink(TapeLink&& other) noexcept : cell_(std::exchange(other.cell_, nullptr)) {}
+  TapeLink& operator=(TapeLink other) noexcept {
+    std::swap(cell_, other.cell_);
+    return *this;
+  }
+  ~TapeLink() {
+    if (cell_ != nullptr && --cell_->references == 0) destroy(cell_);
+  }
+
+  [[nodiscard]] bool linked() const { return cell_ != nullptr; }
+  [[nodiscard]] Tape* tape() const { return linked() ? cell_->tape : nullptr; }
+  void expire() { cell_->tape = nullptr; }
+
+ private:
+  struct Cell {
+    Tape* tape;
+    std::int64_t references;
+  };
+  static void destroy(Cell* cell) noexcept;
+
+  Cell* cell_ = nullptr;
+};
+
+}  // namespace detail
+
+/// A value in a computation: a tensor, its layout if it is a ragged batch, and its place on a tape.
+/// A Var belongs to its tape's thread. Its value outlives the tape, but ops then refuse it.
+class Var {
+ public:
+  /// An undefined Var, which stands for an optional input that is absent.
+  Var() = default;
+
+  /// A constant on no tape. It mixes with the values of any tape, and ops on constants alone give
+  /// constants.
+  Var(Tensor value) : value_(std::move(value)) {}
+  Var(const Ragged& batch) : value_(batch.data()), layout_(batch.layout()) {}
+
+  [[nodiscard]] bool defined() const { return value_.defined(); }
+  [[nodiscard]] const Tensor& value() const { return value_; }
+  [[nodiscard]] const Shape& shape() const { return value_.shape(); }
+  [[nodiscard]] Index shape(int axis) const { return value_.shape(axis); }
+  [[nodiscard]] int rank() const { return value_.rank(); }
+  [[nodiscard]] DType dtype() const { return value_.dtype(); }
+  [[nodiscard]] Device device() const { return value_.device(); }
+
+  template <Element T = double>
+  [[nodiscard]] T item() const {
+    return value_.item<T>();
+  }
+
+  /// How the rows divide into sequences; undefined unless this is a ragged batch.
+  [[nodiscard]] const Layout& layout() const { return layout_; }
+
+  /// The same value, divided in another way; `Layout()` removes the division.
+  [[nodiscard]] Var with_layout(Layout layout) const;
+
+  /// The value with its layout. Without a layout, all rows form one sequence.
+  [[nodiscard]] Ragged ragged() const;
+
+  /// Whether gradients flow back through this value.
+  [[nodiscard]] bool tracked() const { return slot_ >= 0; }
+
+  /// Throws StateError if the Var is on no tape, or its tape has ended.
+  [[nodiscard]] Tape& tape() const;
+
+ private:
+  friend struct detail::TapeAccess;
+
+  Tensor value_;
+  Layout layout_;
+  detail::TapeLink link_;
+  std::int32_t slot_ = -1;
+};
+
+/// The same value on the same tape, through which no gradient flows.
+Var detach(const Var& x);
+
+}  // namespace autodiff

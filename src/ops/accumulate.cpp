@@ -1,0 +1,16 @@
+#include "autodiff/ops/accumulate.hpp"
+
+#include "ops/check.hpp"
+#include "ops/kernels/accumulate.hpp"
+
+namespace autodiff {
+
+void AccumulateOps::accumulate(const Tensor& source, Into destination, double scale) {
+  if (!destination) return;
+  const Check check("accumulate");
+  check.real("the source", source);
+  destination = check.prepare("the destination", destination, source);
+  kernels<AccumulateKernels>(source.device()).accumulate(source, scale, destination);
+}
+
+}  // namespace autodiff

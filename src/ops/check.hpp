@@ -1,0 +1,73 @@
+#pragma once
+
+#include <string_view>
+
+#include "autodiff/core/create.hpp"
+#include "autodiff/core/into.hpp"
+#include "autodiff/core/ragged.hpp"
+#include "core/fail.hpp"
+
+namespace autodiff {
+
+/// Validates the operands of one op, and puts its name before every complaint.
+class Check {
+ public:
+  explicit constexpr Check(std::string_view op) : op_(op) {}
+
+  template <class ErrorType, class... Args>
+  [[noreturn, gnu::cold, gnu::noinline]] void fail(fmt::format_string<Args...> format,
+                                                   Args&&... args) const {
+    autodiff::fail<ErrorType>("{}: {}", op_, fmt::format(format, std::forward<Args>(args)...));
+  }
+
+  void defined(std::string_view name, const Tensor& tensor) const {
+    if (!tensor.defined()) fail<StateError>("{} is undefined", name);
+  }
+
+  /// float32 or float64, of any rank or of the one given.
+  void real(std::string_view name, const Tensor& tensor) const;
+  void real(std::string_view name, const Tensor& tensor, int rank) const;
+
+  void rank(std::string_view name, const Tensor& tensor, int rank) const;
+  void shape(std::string_view name, const Tensor& tensor, const Shape& shape) const;
+  void dtype(std::string_view name, const Tensor& tensor, DType dtype) const;
+  void same_device(std::string_view name, const Tensor& tensor, const Tensor& other) const;
+
+  /// The type and device of `other`.
+  void same_type(std::string_view name, const Tensor& tensor, const Tensor& other) const;
+
+  /// The type and device of `other`, and its shape or the one given.
+  void like(std::string_view name, const Tensor& tensor, const Tensor& other) const;
+  void like(std::string_view name, const Tensor& tensor, const Tensor& other,
+            const Shape& shape) const;
+
+  /// Integers of any type on the device of `other`, returned as int64.
+  [[nodiscard]] Tensor indices(std::string_view name, const Tensor& tensor,
+                               const Tensor& other) const;
+
+  /// `layout` if it divides that many rows, or one sequence of them if it is undefined.
+  [[nodiscard]] Layout sequences(const Layout& layout, Index rows) const;
+
+  /// Readies a destination for a result of `shape` with the type and device of `other`: checks its
+  /// tensor, or allocates it. Call it last, once the inputs have passed.
+  [[nodiscard]] Into prepare(std::string_view name, Into into, const Tensor& other,
+                             const Shape& shape) const;
+  [[nodiscard]] Into prepare(std::string_view name, Into into, const Tensor& other) const {
+    return prepare(name, into, other, other.shape());
+  }
+
+ private:
+  std::string_view op_;
+};
+
+/// An unset tensor of that shape, with the type and device of `other`.
+inline Tensor empty_like(const Tensor& other, const Shape& shape) {
+  return empty(shape, other.dtype(), other.device());
+}
+
+/// Zeroes a prepared destination that is to be overwritten, for kernels that can only add.
+inline void clear_unless_adding(Into into) {
+  if (into && into.write == Write::overwrite) into.tensor->fill(0);
+}
+
+}  // namespace autodiff

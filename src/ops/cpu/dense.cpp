@@ -1,0 +1,61 @@
+#include "ops/kernels/dense.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "ops/cpu/dense.cpp"
+#include <hwy/foreach_target.h>
+
+#include "ops/cpu/blas.hpp"
+#include "ops/cpu/column_sums-inl.hpp"
+#include "ops/cpu/packed-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace autodiff::HWY_NAMESPACE {
+namespace {
+
+// Larger weights leave the second-level cache, where BLAS's blocking over the depth wins.
+constexpr std::size_t max_packed_bytes = std::size_t{2} << 20;
+
+template <class T>
+void affine_by_blas(const Tensor& x, const Tensor& weight, const T* bias, T* y) {
+  const ProductSize size{x.shape(0), weight.shape(0), x.shape(1)};
+  for (Index row = 0; row < size.rows && bias != nullptr; ++row) {
+    std::copy_n(bias, size.columns, y + row * size.columns);
+  }
+  blas_product<T>(size, {input<T>(x), size.depth}, {input<T>(weight), size.depth, true}, y,
+                  size.columns, bias != nullptr ? Write::add : Write::overwrite);
+}
+
+struct HostDense final : DenseKernels {
+  void gemm(const Tensor& a, const Tensor& b, GemmOptions options, Into y) const override {
+    const ProductSize size{y.tensor->shape(0), y.tensor->shape(1),
+                           a.shape(options.transpose_a ? 0 : 1)};
+    with_real_type(a.dtype(), [&]<class T>(T) {
+      blas_product<T>(size, {input<T>(a), a.shape(1), options.transpose_a},
+                      {input<T>(b), b.shape(1), options.transpose_b}, output<T>(*y.tensor),
+                      size.columns, y.write);
+    });
+  }
+
+  void affine(const Tensor& x, const Tensor& weight, const Tensor& bias, Tensor& y) const override {
+    with_real_type(x.dtype(), [&]<class T>(T) {
+      const T* offsets = bias.defined() ? input<T>(bias) : nullptr;
+      if (byte_size(weight) > max_packed_bytes) {
+        return affine_by_blas(x, weight, offsets, output<T>(y));
+      }
+      Packed<T>::transpose_of(weight).multiply_all(input<T>(x), x.shape(0), offsets,
+                                                   Sink<T>(overwrite(y)));
+    });
+  }
+
+  void column_sums(const Tensor& x, Into sums) const override {
+    with_real_type(x.dtype(), [&]<class T>(T) {
+      sum_columns(input<T>(x), x.shape(0), x.shape(1), x.shape(1), Sink<T>(sums));
+    });
+  }
+};
+
+}  // namespace
+}  // namespace autodiff::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+AUTODIFF_EXPORT_KERNELS(DenseKernels, HostDense)

@@ -1,0 +1,107 @@
+#include "ops/kernels/embedding.hpp"
+
+#include "autodiff/core/runtime.hpp"
+#include "ops/murmur.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "ops/cpu/embedding.cpp"
+#include <hwy/foreach_target.h>
+
+#include "ops/cpu/simd-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace autodiff::HWY_NAMESPACE {
+namespace {
+
+void check_range(const Tensor& indices, Index rows) {
+  for (const Index index : indices.values<Index>()) {
+    if (index >= rows) fail<ValueError>("index {} is outside a table of {} rows", index, rows);
+  }
+}
+
+template <class T>
+void gather_rows(const T* table, Index width, const Index* indices, Index per_row, Index count,
+                 Sink<T> y) {
+  for (Index n = 0; n < count; ++n, indices += per_row) {
+    for_lanes<T>(width, [&](auto at) {
+      Vec<T> sum;
+      for (Index k = 0; k < per_row; ++k) {
+        if (indices[k] >= 0) sum += at.load(table + indices[k] * width);
+      }
+      at.store(y + n * width, sum);
+    });
+  }
+}
+
+struct HostEmbedding final : EmbeddingKernels {
+  void hash(const Tensor& keys, std::uint32_t salt, Tensor& hashes) const override {
+    auto* out = output<std::uint32_t>(hashes);
+    parallel_for(keys.size(), row_grain(4), [&](Index begin, Index end) {
+      for (Index n = begin; n < end; ++n) {
+        std::copy_n(murmur3_128(input<std::uint64_t>(keys)[n], salt).data(), 4, out + 4 * n);
+      }
+    });
+  }
+
+  void hash_rows(const Tensor& keys, Index column, std::uint32_t salt, Index rows,
+                 Tensor& indices) const override {
+    const std::uint64_t* first_key = input<std::uint64_t>(keys) + column;
+    const Index stride = keys.shape(1);
+    auto* out = output<Index>(indices);
+    parallel_for(keys.shape(0), row_grain(4), [&](Index begin, Index end) {
+      for (Index n = begin; n < end; ++n) {
+        const auto hashes = murmur3_128(first_key[n * stride], salt);
+        for (Index k = 0; k < 4; ++k) out[4 * n + k] = hashes[k] % static_cast<std::uint32_t>(rows);
+      }
+    });
+  }
+
+  void ngrams(Index n, const Tensor& keys, Tensor& hashes) const override {
+    auto* out = output<std::uint64_t>(hashes);
+    parallel_for(hashes.size(), row_grain(n), [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) out[i] = murmur2_64(input<std::uint64_t>(keys) + i, n);
+    });
+  }
+
+  void gather_add(const Tensor& table, const Tensor& indices, Into y) const override {
+    check_range(indices, table.shape(0));
+    const Index width = table.shape(1);
+    const Index per_row = indices.shape(1);
+    with_real_type(table.dtype(), [&]<class T>(T) {
+      const Sink<T> sink(y);
+      parallel_for(indices.shape(0), row_grain(width), [&](Index begin, Index end) {
+        gather_rows(input<T>(table), width, input<Index>(indices) + begin * per_row, per_row,
+                    end - begin, sink + begin * width);
+      });
+    });
+  }
+
+  // Each thread reads every index and keeps to its own share of the table's rows, so a row has one
+  // writer and sums in the same order however many threads there are.
+  void scatter_add(const Tensor& values, const Tensor& indices, Into table) const override {
+    check_range(indices, table.tensor->shape(0));
+    if (table.write == Write::overwrite) table.tensor->fill(0);
+    const Index width = values.shape(1);
+    const Index per_row = indices.shape(1);
+    const Index shares = indices.size() * width > 8 * element_grain ? threads() : 1;
+    const Index share_rows = ceil_div(table.tensor->shape(0), shares);
+    with_real_type(values.dtype(), [&]<class T>(T) {
+      const Sink<T> sink(add_to(*table.tensor));
+      run_tasks(shares, [&](Index share) {
+        const Index* index = input<Index>(indices);
+        for (Index n = 0; n < indices.shape(0); ++n) {
+          for (Index k = 0; k < per_row; ++k, ++index) {
+            if (*index < share * share_rows || *index >= (share + 1) * share_rows) continue;
+            put_row(sink + *index * width, input<T>(values) + n * width, width);
+          }
+        }
+      });
+    });
+  }
+};
+
+}  // namespace
+}  // namespace autodiff::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+AUTODIFF_EXPORT_KERNELS(EmbeddingKernels, HostEmbedding)

@@ -1,0 +1,50 @@
+// Products with a right-hand factor that is packed once and used many times: weights. BLAS packs on
+// every call, which costs as much as the product itself when there are only a few rows.
+
+#include "core/function_ref.hpp"
+#include "ops/cpu/simd-inl.hpp"
+
+#if defined(AUTODIFF_PACKED_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef AUTODIFF_PACKED_INL
+#undef AUTODIFF_PACKED_INL
+#else
+#define AUTODIFF_PACKED_INL
+#endif
+
+HWY_BEFORE_NAMESPACE();
+namespace autodiff::HWY_NAMESPACE {
+
+/// A matrix (depth, columns), cut into panels three vectors wide, each stored depth by depth.
+template <class T>
+struct Packed {
+  static constexpr Index panel_vectors = 3;
+  static constexpr Index panel_width = panel_vectors * Vec<T>::lanes;
+
+  /// Rows per register tile: with the panel's three vectors, this fills the register file.
+  static constexpr Index tile_rows = vector_registers == 32 ? 8 : 4;
+
+  /// Packs the matrix in which column c starts at `column_start(c)`, with its elements `step`
+  /// apart. A null start gives a column of zeros.
+  static Tensor pack(Index depth, Index columns, Index step,
+                     FunctionRef<const T*(Index)> column_start);
+
+  /// The matrix W^T, or W, packed on first use and again after each write to it.
+  static Packed transpose_of(const Tensor& weight);
+  static Packed of(const Tensor& weight);
+
+  /// c = a * this + bias, on this thread, for `rows` rows of a. The bias may be null.
+  void multiply(const T* a, Index a_stride, Index rows, const T* bias, Sink<T> c,
+                Index c_stride) const;
+
+  /// The same for all rows of contiguous matrices, threaded.
+  void multiply_all(const T* a, Index rows, const T* bias, Sink<T> c) const;
+
+  Tensor panels;
+  Index depth = 0;
+  Index columns = 0;
+};
+
+}  // namespace autodiff::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

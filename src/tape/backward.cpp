@@ -1,0 +1,87 @@
+// Gathering gradients: what an op's backprop may call.
+
+#include "autodiff/ops/accumulate.hpp"
+#include "core/access.hpp"
+#include "ops/check.hpp"
+#include "tape/state.hpp"
+
+namespace autodiff {
+
+using detail::Slot;
+
+void detail::throw_changed_since_saved() {
+  fail<StateError>(
+      "a value that it saved for backward has been written to since (did an optimizer step "
+      "first?)");
+}
+
+Into detail::TapeState::destination(std::int32_t slot_number) {
+  Slot& slot = slots[slot_number];
+  if (slot.kind == Slot::Kind::parameter) return parameters[slot.parameter].destination->dense();
+  // Ops such as add hand one tensor to several inputs, so copy on write.
+  if (slot.gradient.defined() && !is_sole_owner(slot.gradient)) {
+    slot.gradient = slot.gradient.clone();
+  }
+  return add_to(slot.gradient);
+}
+
+void detail::TapeState::add_gradient(std::int32_t slot_number, const Tensor& gradient) {
+  Slot& slot = slots[slot_number];
+  if (slot.kind != Slot::Kind::parameter && !slot.gradient.defined()) {
+    slot.gradient = gradient;
+  } else {
+    AccumulateOps::accumulate(gradient, destination(slot_number));
+  }
+}
+
+std::int32_t Backward::slot(std::size_t input) const {
+  const auto slots = tape_.inputs_of(node_);
+  if (input >= slots.size()) {
+    fail<ValueError>("there is no input {}: the op has {}", input, slots.size());
+  }
+  return slots[input];
+}
+
+bool Backward::wants(std::size_t input) const { return slot(input) != detail::untracked; }
+
+const Shape& Backward::shape(std::size_t input) const {
+  if (!wants(input)) fail<StateError>("input {} is a constant, so its shape was not kept", input);
+  return tape_.slots[slot(input)].shape;
+}
+
+void Backward::add_grad(std::size_t input, const Tensor& gradient) {
+  const std::int32_t number = slot(input);
+  if (number == detail::untracked) return;
+  const Slot& target = tape_.slots[number];
+  detail::require_fit(gradient, target, input);
+  if (target.claimed_by == &node_) {
+    tape_.spare_gradients.push_back({number, input, gradient});
+  } else {
+    tape_.add_gradient(number, gradient);
+  }
+}
+
+Into Backward::grad(std::size_t input) {
+  const std::int32_t number = slot(input);
+  if (number == detail::untracked) return {};
+  if (std::exchange(tape_.slots[number].claimed_by, &node_) != &node_) {
+    return tape_.destination(number);
+  }
+  tape_.spare_gradients.push_back({number, input, Tensor()});
+  return overwrite(tape_.spare_gradients.back().gradient);
+}
+
+Into Backward::grad_rows(std::size_t input, const Tensor& indices) {
+  if (!wants(input)) return {};
+  Slot& target = tape_.slots[slot(input)];
+  if (target.kind == Slot::Kind::parameter && target.claimed_by != &node_) {
+    target.claimed_by = &node_;
+    const auto& used = tape_.parameters[target.parameter];
+    return used.destination->at_rows(used.parameter.value(), indices);
+  }
+  Tensor& gradient = *grad(input).tensor;
+  if (!gradient.defined()) gradient = zeros(target.shape, target.dtype, target.device);
+  return add_to(gradient);
+}
+
+}  // namespace autodiff

@@ -1,0 +1,89 @@
+// Recording: what `apply` does before and after an op's forward.
+
+#include "autodiff/tape/profile.hpp"
+#include "core/fail.hpp"
+#include "tape/state.hpp"
+
+namespace autodiff {
+
+using detail::TapeAccess;
+
+Forward::Forward(std::string_view name, std::span<const Var* const> inputs, bool differentiable)
+    : name_(name), inputs_(inputs) {
+  bool any_tracked = false;
+  for (const Var* input : inputs) {
+    if (!TapeAccess::link(*input).linked()) continue;
+    detail::TapeState* tape = &TapeAccess::state(input->tape());
+    if (tape_ != nullptr && tape != tape_) {
+      fail<StateError>(
+          "its inputs are on different tapes (one grad inside another is not supported)");
+    }
+    tape_ = tape;
+    any_tracked = any_tracked || input->tracked();
+  }
+  if (tape_ == nullptr) return;
+  recording_ = any_tracked && differentiable && tape_->records();
+  if (tape_->options.profile != nullptr) start_seconds_ = detail::seconds_now();
+}
+
+const Var& Forward::var(std::size_t input) const {
+  if (input >= inputs_.size()) {
+    fail<ValueError>("there is no input {}: the op has {}", input, inputs_.size());
+  }
+  return *inputs_[input];
+}
+
+void* Forward::allocate(std::size_t size, std::size_t alignment) {
+  return tape_->op_memory.allocate(size, alignment);
+}
+
+void Forward::assign_layouts(std::span<Var> outputs) const {
+  if (layout_is_set_) {
+    if (layout_.defined() && !outputs.empty()) outputs[0] = outputs[0].with_layout(layout_);
+    return;
+  }
+  for (const Var* input : inputs_) {
+    const Layout& layout = input->layout();
+    if (!layout.defined()) continue;
+    for (Var& output : outputs) {
+      if (output.rank() == 0 || output.shape(0) != layout.rows()) continue;
+      if (!output.layout().defined()) {
+        TapeAccess::set_layout(output, layout);
+      } else if (output.layout() != layout) {
+        fail<ShapeError>("its inputs are ragged batches with different lengths");
+      }
+    }
+  }
+}
+
+void Forward::finish(detail::RecordedOp* op, std::span<Var> outputs) {
+  const auto destroy = [](detail::RecordedOp* recorded) { recorded->~RecordedOp(); };
+  std::unique_ptr<detail::RecordedOp, decltype(destroy)> unrecorded(op);
+
+  for (const Var& output : outputs) {
+    if (!output.defined()) fail<StateError>("its forward returned an undefined tensor");
+  }
+  assign_layouts(outputs);
+  if (tape_ == nullptr) return;
+
+  if (Profile* profile = tape_->options.profile) {
+    profile->add({std::string(name_), 1, detail::seconds_now() - start_seconds_, 0});
+  }
+  const auto first_output = static_cast<std::int32_t>(tape_->slots.size());
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const Tensor& value = outputs[i].value();
+    if (tape_->options.check_finite) detail::require_finite(value, "output", i);
+    const std::int32_t slot =
+        op != nullptr ? tape_->add_slot(value, detail::Slot::Kind::result) : detail::untracked;
+    TapeAccess::place(outputs[i], tape_->link, is_real(value.dtype()) ? slot : detail::untracked);
+  }
+  if (op == nullptr) return;
+
+  const auto first_input = static_cast<std::int32_t>(tape_->inputs.size());
+  for (const Var* input : inputs_) tape_->inputs.push_back(TapeAccess::slot(*input));
+  tape_->nodes.push_back({op, name_, first_input, static_cast<std::int32_t>(inputs_.size()),
+                          first_output, static_cast<std::int32_t>(outputs.size()), tape_->scope});
+  static_cast<void>(unrecorded.release());
+}
+
+}  // namespace autodiff

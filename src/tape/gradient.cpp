@@ -1,0 +1,70 @@
+#include "tape/gradient.hpp"
+
+#include <cstring>
+#include <limits>
+
+#include "autodiff/core/create.hpp"
+#include "autodiff/ops/accumulate.hpp"
+#include "core/access.hpp"
+#include "core/fail.hpp"
+
+namespace autodiff::detail {
+
+Into Gradient::dense() {
+  forget_rows();
+  return add_to(sum_);
+}
+
+Into Gradient::at_rows(const Tensor& value, const Tensor& indices) {
+  const Index row_count = value.shape(0);
+  if (!sum_.defined()) {
+    sum_ = zeros_.defined() ? std::move(zeros_) : zeros_like(value);
+    // Reading the indices of another device would make the step wait for it.
+    if (value.device().is_cpu() && row_count <= std::numeric_limits<std::int32_t>::max()) {
+      row_marks_.resize(row_count);
+      sparse_ = true;
+    }
+  }
+  if (!sparse_) return add_to(sum_);
+  const Tensor wide = indices.to(DType::i64);
+  for (const Index row : wide.values<Index>()) {
+    if (row >= row_count) fail<ValueError>("row {} is outside a table of {}", row, row_count);
+    if (row < 0 || row_marks_[row] != 0) continue;
+    rows_.push_back(static_cast<std::int32_t>(row));
+    row_marks_[row] = 1;
+  }
+  return add_to(sum_);
+}
+
+void Gradient::add(const Gradient& other) {
+  if (!other.sum_.defined()) return;
+  if (!other.sparse_) return AccumulateOps::accumulate(other.sum_, dense());
+  at_rows(other.sum_, tensor(other.rows_));
+  for (const Index row : other.rows_) {
+    Tensor destination = sum_.rows(row, row + 1);
+    AccumulateOps::accumulate(other.sum_.rows(row, row + 1), add_to(destination));
+  }
+}
+
+void Gradient::clear() noexcept {
+  if (sparse_) {
+    char* bytes = output<char>(sum_);
+    const std::size_t row_bytes = rows_.empty() ? 0 : byte_size(sum_) / row_marks_.size();
+    for (const std::int32_t row : rows_) std::memset(bytes + row * row_bytes, 0, row_bytes);
+    zeros_ = std::move(sum_);
+    forget_rows();
+  }
+  sum_ = {};
+}
+
+Tensor Gradient::copy(const Tensor& value) const {
+  return sum_.defined() ? sum_.clone() : zeros_like(value);
+}
+
+void Gradient::forget_rows() noexcept {
+  for (const std::int32_t row : rows_) row_marks_[row] = 0;
+  rows_.clear();
+  sparse_ = false;
+}
+
+}  // namespace autodiff::detail

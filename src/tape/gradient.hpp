@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "autodiff/core/into.hpp"
+#include "autodiff/tape/parameter.hpp"
+
+namespace autodiff::detail {
+
+/// The gradient gathered for one parameter. While only row lookups have contributed it is sparse:
+/// `sum` still has the parameter's shape, but is zero outside `rows`, and nobody needs to read or
+/// clear the rest.
+class Gradient {
+ public:
+  /// Undefined if nothing has arrived.
+  [[nodiscard]] const Tensor& sum() const { return sum_; }
+
+  [[nodiscard]] bool is_sparse() const { return sparse_; }
+
+  /// The distinct rows that were touched, in the order in which they came.
+  [[nodiscard]] std::span<const std::int32_t> rows() const { return rows_; }
+
+  /// One byte per row of a sparse gradient, non-zero where it was touched.
+  [[nodiscard]] std::span<const std::uint8_t> row_marks() const { return row_marks_; }
+
+  /// The destination for a contribution to every element.
+  Into dense();
+
+  /// The destination for a contribution to the rows that `indices` name, of a tensor like `value`.
+  Into at_rows(const Tensor& value, const Tensor& indices);
+
+  void add(const Gradient& other);
+  void clear() noexcept;
+
+  /// A copy of the sum, or zeros like `value`.
+  [[nodiscard]] Tensor copy(const Tensor& value) const;
+
+ private:
+  void forget_rows() noexcept;
+
+  Tensor sum_;
+  Tensor zeros_;  // the last sparse sum, cleared for the next
+  std::vector<std::int32_t> rows_;
+  std::vector<std::uint8_t> row_marks_;
+  bool sparse_ = false;
+};
+
+struct ParameterState {
+  Tensor value;
+  std::string name;
+  Gradient gradient;
+  bool frozen = false;
+};
+
+struct ParameterAccess {
+  static ParameterState& state(const Parameter& parameter);
+
+  /// The parameter's gradient in `set`, or its own if that is null.
+  static Gradient& gradient(const Parameter& parameter, Gradients* set = nullptr);
+};
+
+}  // namespace autodiff::detail

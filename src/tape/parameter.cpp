@@ -1,0 +1,91 @@
+#include "autodiff/tape/parameter.hpp"
+
+#include <unordered_map>
+
+#include "autodiff/ops/accumulate.hpp"
+#include "ops/check.hpp"
+#include "tape/gradient.hpp"
+
+namespace autodiff {
+
+using detail::ParameterAccess;
+
+struct Gradients::State {
+  struct Entry {
+    Parameter parameter;
+    detail::Gradient gradient;
+  };
+  std::unordered_map<const detail::ParameterState*, Entry> entries;
+};
+
+detail::ParameterState& ParameterAccess::state(const Parameter& parameter) {
+  if (!parameter.defined()) fail<StateError>("the parameter is undefined");
+  return *parameter.state_;
+}
+
+detail::Gradient& ParameterAccess::gradient(const Parameter& parameter, Gradients* set) {
+  if (set == nullptr) return state(parameter).gradient;
+  if (!set->state_) set->state_ = std::make_unique<Gradients::State>();
+  auto& entry = set->state_->entries[&state(parameter)];
+  entry.parameter = parameter;
+  return entry.gradient;
+}
+
+Parameter::Parameter(Tensor value, std::string name) {
+  Check("Parameter").real("the value", value);
+  state_ = std::make_shared<detail::ParameterState>();
+  state_->value = std::move(value);
+  state_->name = std::move(name);
+}
+
+const std::string& Parameter::name() const { return ParameterAccess::state(*this).name; }
+
+const Tensor& Parameter::value() const { return ParameterAccess::state(*this).value; }
+
+void Parameter::assign(const Tensor& values) const {
+  Check("assign").like("the new value", values, value());
+  state_->value.copy_from(values);
+}
+
+bool Parameter::has_grad() const { return ParameterAccess::gradient(*this).sum().defined(); }
+
+Tensor Parameter::grad() const { return ParameterAccess::gradient(*this).copy(value()); }
+
+void Parameter::add_grad(const Tensor& gradient) const {
+  Check("add_grad").like("the gradient", gradient, value());
+  AccumulateOps::accumulate(gradient, state_->gradient.dense());
+}
+
+void Parameter::zero_grad() const { ParameterAccess::gradient(*this).clear(); }
+
+bool Parameter::frozen() const { return ParameterAccess::state(*this).frozen; }
+
+void Parameter::freeze(bool frozen) const { ParameterAccess::state(*this).frozen = frozen; }
+
+Gradients::Gradients() = default;
+Gradients::Gradients(Gradients&&) noexcept = default;
+Gradients& Gradients::operator=(Gradients&&) noexcept = default;
+Gradients::~Gradients() = default;
+
+Tensor Gradients::grad(const Parameter& parameter) const {
+  if (state_) {
+    const auto found = state_->entries.find(&ParameterAccess::state(parameter));
+    if (found != state_->entries.end()) return found->second.gradient.copy(parameter.value());
+  }
+  return zeros_like(parameter.value());
+}
+
+void Gradients::flush() {
+  if (!state_) return;
+  for (auto& [key, entry] : state_->entries) {
+    ParameterAccess::gradient(entry.parameter).add(entry.gradient);
+    entry.gradient.clear();
+  }
+}
+
+void Gradients::clear() {
+  if (!state_) return;
+  for (auto& [key, entry] : state_->entries) entry.gradient.clear();
+}
+
+}  // namespace autodiff

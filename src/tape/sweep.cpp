@@ -1,0 +1,110 @@
+// The backward sweep: one loop over the nodes, last to first.
+
+#include <algorithm>
+#include <cmath>
+
+#include "autodiff/core/create.hpp"
+#include "autodiff/tape/profile.hpp"
+#include "core/fail.hpp"
+#include "tape/state.hpp"
+
+namespace autodiff::detail {
+
+void require_fit(const Tensor& gradient, const Slot& slot, std::size_t input) {
+  if (gradient.shape() != slot.shape) {
+    fail<ShapeError>("its backprop gave a gradient of {} for input {}, which is {}",
+                     gradient.shape(), input, slot.shape);
+  }
+  if (gradient.dtype() != slot.dtype || gradient.device() != slot.device) {
+    fail<TypeError>("its backprop gave a {} gradient on {} for input {}, which is {} on {}",
+                    gradient.dtype(), gradient.device(), input, slot.dtype, slot.device);
+  }
+}
+
+void require_finite(const Tensor& tensor, std::string_view what, std::size_t number) {
+  if (!tensor.defined() || !is_real(tensor.dtype())) return;
+  const auto values = tensor.to_vector<double>();
+  const auto bad = std::find_if_not(values.begin(), values.end(),
+                                    [](double value) { return std::isfinite(value); });
+  if (bad != values.end()) {
+    fail<NonFiniteError>("{} {} has {} at element {} of {}", what, number, *bad,
+                         bad - values.begin(), tensor.shape());
+  }
+}
+
+// A kernel handed `grad(input)` allocates what its own operands suggest, so check the results.
+void TapeState::check_gradients(const Node& node) const {
+  const auto input_slots = inputs_of(node);
+  for (std::size_t input = 0; input < input_slots.size(); ++input) {
+    if (input_slots[input] == untracked) continue;
+    const Slot& slot = slots[input_slots[input]];
+    const Tensor& gradient = slot.kind == Slot::Kind::parameter
+                                 ? parameters[slot.parameter].destination->sum()
+                                 : slot.gradient;
+    if (gradient.defined()) require_fit(gradient, slot, input);
+    if (options.check_finite) require_finite(gradient, "the gradient of input", input);
+  }
+}
+
+void TapeState::visit(const Node& node, std::vector<Tensor>& dy) {
+  const auto outputs = std::span(slots).subspan(node.first_output, node.output_count);
+  const auto has_gradient = [](const Slot& slot) { return slot.gradient.defined(); };
+  if (std::none_of(outputs.begin(), outputs.end(), has_gradient)) return;
+  for (Slot& slot : outputs) {
+    const bool unused = !has_gradient(slot) && is_real(slot.dtype);
+    dy.push_back(unused ? zeros(slot.shape, slot.dtype, slot.device) : std::move(slot.gradient));
+  }
+
+  const double start = options.profile != nullptr ? seconds_now() : 0;
+  Backward call(*this, node);
+  node.op->backprop(call, dy);
+  dy.clear();
+
+  for (; !spare_gradients.empty(); spare_gradients.pop_front()) {
+    const auto& [slot, input, gradient] = spare_gradients.front();
+    if (!gradient.defined()) continue;
+    require_fit(gradient, slots[slot], input);
+    add_gradient(slot, gradient);
+  }
+  check_gradients(node);
+  if (options.profile != nullptr) {
+    options.profile->add({std::string(node.name), 0, 0, seconds_now() - start});
+  }
+}
+
+void TapeState::sweep(std::span<const Seed> seeds, const BackwardOptions& backward_options) {
+  for (UsedParameter& used : parameters) {
+    used.destination = &ParameterAccess::gradient(used.parameter, backward_options.into);
+  }
+  if (std::exchange(has_gradients, false)) {
+    for (Slot& slot : slots) {
+      slot.gradient = {};
+      slot.claimed_by = nullptr;
+    }
+  }
+  spent = true;  // also keeps a backprop from adding to the nodes that are being walked
+  try {
+    for (const Seed& seed : seeds) {
+      if (seed.output.tracked()) add_gradient(TapeAccess::slot(seed.output), seed.gradient);
+    }
+    std::vector<Tensor> dy;
+    for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+      try {
+        visit(*node, dy);
+      } catch (Error& error) {
+        error.add_context(node->name);
+        if (node->scope >= 0) error.set_layer(scope_labels[node->scope]);
+        throw;
+      }
+      if (!backward_options.retain) std::exchange(node->op, nullptr)->~RecordedOp();
+    }
+  } catch (...) {
+    for (UsedParameter& used : parameters) used.destination->clear();
+    release_ops();
+    throw;
+  }
+  spent = !backward_options.retain;
+  has_gradients = true;
+}
+
+}  // namespace autodiff::detail

@@ -1,0 +1,139 @@
+#include "autodiff/tape/tape.hpp"
+
+#include <limits>
+
+#include "ops/check.hpp"
+#include "tape/state.hpp"
+
+namespace autodiff {
+
+using detail::Slot;
+using detail::TapeAccess;
+using detail::untracked;
+
+detail::TapeState::~TapeState() {
+  link.expire();
+  release_ops();
+}
+
+void detail::TapeState::release_ops() noexcept {
+  for (Node& node : nodes) {
+    if (node.op != nullptr) std::exchange(node.op, nullptr)->~RecordedOp();
+  }
+}
+
+std::int32_t detail::TapeState::add_slot(const Tensor& value, Slot::Kind kind) {
+  if (slots.size() >= std::numeric_limits<std::int32_t>::max()) {
+    fail<StateError>("a tape holds at most 2^31 - 1 values");
+  }
+  slots.push_back({value.shape(), value.dtype(), value.device(), kind});
+  return static_cast<std::int32_t>(slots.size() - 1);
+}
+
+Tape::Tape(Mode mode, const TapeOptions& options)
+    : state_(std::make_unique<detail::TapeState>(*this, mode, options)) {}
+
+Tape::Tape(Mode mode, Rng rng, const TapeOptions& options) : Tape(mode, options) {
+  state_->rng = rng;
+}
+
+Tape::~Tape() = default;
+
+Mode Tape::mode() const { return state_->mode; }
+
+Rng& Tape::rng() {
+  if (!state_->rng) {
+    fail<StateError>("this tape has no random stream; make it as Tape(Mode::train, rng.split())");
+  }
+  return *state_->rng;
+}
+
+Var Tape::input(const Var& value) {
+  if (value.tracked()) {
+    fail<StateError>("this Var is tracked by a tape already; to cut it off, pass its value()");
+  }
+  Check("Tape").defined("the input", value.value());
+  Var result = value;
+  TapeAccess::place(result, state_->link, untracked);
+  return result;
+}
+
+Var Tape::variable(const Var& value) {
+  Var result = input(value);
+  Check("Tape").real("a variable", value.value());
+  if (state_->records()) {
+    TapeAccess::place(result, state_->link, state_->add_slot(value.value(), Slot::Kind::variable));
+  }
+  return result;
+}
+
+Var Tape::parameter(const Parameter& parameter) {
+  const auto& shared = detail::ParameterAccess::state(parameter);
+  std::int32_t slot = untracked;
+  if (state_->records() && !shared.frozen) {
+    if (const auto found = state_->parameter_slots.find(&shared);
+        found != state_->parameter_slots.end()) {
+      slot = found->second;
+    } else {
+      state_->parameters.push_back({parameter});
+      slot = state_->add_slot(shared.value, Slot::Kind::parameter);
+      state_->slots[slot].parameter = static_cast<std::int32_t>(state_->parameters.size() - 1);
+      state_->parameter_slots.emplace(&shared, slot);
+    }
+  }
+  Var result(shared.value);
+  TapeAccess::place(result, state_->link, slot);
+  return result;
+}
+
+void Tape::backward(const Var& loss, const BackwardOptions& options) {
+  if (loss.value().size() != 1) {
+    fail<ShapeError>("backward: the loss is {}; reduce it to one element, or pass its gradient",
+                     loss.shape());
+  }
+  backward(loss, ones_like(loss.value()), options);
+}
+
+void Tape::backward(const Var& output, const Tensor& gradient, const BackwardOptions& options) {
+  const Seed seed{output, gradient};
+  backward(std::span(&seed, 1), options);
+}
+
+void Tape::backward(std::span<const Seed> seeds, const BackwardOptions& options) {
+  const Check check("backward");
+  if (mode() == Mode::infer) check.fail<StateError>("a tape in inference mode records nothing");
+  if (state_->spent) {
+    check.fail<StateError>(
+        "it has run on this tape before; pass {{.retain = true}} the first time");
+  }
+  for (const Seed& seed : seeds) {
+    if (TapeAccess::link(seed.output).tape() != this) {
+      check.fail<StateError>("the output was not computed on this tape");
+    }
+    check.real("the output", seed.output.value());
+    check.like("the gradient", seed.gradient, seed.output.value());
+  }
+  state_->sweep(seeds, options);
+}
+
+Tensor Tape::grad(const Var& variable) const {
+  if (TapeAccess::link(variable).tape() != this || !variable.tracked() ||
+      state_->slots[TapeAccess::slot(variable)].kind != Slot::Kind::variable) {
+    fail<StateError>("grad: this Var did not come from this tape's variable()");
+  }
+  if (!state_->has_gradients) fail<StateError>("grad: backward has not run on this tape");
+  const Tensor& gradient = state_->slots[TapeAccess::slot(variable)].gradient;
+  // A copy, because one tensor may serve as the gradient of several values.
+  return gradient.defined() ? gradient.clone() : zeros_like(variable.value());
+}
+
+Tape::Scope::Scope(Tape& tape, std::string_view label)
+    : state_(*tape.state_), outer_(state_.scope) {
+  if (!state_.records()) return;
+  state_.scope_labels.emplace_back(label);
+  state_.scope = static_cast<std::int32_t>(state_.scope_labels.size() - 1);
+}
+
+Tape::Scope::~Scope() { state_.scope = outer_; }
+
+}  // namespace autodiff
