@@ -17,7 +17,7 @@ function(autodiff_add_tests folder)
   add_test(NAME ${folder} COMMAND test-${folder} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
 
-foreach(folder core tape ops layers optim io testing)
+foreach(folder core tape suite ops layers optim io testing)
   autodiff_add_tests(${folder})
 endforeach()
 if(TARGET autodiff_tagger)

@@ -1,0 +1,162 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "autodiff/layers/initializers.hpp"
+#include "autodiff/tape/tape.hpp"
+
+namespace autodiff {
+
+class Setup;
+
+namespace detail {
+struct ModelNode;
+struct ModelAccess;
+struct SetupPass;
+}  // namespace detail
+
+/// The size of a value's last axis, if it is known before any data has been seen.
+using Width = std::optional<Index>;
+
+/// What a layer does. Derive from it to write your own, and pass an instance wherever a Model goes.
+class Layer {
+ public:
+  virtual ~Layer() = default;
+
+  /// A short name for errors and summaries, such as "Maxout".
+  [[nodiscard]] virtual std::string kind() const { return "Layer"; }
+
+  /// Declares parameters and inner models, and returns the output's width. Runs when the model is
+  /// initialized. The default declares nothing and keeps the width.
+  virtual Width setup(Setup& /*setup*/, Width input) { return input; }
+
+  /// May run on many threads at once. Parameters enter as `x.tape().parameter(weight)`.
+  [[nodiscard]] virtual Var forward(const Var& x) const = 0;
+
+  /// For layers that take two inputs. The default throws.
+  [[nodiscard]] virtual Var forward_pair(const Var& a, const Var& b) const;
+
+  /// A promise that each output row depends on the same input row alone, with nothing random, so
+  /// that equal rows need computing only once.
+  [[nodiscard]] virtual bool is_rowwise() const { return false; }
+};
+
+struct InitOptions {
+  Device device = Device::cpu();
+  DType dtype = DType::f32;
+
+  /// A parameter's first value depends on this and on its name alone.
+  std::uint64_t seed = 0;
+
+  /// Needed if the first layer cannot know it: embeddings do not need it, nor a layer given `.in`.
+  Width input_width;
+
+  /// Replace known runs of layers by faster ops. Only rounding changes.
+  bool fuse = true;
+};
+
+struct NamedParameter {
+  std::string name;
+  Parameter parameter;
+};
+
+/// A handle to a layer, or to a tree of them. Copies share it, so using one Model in two places
+/// shares its parameters. Once it is initialized, any number of threads may run it.
+class Model {
+ public:
+  /// An undefined model: only `defined` may be asked of it.
+  Model() = default;
+
+  explicit Model(std::shared_ptr<Layer> layer);
+
+  template <std::derived_from<Layer> YourLayer>
+  Model(YourLayer layer) : Model(std::make_shared<YourLayer>(std::move(layer))) {}
+
+  /// A layer without parameters that keeps the width, from a function such as `[](Var x) {...}`.
+  template <std::invocable<const Var&> Function>
+  requires(!std::derived_from<Function, Model>) Model(Function function)
+      : Model(from_function(std::move(function))) {}
+
+  [[nodiscard]] bool defined() const { return node_ != nullptr; }
+
+  /// The same model under a name, which replaces its position in paths: "encoder.2.weight".
+  [[nodiscard]] Model named(std::string name) const;
+
+  /// Infers every width and makes the parameters. Parts that are initialized already keep theirs,
+  /// which is how a trained encoder joins a new model. If it throws, nothing has changed.
+  void initialize(const InitOptions& options = {}) const;
+  [[nodiscard]] bool initialized() const;
+
+  /// Runs the model on a value from a tape.
+  Var operator()(const Var& x) const;
+  Var operator()(const Var& a, const Var& b) const;
+
+  /// Runs it in inference mode, on a tape of its own.
+  [[nodiscard]] Tensor predict(const Tensor& x) const;
+  [[nodiscard]] Ragged predict(const Ragged& x) const;
+
+  /// Each parameter once, under the first path that leads to it.
+  [[nodiscard]] std::vector<NamedParameter> named_parameters() const;
+  [[nodiscard]] std::vector<Parameter> parameters() const;
+
+  /// Throws ValueError if no parameter has that path.
+  [[nodiscard]] Parameter parameter(std::string_view name) const;
+
+  void freeze(bool frozen = true) const;
+  void zero_grad() const;
+
+  [[nodiscard]] Width input_width() const;
+  [[nodiscard]] Width output_width() const;
+  [[nodiscard]] bool is_rowwise() const;
+
+ protected:
+  /// The layer behind this handle, once it is initialized.
+  [[nodiscard]] const Layer& layer() const;
+
+ private:
+  friend struct detail::ModelAccess;
+  static Model from_function(std::function<Var(const Var&)> function);
+
+  std::shared_ptr<detail::ModelNode> node_;
+  std::string name_;
+};
+
+/// A table of the layers, with their widths and numbers of parameters.
+std::string summary(const Model& model);
+
+/// What a layer may declare while its model is initialized.
+class Setup {
+ public:
+  [[nodiscard]] const InitOptions& options() const;
+
+  /// Makes a parameter of this layer.
+  Parameter parameter(std::string_view name, const Shape& shape, const Initializer& initializer,
+                      Fan fan = {});
+
+  /// Adopts a parameter that exists already, to tie weights between layers.
+  void share(std::string_view name, const Parameter& parameter);
+
+  /// Initializes an inner model, and returns its output's width. Its path is this layer's plus its
+  /// own name, or else plus `label`; an empty label adds nothing.
+  Width child(const Model& model, std::string_view label, Width input);
+
+  /// The width that a layer's input will have: `given` by its options unless that is 0, or else
+  /// `inferred`. Throws if they disagree, or if neither is known.
+  Index input_width(Width inferred, Index given = 0);
+
+ private:
+  friend struct detail::SetupPass;
+  Setup(detail::SetupPass& pass, detail::ModelNode& node) : pass_(pass), node_(node) {}
+
+  detail::SetupPass& pass_;
+  detail::ModelNode& node_;
+};
+
+}  // namespace autodiff

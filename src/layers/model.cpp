@@ -1,0 +1,155 @@
+#include "autodiff/layers/model.hpp"
+
+#include <unordered_set>
+
+#include "core/fail.hpp"
+#include "layers/node.hpp"
+#include "tape/gradient.hpp"
+
+namespace autodiff {
+namespace {
+
+using detail::ModelAccess;
+using detail::ModelNode;
+
+class FunctionLayer final : public Layer {
+ public:
+  explicit FunctionLayer(std::function<Var(const Var&)> function)
+      : function_(std::move(function)) {}
+
+  [[nodiscard]] std::string kind() const override { return "Function"; }
+  [[nodiscard]] Var forward(const Var& x) const override { return function_(x); }
+
+ private:
+  std::function<Var(const Var&)> function_;
+};
+
+const ModelNode& ready(const Model& model) {
+  const ModelNode& node = *ModelAccess::node(model);
+  if (!node.initialized) {
+    fail<StateError>("{}: the model has not been initialized; call initialize() first",
+                     node.layer->kind());
+  }
+  return node;
+}
+
+template <class Body>
+Var run_in_scope(const ModelNode& node, const Var& x, const Body& body) {
+  try {
+    const Tape::Scope scope(x.tape(), node.title);
+    return body();
+  } catch (Error& error) {
+    error.set_layer(node.title);
+    throw;
+  }
+}
+
+void collect(const ModelNode& node, const std::string& path, std::unordered_set<const void*>& seen,
+             std::vector<NamedParameter>& found) {
+  for (const auto& [name, parameter] : node.parameters) {
+    if (seen.insert(&detail::ParameterAccess::state(parameter)).second) {
+      found.push_back({detail::join_path(path, name), parameter});
+    }
+  }
+  for (const auto& [label, child] : node.children) {
+    if (seen.insert(child.get()).second)
+      collect(*child, detail::join_path(path, label), seen, found);
+  }
+}
+
+}  // namespace
+
+Var Layer::forward_pair(const Var& /*a*/, const Var& /*b*/) const {
+  fail<StateError>("this layer takes one input, not two");
+}
+
+std::string ModelNode::describe() const {
+  return path.empty() ? layer->kind() : fmt::format("{} ({})", path, layer->kind());
+}
+
+const std::shared_ptr<ModelNode>& ModelAccess::node(const Model& model) {
+  if (!model.defined()) fail<StateError>("the model is undefined");
+  return model.node_;
+}
+
+Model ModelAccess::stand_in(std::shared_ptr<Layer> layer, const Model& original) {
+  Model model(std::move(layer));
+  model.node_->title = node(original)->title;
+  model.node_->initialized = true;
+  return model;
+}
+
+Model::Model(std::shared_ptr<Layer> layer) : node_(std::make_shared<ModelNode>()) {
+  if (!layer) fail<ValueError>("Model: the layer is null");
+  node_->layer = std::move(layer);
+}
+
+Model Model::from_function(std::function<Var(const Var&)> function) {
+  return FunctionLayer(std::move(function));
+}
+
+Model Model::named(std::string name) const {
+  Model result = *this;
+  result.name_ = std::move(name);
+  return result;
+}
+
+bool Model::initialized() const { return ModelAccess::node(*this)->initialized; }
+
+Var Model::operator()(const Var& x) const {
+  const ModelNode& node = ready(*this);
+  return run_in_scope(node, x, [&] { return node.layer->forward(x); });
+}
+
+Var Model::operator()(const Var& a, const Var& b) const {
+  const ModelNode& node = ready(*this);
+  return run_in_scope(node, a, [&] { return node.layer->forward_pair(a, b); });
+}
+
+Tensor Model::predict(const Tensor& x) const {
+  Tape tape(Mode::infer);
+  return (*this)(tape.input(x)).value();
+}
+
+Ragged Model::predict(const Ragged& x) const {
+  Tape tape(Mode::infer);
+  return (*this)(tape.input(x)).ragged();
+}
+
+std::vector<NamedParameter> Model::named_parameters() const {
+  std::unordered_set<const void*> seen;
+  std::vector<NamedParameter> found;
+  collect(ready(*this), "", seen, found);
+  return found;
+}
+
+std::vector<Parameter> Model::parameters() const {
+  std::vector<Parameter> result;
+  for (auto& [name, parameter] : named_parameters()) result.push_back(std::move(parameter));
+  return result;
+}
+
+Parameter Model::parameter(std::string_view name) const {
+  for (const auto& [path, parameter] : named_parameters()) {
+    if (path == name) return parameter;
+  }
+  fail<ValueError>("the model has no parameter '{}'; summary() lists those it has", name);
+}
+
+void Model::freeze(bool frozen) const {
+  for (const Parameter& parameter : parameters()) parameter.freeze(frozen);
+}
+
+void Model::zero_grad() const {
+  for (const Parameter& parameter : parameters()) parameter.zero_grad();
+}
+
+Width Model::input_width() const { return ready(*this).input_width; }
+
+Width Model::output_width() const { return ready(*this).output_width; }
+
+bool Model::is_rowwise() const { return ModelAccess::node(*this)->layer->is_rowwise(); }
+
+const Layer& Model::layer() const { return *ready(*this).layer; }
+
+}  // namespace autodiff

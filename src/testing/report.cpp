@@ -1,0 +1,32 @@
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <ostream>
+
+#include "autodiff/testing.hpp"
+
+namespace autodiff {
+
+std::string to_string(const GradientReport& report) {
+  constexpr std::size_t kinks_shown = 5;
+  std::string text = fmt::format("{} gradients checked: {} wrong, {} at kinks", report.checked,
+                                 report.failures.size(), report.kinks.size());
+  for (const GradientFinding& failure : report.failures) {
+    text += fmt::format("\n  wrong: {} at [{}]: backward gives {:.9g}, finite differences {:.9g}",
+                        failure.input, fmt::join(failure.index, ", "), failure.analytic,
+                        failure.numeric);
+  }
+  for (std::size_t i = 0; i < std::min(report.kinks.size(), kinks_shown); ++i) {
+    const GradientFinding& kink = report.kinks[i];
+    text +=
+        fmt::format("\n  kink: {} at [{}]: backward gives {:.6g}; left {:.6g}, right {:.6g}",
+                    kink.input, fmt::join(kink.index, ", "), kink.analytic, kink.left, kink.right);
+  }
+  return text;
+}
+
+std::ostream& operator<<(std::ostream& out, const GradientReport& report) {
+  return out << to_string(report);
+}
+
+}  // namespace autodiff

@@ -1,0 +1,72 @@
+#pragma once
+
+// The inputs that the generic suite puts every op through. Each family of ops has a file of them in
+// this folder, and the suite fails if an op in src/ never shows up on a sample's tape.
+
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "autodiff/tape/var.hpp"
+#include "support/tensors.hpp"
+
+namespace autodiff::test {
+
+using Inputs = std::span<const Var>;
+
+/// A call of an op on a sample's inputs, which returns one Var or several.
+struct Call {
+  template <class Function>
+  Call(Function function)
+      : run([function](Inputs inputs) { return std::vector<Var>{function(inputs)}; }) {}
+
+  std::function<std::vector<Var>(Inputs)> run;
+};
+
+struct Sample {
+  std::string name;
+  Call call;
+
+  /// Tensors or ragged batches. Real ones are float64, and every one of them gets a gradient.
+  std::vector<Var> inputs;
+
+  /// If set, the same function made of simpler ops: values and gradients must agree with it.
+  std::function<Var(Inputs)> plain;
+
+  /// How far float32 may lie from float64, by `distance`.
+  double float32_tolerance = 2e-5;
+};
+
+/// Inputs that the op must refuse, with `message` somewhere in the error.
+struct Rejection {
+  std::string message;
+  Call call;
+  std::vector<Var> inputs;
+};
+
+struct Samples {
+  std::vector<Sample> accepted;
+  std::vector<Rejection> rejected;
+  Draw draw;
+
+  void accept(Sample sample) { accepted.push_back(std::move(sample)); }
+  void reject(Rejection rejection) { rejected.push_back(std::move(rejection)); }
+
+  /// A ragged batch of random rows.
+  Ragged ragged(const Layout& layout, Index width) {
+    return {draw({layout.rows(), width}), layout};
+  }
+};
+
+/// Adds a family's samples to the suite: `const Family family("window", add_samples);`.
+struct Family {
+  Family(std::string family_name, void (*add)(Samples&));
+
+  static std::vector<const Family*>& all();
+
+  std::string name;
+  void (*add_samples)(Samples&);
+};
+
+}  // namespace autodiff::test
