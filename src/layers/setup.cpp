@@ -23,6 +23,10 @@ struct detail::SetupPass {
         node->input_width = input;
         Setup setup(*this, *node);
         node->output_width = node->layer->setup(setup, input);
+        // A combinator learns its input's width from the first layer inside it.
+        if (!node->input_width && !node->children.empty()) {
+          node->input_width = node->children.front().node->input_width;
+        }
         node->initialized = true;
       } else if (input && node->input_width && input != node->input_width) {
         fail<ShapeError>("it is shared, and was set up for width {} but now gets {}",

@@ -41,6 +41,15 @@ class Check {
   void like(std::string_view name, const Tensor& tensor, const Tensor& other,
             const Shape& shape) const;
 
+  void probability(std::string_view name, double value) const {
+    if (!(value >= 0 && value <= 1))
+      fail<ValueError>("{} must be from 0 to 1, not {}", name, value);
+  }
+
+  void at_least(std::string_view name, Index value, Index least) const {
+    if (value < least) fail<ValueError>("{} must be at least {}, not {}", name, least, value);
+  }
+
   /// Integers of any type on the device of `other`, returned as int64.
   [[nodiscard]] Tensor indices(std::string_view name, const Tensor& tensor,
                                const Tensor& other) const;

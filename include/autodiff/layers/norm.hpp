@@ -1,1 +1,18 @@
 #pragma once
+
+#include "autodiff/layers/model.hpp"
+
+namespace autodiff {
+
+struct LayerNormOptions {
+  Index in = 0;  ///< 0: inferred.
+  double eps = 1e-8;
+};
+
+/// Normalizes each row, then scales it by "weight" (ones at first) and adds "bias".
+class LayerNorm : public Model {
+ public:
+  explicit LayerNorm(const LayerNormOptions& options = {});
+};
+
+}  // namespace autodiff

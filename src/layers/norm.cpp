@@ -1,0 +1,37 @@
+#include "autodiff/layers/norm.hpp"
+
+#include "autodiff/ops/norm.hpp"
+
+namespace autodiff {
+namespace {
+
+class LayerNormLayer final : public Layer {
+ public:
+  explicit LayerNormLayer(const LayerNormOptions& options) : options_(options) {}
+
+  [[nodiscard]] std::string kind() const override { return "LayerNorm"; }
+  [[nodiscard]] bool is_rowwise() const override { return true; }
+
+  Width setup(Setup& setup, Width input) override {
+    const Index width = setup.input_width(input, options_.in);
+    gain_ = setup.parameter("weight", {width}, init::constant(1));
+    bias_ = setup.parameter("bias", {width}, init::zeros());
+    return width;
+  }
+
+  [[nodiscard]] Var forward(const Var& x) const override {
+    Tape& tape = x.tape();
+    return layer_norm(x, tape.parameter(gain_), tape.parameter(bias_), options_.eps);
+  }
+
+ private:
+  LayerNormOptions options_;
+  Parameter gain_;
+  Parameter bias_;
+};
+
+}  // namespace
+
+LayerNorm::LayerNorm(const LayerNormOptions& options) : Model(LayerNormLayer(options)) {}
+
+}  // namespace autodiff

@@ -1,0 +1,69 @@
+#include "autodiff/ops/dropout.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "autodiff/tape/op.hpp"
+#include "ops/check.hpp"
+#include "ops/kernels/dropout.hpp"
+
+namespace autodiff {
+namespace {
+
+DropoutMask mask_for(const Check& check, double rate, std::uint64_t key) {
+  if (std::isnan(rate)) check.fail<ValueError>("the rate is NaN");
+  rate = std::clamp(rate, 0.0, 1.0);
+  // Mixed, so that keys which a caller counts up give unrelated masks.
+  return {Rng(key).next(), static_cast<std::int32_t>(std::min(rate * 0x1p31, 0x1p31 - 1)),
+          rate < 1 ? 1 / (1 - rate) : 0};
+}
+
+}  // namespace
+
+Tensor DropoutOps::dropout_mask(const Shape& shape, double rate, std::uint64_t key, DType dtype,
+                                Device device) {
+  return dropout(ones(shape, dtype, device), rate, key);
+}
+
+Tensor DropoutOps::dropout(const Tensor& x, double rate, std::uint64_t key) {
+  const Check check("dropout");
+  check.real("x", x);
+  const DropoutMask mask = mask_for(check, rate, key);
+  Tensor y = empty_like(x);
+  kernels<DropoutKernels>(x.device()).apply_mask(x, mask, overwrite(y));
+  return y;
+}
+
+void DropoutOps::backprop_dropout(const Tensor& dy, double rate, std::uint64_t key, Into dx) {
+  const Check check("backprop_dropout");
+  check.real("dy", dy);
+  const DropoutMask mask = mask_for(check, rate, key);
+  dx = check.prepare("dx", dx, dy);
+  if (dx) kernels<DropoutKernels>(dy.device()).apply_mask(dy, mask, dx);
+}
+
+namespace {
+
+struct DropoutOp {
+  static constexpr std::string_view name = "dropout";
+  double rate;
+  std::uint64_t key;
+
+  Tensor forward(Forward& /*call*/, const Tensor& x) const {
+    return DropoutOps::dropout(x, rate, key);
+  }
+
+  void backprop(Backward& call, const Tensor& dy) const {
+    DropoutOps::backprop_dropout(dy, rate, key, call.grad(0));
+  }
+};
+
+}  // namespace
+
+Var dropout(const Var& x, double rate) {
+  Check("dropout").probability("the rate", rate);
+  if (rate == 0 || x.tape().mode() != Mode::train) return x;
+  return apply(DropoutOp{rate, x.tape().rng().next()}, x);
+}
+
+}  // namespace autodiff

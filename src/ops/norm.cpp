@@ -1,0 +1,70 @@
+#include "autodiff/ops/norm.hpp"
+
+#include "autodiff/tape/op.hpp"
+#include "ops/check.hpp"
+#include "ops/kernels/norm.hpp"
+
+namespace autodiff {
+namespace {
+
+Shape statistics_shape(const Check& check, const Tensor& x, const Tensor& gain) {
+  check.real("x", x);
+  if (x.rank() == 0) check.fail<ShapeError>("x is a scalar, which has no axis to normalize");
+  check.like("the gain", gain, x, {x.shape(-1)});
+  return {x.shape().with(-1, 1).size(), 2};
+}
+
+}  // namespace
+
+LayerNormResult NormOps::layer_norm(const Tensor& x, const Tensor& gain, const Tensor& bias,
+                                    double eps) {
+  const Check check("layer_norm");
+  const Shape statistics = statistics_shape(check, x, gain);
+  check.like("the bias", bias, gain);
+  if (!(eps >= 0)) check.fail<ValueError>("eps must not be negative, but is {}", eps);
+  LayerNormResult result{empty_like(x), empty_like(x, statistics)};
+  kernels<NormKernels>(x.device()).layer_norm(x, gain, bias, eps, result);
+  return result;
+}
+
+void NormOps::backprop_layer_norm(const Tensor& dy, const Tensor& x, const Tensor& gain,
+                                  const Tensor& statistics, Into dx, Into dgain, Into dbias) {
+  const Check check("backprop_layer_norm");
+  check.like("the statistics", statistics, x, statistics_shape(check, x, gain));
+  check.like("dy", dy, x);
+  dx = check.prepare("dx", dx, x);
+  dgain = check.prepare("dgain", dgain, gain);
+  dbias = check.prepare("dbias", dbias, gain);
+  kernels<NormKernels>(x.device()).backprop_layer_norm(dy, x, gain, statistics, dx, dgain, dbias);
+}
+
+namespace {
+
+struct LayerNormOp {
+  static constexpr std::string_view name = "layer_norm";
+  double eps;
+  Saved saved_x;
+  Saved saved_gain;
+  Saved statistics;
+
+  Tensor forward(Forward& call, const Tensor& x, const Tensor& gain, const Tensor& bias) {
+    const LayerNormResult result = NormOps::layer_norm(x, gain, bias, eps);
+    saved_x = call.save(x);
+    saved_gain = call.save(gain);
+    statistics = call.save(result.statistics);
+    return result.y;
+  }
+
+  void backprop(Backward& call, const Tensor& dy) const {
+    NormOps::backprop_layer_norm(dy, *saved_x, *saved_gain, *statistics, call.grad(0), call.grad(1),
+                                 call.grad(2));
+  }
+};
+
+}  // namespace
+
+Var layer_norm(const Var& x, const Var& gain, const Var& bias, double eps) {
+  return apply(LayerNormOp{eps}, x, gain, bias);
+}
+
+}  // namespace autodiff
