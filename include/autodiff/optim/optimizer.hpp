@@ -1,1 +1,127 @@
 #pragma once
+
+#include <cstdint>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "autodiff/optim/schedule.hpp"
+#include "autodiff/tape/parameter.hpp"
+
+namespace autodiff {
+
+namespace detail {
+struct OptimizerState;
+enum class Method : std::uint8_t { sgd, adam, radam };
+}  // namespace detail
+
+enum class DecayMode : std::uint8_t {
+  decoupled,  ///< After the update, w *= 1 - rate decay.
+  l2,         ///< Before clipping, g += decay w.
+};
+
+enum class ClipMode : std::uint8_t {
+  per_tensor,
+  global,  ///< One norm over every parameter that is clipped this way, in all groups.
+};
+
+/// Each Schedule may be a plain number. Schedules read the optimizer's `steps()`.
+struct OptimizerOptions {
+  Schedule rate = 1e-3;
+
+  Schedule momentum = 0;  ///< SGD only: m = momentum m + g, and the step is rate m.
+  Schedule beta1 = 0.9;   ///< Adam and RAdam only, as are the next two.
+  Schedule beta2 = 0.999;
+  Schedule epsilon = 1e-8;  ///< Added to sqrt(v) before the bias correction.
+
+  Schedule decay = 0;
+  DecayMode decay_mode = DecayMode::decoupled;
+
+  Schedule clip = 0;  ///< The largest norm that a gradient keeps; 0 for no limit.
+  ClipMode clip_mode = ClipMode::per_tensor;
+
+  Schedule noise = 0;      ///< After clipping, adds noise of variance noise / (1 + t)^0.55.
+  std::uint64_t seed = 0;  ///< Of that noise.
+
+  bool average = false;             ///< Keeps a moving average of the weights.
+  Schedule average_decay = 0.9999;  ///< Its decay is min(average_decay, (1 + t) / (10 + t)).
+
+  /// When a gradient comes from row lookups alone, only those rows take the step: the moments and
+  /// weights of the others stand still. Faster on large tables, but not the same mathematics.
+  bool lazy_rows = false;
+};
+
+/// While it lives, the parameters hold their averages. The raw weights then return, bit for bit.
+class [[nodiscard]] AveragesScope {
+ public:
+  AveragesScope(AveragesScope&&) noexcept = default;
+  AveragesScope& operator=(AveragesScope&&) = delete;
+  ~AveragesScope();
+
+ private:
+  friend class Optimizer;
+  explicit AveragesScope(std::shared_ptr<detail::OptimizerState> state)
+      : state_(std::move(state)) {}
+
+  std::shared_ptr<detail::OptimizerState> state_;
+};
+
+/// A handle to what SGD, Adam and RAdam have in common; any of them may be stored as one. Copies
+/// share the state. Options out of range throw ValueError.
+class Optimizer {
+ public:
+  /// Gives parameters options of their own. One that is listed already moves to the new group, and
+  /// keeps its moments.
+  void add_group(const std::vector<Parameter>& parameters, const OptimizerOptions& options);
+
+  /// Updates each parameter that has a gradient and is not frozen, clears all gradients, and
+  /// returns the joint norm of those it used, before clipping. The other parameters, with their
+  /// moments, averages and counts t, stay as they are; if there are only such, it is not a step.
+  ///
+  /// Throws NonFiniteError if a gradient holds NaN or infinity. Whatever it throws, nothing has
+  /// changed: call `zero_grad` to skip the batch.
+  double step();
+
+  void zero_grad();
+
+  /// The number of steps taken.
+  [[nodiscard]] Index steps() const;
+
+  /// A copy of a parameter's average, free of any pull towards its start; of the weights
+  /// themselves, if it has none yet.
+  [[nodiscard]] Tensor average(const Parameter& parameter) const;
+
+  /// Swaps the averages into all parameters that are not frozen. Throws StateError if no group
+  /// keeps averages. Until the scope ends, `step` and `use_averages` throw StateError.
+  AveragesScope use_averages();
+
+ protected:
+  Optimizer(detail::Method method, const std::vector<Parameter>& parameters,
+            const OptimizerOptions& options);
+
+ private:
+  [[nodiscard]] detail::OptimizerState& state() const;
+
+  std::shared_ptr<detail::OptimizerState> state_;
+};
+
+class SGD : public Optimizer {
+ public:
+  explicit SGD(const std::vector<Parameter>& parameters, const OptimizerOptions& options = {})
+      : Optimizer(detail::Method::sgd, parameters, options) {}
+};
+
+class Adam : public Optimizer {
+ public:
+  explicit Adam(const std::vector<Parameter>& parameters, const OptimizerOptions& options = {})
+      : Optimizer(detail::Method::adam, parameters, options) {}
+};
+
+/// Adam with its variance rectified (Liu et al., 2020), which needs no warm-up.
+class RAdam : public Optimizer {
+ public:
+  explicit RAdam(const std::vector<Parameter>& parameters, const OptimizerOptions& options = {})
+      : Optimizer(detail::Method::radam, parameters, options) {}
+};
+
+}  // namespace autodiff

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <span>
+
+#include "autodiff/ops/update.hpp"
+#include "ops/kernels/backend.hpp"
+
+namespace autodiff {
+
+/// The share of an average that survives update t.
+inline double average_decay(Index t, double max_decay) {
+  const auto count = static_cast<double>(t);
+  return std::min(max_decay, (1 + count) / (10 + count));
+}
+
+/// The standard deviation of the gradient noise at update t.
+inline double noise_deviation(double level, Index t) {
+  const double variance = level / std::pow(1 + static_cast<double>(t), 0.55);
+  return variance >= 1e-6 ? std::sqrt(variance) : 0;
+}
+
+/// A Euclidean norm, kept in units of 2^64 so that it is finite whenever the elements are.
+struct GradientNorm {
+  static constexpr double unit = 0x1p64;
+
+  [[nodiscard]] bool is_finite() const { return std::isfinite(units); }
+  [[nodiscard]] double value() const { return units * unit; }
+
+  /// Becomes the norm of both gradients together.
+  void join(GradientNorm other) { units = std::hypot(units, other.units); }
+
+  [[nodiscard]] double clip_scale(double threshold) const {
+    return value() > threshold ? threshold / unit / units : 1;
+  }
+
+  double units = 0;
+};
+
+/// The gradient that an update sees: sum + l2 weights.
+struct GradientTerms {
+  Tensor sum;
+  Tensor weights;
+  double l2 = 0;
+
+  /// If `sparse`, `sum` is zero outside `rows`, which have a non-zero byte each in `row_marks`.
+  bool sparse = false;
+  std::span<const std::int32_t> rows;
+  std::span<const std::uint8_t> row_marks;
+
+  /// Only `rows` take part. Needs `sparse`.
+  bool lazy = false;
+};
+
+/// One parameter's share of a fused step. Undefined tensors drop out of the formulas:
+///   g = scale (sum + l2 w) + noise N(0, 1), held within the square root of the type's range
+///   m = beta1 m + gain g                    (else m = g)
+///   v = beta2 v + (1 - beta2) g^2
+///   w -= rate m / (sqrt(v) + epsilon)       (or rate m, unless `adaptive`)
+///   w -= shrink w
+///   average += share (w - average)
+/// Moments that come near the subnormal range become 0.
+struct UpdateJob {
+  GradientTerms gradient;
+  double scale = 1;
+  double noise = 0;
+  Rng rng{0};  ///< Element i draws from `rng.fork(i)`.
+
+  Tensor m, v;
+  double beta1 = 0, gain = 1, beta2 = 0;
+
+  bool adaptive = false;
+  double rate = 0, epsilon = 0, shrink = 0;
+
+  Tensor average;
+  double share = 0;
+
+  /// In a lazy job, a row's average first catches up to `clock`, and is then stamped `next_clock`.
+  Tensor row_clocks;
+  double clock = 0, next_clock = 0;
+};
+
+struct UpdateKernels : KernelFamily {
+  static const UpdateKernels& host();
+
+  virtual void adam(Tensor& weights, const Tensor& gradient, Tensor& m, Tensor& v,
+                    const AdamUpdateOptions& options) const = 0;
+
+  /// average += share (weights - average).
+  virtual void blend(Tensor& average, const Tensor& weights, double share) const = 0;
+
+  /// g = scale g + noise N(0, 1), where element i draws from `rng.fork(i)`.
+  virtual void scale_and_perturb(Tensor& gradient, double scale, double noise, Rng rng) const = 0;
+
+  /// The norm of each job's gradient. This is where a step waits for its device.
+  virtual void measure(std::span<const UpdateJob> jobs, std::span<GradientNorm> norms) const = 0;
+
+  virtual void step(std::span<UpdateJob> jobs) const = 0;
+
+  /// Gives each row the updates that it missed while its weights stood still:
+  /// average = w + (average - w) exp(clock - row_clocks[row]). The clocks are float64.
+  virtual void catch_up(Tensor& average, const Tensor& weights, const Tensor& row_clocks,
+                        double clock) const = 0;
+};
+
+}  // namespace autodiff

@@ -1,0 +1,101 @@
+// An optimizer's groups, and the swap of its averages. The step is in step.cpp.
+
+#include "autodiff/optim/optimizer.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "optim/settings.hpp"
+#include "optim/state.hpp"
+#include "tape/gradient.hpp"
+
+namespace autodiff {
+
+using detail::OptimizerSlot;
+using detail::ParameterAccess;
+
+Optimizer::Optimizer(detail::Method method, const std::vector<Parameter>& parameters,
+                     const OptimizerOptions& options)
+    : state_(std::make_shared<detail::OptimizerState>()) {
+  state_->method = method;
+  add_group(parameters, options);
+}
+
+detail::OptimizerState& Optimizer::state() const {
+  if (!state_) fail<StateError>("the optimizer has been moved from");
+  return *state_;
+}
+
+void Optimizer::add_group(const std::vector<Parameter>& parameters,
+                          const OptimizerOptions& options) {
+  auto& self = state();
+  const Check check(self.name());
+  detail::check_options_apply(check, self.method, options);
+  [[maybe_unused]] const detail::StepSettings validated(check, options, self.steps);
+
+  std::vector<OptimizerSlot> slots = self.slots;
+  std::unordered_map<const detail::ParameterState*, std::size_t> positions;
+  for (const OptimizerSlot& slot : slots) {
+    positions.emplace(&ParameterAccess::state(slot.parameter), positions.size());
+  }
+  for (const Parameter& parameter : parameters) {
+    if (!parameter.defined()) check.fail<StateError>("a parameter is undefined");
+    const auto [entry, is_new] =
+        positions.emplace(&ParameterAccess::state(parameter), slots.size());
+    if (is_new) slots.push_back({.parameter = parameter});
+    slots[entry->second].group = self.groups.size();
+    check.same_device("a parameter", parameter.value(), slots.front().parameter.value());
+  }
+  self.groups.push_back(options);
+  self.slots = std::move(slots);
+}
+
+void Optimizer::zero_grad() {
+  for (const OptimizerSlot& slot : state().slots) slot.parameter.zero_grad();
+}
+
+Index Optimizer::steps() const { return state().steps; }
+
+Tensor Optimizer::average(const Parameter& parameter) const {
+  const auto& self = state();
+  const Check check(self.name());
+  const auto slot = std::find_if(self.slots.begin(), self.slots.end(),
+                                 [&](const auto& each) { return each.parameter == parameter; });
+  if (slot == self.slots.end()) {
+    check.fail<ValueError>("parameter '{}' is not among its own", parameter.name());
+  }
+  const auto swapped = [&](const auto& raw) { return raw.first == parameter; };
+  if (std::any_of(self.raw_weights.begin(), self.raw_weights.end(), swapped)) {
+    return parameter.value().clone();
+  }
+  return slot->average.read(parameter.value());
+}
+
+AveragesScope Optimizer::use_averages() {
+  auto& self = state();
+  const Check check(self.name());
+  if (self.averages_in_use) check.fail<StateError>("the averages are in use already");
+  if (std::none_of(self.groups.begin(), self.groups.end(),
+                   [](const OptimizerOptions& group) { return group.average; })) {
+    check.fail<StateError>("there are no averages to use: set the option .average");
+  }
+  AveragesScope scope(state_);  // undoes the swaps so far, if memory runs out
+  self.averages_in_use = true;
+  for (const OptimizerSlot& slot : self.slots) {
+    if (slot.parameter.frozen() || !slot.average.values.defined()) continue;
+    self.raw_weights.emplace_back(slot.parameter, slot.parameter.value().clone());
+    slot.parameter.assign(slot.average.read(slot.parameter.value()));
+  }
+  return scope;
+}
+
+AveragesScope::~AveragesScope() {
+  if (!state_) return;
+  for (; !state_->raw_weights.empty(); state_->raw_weights.pop_back()) {
+    const auto& [parameter, raw] = state_->raw_weights.back();
+    parameter.assign(raw);
+  }
+  state_->averages_in_use = false;
+}
+
+}  // namespace autodiff

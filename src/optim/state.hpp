@@ -1,0 +1,37 @@
+#pragma once
+
+// All that an optimizer remembers, as plain data. Noise and schedules are functions of the counts,
+// so a run continues exactly from these fields.
+
+#include <string_view>
+#include <vector>
+
+#include "autodiff/optim/optimizer.hpp"
+#include "optim/average.hpp"
+
+namespace autodiff::detail {
+
+struct OptimizerSlot {
+  Parameter parameter;
+  std::size_t group = 0;
+  Index updates = 0;
+  Tensor m, v;  ///< Undefined until a step needs them.
+  MovingAverage average;
+};
+
+struct OptimizerState {
+  [[nodiscard]] std::string_view name() const {
+    return method == Method::sgd ? "SGD" : method == Method::adam ? "Adam" : "RAdam";
+  }
+
+  Method method = Method::sgd;
+  std::vector<OptimizerOptions> groups;
+  std::vector<OptimizerSlot> slots;
+  Index steps = 0;
+
+  /// Inside an AveragesScope: the parameters that were swapped, with their raw weights.
+  bool averages_in_use = false;
+  std::vector<std::pair<Parameter, Tensor>> raw_weights;
+};
+
+}  // namespace autodiff::detail
