@@ -1,1 +1,61 @@
 #pragma once
+
+#include <string>
+#include <vector>
+
+#include "autodiff/io/safetensors.hpp"
+#include "autodiff/layers/model.hpp"
+
+namespace autodiff {
+
+struct SaveOptions {
+  /// Whatever is needed to build the model again. Keys that start with "autodiff." are reserved.
+  Metadata metadata;
+};
+
+/// Writes the parameters under their names, with a format version and a checksum, as
+/// `write_safetensors` does.
+void save(const Model& model, const std::string& path, const SaveOptions& options = {});
+
+/// A file that has been read and verified, for when its metadata says what model to build.
+class ModelFile {
+ public:
+  /// Throws FileError if the file is unreadable, damaged or of a newer format. A safetensors file
+  /// from elsewhere has neither version nor checksum, and is taken as it is.
+  explicit ModelFile(std::string path);
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] const std::vector<NamedTensor>& tensors() const { return contents_.tensors; }
+
+  /// Without the reserved keys.
+  [[nodiscard]] const Metadata& metadata() const { return contents_.metadata; }
+
+  /// One value of it; throws FileError if the file lacks the key.
+  [[nodiscard]] const std::string& metadata(const std::string& key) const;
+
+ private:
+  std::string path_;
+  TensorFile contents_;
+};
+
+struct LoadOptions {
+  /// Allows parameters that the file lacks, and tensors that the model lacks, if any name matches.
+  bool partial = false;
+
+  /// Reads parameter "weight" from the tensor `prefix + "weight"`, and ignores tensors whose names
+  /// start otherwise.
+  std::string prefix;
+};
+
+/// What a partial load passed over, by the names that they have or would have in the file.
+struct LoadReport {
+  std::vector<std::string> missing;
+  std::vector<std::string> unused;
+};
+
+/// Fills an initialized model by name, converting between real types. Throws FileError, naming the
+/// parameters that are missing, extra or misshapen. Whatever it throws, the model is untouched.
+LoadReport load(const Model& model, const ModelFile& file, const LoadOptions& options = {});
+LoadReport load(const Model& model, const std::string& path, const LoadOptions& options = {});
+
+}  // namespace autodiff

@@ -1,0 +1,169 @@
+#include "io/header.hpp"
+
+#include <fmt/ranges.h>
+
+#include <limits>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "core/fail.hpp"
+
+namespace autodiff {
+namespace {
+
+using Json = nlohmann::json;
+
+/// Builds a Header from the parser's events, and refuses the first that does not belong in one.
+class HeaderReader final : public nlohmann::json_sax<Json> {
+ public:
+  Header header;
+
+  bool key(std::string& text) override {
+    auto& seen = place_ == Place::top ? names_ : fields_;
+    if (!seen.insert(text).second) fail<FileError>("the header has {} twice", quoted_name(text));
+    (place_ == Place::top ? name_ : field_) = text;
+    return true;
+  }
+
+  bool start_object(std::size_t /*size*/) override {
+    if (place_ == Place::outside) return enter(Place::top);
+    if (place_ != Place::top) refuse("a nested object");
+    if (name_ == metadata_key) return enter(Place::metadata);
+    header.entries.push_back({.name = name_});
+    return enter(Place::entry);
+  }
+
+  bool end_object() override {
+    if (place_ == Place::top) return enter(Place::outside);
+    for (const char* field : {"dtype", "shape", "data_offsets"}) {
+      if (place_ != Place::entry || fields_.contains(field)) continue;
+      fail<FileError>("tensor {} has no {}", quoted_name(name_), field);
+    }
+    fields_.clear();
+    return enter(Place::top);
+  }
+
+  bool start_array(std::size_t /*size*/) override {
+    if (place_ == Place::list) refuse("a nested list");
+    if (place_ != Place::entry || (field_ != "shape" && field_ != "data_offsets")) refuse("a list");
+    numbers_.clear();
+    return enter(Place::list);
+  }
+
+  bool end_array() override {
+    HeaderEntry& entry = header.entries.back();
+    if (field_ == "shape") {
+      entry.sizes = numbers_;
+    } else {
+      if (numbers_.size() != 2) refuse("a list that is not a pair");
+      entry.begin = numbers_[0];
+      entry.end = numbers_[1];
+    }
+    return enter(Place::entry);
+  }
+
+  bool string(std::string& text) override {
+    if (place_ == Place::metadata) {
+      header.metadata[field_] = std::move(text);
+    } else if (place_ == Place::entry && field_ == "dtype") {
+      header.entries.back().type = std::move(text);
+    } else {
+      refuse("a string");
+    }
+    return true;
+  }
+
+  bool number_unsigned(std::uint64_t value) override {
+    if (place_ != Place::list) refuse("a number");
+    if (value > std::numeric_limits<Index>::max()) refuse("a number beyond 2^63");
+    if (numbers_.size() == Shape::max_rank) refuse("a list that is too long");
+    numbers_.push_back(static_cast<Index>(value));
+    return true;
+  }
+
+  bool null() override {
+    if (place_ != Place::top || name_ != metadata_key) refuse("null");
+    return true;
+  }
+
+  bool number_integer(std::int64_t /*value*/) override { refuse("a negative number"); }
+  bool number_float(double /*value*/, const std::string& /*text*/) override {
+    refuse("a number that is not a 64-bit integer");
+  }
+  bool boolean(bool /*value*/) override { refuse("true or false"); }
+  bool binary(Json::binary_t& /*bytes*/) override { refuse("binary data"); }
+
+  bool parse_error(std::size_t position, const std::string& /*token*/,
+                   const Json::exception& error) override {
+    // The parser's own message quotes the input, which may be huge or unprintable.
+    const bool encoding = std::string_view(error.what()).find("ill-formed UTF-8") != name_.npos;
+    fail<FileError>("the header is not valid {} at byte {}", encoding ? "UTF-8" : "JSON", position);
+  }
+
+ private:
+  enum class Place { outside, top, metadata, entry, list };
+
+  bool enter(Place place) {
+    place_ = place;
+    return true;
+  }
+
+  [[noreturn]] void refuse(std::string_view what) const {
+    fail<FileError>("the header has {} at {}{}", what, quoted_name(name_),
+                    fields_.empty() ? "" : ", under " + quoted_name(field_));
+  }
+
+  Place place_ = Place::outside;
+  std::string name_, field_;
+  std::set<std::string> names_, fields_;
+  std::vector<Index> numbers_;
+};
+
+std::string json_string(const std::string& text) {
+  try {
+    return Json(text).dump();
+  } catch (const Json::type_error&) {
+    fail<ValueError>("{} is not valid UTF-8", quoted_name(text));
+  }
+}
+
+}  // namespace
+
+Header parse_header(std::string_view text) {
+  // The parser would take a NUL for the end, and ignore what follows.
+  if (const std::size_t nul = text.find('\0'); nul != std::string_view::npos) {
+    fail<FileError>("the header is not valid JSON at byte {}", nul + 1);
+  }
+  HeaderReader reader;
+  Json::sax_parse(text, &reader);
+  return std::move(reader.header);
+}
+
+std::string format_header(const Header& header) {
+  std::vector<std::string> members;
+  if (!header.metadata.empty()) {
+    std::vector<std::string> pairs;
+    for (const auto& [key, value] : header.metadata) {
+      pairs.push_back(fmt::format("{}:{}", json_string(key), json_string(value)));
+    }
+    members.push_back(fmt::format(R"("{}":{{{}}})", metadata_key, fmt::join(pairs, ",")));
+  }
+  for (const HeaderEntry& entry : header.entries) {
+    members.push_back(fmt::format(R"({}:{{"dtype":"{}","shape":[{}],"data_offsets":[{},{}]}})",
+                                  json_string(entry.name), entry.type, fmt::join(entry.sizes, ","),
+                                  entry.begin, entry.end));
+  }
+  std::string text = fmt::format("{{{}}}", fmt::join(members, ","));
+  text.append(-text.size() % 8, ' ');
+  return text;
+}
+
+std::string quoted_name(std::string_view name) {
+  constexpr std::size_t longest = 100;
+  const std::string escaped =
+      Json(name.substr(0, longest)).dump(-1, ' ', false, Json::error_handler_t::replace);
+  return fmt::format("'{}{}'", escaped.substr(1, escaped.size() - 2),
+                     name.size() > longest ? "..." : "");
+}
+
+}  // namespace autodiff

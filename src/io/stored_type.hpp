@@ -1,0 +1,39 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <string_view>
+
+#include "autodiff/core/dtype.hpp"
+
+namespace autodiff {
+
+static_assert(std::endian::native == std::endian::little, "safetensors files are little-endian");
+
+/// An element type as safetensors names it, and the type that we read it as.
+struct StoredType {
+  std::string_view name;
+  DType dtype;
+  std::size_t size;
+};
+
+inline constexpr auto stored_types = std::to_array<StoredType>({
+    {"F32", DType::f32, 4},
+    {"F64", DType::f64, 8},
+    {"I32", DType::i32, 4},
+    {"I64", DType::i64, 8},
+    {"U32", DType::u32, 4},
+    {"U64", DType::u64, 8},
+    {"BOOL", DType::boolean, 1},
+    {"F16", DType::f32, 2},
+    {"BF16", DType::f32, 2},
+});
+
+/// The name under which we write a type.
+inline std::string_view stored_name(DType dtype) {
+  const auto matches = [&](const StoredType& type) { return type.dtype == dtype; };
+  return std::find_if(stored_types.begin(), stored_types.end(), matches)->name;
+}
+
+}  // namespace autodiff
