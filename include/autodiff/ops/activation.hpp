@@ -1,7 +1,171 @@
 #pragma once
 
+// Functions of each element of a real value of any shape. NaN passes through them all, and a result
+// is finite wherever the true one is.
+
+#include "autodiff/core/into.hpp"
+#include "autodiff/tape/var.hpp"
+
 namespace autodiff {
 
-struct ActivationOps {};
+struct ClippedLinearOptions {
+  double slope = 1;
+  double offset = 0;
+  double min_val = 0;
+  double max_val = 1;
+};
+
+/// max(x, 0).
+Var relu(const Var& x);
+
+/// x clamped to [0, n].
+Var relu_k(const Var& x, double n = 6);
+
+/// slope * x + offset, clamped. The slope at either bound is 0, here and in relu, relu_k,
+/// hard_sigmoid and hard_tanh.
+Var clipped_linear(const Var& x, const ClippedLinearOptions& options = {});
+
+/// 0.2 x + 0.5, clamped to [0, 1].
+Var hard_sigmoid(const Var& x);
+
+/// x clamped to [-1, 1].
+Var hard_tanh(const Var& x);
+
+/// x hard_sigmoid(x).
+Var hard_swish(const Var& x);
+
+/// x relu_k(x + 3) / 6.
+Var hard_swish_mobilenet(const Var& x);
+
+/// 1 / (1 + e^-x).
+Var sigmoid(const Var& x);
+Var tanh(const Var& x);
+
+/// x (1 - x) and 1 - x^2: the slopes of sigmoid and tanh, given their outputs.
+Var dsigmoid(const Var& x);
+Var dtanh(const Var& x);
+
+/// 1 / cosh(x)^2.
+Var sechsq(const Var& x);
+
+/// log(1 + e^x).
+Var softplus(const Var& x);
+
+/// x sigmoid(x).
+Var swish(const Var& x);
+
+/// x tanh(softplus(x)), or x itself from the threshold up.
+Var mish(const Var& x, double threshold = 20);
+
+/// x (1 + x / sqrt(1 + x^2)) / 2.
+Var dish(const Var& x);
+
+/// x (1 + erf(x / sqrt(2))) / 2, and its approximation by tanh.
+Var gelu(const Var& x);
+Var gelu_approx(const Var& x);
+
+Var erf(const Var& x);
+Var exp(const Var& x);
+Var log(const Var& x);
+Var sqrt(const Var& x);
+Var sin(const Var& x);
+Var cos(const Var& x);
+
+/// A negative x needs a whole exponent, and gives NaN otherwise. The exponent must be finite.
+Var pow(const Var& x, double exponent);
+
+/// The slope at 0 is 0.
+Var abs(const Var& x);
+
+/// Either bound may be infinite. The slope at a bound is 1.
+Var clamp(const Var& x, double low, double high);
+
+/// The part of `Ops` behind them. Each function returns its result: a new tensor, or else `y`.
+/// A destination may be an operand itself, which works in place: `Ops::relu(x, overwrite(x))`,
+/// `Ops::backprop_relu(dy, y, overwrite(dy))`. A backprop takes the input x or the output y.
+struct ActivationOps {
+  static Tensor relu(const Tensor& x, Into y = {});
+  static void backprop_relu(const Tensor& dy, const Tensor& y, Into dx);
+
+  static Tensor relu_k(const Tensor& x, double n = 6, Into y = {});
+  static void backprop_relu_k(const Tensor& dy, const Tensor& x, double n, Into dx);
+
+  static Tensor clipped_linear(const Tensor& x, const ClippedLinearOptions& options = {},
+                               Into y = {});
+  static void backprop_clipped_linear(const Tensor& dy, const Tensor& x,
+                                      const ClippedLinearOptions& options, Into dx);
+
+  static Tensor hard_sigmoid(const Tensor& x, Into y = {});
+  static void backprop_hard_sigmoid(const Tensor& dy, const Tensor& x, Into dx);
+
+  static Tensor hard_tanh(const Tensor& x, Into y = {});
+  static void backprop_hard_tanh(const Tensor& dy, const Tensor& x, Into dx);
+
+  static Tensor hard_swish(const Tensor& x, Into y = {});
+  static void backprop_hard_swish(const Tensor& dy, const Tensor& x, Into dx);
+
+  static Tensor hard_swish_mobilenet(const Tensor& x, Into y = {});
+  static void backprop_hard_swish_mobilenet(const Tensor& dy, const Tensor& x, Into dx);
+
+  static Tensor sigmoid(const Tensor& x, Into y = {});
+  static void backprop_sigmoid(const Tensor& dy, const Tensor& y, Into dx);
+
+  static Tensor tanh(const Tensor& x, Into y = {});
+  static void backprop_tanh(const Tensor& dy, const Tensor& y, Into dx);
+
+  static Tensor dsigmoid(const Tensor& x, Into y = {});
+  static void backprop_dsigmoid(const Tensor& dy, const Tensor& x, Into dx);
+
+  static Tensor dtanh(const Tensor& x, Into y = {});
+  static void backprop_dtanh(const Tensor& dy, const Tensor& x, Into dx);
+
+  static Tensor sechsq(const Tensor& x, Into y = {});
+  static void backprop_sechsq(const Tensor& dy, const Tensor& x, Into dx);
+
+  static Tensor softplus(const Tensor& x, Into y = {});
+  static void backprop_softplus(const Tensor& dy, const Tensor& x, Into dx);
+
+  static Tensor swish(const Tensor& x, Into y = {});
+  static void backprop_swish(const Tensor& dy, const Tensor& x, Into dx);
+
+  static Tensor mish(const Tensor& x, double threshold = 20, Into y = {});
+  static void backprop_mish(const Tensor& dy, const Tensor& x, double threshold, Into dx);
+
+  static Tensor dish(const Tensor& x, Into y = {});
+  static void backprop_dish(const Tensor& dy, const Tensor& x, Into dx);
+
+  static Tensor gelu(const Tensor& x, Into y = {});
+  static void backprop_gelu(const Tensor& dy, const Tensor& x, Into dx);
+
+  static Tensor gelu_approx(const Tensor& x, Into y = {});
+  static void backprop_gelu_approx(const Tensor& dy, const Tensor& x, Into dx);
+
+  static Tensor erf(const Tensor& x, Into y = {});
+  static void backprop_erf(const Tensor& dy, const Tensor& x, Into dx);
+
+  static Tensor exp(const Tensor& x, Into y = {});
+  static void backprop_exp(const Tensor& dy, const Tensor& y, Into dx);
+
+  static Tensor log(const Tensor& x, Into y = {});
+  static void backprop_log(const Tensor& dy, const Tensor& x, Into dx);
+
+  static Tensor sqrt(const Tensor& x, Into y = {});
+  static void backprop_sqrt(const Tensor& dy, const Tensor& y, Into dx);
+
+  static Tensor sin(const Tensor& x, Into y = {});
+  static void backprop_sin(const Tensor& dy, const Tensor& x, Into dx);
+
+  static Tensor cos(const Tensor& x, Into y = {});
+  static void backprop_cos(const Tensor& dy, const Tensor& x, Into dx);
+
+  static Tensor pow(const Tensor& x, double exponent, Into y = {});
+  static void backprop_pow(const Tensor& dy, const Tensor& x, double exponent, Into dx);
+
+  static Tensor abs(const Tensor& x, Into y = {});
+  static void backprop_abs(const Tensor& dy, const Tensor& x, Into dx);
+
+  static Tensor clamp(const Tensor& x, double low, double high, Into y = {});
+  static void backprop_clamp(const Tensor& dy, const Tensor& x, double low, double high, Into dx);
+};
 
 }  // namespace autodiff
