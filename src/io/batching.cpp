@@ -15,11 +15,13 @@ BatchPlan::BatchPlan(const Schedule& size, std::initializer_list<Index> counts,
     if (other == count) continue;
     check.fail<ShapeError>("one collection has {} items but the first has {}", other, count);
   }
-  for (Index batch = 0; offsets_.back() < count; ++batch) {
+  // The first size is checked even if there are no items, so that a mistake shows on any data.
+  for (Index batch = 0; batch == 0 || offsets_.back() < count; ++batch) {
     const double wanted = size(batch);
     if (!(wanted >= 1)) {
       check.fail<ValueError>("the size of batch {} must be at least 1, not {}", batch, wanted);
     }
+    if (count == 0) break;
     const bool is_last = wanted >= static_cast<double>(count - offsets_.back());
     offsets_.push_back(is_last ? count : offsets_.back() + static_cast<Index>(wanted));
   }

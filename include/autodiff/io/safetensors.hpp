@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "autodiff/core/error.hpp"
 #include "autodiff/core/tensor.hpp"
 
 namespace autodiff {

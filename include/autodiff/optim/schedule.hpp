@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "autodiff/core/dtype.hpp"
+#include "autodiff/core/error.hpp"
 
 namespace autodiff {
 
