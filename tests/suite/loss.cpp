@@ -45,7 +45,40 @@ void add_cross_entropy(Samples& s) {
       {"class_weights is [17]", entropy({.class_weights = weights}), {logits, tensor({0, 0})}});
 }
 
-const Family family("loss", [](Samples& s) { add_cross_entropy(s); });
+using PairLoss = std::function<Var(const Var&, const Var&, const LossOptions&)>;
+
+/// The operands lie in (0, 1) if `spread` is 0, and are normal with that deviation otherwise.
+void add_pair(Samples& s, const std::string& name, const PairLoss& loss, Reduction reduction,
+              double spread) {
+  const Call call = [=](Inputs in) { return loss(in[0], in[1], {reduction}); };
+  const auto draw = [&](const Shape& shape) {
+    return spread == 0 ? s.draw.between(shape, 0.05, 0.95) : s.draw(shape, spread);
+  };
+  for (const Shape& shape : {Shape{5, 19}, {3, 2}, {0, 3}, {2, 0}, {260, 67}}) {
+    s.accept({name + " of " + to_string(shape), call, {draw(shape), draw(shape)}});
+  }
+  s.reject({"is [3, 2] but must be [2, 3]", call, {draw({2, 3}), draw({3, 2})}});
+  s.reject({"is int32 but the other operands are float64", call, {draw({1, 1}), tensor({{1}})}});
+}
+
+const Family family("loss", [](Samples& s) {
+  add_cross_entropy(s);
+  for (const Reduction reduction : {Reduction::mean, Reduction::sum, Reduction::none}) {
+    add_pair(s, "bce_with_logits", bce_with_logits, reduction, 3);
+    add_pair(s, "mse", mse, reduction, 1);
+    add_pair(s, "cosine_distance", cosine_distance, reduction, 1);
+  }
+  add_pair(
+      s, "logloss", [](Var y, Var p, auto) { return logloss(y, p); }, Reduction::none, 0);
+  add_pair(
+      s, "cosine_similarity", [](Var a, Var b, auto) { return cosine_similarity(a, b); },
+      Reduction::none, 1);
+  s.accept(
+      {"mse of a value and itself", [](Inputs in) { return mse(in[0], in[0]); }, {s.draw({5})}});
+  s.reject({"a is [3] but must have rank 2",
+            [](Inputs in) { return cosine_distance(in[0], in[0]); },
+            {s.draw({3})}});
+});
 
 }  // namespace
 }  // namespace autodiff::test

@@ -14,6 +14,10 @@ enum class Reduction : std::uint8_t {
   none,  ///< Each row's or element's own loss, with the rows' layout.
 };
 
+struct LossOptions {
+  Reduction reduction = Reduction::mean;
+};
+
 struct CrossEntropyOptions {
   /// The share of the target, from 0 to 1, that is spread evenly over all classes.
   double label_smoothing = 0;
@@ -31,6 +35,25 @@ struct CrossEntropyOptions {
 /// -sum(target * log_softmax(logits)) of each row, for logits (N, K) and integer labels (N).
 Var cross_entropy(const Var& logits, const Var& labels, const CrossEntropyOptions& options = {});
 
+// The operands of each loss below have one shape and type, and both can get a gradient.
+
+/// log(1 + e^x) - x t of each element: the cross-entropy of sigmoid(x) and a target from 0 to 1.
+Var bce_with_logits(const Var& logits, const Var& targets, const LossOptions& options = {});
+
+/// (x - t)^2 of each element.
+Var mse(const Var& x, const Var& targets, const LossOptions& options = {});
+
+/// -y log(p + 1e-8) - (1 - y) log(1 - p + 1e-8) of each element, not reduced. As in Thinc, the
+/// truth y comes first, and the predicted probability p second.
+Var logloss(const Var& y_true, const Var& y_pred);
+
+/// The cosine of the angle between each row of a (N, D) and that row of b, as a vector (N). If
+/// either row is all zeros, it is 0 and both get a zero gradient.
+Var cosine_similarity(const Var& a, const Var& b);
+
+/// 1 - cosine_similarity of each row.
+Var cosine_distance(const Var& a, const Var& b, const LossOptions& options = {});
+
 struct CrossEntropyResult {
   Tensor loss;
 
@@ -45,6 +68,28 @@ struct LossOps {
   static void backprop_cross_entropy(const Tensor& dy, const Tensor& logits, const Tensor& labels,
                                      const Tensor& normalizers, const CrossEntropyOptions& options,
                                      Into dlogits);
+
+  static Tensor bce_with_logits(const Tensor& logits, const Tensor& targets,
+                                const LossOptions& options = {});
+  static void backprop_bce_with_logits(const Tensor& dy, const Tensor& logits,
+                                       const Tensor& targets, const LossOptions& options,
+                                       Into dlogits, Into dtargets);
+
+  static Tensor mse(const Tensor& x, const Tensor& targets, const LossOptions& options = {});
+  static void backprop_mse(const Tensor& dy, const Tensor& x, const Tensor& targets,
+                           const LossOptions& options, Into dx, Into dtargets);
+
+  static Tensor logloss(const Tensor& y_true, const Tensor& y_pred);
+  static void backprop_logloss(const Tensor& dy, const Tensor& y_true, const Tensor& y_pred,
+                               Into dy_true, Into dy_pred);
+
+  static Tensor cosine_similarity(const Tensor& a, const Tensor& b);
+  static void backprop_cosine_similarity(const Tensor& dy, const Tensor& a, const Tensor& b,
+                                         Into da, Into db);
+
+  static Tensor cosine_distance(const Tensor& a, const Tensor& b, const LossOptions& options = {});
+  static void backprop_cosine_distance(const Tensor& dy, const Tensor& a, const Tensor& b,
+                                       const LossOptions& options, Into da, Into db);
 };
 
 }  // namespace autodiff

@@ -1,7 +1,56 @@
 #pragma once
 
+// Elements of -infinity are masked: they get probability 0. Where all are masked, softmax gives
+// zeros, and log_softmax and logsumexp give -infinity; no NaN appears, forward or backward.
+
+#include "autodiff/core/into.hpp"
+#include "autodiff/tape/var.hpp"
+
 namespace autodiff {
 
-struct SoftmaxOps {};
+struct SoftmaxOptions {
+  int axis = -1;
+
+  /// Divides x first. Must be positive and finite.
+  double temperature = 1;
+};
+
+struct LogSumExpOptions {
+  int axis = -1;
+
+  /// Keep the axis, with size 1.
+  bool keepdims = false;
+};
+
+/// e^x / sum(e^x) along an axis.
+Var softmax(const Var& x, const SoftmaxOptions& options = {});
+
+/// Its logarithm, x - logsumexp(x).
+Var log_softmax(const Var& x, const SoftmaxOptions& options = {});
+
+/// log(sum(e^x)) along an axis; -infinity along an empty one.
+Var logsumexp(const Var& x, const LogSumExpOptions& options = {});
+
+/// Softmax down the rows of each sequence of x (N, D), each column on its own.
+Var softmax_sequences(const Var& x);
+
+/// The part of `Ops` behind them. A backprop takes the input x or the output y.
+struct SoftmaxOps {
+  static Tensor softmax(const Tensor& x, const SoftmaxOptions& options = {});
+  static void backprop_softmax(const Tensor& dy, const Tensor& y, const SoftmaxOptions& options,
+                               Into dx);
+
+  static Tensor log_softmax(const Tensor& x, const SoftmaxOptions& options = {});
+  static void backprop_log_softmax(const Tensor& dy, const Tensor& y, const SoftmaxOptions& options,
+                                   Into dx);
+
+  static Tensor logsumexp(const Tensor& x, const LogSumExpOptions& options = {});
+  static void backprop_logsumexp(const Tensor& dy, const Tensor& x, const LogSumExpOptions& options,
+                                 Into dx);
+
+  static Tensor softmax_sequences(const Tensor& x, const Layout& layout = {});
+  static void backprop_softmax_sequences(const Tensor& dy, const Tensor& y, const Layout& layout,
+                                         Into dx);
+};
 
 }  // namespace autodiff

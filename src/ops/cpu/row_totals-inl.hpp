@@ -1,5 +1,8 @@
 // Sums and maxima along one contiguous row, for softmax and the losses.
 
+#include <numeric>
+
+#include "autodiff/core/create.hpp"
 #include "ops/cpu/math-inl.hpp"
 
 #if defined(AUTODIFF_ROW_TOTALS_INL) == defined(HWY_TARGET_TOGGLE)
@@ -12,6 +15,12 @@
 HWY_BEFORE_NAMESPACE();
 namespace autodiff::HWY_NAMESPACE {
 
+/// The same lanes, `distance` elements further on.
+template <class T, bool Full>
+HWY_INLINE Lanes<T, Full> moved(Lanes<T, Full> at, Index distance) {
+  return {at.index + distance, at.count};
+}
+
 /// The sum of `term(at)` over [0, size). Blocks are added in float64, so that the rounding error
 /// does not grow with the length.
 template <class T, class Term>
@@ -20,13 +29,22 @@ HWY_INLINE double sum_terms(Index size, const Term& term) {
   double total = 0;
   for (Index first = 0; first < size; first += block) {
     Vec<T> sum;
-    for_lanes<T>(std::min(block, size - first), [&](auto at) {
-      at.index += first;
-      sum += at.pad(term(at));
-    });
+    for_lanes<T>(std::min(block, size - first),
+                 [&](auto at) { sum += at.pad(term(moved(at, first))); });
     total += sum.sum();
   }
   return total;
+}
+
+/// The sum of `piece_sum(begin, end)` over the pieces of a `parallel_for`, added in order.
+template <class PieceSum>
+double parallel_sum(Index count, Index grain, const PieceSum& piece_sum) {
+  if (count <= grain) return piece_sum(Index{0}, count);
+  Tensor scratch = empty({ceil_div(count, grain)}, DType::f64);
+  auto* sums = output<double>(scratch);
+  parallel_for(count, grain,
+               [&](Index begin, Index end) { sums[begin / grain] = piece_sum(begin, end); });
+  return std::accumulate(sums, sums + scratch.size(), 0.0);
 }
 
 /// What to subtract from values with this maximum so that exp cannot overflow. An infinite maximum

@@ -1,0 +1,120 @@
+// Two ways to walk the lines that a softmax normalizes, behind one interface, so that each formula
+// is written once and is vectorised along any axis.
+//
+// A walker's `Totals` hold one number per line. `each(body)` calls `body(at, k)` for every vector
+// of elements, and `totals[k]` then has, in each lane, the number for that lane's line.
+// `each_line(body)` does the same over an array that has one element per line.
+
+#include "ops/cpu/row_totals-inl.hpp"
+#include "ops/kernels/softmax.hpp"
+
+#if defined(AUTODIFF_LINES_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef AUTODIFF_LINES_INL
+#undef AUTODIFF_LINES_INL
+#else
+#define AUTODIFF_LINES_INL
+#endif
+
+HWY_BEFORE_NAMESPACE();
+namespace autodiff::HWY_NAMESPACE {
+
+/// One contiguous line.
+template <class T>
+struct SingleLine {
+  using Totals = std::array<Vec<T>, 1>;
+  Index first;  // element
+  Index size;
+  Index line;
+
+  /// What `each_line` passes for `at`.
+  struct Position {
+    Index line;
+    HWY_INLINE Vec<T> load(const T* array) const { return array[line]; }
+    HWY_INLINE void store(T* array, Vec<T> value) const { array[line] = hn::GetLane(value.raw); }
+  };
+
+  HWY_INLINE void each(const auto& body) const {
+    for_lanes<T>(size, [&](auto at) { body(moved(at, first), 0); });
+  }
+  HWY_INLINE void each_line(const auto& body) const { body(Position{line}, 0); }
+
+  HWY_INLINE Totals sums(const auto& term) const {
+    return {sum_terms<T>(size, [&](auto at) { return term(moved(at, first), 0); })};
+  }
+  HWY_INLINE Totals exp_shifts(const T* x) const { return {exp_shift(x + first, size)}; }
+};
+
+/// Neighbouring columns of a matrix, enough of them to use whole cache lines.
+template <class T>
+struct ColumnStrip {
+  static constexpr Index max_width = 128;
+  static constexpr Index lanes = Vec<T>::lanes;
+  using Totals = std::array<Vec<T>, max_width / lanes>;
+  Index first;  // element
+  Index rows;
+  Index stride;
+  Index width;
+  Index first_line;
+
+  HWY_INLINE void each_in_row(Index start, const auto& body) const {
+    for_lanes<T>(width, [&](auto at) { body(moved(at, start), at.index / lanes); });
+  }
+  HWY_INLINE void each(const auto& body) const {
+    for (Index row = 0; row < rows; ++row) each_in_row(first + row * stride, body);
+  }
+  HWY_INLINE void each_line(const auto& body) const { each_in_row(first_line, body); }
+
+  /// Rows are summed in blocks, which keeps the rounding error small.
+  HWY_INLINE Totals sums(const auto& term) const {
+    constexpr Index block_rows = 256;
+    Totals totals;
+    for (Index row = 0; row < rows; row += block_rows) {
+      const ColumnStrip block{first + row * stride, std::min(block_rows, rows - row), stride,
+                              width};
+      Totals partial;
+      block.each([&](auto at, Index k) { partial[k] += term(at, k); });
+      each_line([&](auto, Index k) { totals[k] += partial[k]; });
+    }
+    return totals;
+  }
+
+  HWY_INLINE Totals exp_shifts(const T* x) const {
+    Totals best;
+    best.fill(-infinity<T>);
+    each([&](auto at, Index k) { best[k] = at_least(best[k], at.load(x)); });
+    each_line([&](auto, Index k) { best[k] = exp_shift(best[k]); });
+    return best;
+  }
+};
+
+/// Calls `body(walker)` until every line of a tensor of `size` elements is covered.
+template <class T, class Body>
+void for_lines(const ColumnGroups& groups, Index size, const Body& body) {
+  constexpr Index max_width = ColumnStrip<T>::max_width;
+  const Index columns = groups.columns;
+  const Index strips = ceil_div(columns, max_width);
+  const Index tasks = groups.count * strips;
+  const Index* offsets = groups.layout.defined() ? groups.layout.offsets().data() : nullptr;
+  const auto first_row = [&](Index group) {
+    return offsets != nullptr ? offsets[group] : group * groups.rows;
+  };
+  parallel_for(tasks, row_grain(size / std::max<Index>(1, tasks)), [&](Index begin, Index end) {
+    for (Index task = begin; task < end; ++task) {
+      const Index group = strips == 1 ? task : task / strips;
+      const Index row = first_row(group);
+      const Index rows = first_row(group + 1) - row;
+      if (columns == 1) {
+        body(SingleLine<T>{row, rows, group});
+      } else {
+        const Index column = (task - group * strips) * max_width;
+        body(ColumnStrip<T>{row * columns + column, rows, columns,
+                            std::min(max_width, columns - column), group * columns + column});
+      }
+    }
+  });
+}
+
+}  // namespace autodiff::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,140 @@
+// The losses that compare two real arrays. Cross-entropy has a file of its own.
+
+#include "ops/kernels/loss.hpp"
+
+#include "autodiff/tape/op.hpp"
+#include "ops/check.hpp"
+
+namespace autodiff {
+namespace {
+
+#include "ops/formulas/losses-inl.hpp"
+
+struct CosineSimilarity {
+  static constexpr std::string_view name = "cosine_similarity";
+  static constexpr std::array<std::string_view, 2> operands{"a", "b"};
+  static constexpr bool distance = false;
+};
+
+struct CosineDistance : CosineSimilarity {
+  static constexpr std::string_view name = "cosine_distance";
+  static constexpr bool distance = true;
+};
+
+template <class Loss>
+concept ComparesRows = std::is_base_of_v<CosineSimilarity, Loss>;
+
+template <class Loss>
+Shape result_shape(const Check& check, const Tensor& a, const Tensor& b, Reduction reduction) {
+  check.real(Loss::operands[0], a);
+  if (ComparesRows<Loss>) check.rank(Loss::operands[0], a, 2);
+  check.like(Loss::operands[1], b, a);
+  if (reduction != Reduction::none) return {};
+  return ComparesRows<Loss> ? Shape{a.shape(0)} : a.shape();
+}
+
+template <class Loss>
+Tensor compare(const Tensor& a, const Tensor& b, Reduction reduction) {
+  Tensor y = empty_like(a, result_shape<Loss>(Check(Loss::name), a, b, reduction));
+  const auto& losses = kernels<LossKernels>(a.device());
+  if constexpr (ComparesRows<Loss>) {
+    losses.cosine(a, b, {Loss::distance, reduction}, y);
+  } else {
+    losses.element_loss({Loss(), ElementLosses()}, a, b, reduction, y);
+  }
+  return y;
+}
+
+template <class Loss>
+void backprop_compare(const Tensor& dy, const Tensor& a, const Tensor& b, Reduction reduction,
+                      Into da, Into db) {
+  const Check check(backprop_name<Loss>);
+  check.like("dy", dy, a, result_shape<Loss>(check, a, b, reduction));
+  da = check.prepare("the first gradient", da, a);
+  db = check.prepare("the second gradient", db, b);
+  const auto& losses = kernels<LossKernels>(a.device());
+  if constexpr (ComparesRows<Loss>) {
+    losses.backprop_cosine(dy, a, b, {Loss::distance, reduction}, da, db);
+  } else {
+    losses.backprop_element_loss({Loss(), ElementLosses()}, dy, a, b, reduction, da, db);
+  }
+}
+
+template <class Loss>
+struct CompareOp {
+  static constexpr auto name = Loss::name;
+  Reduction reduction;
+  Saved saved_a;
+  Saved saved_b;
+
+  Tensor forward(Forward& call, const Tensor& a, const Tensor& b) {
+    saved_a = call.save(a);
+    saved_b = call.save(b);
+    return compare<Loss>(a, b, reduction);
+  }
+
+  void backprop(Backward& call, const Tensor& dy) const {
+    backprop_compare<Loss>(dy, *saved_a, *saved_b, reduction, call.grad(0), call.grad(1));
+  }
+};
+
+}  // namespace
+
+Var bce_with_logits(const Var& logits, const Var& targets, const LossOptions& options) {
+  return apply(CompareOp<BceWithLogits>{options.reduction}, logits, targets);
+}
+Tensor LossOps::bce_with_logits(const Tensor& logits, const Tensor& targets,
+                                const LossOptions& options) {
+  return compare<BceWithLogits>(logits, targets, options.reduction);
+}
+void LossOps::backprop_bce_with_logits(const Tensor& dy, const Tensor& logits,
+                                       const Tensor& targets, const LossOptions& options,
+                                       Into dlogits, Into dtargets) {
+  backprop_compare<BceWithLogits>(dy, logits, targets, options.reduction, dlogits, dtargets);
+}
+
+Var mse(const Var& x, const Var& targets, const LossOptions& options) {
+  return apply(CompareOp<SquaredError>{options.reduction}, x, targets);
+}
+Tensor LossOps::mse(const Tensor& x, const Tensor& targets, const LossOptions& options) {
+  return compare<SquaredError>(x, targets, options.reduction);
+}
+void LossOps::backprop_mse(const Tensor& dy, const Tensor& x, const Tensor& targets,
+                           const LossOptions& options, Into dx, Into dtargets) {
+  backprop_compare<SquaredError>(dy, x, targets, options.reduction, dx, dtargets);
+}
+
+Var logloss(const Var& y_true, const Var& y_pred) {
+  return apply(CompareOp<LogLoss>{Reduction::none}, y_true, y_pred);
+}
+Tensor LossOps::logloss(const Tensor& y_true, const Tensor& y_pred) {
+  return compare<LogLoss>(y_true, y_pred, Reduction::none);
+}
+void LossOps::backprop_logloss(const Tensor& dy, const Tensor& y_true, const Tensor& y_pred,
+                               Into dy_true, Into dy_pred) {
+  backprop_compare<LogLoss>(dy, y_true, y_pred, Reduction::none, dy_true, dy_pred);
+}
+
+Var cosine_similarity(const Var& a, const Var& b) {
+  return apply(CompareOp<CosineSimilarity>{Reduction::none}, a, b);
+}
+Tensor LossOps::cosine_similarity(const Tensor& a, const Tensor& b) {
+  return compare<CosineSimilarity>(a, b, Reduction::none);
+}
+void LossOps::backprop_cosine_similarity(const Tensor& dy, const Tensor& a, const Tensor& b,
+                                         Into da, Into db) {
+  backprop_compare<CosineSimilarity>(dy, a, b, Reduction::none, da, db);
+}
+
+Var cosine_distance(const Var& a, const Var& b, const LossOptions& options) {
+  return apply(CompareOp<CosineDistance>{options.reduction}, a, b);
+}
+Tensor LossOps::cosine_distance(const Tensor& a, const Tensor& b, const LossOptions& options) {
+  return compare<CosineDistance>(a, b, options.reduction);
+}
+void LossOps::backprop_cosine_distance(const Tensor& dy, const Tensor& a, const Tensor& b,
+                                       const LossOptions& options, Into da, Into db) {
+  backprop_compare<CosineDistance>(dy, a, b, options.reduction, da, db);
+}
+
+}  // namespace autodiff
