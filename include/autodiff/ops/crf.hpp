@@ -1,7 +1,54 @@
 #pragma once
 
+// A linear-chain conditional random field over a ragged batch of emissions (N, K). A path y scores
+//
+//   start[y_1] + sum_t emissions[t, y_t] + sum_t transitions[y_(t-1), y_t] + end[y_last],
+//
+// for transitions (K, K), start (K) and end (K). A score of -infinity forbids the move or the tag.
+
+#include "autodiff/core/into.hpp"
+#include "autodiff/tape/var.hpp"
+
 namespace autodiff {
 
-struct CrfOps {};
+/// Each sequence's negative log-likelihood (B) of the integer `tags` (N). A negative tag means
+/// unlabelled, and is summed over; one past K throws ValueError. An empty sequence gives 0, and
+/// one whose tags no allowed path has gives infinity.
+Var crf_nll(const Var& emissions, const Var& transitions, const Var& start, const Var& end,
+            const Var& tags);
+
+template <class Value>
+struct BestPaths {
+  Value tags;    ///< int32 (N). As a Var, it has the layout of the emissions.
+  Value scores;  ///< (B): 0 for an empty sequence, and -infinity if every path is forbidden.
+};
+
+/// Each sequence's best path, as constants. Ties go to the lowest last tag, and then to the lowest
+/// predecessor at each step back.
+BestPaths<Var> crf_viterbi(const Var& emissions, const Var& transitions, const Var& start,
+                           const Var& end);
+
+struct CrfScores {
+  Tensor emissions;
+  Tensor transitions;
+  Tensor start;
+  Tensor end;
+};
+
+struct CrfGradients {
+  Into emissions;
+  Into transitions;
+  Into start;
+  Into end;
+};
+
+/// The part of `Ops` behind them.
+struct CrfOps {
+  static Tensor crf_nll(const CrfScores& scores, const Tensor& tags, const Layout& layout = {});
+  static void backprop_crf_nll(const Tensor& dy, const CrfScores& scores, const Tensor& tags,
+                               const Layout& layout, const CrfGradients& into);
+
+  static BestPaths<Tensor> crf_viterbi(const CrfScores& scores, const Layout& layout = {});
+};
 
 }  // namespace autodiff

@@ -1,0 +1,110 @@
+#include "autodiff/ops/attention.hpp"
+
+#include "autodiff/tape/op.hpp"
+#include "ops/check.hpp"
+#include "ops/kernels/attention.hpp"
+
+namespace autodiff {
+namespace {
+
+/// The inputs, with both layouts defined.
+AttentionInputs checked(const Check& check, const AttentionInputs& inputs, Index heads) {
+  const auto& [queries, keys, values, query_layout, key_layout] = inputs;
+  check.real("Q", queries, 2);
+  check.rank("K", keys, 2);
+  check.rank("V", values, 2);
+  check.like("K", keys, queries, {keys.shape(0), queries.shape(1)});
+  check.like("V", values, queries, {keys.shape(0), values.shape(1)});
+  if (heads < 1) check.fail<ValueError>("there must be at least 1 head, not {}", heads);
+  for (const Index width : {queries.shape(1), values.shape(1)}) {
+    if (width % heads != 0) {
+      check.fail<ShapeError>("{} heads do not divide the width {}", heads, width);
+    }
+  }
+  AttentionInputs result{queries, keys, values, check.sequences(query_layout, queries.shape(0)),
+                         check.sequences(key_layout, keys.shape(0))};
+  if (result.query_layout.count() != result.key_layout.count()) {
+    check.fail<ShapeError>("Q has {} sequences but K has {}", result.query_layout.count(),
+                           result.key_layout.count());
+  }
+  return result;
+}
+
+Shape output_shape(const AttentionInputs& inputs) {
+  return {inputs.queries.shape(0), inputs.values.shape(1)};
+}
+
+Shape normalizers_shape(const AttentionInputs& inputs, Index heads) {
+  return {2, heads, inputs.queries.shape(0)};
+}
+
+}  // namespace
+
+AttentionResult AttentionOps::attention(const AttentionInputs& inputs,
+                                        const AttentionOptions& options) {
+  const AttentionInputs in = checked(Check("attention"), inputs, options.heads);
+  AttentionResult result{empty_like(in.queries, output_shape(in)),
+                         empty_like(in.queries, normalizers_shape(in, options.heads))};
+  kernels<AttentionKernels>(in.queries.device()).attention(in, options, result);
+  return result;
+}
+
+void AttentionOps::backprop_attention(const Tensor& dy, const AttentionInputs& inputs,
+                                      const AttentionResult& result,
+                                      const AttentionOptions& options, Into dqueries, Into dkeys,
+                                      Into dvalues) {
+  const Check check("backprop_attention");
+  const AttentionInputs in = checked(check, inputs, options.heads);
+  check.like("dy", dy, in.queries, output_shape(in));
+  check.like("the output", result.output, dy);
+  check.like("normalizers", result.normalizers, dy, normalizers_shape(in, options.heads));
+  dqueries = check.prepare("dQ", dqueries, in.queries);
+  dkeys = check.prepare("dK", dkeys, in.keys);
+  dvalues = check.prepare("dV", dvalues, in.values);
+  kernels<AttentionKernels>(dy.device())
+      .backprop_attention(dy, in, result, options, dqueries, dkeys, dvalues);
+}
+
+namespace {
+
+struct AttentionOp {
+  static constexpr std::string_view name = "attention";
+  AttentionOptions options;
+  Layout query_layout;
+  Layout key_layout;
+  Saved saved_queries;
+  Saved saved_keys;
+  Saved saved_values;
+  Saved output;
+  Tensor normalizers;
+
+  Tensor forward(Forward& call, const Tensor& queries, const Tensor& keys, const Tensor& values) {
+    if (call.layout(2).defined() && call.layout(2) != key_layout) {
+      Check(name).fail<ShapeError>("K and V must have the same sequence lengths");
+    }
+    AttentionResult result =
+        AttentionOps::attention({queries, keys, values, query_layout, key_layout}, options);
+    saved_queries = call.save(queries);
+    saved_keys = call.save(keys);
+    saved_values = call.save(values);
+    output = call.save(result.output);
+    normalizers = std::move(result.normalizers);
+    call.set_layout(query_layout);
+    return std::move(result.output);
+  }
+
+  void backprop(Backward& call, const Tensor& dy) const {
+    AttentionOps::backprop_attention(
+        dy, {*saved_queries, *saved_keys, *saved_values, query_layout, key_layout},
+        {*output, normalizers}, options, call.grad(0), call.grad(1), call.grad(2));
+  }
+};
+
+}  // namespace
+
+Var attention(const Var& queries, const Var& keys, const Var& values,
+              const AttentionOptions& options) {
+  return apply(AttentionOp{options, queries.layout(), keys.layout()}, queries, keys, values);
+}
+
+}  // namespace autodiff

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "autodiff/ops/crf.hpp"
+#include "ops/kernels/backend.hpp"
+
+namespace autodiff {
+
+/// Tags are int64, and kernels check their range. There is at least one tag if there is a row.
+struct CrfKernels : KernelFamily {
+  static const CrfKernels& host();
+
+  virtual void nll(const CrfScores& scores, const Tensor& tags, const Layout& layout,
+                   Tensor& y) const = 0;
+  virtual void backprop_nll(const Tensor& dy, const CrfScores& scores, const Tensor& tags,
+                            const Layout& layout, const CrfGradients& into) const = 0;
+  virtual void viterbi(const CrfScores& scores, const Layout& layout,
+                       BestPaths<Tensor>& paths) const = 0;
+};
+
+}  // namespace autodiff
