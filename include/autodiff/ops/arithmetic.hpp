@@ -1,7 +1,143 @@
 #pragma once
 
+// Elementwise arithmetic and logic. Operands have one dtype, and their shapes broadcast as in
+// NumPy.
+
+#include <concepts>
+#include <type_traits>
+
+#include "autodiff/core/into.hpp"
+#include "autodiff/tape/var.hpp"
+
 namespace autodiff {
 
-struct ArithmeticOps {};
+namespace detail {
+struct OperandAccess;
+
+template <class T>
+concept Array = std::same_as<T, Var> || std::same_as<T, Tensor> || std::same_as<T, Ragged>;
+
+template <class T>
+concept Number = std::is_arithmetic_v<T>;
+}  // namespace detail
+
+/// An argument that may be a Var, a Tensor, a Ragged or a plain number. A number takes the dtype of
+/// the other operand; an integer dtype must hold it exactly. Only for use as a parameter.
+class Operand {
+ public:
+  Operand(const Var& var) : var_(&var) {}
+  Operand(const Tensor& tensor) : constant_(tensor), var_(&constant_) {}
+  Operand(const Ragged& batch) : constant_(batch), var_(&constant_) {}
+  template <detail::Number T>
+  Operand(T number) : number_(static_cast<long double>(number)) {}
+
+  Operand(const Operand&) = delete;
+  Operand& operator=(const Operand&) = delete;
+
+ private:
+  friend struct detail::OperandAccess;
+
+  mutable Var constant_;
+  const Var* var_ = nullptr;  // null for a number
+  long double number_ = 0;    // wide enough for every 64-bit integer
+};
+
+/// For reals and integers; integers wrap around.
+Var add(const Operand& a, const Operand& b);
+Var sub(const Operand& a, const Operand& b);
+Var mul(const Operand& a, const Operand& b);
+
+/// For reals only.
+Var div(const Operand& a, const Operand& b);
+
+/// NaN propagates. On a tie, `a` takes the whole gradient.
+Var maximum(const Operand& a, const Operand& b);
+Var minimum(const Operand& a, const Operand& b);
+
+/// Comparisons of any dtype, which give bool. With a NaN, only `not_equal` is true.
+Var equal(const Operand& a, const Operand& b);
+Var not_equal(const Operand& a, const Operand& b);
+Var less(const Operand& a, const Operand& b);
+Var less_equal(const Operand& a, const Operand& b);
+Var greater(const Operand& a, const Operand& b);
+Var greater_equal(const Operand& a, const Operand& b);
+
+/// For bool.
+Var logical_and(const Var& a, const Var& b);
+Var logical_or(const Var& a, const Var& b);
+Var logical_not(const Var& x);
+
+/// `a` where the bool `condition` holds and `b` elsewhere. At most one of them is a number.
+Var where(const Var& condition, const Operand& a, const Operand& b);
+
+/// The part of `Ops` behind them. Gradients are summed back to each operand's shape.
+struct ArithmeticOps {
+  static Tensor add(const Tensor& a, const Tensor& b);
+  static Tensor sub(const Tensor& a, const Tensor& b);
+  static Tensor mul(const Tensor& a, const Tensor& b);
+  static Tensor div(const Tensor& a, const Tensor& b);
+  static Tensor maximum(const Tensor& a, const Tensor& b);
+  static Tensor minimum(const Tensor& a, const Tensor& b);
+  static Tensor where(const Tensor& condition, const Tensor& a, const Tensor& b);
+
+  static void backprop_add(const Tensor& dy, const Shape& a, const Shape& b, Into da, Into db);
+  static void backprop_sub(const Tensor& dy, const Shape& a, const Shape& b, Into da, Into db);
+  static void backprop_mul(const Tensor& dy, const Tensor& a, const Tensor& b, Into da, Into db);
+  static void backprop_div(const Tensor& dy, const Tensor& a, const Tensor& b, Into da, Into db);
+  static void backprop_maximum(const Tensor& dy, const Tensor& a, const Tensor& b, Into da,
+                               Into db);
+  static void backprop_minimum(const Tensor& dy, const Tensor& a, const Tensor& b, Into da,
+                               Into db);
+  static void backprop_where(const Tensor& dy, const Tensor& condition, const Shape& a,
+                             const Shape& b, Into da, Into db);
+};
+
+namespace detail {
+
+template <class A, class B>
+concept Operands = (Array<A> && (Array<B> || Number<B>)) || (Number<A> && Array<B>);
+
+template <class T>
+concept TensorOrNumber = std::same_as<T, Tensor> || Number<T>;
+
+template <class A, class B>
+auto operator_result(Var result) {
+  if constexpr (TensorOrNumber<A> && TensorOrNumber<B>) {
+    return result.value();
+  } else {
+    return result;
+  }
+}
+
+}  // namespace detail
+
+// Operators give a Tensor if their operands are tensors and numbers, and otherwise a Var. There is
+// no == or !=, which containers and test frameworks expect to give one bool.
+#define AUTODIFF_OPERATOR(symbol, function)               \
+  template <class A, class B>                             \
+  requires detail::Operands<A, B>                         \
+  auto operator symbol(const A& a, const B& b) {          \
+    return detail::operator_result<A, B>(function(a, b)); \
+  }
+AUTODIFF_OPERATOR(+, add)
+AUTODIFF_OPERATOR(-, sub)
+AUTODIFF_OPERATOR(*, mul)
+AUTODIFF_OPERATOR(/, div)
+AUTODIFF_OPERATOR(<, less)
+AUTODIFF_OPERATOR(<=, less_equal)
+AUTODIFF_OPERATOR(>, greater)
+AUTODIFF_OPERATOR(>=, greater_equal)
+#undef AUTODIFF_OPERATOR
+
+template <detail::Array A>
+auto operator-(const A& a) {
+  return a * -1;
+}
+
+/// These rebind the Var to the result; the value that it had is not changed.
+inline Var& operator+=(Var& a, const Operand& b) { return a = add(a, b); }
+inline Var& operator-=(Var& a, const Operand& b) { return a = sub(a, b); }
+inline Var& operator*=(Var& a, const Operand& b) { return a = mul(a, b); }
+inline Var& operator/=(Var& a, const Operand& b) { return a = div(a, b); }
 
 }  // namespace autodiff

@@ -1,7 +1,60 @@
 #pragma once
 
+// Reductions over axes. Those over each sequence of a ragged batch are in pooling.hpp.
+
+#include <initializer_list>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "autodiff/core/into.hpp"
+#include "autodiff/tape/var.hpp"
+
 namespace autodiff {
 
-struct ReduceOps {};
+/// The axes to reduce: all of them (`{}`), one (`-1`) or several (`{0, 2}`).
+struct Axes {
+  Axes() = default;
+  Axes(int axis) : Axes({axis}) {}
+  Axes(std::initializer_list<int> axes) : listed(axes) {}
+  Axes(std::vector<int> axes) : listed(std::move(axes)) {}
+
+  std::optional<std::vector<int>> listed;
+};
+
+struct ReduceOptions {
+  /// Keep each reduced axis, with size 1, so that the result broadcasts against the input.
+  bool keepdims = false;
+};
+
+/// Reals are added up in float64. Integers and bool give int64, but uint64 stays as it is.
+Var sum(const Var& x, const Axes& axes = {}, const ReduceOptions& options = {});
+
+/// For reals. The mean of nothing is 0.
+Var mean(const Var& x, const Axes& axes = {}, const ReduceOptions& options = {});
+
+/// NaN propagates. The first extreme in row-major order takes the whole gradient. A reduced axis
+/// of size 0 throws ShapeError.
+Var max(const Var& x, const Axes& axes = {}, const ReduceOptions& options = {});
+Var min(const Var& x, const Axes& axes = {}, const ReduceOptions& options = {});
+
+/// The int64 position of the first extreme, or of the first NaN, along one axis.
+Var argmax(const Var& x, int axis = -1, const ReduceOptions& options = {});
+Var argmin(const Var& x, int axis = -1, const ReduceOptions& options = {});
+
+/// The part of `Ops` behind them. A backprop takes dy with or without the reduced axes.
+struct ReduceOps {
+  static Tensor sum(const Tensor& x, const Axes& axes = {}, const ReduceOptions& options = {});
+  static Tensor mean(const Tensor& x, const Axes& axes = {}, const ReduceOptions& options = {});
+  static Tensor max(const Tensor& x, const Axes& axes = {}, const ReduceOptions& options = {});
+  static Tensor min(const Tensor& x, const Axes& axes = {}, const ReduceOptions& options = {});
+  static Tensor argmax(const Tensor& x, int axis = -1, const ReduceOptions& options = {});
+  static Tensor argmin(const Tensor& x, int axis = -1, const ReduceOptions& options = {});
+
+  static void backprop_sum(const Tensor& dy, const Shape& x, const Axes& axes, Into dx);
+  static void backprop_mean(const Tensor& dy, const Shape& x, const Axes& axes, Into dx);
+  static void backprop_max(const Tensor& dy, const Tensor& x, const Axes& axes, Into dx);
+  static void backprop_min(const Tensor& dy, const Tensor& x, const Axes& axes, Into dx);
+};
 
 }  // namespace autodiff

@@ -1,0 +1,130 @@
+// Comparisons, logic and `where`: the part of arithmetic.hpp that deals in bool.
+
+#include "ops/kernels/logic.hpp"
+
+#include "ops/broadcast.hpp"
+
+namespace autodiff {
+namespace {
+
+Shape where_shape(const Check& check, const Tensor& condition, const Shape& a, const Shape& b) {
+  check.dtype("the condition", condition, DType::boolean);
+  return broadcast_shape(check, condition.shape(), broadcast_shape(check, a, b));
+}
+
+}  // namespace
+
+Tensor ArithmeticOps::where(const Tensor& condition, const Tensor& a, const Tensor& b) {
+  const Check check("where");
+  check.defined("a", a);
+  check.same_type("b", b, a);
+  check.same_device("the condition", condition, a);
+  Tensor y = empty_like(a, where_shape(check, condition, a.shape(), b.shape()));
+  kernels<LogicKernels>(a.device()).where(condition, a, b, y);
+  return y;
+}
+
+void ArithmeticOps::backprop_where(const Tensor& dy, const Tensor& condition, const Shape& a,
+                                   const Shape& b, Into da, Into db) {
+  const Check check("backprop_where");
+  check.real("dy", dy);
+  check.same_device("the condition", condition, dy);
+  check.shape("dy", dy, where_shape(check, condition, a, b));
+  da = check.prepare("da", da, dy, a);
+  db = check.prepare("db", db, dy, b);
+  const Tensor zero = zeros({}, dy.dtype(), dy.device());
+  if (da) sum_back(where(condition, dy, zero), da);
+  if (db) sum_back(where(condition, zero, dy), db);
+}
+
+namespace {
+
+struct WhereOp {
+  static constexpr std::string_view name = "where";
+  Saved saved_condition;
+
+  Tensor forward(Forward& call, const Tensor& condition, const Tensor& a, const Tensor& b) {
+    Tensor y = ArithmeticOps::where(condition, a, b);
+    keep_layout_of_rows(call, {&condition, &a, &b}, y);
+    saved_condition = call.save(condition);
+    return y;
+  }
+
+  void backprop(Backward& call, const Tensor& dy) const {
+    ArithmeticOps::backprop_where(dy, *saved_condition, shape_or(call, 1, dy),
+                                  shape_or(call, 2, dy), call.grad(1), call.grad(2));
+  }
+};
+
+struct CompareOp {
+  std::string_view name;
+  Comparison comparison;
+  bool swapped = false;
+
+  Tensor forward(Forward& call, const Tensor& a, const Tensor& b) const {
+    const Check check(name);
+    check.defined("a", a);
+    check.same_type("b", b, a);
+    Tensor y = empty(broadcast_shape(check, a.shape(), b.shape()), DType::boolean, a.device());
+    kernels<LogicKernels>(a.device()).compare(comparison, swapped ? b : a, swapped ? a : b, y);
+    keep_layout_of_rows(call, {&a, &b}, y);
+    return y;
+  }
+};
+
+/// `a and b` is b where a holds, and a elsewhere; `a or b` is the other way round.
+struct ConnectOp {
+  std::string_view name;
+  bool conjunction;
+
+  Tensor forward(Forward& call, const Tensor& a, const Tensor& b) const {
+    const Check check(name);
+    check.dtype("a", a, DType::boolean);
+    check.same_type("b", b, a);
+    Tensor y = empty_like(a, broadcast_shape(check, a.shape(), b.shape()));
+    kernels<LogicKernels>(a.device()).where(a, conjunction ? b : a, conjunction ? a : b, y);
+    keep_layout_of_rows(call, {&a, &b}, y);
+    return y;
+  }
+};
+
+}  // namespace
+
+Var where(const Var& condition, const Operand& a, const Operand& b) {
+  return apply_to_operands(WhereOp{}, a, b, condition);
+}
+
+Var equal(const Operand& a, const Operand& b) {
+  return apply_to_operands(CompareOp{"equal", Comparison::equal}, a, b);
+}
+
+Var not_equal(const Operand& a, const Operand& b) {
+  return apply_to_operands(CompareOp{"not_equal", Comparison::not_equal}, a, b);
+}
+
+Var less(const Operand& a, const Operand& b) {
+  return apply_to_operands(CompareOp{"less", Comparison::less}, a, b);
+}
+
+Var less_equal(const Operand& a, const Operand& b) {
+  return apply_to_operands(CompareOp{"less_equal", Comparison::less_equal}, a, b);
+}
+
+Var greater(const Operand& a, const Operand& b) {
+  return apply_to_operands(CompareOp{"greater", Comparison::less, true}, a, b);
+}
+
+Var greater_equal(const Operand& a, const Operand& b) {
+  return apply_to_operands(CompareOp{"greater_equal", Comparison::less_equal, true}, a, b);
+}
+
+Var logical_and(const Var& a, const Var& b) { return apply(ConnectOp{"logical_and", true}, a, b); }
+
+Var logical_or(const Var& a, const Var& b) { return apply(ConnectOp{"logical_or", false}, a, b); }
+
+Var logical_not(const Var& x) {
+  Check("logical_not").dtype("x", x.value(), DType::boolean);
+  return apply_to_operands(CompareOp{"logical_not", Comparison::equal}, x, false);
+}
+
+}  // namespace autodiff

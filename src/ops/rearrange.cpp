@@ -1,0 +1,282 @@
+#include "autodiff/ops/rearrange.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "autodiff/ops/embedding.hpp"
+#include "ops/broadcast.hpp"
+#include "ops/kernels/rearrange.hpp"
+
+namespace autodiff {
+namespace {
+
+/// Some of a tensor's elements, as a block of their own.
+struct Block {
+  Shape shape;
+  Strides strides;
+};
+
+Tensor copy_out(const Tensor& x, const Block& block) {
+  Tensor y = empty_like(x, block.shape);
+  kernels<RearrangeKernels>(x.device())
+      .copy(block.shape, x, block.strides, overwrite(y), strides_of(block.shape));
+  return y;
+}
+
+void copy_in(const Tensor& dy, const Block& block, Into dx) {
+  kernels<RearrangeKernels>(dy.device())
+      .copy(block.shape, dy, strides_of(block.shape), dx, block.strides);
+}
+
+/// The order with every axis spelt out, and none negative.
+std::vector<int> full_order(const Check& check, const Shape& shape, const std::vector<int>& order) {
+  std::vector<int> reversed(shape.rank());
+  for (int axis = 0; axis < shape.rank(); ++axis) reversed[axis] = shape.rank() - 1 - axis;
+  if (order.empty()) return reversed;
+  std::vector<int> axes = order;
+  for (int& axis : axes) axis = shape.resolve(axis);
+  if (!std::is_permutation(axes.begin(), axes.end(), reversed.begin(), reversed.end())) {
+    check.fail<ShapeError>("[{}] is not an order of the axes of {}", fmt::join(order, ", "), shape);
+  }
+  return axes;
+}
+
+Block transposed(const Shape& x, const std::vector<int>& axes) {
+  const Strides own = strides_of(x);
+  PerAxis sizes{};
+  Strides strides;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    sizes[axis] = x[axes[axis]];
+    strides.steps[axis] = own.steps[axes[axis]];
+  }
+  return {Shape(std::span(sizes).first(x.rank())), strides};
+}
+
+Block sliced(const Check& check, const Shape& x, const SliceOptions& options) {
+  if (options.step == 0) check.fail<ValueError>("the step must not be 0");
+  const int axis = x.resolve(options.axis);
+  const Index size = x[axis];
+  const Index step = std::clamp(options.step, -size - 1, size + 1);  // so nothing overflows
+  const Index low = step > 0 ? 0 : -1;
+  const Index high = low + size;
+  const auto place = [&](std::optional<Index> given, Index otherwise) {
+    return given ? std::clamp(*given < 0 ? *given + size : *given, low, high) : otherwise;
+  };
+  const Index start = place(options.start, step > 0 ? low : high);
+  const Index stop = place(options.stop, step > 0 ? high : low);
+  const Index count = std::max<Index>(0, (stop - start + step + (step > 0 ? -1 : 1)) / step);
+  Strides strides = strides_of(x);
+  strides.offset = start * strides.steps[axis];
+  strides.steps[axis] *= step;
+  return {x.with(axis, count), strides};
+}
+
+/// x as (rows, repeats, width).
+Block tiled(const Check& check, const Shape& x, Index repeats) {
+  if (repeats < 0) check.fail<ValueError>("repeats must not be negative, but is {}", repeats);
+  return {{x.with(-1, 1).size(), repeats, x[-1]}, {{x[-1], 0, 1}}};
+}
+
+Shape taken_shape(const Check& check, const Shape& x, const Tensor& indices) {
+  if (x.rank() == 0) check.fail<ShapeError>("x is a scalar, and has no rows");
+  std::vector<Index> sizes(indices.shape().begin(), indices.shape().end());
+  sizes.insert(sizes.end(), x.begin() + 1, x.end());
+  return Shape(sizes);
+}
+
+}  // namespace
+
+Tensor RearrangeOps::transpose(const Tensor& x, const std::vector<int>& order) {
+  const Check check("transpose");
+  check.defined("x", x);
+  return copy_out(x, transposed(x.shape(), full_order(check, x.shape(), order)));
+}
+
+void RearrangeOps::backprop_transpose(const Tensor& dy, const std::vector<int>& order, Into dx) {
+  const Check check("backprop_transpose");
+  check.real("dy", dy);
+  const std::vector<int> axes = full_order(check, dy.shape(), order);
+  std::vector<int> inverse(axes.size());
+  for (int axis = 0; axis < dy.rank(); ++axis) inverse[axes[axis]] = axis;
+  const Block block = transposed(dy.shape(), inverse);
+  dx = check.prepare("dx", dx, dy, block.shape);
+  if (!dx) return;
+  kernels<RearrangeKernels>(dy.device())
+      .copy(block.shape, dy, block.strides, dx, strides_of(block.shape));
+}
+
+Tensor RearrangeOps::slice(const Tensor& x, const SliceOptions& options) {
+  const Check check("slice");
+  check.defined("x", x);
+  return copy_out(x, sliced(check, x.shape(), options));
+}
+
+void RearrangeOps::backprop_slice(const Tensor& dy, const Shape& x, const SliceOptions& options,
+                                  Into dx) {
+  const Check check("backprop_slice");
+  const Block block = sliced(check, x, options);
+  check.real("dy", dy);
+  check.shape("dy", dy, block.shape);
+  dx = check.prepare("dx", dx, dy, x);
+  clear_unless_adding(dx);
+  if (dx) copy_in(dy, block, dx);
+}
+
+Tensor RearrangeOps::tile(const Tensor& x, Index repeats) {
+  const Check check("tile");
+  check.defined("x", x);
+  const Tensor y = copy_out(x, tiled(check, x.shape(), repeats));
+  return y.reshape(x.shape().with(-1, repeats * x.shape(-1)));
+}
+
+void RearrangeOps::backprop_tile(const Tensor& dy, const Shape& x, Index repeats, Into dx) {
+  const Check check("backprop_tile");
+  const Shape blocks = tiled(check, x, repeats).shape;
+  check.real("dy", dy);
+  check.shape("dy", dy, x.with(-1, repeats * x[-1]));
+  dx = check.prepare("dx", dx, dy, x);
+  if (!dx) return;
+  Tensor one_block = dx.tensor->reshape(blocks.with(1, 1));
+  sum_back(dy.reshape(blocks), {&one_block, dx.write});
+}
+
+Tensor RearrangeOps::take(const Tensor& x, const Tensor& indices) {
+  const Check check("take");
+  check.defined("x", x);
+  const Tensor wide = check.indices("the indices", indices, x);
+  Tensor y = empty_like(x, taken_shape(check, x.shape(), wide));
+  kernels<RearrangeKernels>(x.device()).take(x, wide, y);
+  return y;
+}
+
+void RearrangeOps::backprop_take(const Tensor& dy, const Shape& x, const Tensor& indices, Into dx) {
+  const Check check("backprop_take");
+  check.real("dy", dy);
+  const Tensor wide = check.indices("the indices", indices, dy);
+  check.shape("dy", dy, taken_shape(check, x, wide));
+  dx = check.prepare("dx", dx, dy, x);
+  if (!dx) return;
+  const Index width = x.with(0, 1).size();
+  Tensor rows = dx.tensor->reshape({x[0], width});
+  EmbeddingOps::backprop_gather_add(dy.reshape({wide.size(), width}), wide.reshape({wide.size()}),
+                                    x[0], {&rows, dx.write});
+}
+
+namespace {
+
+struct ReshapeOp {
+  static constexpr std::string_view name = "reshape";
+  std::span<const Index> sizes;  // read only by forward
+
+  Tensor forward(Forward& /*call*/, const Tensor& x) const {
+    if (std::find(sizes.begin(), sizes.end(), -1) == sizes.end()) return x.reshape(Shape(sizes));
+    std::vector<Index> known(sizes.begin(), sizes.end());
+    Index& unknown = *std::find(known.begin(), known.end(), -1);
+    unknown = 1;
+    const bool only_one = std::count(sizes.begin(), sizes.end(), -1) == 1;
+    const Index others = only_one ? Shape(known).size() : 0;
+    if (others == 0 || x.size() % others != 0) {
+      fail<ShapeError>("no single size in place of -1 turns {} into [{}]", x.shape(),
+                       fmt::join(sizes, ", "));
+    }
+    unknown = x.size() / others;
+    return x.reshape(Shape(known));
+  }
+
+  void backprop(Backward& call, const Tensor& dy) const {
+    call.add_grad(0, dy.reshape(call.shape(0)));
+  }
+};
+
+struct TransposeOp {
+  static constexpr std::string_view name = "transpose";
+  std::vector<int> order;
+
+  Tensor forward(Forward& call, const Tensor& x) {
+    order = full_order(Check(name), x.shape(), order);
+    if (!order.empty() && order[0] != 0) call.drop_layout();
+    return RearrangeOps::transpose(x, order);
+  }
+
+  void backprop(Backward& call, const Tensor& dy) const {
+    RearrangeOps::backprop_transpose(dy, order, call.grad(0));
+  }
+};
+
+struct SliceOp {
+  static constexpr std::string_view name = "slice";
+  SliceOptions options;
+
+  Tensor forward(Forward& call, const Tensor& x) const {
+    if (x.shape().resolve(options.axis) == 0) call.drop_layout();
+    return RearrangeOps::slice(x, options);
+  }
+
+  void backprop(Backward& call, const Tensor& dy) const {
+    RearrangeOps::backprop_slice(dy, call.shape(0), options, call.grad(0));
+  }
+};
+
+struct TileOp {
+  static constexpr std::string_view name = "tile";
+  Index repeats;
+
+  Tensor forward(Forward& call, const Tensor& x) const {
+    if (x.rank() == 1) call.drop_layout();
+    return RearrangeOps::tile(x, repeats);
+  }
+
+  void backprop(Backward& call, const Tensor& dy) const {
+    RearrangeOps::backprop_tile(dy, call.shape(0), repeats, call.grad(0));
+  }
+};
+
+struct TakeOp {
+  static constexpr std::string_view name = "take";
+  Saved saved_indices;
+
+  Tensor forward(Forward& call, const Tensor& x, const Tensor& indices) {
+    saved_indices = call.save(indices);
+    call.set_layout(call.layout(1));
+    return RearrangeOps::take(x, indices);
+  }
+
+  void backprop(Backward& call, const Tensor& dy) const {
+    RearrangeOps::backprop_take(dy, call.shape(0), *saved_indices,
+                                call.grad_rows(0, *saved_indices));
+  }
+};
+
+struct CastOp {
+  static constexpr std::string_view name = "cast";
+  DType to;
+  DType from;
+
+  Tensor forward(Forward& /*call*/, const Tensor& x) const { return x.to(to); }
+  void backprop(Backward& call, const Tensor& dy) const { call.add_grad(0, dy.to(from)); }
+};
+
+}  // namespace
+
+Var reshape(const Var& x, std::span<const Index> sizes) { return apply(ReshapeOp{sizes}, x); }
+
+Var reshape(const Var& x, std::initializer_list<Index> sizes) {
+  return reshape(x, std::span(sizes));
+}
+
+Var reshape(const Var& x, const Shape& shape) {
+  return reshape(x, std::span(shape.begin(), shape.end()));
+}
+
+Var transpose(const Var& x, const std::vector<int>& order) { return apply(TransposeOp{order}, x); }
+
+Var slice(const Var& x, const SliceOptions& options) { return apply(SliceOp{options}, x); }
+
+Var tile(const Var& x, Index repeats) { return apply(TileOp{repeats}, x); }
+
+Var take(const Var& x, const Var& indices) { return apply(TakeOp{}, x, indices); }
+
+Var cast(const Var& x, DType dtype) { return apply(CastOp{dtype, x.dtype()}, x); }
+
+}  // namespace autodiff
