@@ -23,6 +23,9 @@ struct Packed {
   /// Rows per register tile: with the panel's three vectors, this fills the register file.
   static constexpr Index tile_rows = vector_registers == 32 ? 8 : 4;
 
+  /// Rows of the left factor that stay in cache while every panel passes over them.
+  static constexpr Index block_rows = 48;
+
   /// Packs the matrix in which column c starts at `column_start(c)`, with its elements `step`
   /// apart. A null start gives a column of zeros.
   static Tensor pack(Index depth, Index columns, Index step,

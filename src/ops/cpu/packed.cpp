@@ -23,33 +23,42 @@ struct Tile {
   Index c_stride;
 };
 
+template <class T, std::size_t Rows, class At>
+HWY_INLINE void store_column(const Tile<T>& tile, At at, const std::array<Vec<T>, Rows>& sums) {
+  const Vec<T> bias = tile.bias != nullptr ? at.load(tile.bias) : Vec<T>();
+  HWY_UNROLL(8)
+  for (Index row = 0; row < Index{Rows}; ++row)
+    at.store(tile.c + row * tile.c_stride, sums[row] + bias);
+}
+
 // Rows x Vectors sums stay in registers while the depth streams by: per step, Vectors loads and
 // Rows broadcasts feed Rows * Vectors multiply-adds. Each sum is one chain in depth order, so a
 // row's result does not depend on which other rows share its tile.
 template <class T, int Rows, int Vectors>
-HWY_NOINLINE void multiply_tile(const Tile<T>& tile) {
+HWY_NOINLINE void multiply_tile(const Tile<T>& operands) {
   constexpr Index lanes = Vec<T>::lanes;
-  std::array<std::array<Vec<T>, Vectors>, Rows> sums;
+  const Tile<T> tile = operands;  // a copy that the stores cannot alias
+  std::array<std::array<Vec<T>, Rows>, Vectors> sums;
   const T* panel = tile.panel;
   for (Index k = 0; k < tile.depth; ++k, panel += Packed<T>::panel_width) {
     std::array<Vec<T>, Vectors> weights;
-    unroll<Vectors>([&](int v) { weights[v] = Vec<T>::load(panel + v * lanes); });
-    unroll<Rows>([&](int row) {
+    HWY_UNROLL(3)
+    for (Index v = 0; v < Vectors; ++v) weights[v] = Vec<T>::load(panel + v * lanes);
+    HWY_UNROLL(8)
+    for (Index row = 0; row < Rows; ++row) {
       const Vec<T> value = tile.a[row * tile.a_stride + k];
-      unroll<Vectors>([&](int v) { sums[row][v] = mul_add(value, weights[v], sums[row][v]); });
-    });
+      HWY_UNROLL(3)
+      for (Index v = 0; v < Vectors; ++v) sums[v][row] = mul_add(value, weights[v], sums[v][row]);
+    }
   }
-  const Sink<T> c = tile.c;
-  const Index c_stride = tile.c_stride;
-  const auto store = [&](int v, auto at) {
-    const Vec<T> bias = tile.bias != nullptr ? at.load(tile.bias) : Vec<T>();
-    unroll<Rows>([&](int row) { at.store(c + row * c_stride, sums[row][v] + bias); });
-  };
-  unroll<Vectors>([&](int v) {
-    const Index left = tile.columns - v * lanes;
-    if (v + 1 < Vectors || left >= lanes) return store(v, Lanes<T, true>{v * lanes, lanes});
-    store(v, Lanes<T, false>{v * lanes, left});
-  });
+  HWY_UNROLL(3)
+  for (Index v = 0; v < Vectors; ++v) {
+    if (const Index left = tile.columns - v * lanes; v + 1 < Vectors || left >= lanes) {
+      store_column(tile, Lanes<T, true>{v * lanes, lanes}, sums[v]);
+    } else {
+      store_column(tile, Lanes<T, false>{v * lanes, left}, sums[v]);
+    }
+  }
 }
 
 template <class T>
@@ -127,7 +136,6 @@ void Packed<T>::multiply(const T* a, Index a_stride, Index rows, const T* bias, 
 
 template <class T>
 void Packed<T>::multiply_all(const T* a, Index rows, const T* bias, Sink<T> c) const {
-  constexpr Index block_rows = 48;
   const Index grain = round_up(row_grain(depth * columns / 64), block_rows);
   parallel_for(rows, grain, [&](Index begin, Index end) {
     multiply(a + begin * depth, depth, end - begin, bias, c + begin * columns, columns);

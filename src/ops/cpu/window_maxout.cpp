@@ -18,8 +18,6 @@ HWY_BEFORE_NAMESPACE();
 namespace autodiff::HWY_NAMESPACE {
 namespace {
 
-constexpr Index block_rows = 48;
-
 // Column piece * outputs + o of the packed matrix is W[o, piece].
 template <class T>
 Packed<T> pack_by_piece(const WindowMaxout& layer) {
@@ -95,7 +93,7 @@ struct HostWindowMaxout final : WindowMaxoutKernels {
       const Tensor offsets = bias_by_piece<T>(bias);
       T* y = output<T>(result.y);
       auto* which = result.which.defined() ? output<std::int32_t>(result.which) : nullptr;
-      parallel_for(layer.rows(), block_rows, [&](Index begin, Index end) {
+      parallel_for(layer.rows(), Packed<T>::block_rows, [&](Index begin, Index end) {
         forward_block(layer, weights, input<T>(offsets), {begin, end}, y, which);
       });
     });
