@@ -15,9 +15,7 @@ Tensor check_operands(const Check& check, const Tensor& logits, const Tensor& la
   if (options.class_weights.defined()) {
     check.like("class_weights", options.class_weights, logits, {logits.shape(1)});
   }
-  if (!(options.label_smoothing >= 0 && options.label_smoothing <= 1)) {
-    check.fail<ValueError>("label_smoothing must be from 0 to 1, not {}", options.label_smoothing);
-  }
+  check.probability("label_smoothing", options.label_smoothing);
   return wide;
 }
 

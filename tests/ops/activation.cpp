@@ -1,0 +1,230 @@
+// Activations and the vector maths under them, against the textbook formulas in long double.
+
+#include "autodiff/ops/activation.hpp"
+
+#include "autodiff/tape/tape.hpp"
+#include "support/catch.hpp"
+#include "support/tensors.hpp"
+
+namespace autodiff::test {
+namespace {
+
+using Real = long double;
+using Exact = std::function<Real(Real)>;
+using Function = std::function<Var(const Var&)>;
+
+/// Every binade of the type, subnormals included, and a fine grid where functions bend.
+template <class T>
+Tensor whole_range() {
+  using Limits = std::numeric_limits<T>;
+  Values x{0, Limits::max()};
+  for (int power = Limits::min_exponent - Limits::digits; power < Limits::max_exponent; ++power) {
+    x.push_back(std::ldexp(1 + (power & 7) / 8.3, power));
+  }
+  for (int step = 1; step < 1200; ++step) x.push_back(step * (step < 800 ? 0.01003 : 0.0331));
+  for (int step = 1; step < 300; ++step) x.push_back(step * 2.503);
+  for (const double value : Values(x)) x.push_back(-value);
+  return tensor(x).to(dtype_of<T>);
+}
+
+std::pair<Values, Values> value_and_slope(const Function& f, const Tensor& at) {
+  Tape tape;
+  const Var x = tape.variable(at);
+  const Var y = f(x);
+  tape.backward(y, ones_like(at));
+  return {values(y.value()), values(tape.grad(x))};
+}
+
+/// Errors are relative, in epsilons, to |exact| + floor(x). Near underflow they are absolute.
+template <class T>
+void check_range(const Function& f, bool slope, const Exact& exact, double limit,
+                 const Exact& floor) {
+  using Limits = std::numeric_limits<T>;
+  const Tensor points = whole_range<T>();
+  const Values x = values(points);
+  std::vector<Real> want(x.size());
+  std::transform(x.begin(), x.end(), want.begin(), exact);
+  const RuntimeGuard guard;
+  for (const std::string& set : instruction_sets()) {
+    set_instruction_set(set);
+    const Values got = slope ? value_and_slope(f, points).second : values(f(points).value());
+    Real worst = 0;
+    double worst_x = 0;
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      if (got[i] == static_cast<T>(want[i]) || (std::isnan(got[i]) && std::isnan(want[i])))
+        continue;
+      const Real size = std::abs(want[i]) + (floor ? floor(x[i]) : 0) + 1024 * Real{Limits::min()};
+      const Real error = std::abs(got[i] - want[i]) / size / Limits::epsilon();
+      if (error <= worst) continue;
+      worst = std::isnan(error) ? inf : error;
+      worst_x = x[i];
+    }
+    INFO(set << ", " << to_string(dtype_of<T>) << (slope ? " slope" : " value") << " at "
+             << worst_x);
+    CHECK(worst <= limit);
+  }
+}
+
+struct Case {
+  std::string name;
+  Function function;
+  Exact value;
+  Exact slope;
+  Exact slope_floor;  // where a slope crosses zero, or is taken from a rounded output
+  double limit = 8;
+};
+
+Real logistic(Real x) { return 1 / (1 + std::exp(-x)); }
+Real soft(Real x) { return x > 99 ? x : std::log1p(std::exp(x)); }
+Real sech2(Real x) { return 1 / (std::cosh(x) * std::cosh(x)); }
+Real phi(Real x) { return std::erfc(-x / std::sqrt(2.0L)) / 2; }
+Real cubic(Real x, Real k) {
+  return std::sqrt(8 / std::acos(-1.0L)) * x * (1 + k * 0.044715L * x * x);
+}
+Real dish_gate(Real x) {
+  const Real s = std::sqrt(1 + x * x);
+  return x < 0 ? 1 / (2 * s * (s - x)) : (1 + x / s) / 2;
+}
+Real near_zero(Real x) { return std::abs(x) < 2 ? 0.25 : 0; }
+Real one(Real /*x*/) { return 1; }
+
+// clang-format off
+std::vector<Case> cases() {
+  const Real root_pi = std::sqrt(std::acos(-1.0L));
+  std::vector<Case> all{
+      {"exp", exp, expl, expl, {}, 2},
+      {"log", log, logl, [](Real x) { return 1 / x; }, {}, 4},
+      {"sqrt", sqrt, sqrtl, [](Real x) { return 0.5 / std::sqrt(x); }, {}, 2},
+      {"sin", sin, sinl, cosl},
+      {"cos", cos, cosl, [](Real x) { return -std::sin(x); }},
+      {"sigmoid", sigmoid, logistic, [](Real x) { return sech2(x / 2) / 4; }, logistic, 4},
+      {"tanh", tanh, tanhl, sech2, one, 4},
+      {"softplus", softplus, soft, logistic},
+      {"sechsq", sechsq, sech2, [](Real x) { return -2 * sech2(x) * std::tanh(x); }},
+      {"erf", erf, erfl, [=](Real x) { return 2 / root_pi * std::exp(-x * x); }},
+      {"swish", swish, [](Real x) { return x * logistic(x); },
+       [](Real x) { return logistic(x) * (1 + x * logistic(-x)); }, near_zero},
+      {"mish", [](Var x) { return mish(x, inf); }, [](Real x) { return x * std::tanh(soft(x)); },
+       [](Real x) { return std::tanh(soft(x)) + x * logistic(x) * sech2(soft(x)); }, near_zero},
+      {"dish", dish, [](Real x) { return x * dish_gate(x); },
+       [](Real x) { return dish_gate(x) + x / (2 * std::pow(1 + x * x, 1.5L)); }, near_zero},
+      {"gelu", gelu, [](Real x) { return x * phi(x); },
+       [=](Real x) { return phi(x) + x * std::exp(-x * x / 2) / root_pi / std::sqrt(2.0L); },
+       near_zero},
+      // This and the larger powers round an exponent of up to 700, and e^x magnifies that.
+      {"gelu_approx", gelu_approx, [](Real x) { return x * logistic(cubic(x, 1)); },
+       [](Real x) { return logistic(cubic(x, 1)) + cubic(x, 3) * sech2(cubic(x, 1) / 2) / 4; },
+       near_zero, 1500}};
+  for (const double p : {2.0, 3.0, -1.0, -2.0, 0.5, -1.5, 1.25, 11.0, -12.0}) {
+    all.push_back({"pow " + std::to_string(p), [=](Var x) { return pow(x, p); },
+                   [=](Real x) { return std::pow(x, p); },
+                   [=](Real x) { return p * std::pow(x, p - 1); },
+                   {}, p == 1.25 || std::abs(p) > 8 ? 1500.0 : 8.0});
+  }
+  return all;
+}
+// clang-format on
+
+}  // namespace
+
+TEST_CASE("smooth functions are accurate over the whole range, on every instruction set") {
+  for (const Case& c : cases()) {
+    INFO(c.name);
+    check_range<float>(c.function, false, c.value, c.limit, {});
+    check_range<double>(c.function, false, c.value, c.limit, {});
+    check_range<float>(c.function, true, c.slope, c.limit, c.slope_floor);
+    check_range<double>(c.function, true, c.slope, c.limit, c.slope_floor);
+  }
+}
+
+TEST_CASE("NaN passes through activations, and infinities give the limits") {
+  struct Limits {
+    Function function;
+    double low;
+    double high;
+  };
+  const std::vector<Limits> all{{relu, 0, inf},
+                                {hard_sigmoid, 0, 1},
+                                {hard_tanh, -1, 1},
+                                {hard_swish, 0, inf},
+                                {hard_swish_mobilenet, 0, inf},
+                                {sigmoid, 0, 1},
+                                {tanh, -1, 1},
+                                {sechsq, 0, 0},
+                                {softplus, 0, inf},
+                                {swish, 0, inf},
+                                {dish, 0, inf},
+                                {gelu, 0, inf},
+                                {gelu_approx, 0, inf},
+                                {erf, -1, 1},
+                                {exp, 0, inf},
+                                {log, nan, inf},
+                                {sqrt, nan, inf},
+                                {sin, nan, nan},
+                                {cos, nan, nan},
+                                {abs, inf, inf},
+                                {[](Var x) { return mish(x); }, 0, inf},
+                                {[](Var x) { return clamp(x, 1, 2); }, 1, 2}};
+  const RuntimeGuard guard;
+  for (const std::string& set : instruction_sets()) {
+    set_instruction_set(set);
+    for (const DType dtype : {DType::f32, DType::f64}) {
+      for (const Limits& limits : all) {
+        INFO(set << ", function " << &limits - all.data());
+        const auto [y, slope] =
+            value_and_slope(limits.function, tensor({-inf, inf, nan}).to(dtype));
+        CHECK(distance(tensor(y), tensor({limits.low, limits.high, nan})) == 0);
+        CHECK(std::isnan(slope[2]));
+        if (!std::isnan(limits.low)) CHECK_FALSE(std::isnan(slope[0] + slope[1]));
+      }
+    }
+  }
+}
+
+TEST_CASE("values and slopes at the kinks") {
+  const auto expect = [](const Function& f, const Values& x, const Values& y, const Values& slope) {
+    for (const DType dtype : {DType::f32, DType::f64}) {
+      const auto got = value_and_slope(f, tensor(x).to(dtype));
+      CHECK(distance(tensor(got.first), tensor(y)) < 1e-6);
+      CHECK(distance(tensor(got.second), tensor(slope)) < 1e-6);
+    }
+  };
+  expect(relu, {-1, 0, 2}, {0, 0, 2}, {0, 0, 1});
+  expect(abs, {-1, 0, 2}, {1, 0, 2}, {-1, 0, 1});
+  expect([](Var x) { return relu_k(x); }, {0, 5, 6, 7}, {0, 5, 6, 6}, {0, 1, 0, 0});
+  expect([](Var x) { return clamp(x, 0, 6); }, {-1, 0, 6, 7}, {0, 0, 6, 6}, {0, 1, 1, 0});
+  expect(
+      [](Var x) {
+        return clipped_linear(x, {-2, 1, -1, 3});
+      },
+      {-1, 0, 1}, {3, 1, -1}, {0, -2, 0});
+  expect(hard_sigmoid, {-2.5, 1, 2.5}, {0, 0.7, 1}, {0, 0.2, 0});
+  expect(hard_tanh, {-1, 0.5, 1}, {-1, 0.5, 1}, {0, 1, 0});
+  expect(hard_swish, {-3, -2.5, 1, 2.5, 3}, {0, 0, 0.7, 2.5, 3}, {0, -0.5, 0.9, 1.5, 1});
+  expect(hard_swish_mobilenet, {-3, 1.5, 3, 4}, {0, 1.125, 3, 4}, {-0.5, 1, 1.5, 1});
+  expect(dsigmoid, {0.25}, {0.1875}, {0.5});
+  expect(dtanh, {0.5}, {0.75}, {-1});
+  expect([](Var x) { return pow(x, 0); }, {0, -2}, {1, 1}, {0, 0});
+  expect([](Var x) { return mish(x, 1); }, {0, 1}, {0, 1}, {0.6, 1});
+  expect([](Var x) { return mish(x, 20.5); }, {-1, 0, 1, 20, 21}, {-0.303401, 0, 0.865098, 20, 21},
+         {0.059217, 0.6, 1.049036, 1, 1});
+}
+
+TEST_CASE("activations work in place, but not on a shifted view") {
+  Tensor x = Draw()({37});
+  Tensor dy = Draw(1)({37});
+  const Tensor y = ActivationOps::tanh(x);
+  Tensor dx;
+  ActivationOps::backprop_tanh(dy, y, overwrite(dx));
+  ActivationOps::tanh(x, overwrite(x));
+  ActivationOps::backprop_tanh(dy, x, overwrite(dy));
+  CHECK(same_bits(x, y));
+  CHECK(same_bits(dy, dx));
+  Tensor shifted = x.rows(1, 37);
+  CHECK_THROWS_AS(ActivationOps::relu(x.rows(0, 36), overwrite(shifted)), ValueError);
+  CHECK_THROWS_WITH(ActivationOps::backprop_relu(shifted, y, overwrite(dx)),
+                    "backprop_relu: dy is [36] but must be [37]");
+  CHECK(same_bits(x, y));
+}
+
+}  // namespace autodiff::test
