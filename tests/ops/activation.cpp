@@ -2,7 +2,9 @@
 
 #include "autodiff/ops/activation.hpp"
 
+#include "autodiff/core/error.hpp"
 #include "autodiff/tape/tape.hpp"
+#include "ops/vector_log1p.hpp"
 #include "support/catch.hpp"
 #include "support/tensors.hpp"
 
@@ -134,6 +136,20 @@ TEST_CASE("smooth functions are accurate over the whole range, on every instruct
     check_range<double>(c.function, false, c.value, c.limit, {});
     check_range<float>(c.function, true, c.slope, c.limit, c.slope_floor);
     check_range<double>(c.function, true, c.slope, c.limit, c.slope_floor);
+  }
+}
+
+TEST_CASE("log1p is accurate over the whole range, on every instruction set") {
+  const auto function = [](Var x) { return vector_log1p(x.value()); };
+  check_range<float>(function, false, log1pl, 4, {});
+  check_range<double>(function, false, log1pl, 4, {});
+  const RuntimeGuard guard;
+  for (const std::string& set : instruction_sets()) {
+    set_instruction_set(set);
+    for (const DType dtype : {DType::f32, DType::f64}) {
+      const Tensor y = vector_log1p(tensor({-inf, -1.0, inf, nan}).to(dtype));
+      CHECK(distance(y, tensor({nan, -inf, inf, nan})) == 0);
+    }
   }
 }
 

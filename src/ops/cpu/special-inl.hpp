@@ -12,6 +12,21 @@
 HWY_BEFORE_NAMESPACE();
 namespace autodiff::HWY_NAMESPACE {
 
+/// What rounding takes away from x * x.
+template <class T>
+HWY_INLINE Vec<T> square_error(Vec<T> x) {
+#if HWY_NATIVE_FMA
+  return mul_add(x, x, -(x * x));
+#else
+  // The upper half of the digits squares exactly.
+  constexpr int dropped = (std::numeric_limits<T>::digits + 1) / 2;
+  const typename Vec<T>::Tag tag;
+  const auto bits = hn::BitCast(hn::RebindToUnsigned<decltype(tag)>(), x.raw);
+  const Vec<T> high = hn::BitCast(tag, hn::ShiftLeft<dropped>(hn::ShiftRight<dropped>(bits)));
+  return (high * high - x * x) + (x - high) * (x + high);
+#endif
+}
+
 /// erf(a) = 1 - e^(-a p(a)), up to where it rounds to 1.
 template <class T>
 HWY_INLINE Vec<T> erf(Vec<T> x) {
@@ -91,7 +106,7 @@ HWY_INLINE Vec<T> pow(Vec<T> x, double exponent) {
   const double factors = std::abs(whole ? exponent : 2 * exponent);
   if (factors == 0) return 1;
   if (factors <= max_factors && std::floor(factors) == factors) {
-    Vec<T> base = whole ? x : sqrt(x);
+    Vec<T> base = whole ? x : sqrt(x + 0);  // the sum turns -0 into 0
     if (exponent < 0) base = 1 / base;
     Vec<T> y = base;
     for (int done = 1; done < static_cast<int>(factors); ++done) y = y * base;

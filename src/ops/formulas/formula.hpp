@@ -7,7 +7,7 @@
 // The compiler ties a function to one instruction set where it is defined. So the "-inl" files of
 // this folder have no include guard, and each user includes them inside a namespace of its own,
 // after defining for its V: select, is_nan, at_least, at_most, mul_add, abs, sqrt, exp, log, log1p,
-// sigmoid, tanh, erf, erfcx, sin, cos and pow.
+// sigmoid, tanh, erf, erfcx, sin, cos, pow and square_error.
 
 #include <array>
 #include <cstddef>

@@ -23,9 +23,8 @@ struct Logistic {
 template <class V>
 AUTODIFF_FORMULA V bell(V x, double rate) {
   const V a = at_most(abs(x), V(far));
-  const V square = a * a;
-  const V rough = exp(V(-rate) * square);
-  return mul_add(rough, V(-rate) * mul_add(a, a, -square), rough);
+  const V rough = exp(V(-rate) * (a * a));
+  return mul_add(rough, V(-rate) * square_error(a), rough);
 }
 
 struct Sigmoid {
@@ -136,8 +135,9 @@ struct Dish {
     const V square = mul_add(a, a, V(1));
     const V s = sqrt(square);
     const auto is_large = a > V(large);
-    const V left =
-        select(is_large, V(-0.25), 1 - a * s) / select(is_large, square, 2 * square * s * (s + a));
+    const V scaled = a * V(1 / large);  // the tail is -1 / (4 a^2), and a^2 may overflow
+    const V left = select(is_large, V(-0.25 / large / large), 1 - a * s) /
+                   select(is_large, scaled * scaled, 2 * square * s * (s + a));
     return select(x < 0, left, 1 - left);
   }
 };
