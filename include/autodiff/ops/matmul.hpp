@@ -1,7 +1,18 @@
 #pragma once
 
+#include "autodiff/core/into.hpp"
+#include "autodiff/tape/var.hpp"
+
 namespace autodiff {
 
-struct MatmulOps {};
+/// The matrix product over the last two axes; the leading ones broadcast. As in NumPy, a vector is
+/// a row on the left and a column on the right, and the result lacks that axis.
+Var matmul(const Var& a, const Var& b);
+
+/// The part of `Ops` behind it.
+struct MatmulOps {
+  static Tensor matmul(const Tensor& a, const Tensor& b);
+  static void backprop_matmul(const Tensor& dy, const Tensor& a, const Tensor& b, Into da, Into db);
+};
 
 }  // namespace autodiff

@@ -68,10 +68,10 @@ Tensor sum_as(const Walk& walk, const Tensor& x, DType dtype) {
   for (int axis = 0; axis < walk.rank; ++axis) {
     if (walk.second.steps[axis] == 0) axes.push_back(axis);
   }
-  const auto sums = xt::sum<Sum>(xt::adapt(input<T>(x), x.size(), xt::no_ownership(), sizes), axes,
-                                 xt::evaluation_strategy::immediate);
+  // Lazily, because xtensor 0.24's immediate strategy crashes here.
+  const auto sums = xt::sum<Sum>(xt::adapt(input<T>(x), x.size(), xt::no_ownership(), sizes), axes);
   Tensor y = empty({static_cast<Index>(sums.size())}, dtype);
-  std::copy_n(sums.data(), sums.size(), output<Sum>(y));
+  std::copy(sums.begin(), sums.end(), output<Sum>(y));
   return y;
 }
 

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "autodiff/core/print.hpp"
+#include "autodiff/tape/var.hpp"
+
+namespace autodiff {
+
+/// A Var prints as its value does, with the lengths if it is a ragged batch.
+inline std::string to_string(const Var& x, const PrintOptions& options = {}) {
+  return x.layout().defined() ? to_string(x.ragged(), options) : to_string(x.value(), options);
+}
+
+inline std::ostream& operator<<(std::ostream& out, const Var& x) {
+  return x.layout().defined() ? out << x.ragged() : out << x.value();
+}
+
+}  // namespace autodiff

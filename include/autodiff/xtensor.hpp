@@ -1,0 +1,89 @@
+#pragma once
+
+// Tensors as xtensor expressions and back, on the host. Link autodiff::xtensor to use it.
+
+#include <memory>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "autodiff/core/create.hpp"
+#include "autodiff/xtensor/headers.hpp"
+
+namespace autodiff {
+
+namespace detail {
+
+inline std::vector<std::size_t> xtensor_shape(const Tensor& tensor) {
+  return {tensor.shape().begin(), tensor.shape().end()};
+}
+
+template <class Expression>
+Shape shape_of(const Expression& expression) {
+  const auto& sizes = expression.shape();
+  return Shape(std::vector<Index>(sizes.begin(), sizes.end()));
+}
+
+template <class T>
+auto adapt_elements(T* data, const Tensor& tensor) {
+  return xt::adapt(std::move(data), static_cast<std::size_t>(tensor.size()), xt::no_ownership(),
+                   xtensor_shape(tensor));
+}
+
+/// An xt::xarray, xt::xtensor or adaptor whose elements lie as a Tensor's do.
+template <class Container>
+concept RowMajorContainer =
+    Element<typename Container::value_type> && Container::contiguous_layout &&
+    Container::static_layout == xt::layout_type::row_major;
+
+}  // namespace detail
+
+/// A read-only view of a tensor that holds T, which keeps the elements alive.
+template <Element T>
+auto xview(const Tensor& tensor) {
+  return xt::adapt_smart_ptr(tensor.values<T>().data(), detail::xtensor_shape(tensor),
+                             std::make_shared<Tensor>(tensor));
+}
+
+/// A writable view, open while this object lives, as a `Writer` is: `*XWriter<float>(t) += 1`.
+/// Assigning an expression of another shape does not reshape the tensor.
+template <Element T>
+class XWriter {
+ public:
+  explicit XWriter(Tensor& tensor)
+      : writer_(tensor.write<T>()), view_(detail::adapt_elements(writer_.data(), tensor)) {}
+
+  auto& operator*() { return view_; }
+  auto* operator->() { return &view_; }
+
+ private:
+  Writer<T> writer_;
+  decltype(detail::adapt_elements<T>(nullptr, Tensor())) view_;
+};
+
+/// Evaluates any expression into a new tensor.
+template <class Expression>
+requires Element<typename Expression::value_type> Tensor
+from_xtensor(const xt::xexpression<Expression>& expression) {
+  using T = typename Expression::value_type;
+  Tensor result = empty(detail::shape_of(expression.derived_cast()), dtype_of<T>);
+  if (result.size() > 0) xt::noalias(*XWriter<T>(result)) = expression.derived_cast();
+  return result;
+}
+
+/// A tensor on a container's elements. The container must outlive it, and not be resized.
+template <detail::RowMajorContainer Container>
+Tensor borrow_xtensor(Container& container) {
+  return Tensor::borrow(container.data(), detail::shape_of(container),
+                        dtype_of<typename Container::value_type>);
+}
+
+/// A tensor that takes a container over: `adopt_xtensor(std::move(array))`.
+template <detail::RowMajorContainer Container>
+Tensor adopt_xtensor(Container container) {
+  const auto owner = std::make_shared<Container>(std::move(container));
+  return Tensor::borrow(owner->data(), detail::shape_of(*owner),
+                        dtype_of<typename Container::value_type>, owner);
+}
+
+}  // namespace autodiff
