@@ -36,6 +36,11 @@ void* Tensor::host_data(DType expected) const {
   return block_->data;
 }
 
+const Tensor& Tensor::as_scalar() const {
+  if (size() != 1) fail<ShapeError>("item needs one element, but the tensor is {}", shape());
+  return *this;
+}
+
 std::span<const std::byte> Tensor::bytes() const& {
   return {static_cast<const std::byte*>(host_data(dtype())), byte_size(*this)};
 }

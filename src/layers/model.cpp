@@ -33,17 +33,6 @@ const ModelNode& ready(const Model& model) {
   return node;
 }
 
-template <class Body>
-Var run_in_scope(const ModelNode& node, const Var& x, const Body& body) {
-  try {
-    const Tape::Scope scope(x.tape(), node.title);
-    return body();
-  } catch (Error& error) {
-    error.set_layer(node.title);
-    throw;
-  }
-}
-
 void collect(const ModelNode& node, const std::string& path, std::unordered_set<const void*>& seen,
              std::vector<NamedParameter>& found) {
   for (const auto& [name, parameter] : node.parameters) {
@@ -98,12 +87,12 @@ bool Model::initialized() const { return ModelAccess::node(*this)->initialized; 
 
 Var Model::operator()(const Var& x) const {
   const ModelNode& node = ready(*this);
-  return run_in_scope(node, x, [&] { return node.layer->forward(x); });
+  return detail::run_in_scope(node, x, [&] { return node.layer->forward(x); });
 }
 
 Var Model::operator()(const Var& a, const Var& b) const {
   const ModelNode& node = ready(*this);
-  return run_in_scope(node, a, [&] { return node.layer->forward_pair(a, b); });
+  return detail::run_in_scope(node, a, [&] { return node.layer->forward_pair(a, b); });
 }
 
 Tensor Model::predict(const Tensor& x) const {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "autodiff/core/error.hpp"
 #include "autodiff/layers/model.hpp"
 
 namespace autodiff::detail {
@@ -42,6 +43,18 @@ struct ModelAccess {
   /// A ready model that runs `layer` in place of `original`, and answers to its name in errors.
   static Model stand_in(std::shared_ptr<Layer> layer, const Model& original);
 };
+
+/// Runs `body` under the node's name, on the tape of `x` and in any error.
+template <class Body>
+auto run_in_scope(const ModelNode& node, const Var& x, const Body& body) {
+  try {
+    const Tape::Scope scope(x.tape(), node.title);
+    return body();
+  } catch (Error& error) {
+    error.set_layer(node.title);
+    throw;
+  }
+}
 
 inline std::string join_path(std::string_view outer, std::string_view inner) {
   std::string path(outer);

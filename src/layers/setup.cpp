@@ -71,12 +71,13 @@ Parameter Setup::parameter(std::string_view name, const Shape& shape,
                            const Initializer& initializer, Fan fan) {
   std::string path = detail::join_path(node_.path, name);
   if (!initializer) fail<ValueError>("{} has no initializer", name);
-  Rng rng = Rng(options().seed).fork(path);
-  const Tensor first = initializer(shape, fan, rng);
-  Check(name).shape("the initializer's result", first, shape);
-  // Always a copy: the initializer may return a tensor that its owner goes on using.
-  Tensor value = empty(shape, options().dtype, options().device);
-  value.copy_from(first.to(options().dtype));
+  Tensor value = zeros(shape, options().dtype, options().device);
+  if (options().draw_weights) {
+    Rng rng = Rng(options().seed).fork(path);
+    const Tensor first = initializer(shape, fan, rng);
+    Check(name).shape("the initializer's result", first, shape);
+    value.copy_from(first.to(options().dtype));
+  }
   Parameter result(std::move(value), std::move(path));
   share(name, result);
   return result;

@@ -81,7 +81,7 @@ class Tensor {
   /// The only element, converted to T.
   template <Element T = double>
   [[nodiscard]] T item() const {
-    const Tensor converted = reshape({}).to(Device::cpu()).to(dtype_of<T>);
+    const Tensor converted = as_scalar().to(Device::cpu()).to(dtype_of<T>);
     return converted.values<T>()[0];
   }
 
@@ -115,6 +115,7 @@ class Tensor {
     return *block_;
   }
   [[nodiscard]] void* host_data(DType expected) const;
+  [[nodiscard]] const Tensor& as_scalar() const;
 
   detail::TensorBlock* block_ = nullptr;
 };

@@ -60,6 +60,9 @@ struct InitOptions {
 
   /// Replace known runs of layers by faster ops. Only rounding changes.
   bool fuse = true;
+
+  /// If false, parameters start as zeros: quicker, for a model that is about to be loaded.
+  bool draw_weights = true;
 };
 
 struct NamedParameter {

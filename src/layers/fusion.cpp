@@ -1,0 +1,66 @@
+// Each rule is a function from steps to steps. To add one, list it in `fuse`.
+
+#include "layers/fusion.hpp"
+
+#include <algorithm>
+
+#include "layers/maxout.hpp"
+#include "layers/node.hpp"
+#include "layers/uniqued.hpp"
+#include "layers/window.hpp"
+
+namespace autodiff {
+namespace {
+
+using detail::ModelAccess;
+
+class WindowMaxoutLayer final : public Layer {
+ public:
+  WindowMaxoutLayer(Index window, Model maxout) : window_(window), maxout_(std::move(maxout)) {}
+
+  [[nodiscard]] Var forward(const Var& x) const override {
+    return ModelAccess::layer_as<MaxoutLayer>(maxout_)->forward_windows(x, window_);
+  }
+
+ private:
+  Index window_;
+  Model maxout_;
+};
+
+// Seq2Col, Maxout -> window_maxout, which never builds the wide matrix.
+std::vector<Model> fuse_windows(const std::vector<Model>& steps) {
+  std::vector<Model> fused;
+  for (const Model& step : steps) {
+    const auto* before =
+        fused.empty() ? nullptr : ModelAccess::layer_as<Seq2ColLayer>(fused.back());
+    if (before != nullptr && ModelAccess::layer_as<MaxoutLayer>(step) != nullptr) {
+      fused.back() =
+          ModelAccess::stand_in(std::make_shared<WindowMaxoutLayer>(before->window(), step), step);
+    } else {
+      fused.push_back(step);
+    }
+  }
+  return fused;
+}
+
+// The row-wise steps at the start run once per distinct row, if the input turns out to be ids. A
+// lone lookup is no slower than spreading its result would be.
+std::vector<Model> fuse_distinct_rows(std::vector<Model> steps) {
+  const auto end = std::find_if_not(steps.begin(), steps.end(),
+                                    [](const Model& step) { return step.is_rowwise(); });
+  if (end - steps.begin() < 2) return steps;
+  steps.front() = ModelAccess::stand_in(
+      std::make_shared<UniquedLayer>(std::vector<Model>(steps.begin(), end)), steps.front());
+  steps.erase(steps.begin() + 1, end);
+  return steps;
+}
+
+}  // namespace
+
+std::vector<Model> fuse(std::vector<Model> steps, const InitOptions& options) {
+  steps = fuse_windows(steps);
+  // Counting distinct rows would make another device wait.
+  return options.device.is_cpu() ? fuse_distinct_rows(std::move(steps)) : steps;
+}
+
+}  // namespace autodiff
