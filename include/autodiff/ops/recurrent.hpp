@@ -1,7 +1,118 @@
 #pragma once
 
+// Recurrent cells over ragged batches. Weights have PyTorch's layout: G blocks of H rows, in the
+// order i, f, g, o for an LSTM and r, z, n for a GRU. Below, I is the input's width, L the depth,
+// Dir the number of directions and B the number of sequences.
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "autodiff/core/into.hpp"
+#include "autodiff/tape/var.hpp"
+
 namespace autodiff {
 
-struct RecurrentOps {};
+enum class Cell { rnn_relu, rnn_tanh, lstm, gru };
+
+/// The weights of one layer in one direction, as Vars, Tensors or destinations for gradients. A
+/// stack lists them layer by layer, the forward direction first. Biases may be absent.
+template <class Value>
+struct CellWeights {
+  Value weight_ih;  ///< (G * H, I) in the first layer, and (G * H, Dir * H) above it.
+  Value weight_hh;  ///< (G * H, H).
+  Value bias_ih;    ///< (G * H).
+  Value bias_hh;    ///< (G * H).
+};
+
+/// A final state is (L * Dir, B, H). An initial one is that too, or (L * Dir, H) if the batch
+/// shares it, or absent for zeros. Only an LSTM has `c`.
+template <class Value>
+struct CellState {
+  Value h;
+  Value c;
+};
+
+using RecurrentState = CellState<Var>;
+
+struct RecurrentOptions {
+  bool bidirectional = false;
+
+  /// In training, the rate of dropout on the output of each layer but the last.
+  double dropout = 0;
+
+  /// Your own factors instead, (L - 1, N, Dir * H), applied in every mode.
+  Tensor dropout_masks;
+};
+
+struct RecurrentOutput {
+  /// (N, Dir * H): the last layer's forward outputs, then its reverse ones.
+  Var y;
+
+  /// After each sequence's last row, or in reverse after its first. An empty sequence passes its
+  /// initial state through.
+  RecurrentState state;
+};
+
+/// Runs a stack of cells over each sequence of x (N, I), as one node on the tape.
+RecurrentOutput recurrent(Cell cell, const Var& x, std::span<const CellWeights<Var>> weights,
+                          const RecurrentState& initial = {}, const RecurrentOptions& options = {});
+
+/// One step of one cell, for x (B, I) or a lone vector. The state is (B, H); or (H) or (1, H) if
+/// the batch shares it; or absent. The result is (B, H), and its `h` is also the cell's output.
+RecurrentState recurrent_step(Cell cell, const Var& x, const CellWeights<Var>& weights,
+                              const RecurrentState& state = {});
+
+/// The state's values as constants on no tape, to start the next batch from: truncated
+/// backpropagation through time.
+RecurrentState carry(const RecurrentState& state);
+
+/// Everything that a stack's forward pass reads; its backprop needs the same.
+struct RecurrentInputs {
+  Cell cell = Cell::lstm;
+  Tensor x;
+  Layout layout;
+  std::vector<CellWeights<Tensor>> weights;
+  CellState<Tensor> initial;
+  RecurrentOptions options;
+  std::uint64_t dropout_key = 0;
+};
+
+struct RecurrentResult {
+  Tensor y;
+  CellState<Tensor> state;
+
+  /// What backprop needs, in a form that is the backend's own; empty unless it was asked for.
+  std::vector<Tensor> reserve;
+};
+
+struct RecurrentGradients {
+  Into x;
+  std::vector<CellWeights<Into>> weights;  ///< One for each of the inputs', or none.
+  CellState<Into> initial;
+};
+
+struct LstmSizes {
+  Index input = 0;
+  Index hidden = 0;  ///< For one direction.
+  Index depth = 1;
+  bool bidirectional = false;
+};
+
+/// The part of `Ops` behind them.
+struct RecurrentOps {
+  /// Applies `options.dropout` whatever `keep_reserve` is: set it to 0 for inference.
+  static RecurrentResult recurrent(const RecurrentInputs& inputs, bool keep_reserve = false);
+
+  /// An undefined `dy` or `dstate` counts as zeros. The reserve is left fit for another call.
+  static void backprop_recurrent(const Tensor& dy, const CellState<Tensor>& dstate,
+                                 const RecurrentInputs& inputs, std::span<const Tensor> reserve,
+                                 const RecurrentGradients& into);
+
+  /// To and from the one vector in which Thinc keeps an LSTM's weights.
+  static std::vector<CellWeights<Tensor>> lstm_from_thinc(const Tensor& params,
+                                                          const LstmSizes& sizes);
+  static Tensor lstm_to_thinc(std::span<const CellWeights<Tensor>> weights);
+};
 
 }  // namespace autodiff
