@@ -115,36 +115,36 @@ ClippedLinear clipped(const ClippedLinearOptions& options) {
 
 }  // namespace
 
-// Defines the three public functions of an activation that takes no arguments besides x.
-#define AUTODIFF_ACTIVATION(function, ...)                                                        \
+// Defines the three public functions of an activation that has no options. `saved` is x or y.
+#define AUTODIFF_ACTIVATION(function, saved, ...)                                                 \
   Var function(const Var& x) { return activate(__VA_ARGS__, x); }                                 \
   Tensor ActivationOps::function(const Tensor& x, Into y) { return activate(__VA_ARGS__, x, y); } \
   void ActivationOps::backprop_##function(const Tensor& dy, const Tensor& saved, Into dx) {       \
     backprop_activation(__VA_ARGS__, dy, saved, dx);                                              \
   }
 
-AUTODIFF_ACTIVATION(abs, Abs{})
-AUTODIFF_ACTIVATION(cos, Cos{})
-AUTODIFF_ACTIVATION(dish, Dish{})
-AUTODIFF_ACTIVATION(dsigmoid, DSigmoid{})
-AUTODIFF_ACTIVATION(dtanh, DTanh{})
-AUTODIFF_ACTIVATION(erf, Erf{})
-AUTODIFF_ACTIVATION(exp, Exp{})
-AUTODIFF_ACTIVATION(gelu, Gelu{})
-AUTODIFF_ACTIVATION(gelu_approx, GeluApprox{})
-AUTODIFF_ACTIVATION(hard_sigmoid, HardSigmoid{{0.2, 0.5, 0, 1}})
-AUTODIFF_ACTIVATION(hard_swish, HardSwish{{2.5}})
-AUTODIFF_ACTIVATION(hard_swish_mobilenet, HardSwishMobilenet{{3}})
-AUTODIFF_ACTIVATION(hard_tanh, HardTanh{{1, 0, -1, 1}})
-AUTODIFF_ACTIVATION(log, Log{})
-AUTODIFF_ACTIVATION(relu, Relu{})
-AUTODIFF_ACTIVATION(sechsq, SechSq{})
-AUTODIFF_ACTIVATION(sigmoid, Sigmoid{})
-AUTODIFF_ACTIVATION(sin, Sin{})
-AUTODIFF_ACTIVATION(softplus, Softplus{})
-AUTODIFF_ACTIVATION(sqrt, Sqrt{})
-AUTODIFF_ACTIVATION(swish, Swish{})
-AUTODIFF_ACTIVATION(tanh, Tanh{})
+AUTODIFF_ACTIVATION(abs, x, Abs{})
+AUTODIFF_ACTIVATION(cos, x, Cos{})
+AUTODIFF_ACTIVATION(dish, x, Dish{})
+AUTODIFF_ACTIVATION(dsigmoid, x, DSigmoid{})
+AUTODIFF_ACTIVATION(dtanh, x, DTanh{})
+AUTODIFF_ACTIVATION(erf, x, Erf{})
+AUTODIFF_ACTIVATION(exp, y, Exp{})
+AUTODIFF_ACTIVATION(gelu, x, Gelu{})
+AUTODIFF_ACTIVATION(gelu_approx, x, GeluApprox{})
+AUTODIFF_ACTIVATION(hard_sigmoid, x, HardSigmoid{{0.2, 0.5, 0, 1}})
+AUTODIFF_ACTIVATION(hard_swish, x, HardSwish{{2.5}})
+AUTODIFF_ACTIVATION(hard_swish_mobilenet, x, HardSwishMobilenet{{3}})
+AUTODIFF_ACTIVATION(hard_tanh, x, HardTanh{{1, 0, -1, 1}})
+AUTODIFF_ACTIVATION(log, x, Log{})
+AUTODIFF_ACTIVATION(relu, y, Relu{})
+AUTODIFF_ACTIVATION(sechsq, x, SechSq{})
+AUTODIFF_ACTIVATION(sigmoid, y, Sigmoid{})
+AUTODIFF_ACTIVATION(sin, x, Sin{})
+AUTODIFF_ACTIVATION(softplus, x, Softplus{})
+AUTODIFF_ACTIVATION(sqrt, y, Sqrt{})
+AUTODIFF_ACTIVATION(swish, x, Swish{})
+AUTODIFF_ACTIVATION(tanh, y, Tanh{})
 
 Var clamp(const Var& x, double low, double high) { return activate(Clamp{low, high}, x); }
 Tensor ActivationOps::clamp(const Tensor& x, double low, double high, Into y) {
