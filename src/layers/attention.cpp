@@ -1,0 +1,120 @@
+#include "autodiff/layers/attention.hpp"
+
+#include "autodiff/layers/combinators.hpp"
+#include "autodiff/layers/dropout.hpp"
+#include "autodiff/layers/linear.hpp"
+#include "autodiff/layers/norm.hpp"
+#include "autodiff/ops/activation.hpp"
+#include "autodiff/ops/attention.hpp"
+#include "ops/check.hpp"
+
+namespace autodiff {
+namespace {
+
+class PositionEncodingLayer final : public Layer {
+ public:
+  explicit PositionEncodingLayer(const PositionOptions& options) : options_(options) {}
+
+  [[nodiscard]] std::string kind() const override { return "PositionEncoding"; }
+  [[nodiscard]] Var forward(const Var& x) const override { return add_positions(x, options_); }
+
+ private:
+  PositionOptions options_;
+};
+
+class SelfAttentionLayer final : public Layer {
+ public:
+  explicit SelfAttentionLayer(SelfAttentionOptions options) : options_(std::move(options)) {
+    const Check check("SelfAttention");
+    check.at_least("out", options_.out, 0);
+    check.at_least("heads", options_.heads, 1);
+  }
+
+  [[nodiscard]] std::string kind() const override { return "SelfAttention"; }
+
+  Width setup(Setup& setup, Width input) override {
+    const Index in = setup.input_width(input, options_.in);
+    const Index out = options_.out > 0 ? options_.out : in;
+    if (out % options_.heads != 0) {
+      fail<ShapeError>("{} heads do not divide the width {}", options_.heads, out);
+    }
+    const auto linear = [&](std::string_view label, Index width) {
+      Model layer = Linear({.out = out, .init = options_.init});
+      setup.child(layer, label, width);
+      return layer;
+    };
+    query_ = linear("query", in);
+    key_ = linear("key", in);
+    value_ = linear("value", in);
+    output_ = linear("output", out);
+    return out;
+  }
+
+  [[nodiscard]] Var forward(const Var& x) const override { return forward_pair(x, x); }
+
+  [[nodiscard]] Var forward_pair(const Var& x, const Var& source) const override {
+    // In this order on every compiler, for it decides how x's gradient is summed.
+    const Var queries = query_(x);
+    const Var keys = key_(source);
+    const Var values = value_(source);
+    return output_(attention(queries, keys, values, {options_.heads, options_.causal}));
+  }
+
+ private:
+  SelfAttentionOptions options_;
+  Model query_;
+  Model key_;
+  Model value_;
+  Model output_;
+};
+
+class TransformerBlockLayer final : public Layer {
+ public:
+  explicit TransformerBlockLayer(TransformerBlockOptions options) : options_(std::move(options)) {
+    const Check check("TransformerBlock");
+    check.at_least("heads", options_.heads, 1);
+    check.at_least("hidden", options_.hidden, 0);
+  }
+
+  [[nodiscard]] std::string kind() const override { return "TransformerBlock"; }
+
+  Width setup(Setup& setup, Width input) override {
+    const Index width = setup.input_width(input, options_.in);
+    const Index hidden = options_.hidden > 0 ? options_.hidden : 4 * width;
+    const Initializer& init = options_.init;
+    attention_ =
+        branch({SelfAttention({.heads = options_.heads, .causal = options_.causal, .init = init})
+                    .named("self")});
+    feed_forward_ = branch({Linear({.out = hidden, .init = init}).named("hidden"),
+                            [](const Var& x) { return gelu(x); },
+                            Linear({.out = width, .init = init}).named("output")});
+    setup.child(attention_, "attention", width);
+    return setup.child(feed_forward_, "feed_forward", width);
+  }
+
+  [[nodiscard]] Var forward(const Var& x) const override { return feed_forward_(attention_(x)); }
+
+ private:
+  [[nodiscard]] Model branch(std::vector<Model> steps) const {
+    steps.insert(steps.begin(), LayerNorm({.eps = options_.eps}).named("norm"));
+    if (options_.dropout != 0) steps.push_back(Dropout(options_.dropout));
+    return residual(chain(std::move(steps)));
+  }
+
+  TransformerBlockOptions options_;
+  Model attention_;
+  Model feed_forward_;
+};
+
+}  // namespace
+
+PositionEncoding::PositionEncoding(const PositionOptions& options)
+    : Model(PositionEncodingLayer(options)) {}
+
+SelfAttention::SelfAttention(const SelfAttentionOptions& options)
+    : Model(SelfAttentionLayer(options)) {}
+
+TransformerBlock::TransformerBlock(const TransformerBlockOptions& options)
+    : Model(TransformerBlockLayer(options)) {}
+
+}  // namespace autodiff
