@@ -56,41 +56,57 @@ struct BandTile {
   Index columns;
 };
 
-// Rows x Vectors sums stay in registers: first over the depth that all rows share, then over the
-// band's two ragged edges.
 template <class T, int Rows, int Vectors>
-HWY_NOINLINE void multiply_band_tile(const BandTile<T>& tile) {
+using TileSums = std::array<std::array<Vec<T>, Rows>, Vectors>;
+
+/// Adds the products at depth k. On an edge, some rows lie outside the band.
+template <bool IsEdge, class T, int Rows, int Vectors>
+HWY_INLINE void add_depth(const BandTile<T>& tile, Index k, TileSums<T, Rows, Vectors>& sums) {
+  std::array<Vec<T>, Vectors> b;
+  HWY_UNROLL(3)
+  for (Index v = 0; v < Vectors; ++v) {
+    b[v] = Vec<T>::load(tile.b + k * tile.b_stride + v * Vec<T>::lanes);
+  }
+  HWY_UNROLL(6)
+  for (Index row = 0; row < Rows; ++row) {
+    if (IsEdge && (k - row < tile.band.lowest || k - row > tile.band.highest)) continue;
+    const Vec<T> value = tile.a.row(row)[k * tile.a.step];
+    HWY_UNROLL(3)
+    for (Index v = 0; v < Vectors; ++v) sums[v][row] = mul_add(value, b[v], sums[v][row]);
+  }
+}
+
+// The sums stay in registers: first over the depth that all rows share, then over the band's two
+// ragged edges. The loops are unrolled by pragma, because with lambdas GCC keeps the sums in
+// memory.
+template <class T, int Rows, int Vectors>
+HWY_NOINLINE void multiply_band_tile(const BandTile<T>& operands) {
   constexpr Index lanes = Vec<T>::lanes;
-  const Block<const T> a = tile.a;
+  const BandTile<T> tile = operands;  // a copy that the stores cannot alias
   const Band band = tile.band;
-  std::array<std::array<Vec<T>, Vectors>, Rows> sums;
-  const auto add_step = [&](Index k, auto is_edge) __attribute__((always_inline)) {
-    std::array<Vec<T>, Vectors> b;
-    unroll<Vectors>([&](int v) { b[v] = Vec<T>::load(tile.b + k * tile.b_stride + v * lanes); });
-    unroll<Rows>([&](int row) {
-      if (is_edge && (k - row < band.lowest || k - row > band.highest)) return;
-      const Vec<T> value = a.row(row)[k * a.step];
-      unroll<Vectors>([&](int v) { sums[row][v] = mul_add(value, b[v], sums[row][v]); });
-    });
-  };
-  const auto within = [&](Index k) { return std::clamp<Index>(k, 0, a.columns); };
+  const auto within = [depth = tile.a.columns](Index k) { return std::clamp<Index>(k, 0, depth); };
   const Index shared_begin = within(band.lowest + Rows - 1);
   const Index shared_end = std::max(shared_begin, within(band.highest + 1));
-  for (Index k = shared_begin; k < shared_end; ++k) add_step(k, std::false_type());
+  TileSums<T, Rows, Vectors> sums;
+  for (Index k = shared_begin; k < shared_end; ++k)
+    add_depth<false, T, Rows, Vectors>(tile, k, sums);
   for (Index k = within(band.lowest), end = within(band.highest + Rows); k < end; ++k) {
     if (k == shared_begin) k = shared_end;
-    if (k < end) add_step(k, std::true_type());
+    if (k < end) add_depth<true, T, Rows, Vectors>(tile, k, sums);
   }
-  const Sink<T> c = tile.c;
-  const Index c_stride = tile.c_stride;
-  const auto store = [&](int v, auto at) {
-    unroll<Rows>([&](int row) { at.store(c + row * c_stride, sums[row][v]); });
-  };
-  unroll<Vectors>([&](int v) {
+  HWY_UNROLL(3)
+  for (Index v = 0; v < Vectors; ++v) {
     const Index left = tile.columns - v * lanes;
-    if (v + 1 < Vectors || left >= lanes) return store(v, Lanes<T, true>{v * lanes, lanes});
-    store(v, Lanes<T, false>{v * lanes, left});
-  });
+    HWY_UNROLL(6)
+    for (Index row = 0; row < Rows; ++row) {
+      const Sink<T> c = tile.c + row * tile.c_stride;
+      if (v + 1 < Vectors || left >= lanes) {
+        Lanes<T, true>{v * lanes, lanes}.store(c, sums[v][row]);
+      } else {
+        Lanes<T, false>{v * lanes, left}.store(c, sums[v][row]);
+      }
+    }
+  }
 }
 
 /// c = a b, over a's band only. b and c have step 1, and b's rows are padded to whole vectors.
