@@ -58,7 +58,7 @@ void check_range(const Function& f, bool slope, const Exact& exact, double limit
       const Real size = std::abs(want[i]) + (floor ? floor(x[i]) : 0) + 1024 * Real{Limits::min()};
       const Real error = std::abs(got[i] - want[i]) / size / Limits::epsilon();
       if (error <= worst) continue;
-      worst = std::isnan(error) ? Real{inf} : error;
+      worst = std::isnan(error) ? std::numeric_limits<Real>::infinity() : error;
       worst_x = x[i];
     }
     INFO(set << ", " << to_string(dtype_of<T>) << (slope ? " slope" : " value") << " at "
