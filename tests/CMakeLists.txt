@@ -23,3 +23,5 @@ endforeach()
 if(TARGET autodiff_tagger)
   autodiff_add_tests(tagger autodiff_tagger ZLIB::ZLIB)
 endif()
+
+add_subdirectory(conformance)

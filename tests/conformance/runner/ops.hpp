@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "run.hpp"
+
+namespace autodiff::conformance {
+
+/// One way to compute an op. If an op has several, a case must pass in each.
+struct Implementation {
+  std::string op;
+  std::function<void(Run&)> compute;
+  std::string variant;  ///< Tells them apart in reports.
+};
+
+using Implementations = std::vector<Implementation>;
+
+Implementations array_ops();
+Implementations recurrent_ops();
+Implementations sequence_ops();
+Implementations training_ops();
+
+}  // namespace autodiff::conformance
