@@ -8,8 +8,12 @@ list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(autodiff_tagger STATIC ${sources})
 autodiff_configure_target(autodiff_tagger)
 target_include_directories(autodiff_tagger PUBLIC ${PROJECT_SOURCE_DIR}/examples)
-target_link_libraries(autodiff_tagger PUBLIC autodiff::autodiff fmt::fmt PRIVATE ICU::uc ZLIB::ZLIB)
+target_link_libraries(autodiff_tagger PUBLIC autodiff::autodiff fmt::fmt
+                      PRIVATE ICU::uc ZLIB::ZLIB nlohmann_json::nlohmann_json)
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/main.cpp)
-  autodiff_add_program(autodiff-tagger SOURCES main.cpp LIBRARIES autodiff_tagger CLI11::CLI11)
+autodiff_add_program(autodiff-tagger SOURCES main.cpp LIBRARIES autodiff_tagger CLI11::CLI11)
+
+if(AUTODIFF_BUILD_TESTS)
+  add_test(NAME tagger-command-line WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+           COMMAND bash tests/tagger/command_line.sh $<TARGET_FILE:autodiff-tagger>)
 endif()

@@ -11,6 +11,10 @@ namespace tagger {
 
 enum class Column { upos, xpos };
 
+constexpr std::string_view column_name(Column column) {
+  return column == Column::upos ? "upos" : "xpos";
+}
+
 /// The tag of a word that has none.
 inline constexpr std::string_view no_tag = "_";
 

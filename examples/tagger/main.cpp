@@ -1,0 +1,161 @@
+// The command line. Results go to stdout, progress and errors to stderr.
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <cstdio>
+
+#include "autodiff/core/error.hpp"
+#include "autodiff/core/runtime.hpp"
+#include "tagger/tag_stream.hpp"
+#include "tagger/train.hpp"
+
+namespace tagger {
+namespace {
+
+constexpr int failure_status = 1;
+constexpr int usage_status = 2;
+
+const CLI::Range positive(Index{1}, Index{1'000'000'000});
+
+void add_threads(CLI::App& command) {
+  command
+      .add_option_function<int>("--threads", autodiff::set_threads,
+                                "Threads to use; results do not depend on it (default: all cores)")
+      ->check(CLI::Range(1, 1024));
+}
+
+void print_epoch(const EpochReport& report, Index epochs) {
+  const std::string dev =
+      report.dev ? fmt::format("  dev accuracy {:.2f}%", 100 * report.dev->accuracy()) : "";
+  fmt::print(stderr, "epoch {}/{}  loss {:.4f}{}  {:.0f} words/s\n", report.epoch, epochs,
+             report.loss, dev, report.words_per_second);
+}
+
+struct TrainCommand {
+  explicit TrainCommand(CLI::App& app) {
+    std::vector<std::string> names;
+    for (const Preset& known : presets()) names.emplace_back(known.name);
+    CLI::App& command = *app.add_subcommand("train", "Train a model on a CoNLL-U file");
+    command.add_option("--train", options.train_path, "Training data")
+        ->required()
+        ->type_name("FILE");
+    command.add_option("--dev", options.dev_path, "Data to score after each epoch")
+        ->type_name("FILE");
+    command.add_option("--out", options.model_path, "The model to write")
+        ->required()
+        ->type_name("MODEL");
+    command.add_option("--preset", preset, "The network and how to train it")
+        ->check(CLI::IsMember(names))
+        ->capture_default_str();
+    command.add_option("--column", column, "The tags to learn")
+        ->check(CLI::IsMember({"upos", "xpos"}))
+        ->capture_default_str();
+    command.add_option("--epochs", epochs, "Passes over the data (default: the preset's, 10)")
+        ->check(positive);
+    command.add_option("--seed", options.seed, "Fixes the model, byte for byte")
+        ->check(CLI::Range(Index{0}, std::numeric_limits<Index>::max()).description(""))
+        ->capture_default_str();
+    command.add_option("--device", device, "cpu, cuda or cuda:N")->capture_default_str();
+    add_threads(command);
+    command.callback([this] { run(); });
+  }
+
+  void run() {
+    options.preset = preset_named(preset);
+    if (epochs > 0) options.preset.epochs = epochs;
+    options.column = column == column_name(Column::upos) ? Column::upos : Column::xpos;
+    options.device = autodiff::Device::parse(device);
+    train(options, [&](const EpochReport& report) { print_epoch(report, options.preset.epochs); });
+  }
+
+  TrainOptions options;
+  std::string preset{presets().front().name};
+  std::string column = "upos";
+  std::string device = "cpu";
+  Index epochs = 0;
+};
+
+struct TagCommand {
+  explicit TagCommand(CLI::App& app) {
+    CLI::App& command =
+        *app.add_subcommand("tag", "Write CoNLL-U to stdout with the model's column filled in");
+    command.add_option("--model", model_path, "A trained model")->required()->type_name("MODEL");
+    command.add_option("--batch-size", batch_size, "Sentences to read before answering")
+        ->check(positive)
+        ->capture_default_str();
+    add_threads(command);
+    command.add_option("FILE", path, "CoNLL-U; - or nothing reads stdin");
+    command.callback([this] { run(); });
+  }
+
+  void run() const {
+    const Tagger tagger = Tagger::load(model_path);
+    ConlluReader reader(path);
+    ConlluWriter writer;
+    tag_stream(tagger, reader, writer, batch_size);
+  }
+
+  std::string model_path;
+  std::string path = "-";
+  Index batch_size = 256;
+};
+
+struct EvalCommand {
+  explicit EvalCommand(CLI::App& app) {
+    CLI::App& command = *app.add_subcommand("eval", "Score a model on a tagged CoNLL-U file");
+    command.add_option("--model", model_path, "A trained model")->required()->type_name("MODEL");
+    command.add_flag("--json", json, "Print one JSON object");
+    add_threads(command);
+    command.add_option("FILE", path, "CoNLL-U with gold tags; - reads stdin")->required();
+    command.callback([this] { run(); });
+  }
+
+  void run() const {
+    const Tagger tagger = Tagger::load(model_path);
+    const Score score = evaluate(tagger, Corpus::read(path, tagger.column()));
+    const std::string_view column = column_name(tagger.column());
+    if (json) {
+      fmt::print("{{\"words\": {}, \"correct\": {}, \"accuracy\": {:.6f}, \"column\": \"{}\"}}\n",
+                 score.words, score.correct, score.accuracy(), column);
+    } else {
+      fmt::print("{} accuracy {:.2f}% ({} of {} words)\n", column, 100 * score.accuracy(),
+                 score.correct, score.words);
+    }
+    if (std::fflush(stdout) != 0) throw autodiff::FileError("<stdout>: cannot write");
+  }
+
+  std::string model_path;
+  std::string path;
+  bool json = false;
+};
+
+int run(int argc, char** argv) {
+  CLI::App app("Trains and runs part-of-speech taggers on CoNLL-U files.", "autodiff-tagger");
+  app.require_subcommand(1);
+  TrainCommand train_command(app);
+  TagCommand tag_command(app);
+  EvalCommand eval_command(app);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : usage_status;
+  }
+  return 0;
+}
+
+}  // namespace
+}  // namespace tagger
+
+int main(int argc, char** argv) {
+  std::signal(SIGXFSZ, SIG_IGN);  // past a file size limit, report the failed write and clean up
+  try {
+    return tagger::run(argc, argv);
+  } catch (const std::bad_alloc&) {
+    std::fputs("autodiff-tagger: out of memory\n", stderr);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "autodiff-tagger: %s\n", error.what());
+  }
+  return tagger::failure_status;
+}

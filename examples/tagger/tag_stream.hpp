@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstddef>
+
+#include "tagger/conllu_reader.hpp"
+#include "tagger/conllu_writer.hpp"
+#include "tagger/tagger.hpp"
+
+namespace tagger {
+
+/// A batch also ends once it has this many words, which keeps memory flat whatever the input.
+inline constexpr std::size_t max_batch_words = 16'384;
+
+/// Copies sentences from `reader` to `writer` with the tagger's column filled in. Each batch is
+/// written and flushed before the next is read.
+void tag_stream(const Tagger& tagger, ConlluReader& reader, ConlluWriter& writer,
+                std::size_t batch_sentences);
+
+}  // namespace tagger

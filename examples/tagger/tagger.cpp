@@ -1,0 +1,94 @@
+#include "tagger/tagger.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "autodiff/core/error.hpp"
+#include "autodiff/io/save.hpp"
+#include "autodiff/ops/reduce.hpp"
+#include "tagger/corpus.hpp"
+
+namespace tagger {
+namespace {
+
+namespace ad = autodiff;
+
+// Of the metadata below and of the word features; the library versions the container.
+constexpr std::string_view format_version = "1";
+
+std::vector<std::string> tags_from_json(const std::string& text) {
+  const auto json = nlohmann::json::parse(text, nullptr, false);
+  const auto is_text = [](const nlohmann::json& tag) { return tag.is_string(); };
+  if (!json.is_array() || json.empty() || json.size() > Corpus::max_tags ||
+      !std::all_of(json.begin(), json.end(), is_text)) {
+    throw ad::ValueError("its list of tags is unreadable");
+  }
+  return json;
+}
+
+Column column_named(const std::string& name) {
+  for (const Column column : {Column::upos, Column::xpos}) {
+    if (name == column_name(column)) return column;
+  }
+  throw ad::ValueError(fmt::format("its column '{}' is not one that this version knows", name));
+}
+
+}  // namespace
+
+Tagger::Tagger(const Architecture& architecture, std::vector<std::string> tags, Column column,
+               const ad::InitOptions& options)
+    : architecture_(architecture),
+      tags_(std::move(tags)),
+      column_(column),
+      device_(options.device),
+      network_(build_network(architecture, std::ssize(tags_))) {
+  network_.initialize(options);
+}
+
+Tagger Tagger::load(const std::string& path) {
+  const ad::ModelFile file(path);
+  if (!file.metadata().contains("tagger.format")) {
+    throw ad::FileError(fmt::format("{}: a safetensors file, but not a tagger's model", path));
+  }
+  if (const std::string& version = file.metadata("tagger.format"); version != format_version) {
+    throw ad::FileError(
+        fmt::format("{}: the model has format {} but this tagger reads {}; upgrade it", path,
+                    version, format_version));
+  }
+  try {
+    const Architecture architecture = architecture_from_json(file.metadata("tagger.architecture"));
+    Index stored = 0;
+    for (const ad::NamedTensor& named : file.tensors()) stored += named.tensor.size();
+    if (least_weights(architecture) > stored) {
+      throw ad::ValueError("its architecture has more weights than the file holds");
+    }
+    Tagger tagger(architecture, tags_from_json(file.metadata("tagger.tags")),
+                  column_named(file.metadata("tagger.column")), {.draw_weights = false});
+    ad::load(tagger.network_, file);
+    return tagger;
+  } catch (const ad::ValueError& error) {
+    throw ad::FileError(fmt::format("{}: {}", path, error.what()));
+  }
+}
+
+void Tagger::save(const std::string& path, const std::string& weights) const {
+  ad::save(network_, path,
+           {.metadata = {{"tagger.format", std::string(format_version)},
+                         {"tagger.architecture", to_json(architecture_)},
+                         {"tagger.tags", nlohmann::json(tags_).dump()},
+                         {"tagger.column", std::string(column_name(column_))},
+                         {"tagger.weights", weights}}});
+}
+
+std::vector<std::string_view> Tagger::predict(const ad::Ragged& words) const {
+  const ad::Tensor scores = network_.predict(words.to(device_)).data();
+  std::vector<std::string_view> best;
+  best.reserve(scores.shape(0));
+  for (const Index label : ad::argmax(scores, -1).value().to_vector<Index>()) {
+    best.emplace_back(tags_[label]);
+  }
+  return best;
+}
+
+}  // namespace tagger

@@ -1,0 +1,64 @@
+#!/usr/bin/env bash
+# Drives autodiff-tagger from outside. Usage: command_line.sh PROGRAM, from the project's root.
+set -euo pipefail
+
+tagger=$1
+sample=examples/tagger/sample
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+trap 'echo "failed at line $LINENO" >&2' ERR
+model=$work/model.safetensors
+
+# refuses STATUS MESSAGE ARGUMENTS...
+refuses() {
+  local status=0
+  "$tagger" "${@:3}" >"$work/out" 2>"$work/error" </dev/null || status=$?
+  [[ $status == "$1" ]] && grep -qF -- "$2" "$work/error" && return
+  echo "${*:3}: expected status $1 and '$2', got $status and: $(cat "$work/error")" >&2
+  return 1
+}
+
+word() { printf '%s\t%s\t_\t_\t_\t_\t_\t_\t_\t_\n' "$1" "$2"; }
+
+"$tagger" train --help >"$work/out"
+grep -q reference-cnn "$work/out"
+
+"$tagger" train --train "$sample/dev.conllu" --dev "$sample/dev.conllu" --out "$model" --epochs 2 \
+  >"$work/out" 2>"$work/log"
+[[ ! -s $work/out ]]
+[[ $(grep -cE '^epoch ./2  loss [0-9.]+  dev accuracy [0-9.]+%  [0-9]+ words/s$' "$work/log") == 2 ]]
+
+# Only the tag column changes, from a file or a pipe, and eval agrees with what tag wrote.
+"$tagger" tag --model "$model" "$sample/dev.conllu" >"$work/tagged"
+cmp <(cut -f 1-3,5- "$work/tagged") <(cut -f 1-3,5- "$sample/dev.conllu")
+sed 's/$/\r/' "$sample/dev.conllu" | "$tagger" tag --model "$model" --batch-size 7 | cmp - "$work/tagged"
+"$tagger" eval --model "$model" --json "$work/tagged" >"$work/out"
+grep -qE '^\{"words": ([0-9]+), "correct": \1, "accuracy": 1\.0+,' "$work/out"
+"$tagger" tag --model "$model" /dev/null | cmp - /dev/null
+
+# With a batch of one, the answer comes while the input is still open.
+coproc server { "$tagger" tag --model "$model" --batch-size 1 -; }
+requests=${server[1]}
+{ word 1 Hello && echo; } >&"$requests"
+IFS=$'\t' read -r -t 60 _ form _ tag _ <&"${server[0]}"
+[[ $form == Hello && $tag != _ ]]
+exec {requests}>&-
+wait
+
+{ word 1 a && word 3 b; } >"$work/broken.conllu"
+before=$(cksum <"$model")
+refuses 1 "broken.conllu:2:" train --train "$work/broken.conllu" --out "$model"
+refuses 1 "missing.conllu" train --train "$sample/dev.conllu" --dev "$work/missing.conllu" --out "$model"
+refuses 1 "no/such" train --train "$sample/dev.conllu" --out "$work/no/such/model"
+refuses 1 "not a device" train --train "$sample/dev.conllu" --out "$model" --device tpu
+(ulimit -f 100 && refuses 1 "model.safetensors" train --train "$sample/dev.conllu" --out "$model" --epochs 1)
+[[ $(cksum <"$model") == "$before" ]]
+[[ $(find "$work" -name '*model*' | wc -l) == 1 ]]
+
+refuses 1 "broken.conllu:2:" tag --model "$model" "$work/broken.conllu"
+refuses 1 "dev.conllu" eval --model "$sample/dev.conllu" "$sample/dev.conllu"
+refuses 2 "--preset" train --train a --out b --preset huge
+refuses 2 "--epochs" train --train a --out b --epochs 0
+refuses 2 "--seed" train --train a --out b --seed -1
+refuses 2 "--batch-size" tag --model "$model" --batch-size 0
+refuses 2 "subcommand"

@@ -1,0 +1,177 @@
+// Training, saving, loading and scoring, through the classes that the command line calls.
+
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+#include <iterator>
+
+#include "autodiff/autodiff.hpp"
+#include "support/errors.hpp"
+#include "support/tensors.hpp"
+#include "tagger/conllu_reader.hpp"
+#include "tagger/train.hpp"
+
+namespace tagger {
+namespace {
+
+namespace ad = autodiff;
+namespace fs = std::filesystem;
+using Tags = std::vector<std::string_view>;
+
+const std::string sample_train = "examples/tagger/sample/train.conllu";
+const std::string sample_dev = "examples/tagger/sample/dev.conllu";
+
+/// One sentence of CoNLL-U from "form", "tag" pairs; the tag goes into both columns.
+std::string sentence(const std::vector<std::pair<std::string, std::string>>& words) {
+  std::string text;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const auto& [form, tag] = words[i];
+    text.append(std::to_string(i + 1)).append("\t").append(form).append("\t_\t");
+    text.append(tag).append("\t").append(tag).append("\t_\t_\t_\t_\t_\n");
+  }
+  return text + "\n";
+}
+
+struct Workspace {
+  Workspace() { fs::create_directories(folder); }
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
+  ~Workspace() { fs::remove_all(folder); }
+
+  [[nodiscard]] std::string path(const std::string& name) const { return folder / name; }
+
+  [[nodiscard]] std::string write(const std::string& name, const std::string& text) const {
+    std::ofstream(path(name), std::ios::binary) << text;
+    return path(name);
+  }
+
+  /// Options for a network small enough to train in a moment.
+  [[nodiscard]] TrainOptions small(const std::string& data, Index epochs,
+                                   Encoder encoder = Encoder::cnn) const {
+    const Architecture architecture{
+        .rows = {500, 100, 250, 100}, .width = 16, .encoder = encoder, .depth = 1, .hidden = 8};
+    return {.train_path = data,
+            .model_path = path("model"),
+            .preset = {.architecture = architecture, .epochs = epochs, .rate = 0.02}};
+  }
+
+  fs::path folder = fs::temp_directory_path() / ("autodiff-model-" + std::to_string(getpid()));
+};
+
+std::vector<EpochReport> run(const TrainOptions& options) {
+  std::vector<EpochReport> reports;
+  train(options, [&](const EpochReport& report) { reports.push_back(report); });
+  return reports;
+}
+
+std::string bytes_of(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  return {std::istreambuf_iterator<char>(file), {}};
+}
+
+}  // namespace
+
+TEST_CASE("each encoder learns, and the saved model scores what training reported") {
+  const Workspace space;
+  TrainOptions options = space.small(
+      sample_train, 8, GENERATE(Encoder::cnn, Encoder::lstm, Encoder::gru, Encoder::rnn));
+  options.dev_path = sample_dev;
+  const auto reports = run(options);
+  REQUIRE(reports.size() == 8);
+  CHECK(reports.back().loss < reports.front().loss / 2);
+  const Score score =
+      evaluate(Tagger::load(options.model_path), Corpus::read(sample_dev, Column::upos));
+  CHECK(score.correct == reports.back().dev->correct);
+  CHECK(score.accuracy() > 0.6);
+  CHECK(ad::ModelFile(options.model_path).metadata("tagger.weights") == "averaged");
+}
+
+TEST_CASE("a seed fixes the file, whatever the threads, the dev data or earlier runs") {
+  const ad::test::RuntimeGuard guard;
+  const Workspace space;
+  TrainOptions options = space.small(sample_dev, 2);
+  options.preset.architecture =
+      preset_named(GENERATE("reference-cnn", "reference-bilstm")).architecture;
+  const auto model = [&](std::uint64_t seed, int threads) {
+    options.seed = seed;
+    ad::set_threads(threads);
+    run(options);
+    return bytes_of(options.model_path);
+  };
+  const std::string first = model(7, 1);
+  const bool another_seed_differs = model(8, 1) != first;
+  options.dev_path = sample_dev;
+  const bool same_seed_repeats = model(7, 2) == first;
+  CHECK(another_seed_differs);
+  CHECK(same_seed_repeats);
+}
+
+TEST_CASE("words without a tag are neither learnt nor scored, and unseen tags are wrong") {
+  const Workspace space;
+  const std::string data =
+      space.write("train", sentence({{"12 500", "NUM"}, {"_", "SYM"}, {"gap", "_"}}) +
+                               sentence({{"gap", "_"}}) + sentence({{"caf\xc3\xa9", "NOUN"}}));
+  TrainOptions options = space.small(data, 40);
+  options.column = Column::xpos;
+  run(options);
+  const Tagger tagger = Tagger::load(options.model_path);
+  CHECK(tagger.tags() == std::vector<std::string>{"NOUN", "NUM", "SYM"});
+  CHECK(tagger.column() == Column::xpos);
+
+  const std::string dev =
+      space.write("dev", sentence({{"12 500", "NUM"}, {"_", "NEW"}, {"gap", "_"}}) +
+                             sentence({{"cafe\xcc\x81", "NOUN"}}));
+  const Score score = evaluate(tagger, Corpus::read(dev, Column::xpos));
+  CHECK(score.words == 3);
+  CHECK(score.correct == 2);
+}
+
+TEST_CASE("a sentence gets the same tags alone and in any batch") {
+  const Workspace space;
+  run(space.small(sample_train, 1, GENERATE(Encoder::cnn, Encoder::lstm)));
+  const Tagger tagger = Tagger::load(space.path("model"));
+  const std::vector<Sentence> sentences = ConlluReader(sample_dev).read_all();
+  Tags one_by_one;
+  for (const Sentence& one : sentences) {
+    for (const auto tag : tagger.predict(encode_words({&one, 1}))) one_by_one.push_back(tag);
+  }
+  CHECK(one_by_one == tagger.predict(encode_words(sentences)));
+  CHECK(tagger.predict(encode_words({})).empty());
+}
+
+TEST_CASE("training refuses data without tags, and leaves no model") {
+  const Workspace space;
+  CHECK_FAILS(run(space.small(space.write("empty", ""), 1)), ad::FileError, "has no sentences");
+  CHECK_FAILS(run(space.small(space.write("bare", sentence({{"a", "_"}})), 1)), ad::FileError,
+              "no word has a tag in the upos column");
+  CHECK_FALSE(fs::exists(space.path("model")));
+  CHECK_FAILS(run(space.small(space.write("model", sentence({{"a", "X"}})), 1)), ad::FileError,
+              "would overwrite its own data");
+}
+
+TEST_CASE("a model file that does not describe a tagger is refused") {
+  const Workspace space;
+  const std::string path = space.path("model");
+  const Tagger tagger(space.small("", 1).preset.architecture, {"A", "B"}, Column::upos);
+  tagger.save(path, "last");
+  const ad::Metadata good = ad::ModelFile(path).metadata();
+  const auto load_with = [&](const std::string& key, const std::string& value) {
+    ad::Metadata metadata = good;
+    metadata[key] = value;
+    ad::save(tagger.network(), path, {metadata});
+    return Tagger::load(path);
+  };
+  CHECK_FAILS(load_with("tagger.format", "2"), ad::FileError, "has format 2");
+  CHECK_FAILS(load_with("tagger.tags", "[1]"), ad::FileError, "list of tags");
+  CHECK_FAILS(load_with("tagger.tags", R"(["A"])"), ad::FileError, "output.weight");
+  CHECK_FAILS(load_with("tagger.column", "lemma"), ad::FileError, "column 'lemma'");
+  CHECK_FAILS(load_with("tagger.architecture", "{"), ad::FileError, "architecture is unreadable");
+  CHECK_FAILS(
+      load_with("tagger.architecture", to_json({.rows = {1 << 24, 1, 1, 1}, .width = 4096})),
+      ad::FileError, "more weights than the file holds");
+  ad::save(tagger.network(), path);
+  CHECK_FAILS(Tagger::load(path), ad::FileError, "not a tagger's model");
+}
+
+}  // namespace tagger
