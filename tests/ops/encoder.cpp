@@ -1,0 +1,154 @@
+// Exact values and edge cases of the ops in a window encoder.
+
+#include "autodiff/ops/ops.hpp"
+#include "ops/kernels/dropout.hpp"
+#include "support/errors.hpp"
+#include "support/tensors.hpp"
+
+namespace autodiff::test {
+
+TEST_CASE("hashes are bit-exact") {
+  const Tensor one = tensor({std::uint64_t{1}});
+  CHECK(values(Ops::hash(one, 0)) == Values{4211459146, 4457399, 3547175942, 1032506804});
+  CHECK(same_bits(Ops::hash(tensor({1}), 0), Ops::hash(one, 0)));
+  CHECK(values(Ops::hash_rows(tensor({{5, 1}}), 1, 0, 1000)) == Values{146, 399, 942, 804});
+  CHECK(Ops::ngrams(2, tensor({1, 2})).item<std::uint64_t>() == 2346165840139155392);
+  CHECK(Ops::ngrams(0, one).size() == 0);
+  CHECK(Ops::ngrams(2, one).size() == 0);
+  CHECK_FAILS(Ops::hash(tensor({1.0}), 0), TypeError, "keys must be integers");
+  CHECK_FAILS(Ops::hash_rows(tensor({{5, 1}}), 2, 0, 9), ShapeError, "no column 2");
+}
+
+TEST_CASE("distinct rows come in order of first appearance") {
+  const auto [rows, inverse] =
+      Ops::distinct_rows(tensor({{7, -1}, {7, 2}, {7, -1}, {0, 0}, {7, 2}}));
+  CHECK(same_bits(rows, tensor({{7, -1}, {7, 2}, {0, 0}})));
+  CHECK(values(inverse) == Values{0, 1, 0, 2, 1});
+  CHECK(Ops::distinct_rows(zeros({0, 4}, DType::u64)).rows.shape() == Shape{0, 4});
+}
+
+TEST_CASE("scatter_add writes nothing if an index is out of range") {
+  Tensor table = zeros({2, 1});
+  CHECK_FAILS(Ops::scatter_add(table, tensor({0, 2}), ones({2, 1})), ValueError, "index 2");
+  CHECK(values(table) == Values{0, 0});
+  Ops::scatter_add(table, tensor({1, -1, 1}), ones({3, 1}));
+  CHECK(values(table) == Values{0, 2});
+}
+
+TEST_CASE("seq2col stops at the ends of sequences") {
+  const Layout layout{2, 0, 3};
+  const Tensor y = Ops::seq2col(arange(1, 6).reshape({5, 1}), 1, layout);
+  CHECK(values(y) == Values{0, 1, 2, 1, 2, 0, 0, 3, 4, 3, 4, 5, 4, 5, 0});
+  Tensor dx;
+  Ops::backprop_seq2col(ones_like(y), 1, layout, overwrite(dx));
+  CHECK(values(dx) == Values{2, 2, 2, 3, 2});
+  CHECK_FAILS(Ops::seq2col(zeros({3, 1}), 1, {2, 2}), ShapeError,
+              "lengths sum to 4 but there are 3");
+}
+
+TEST_CASE("products overwrite their destination and keep every bit of float32") {
+  Tensor y = full({2, 3}, nan);
+  Ops::gemm(zeros({2, 0}), zeros({0, 3}), {}, overwrite(y));
+  CHECK(values(y) == Values(6, 0));
+  const Tensor fine = full({256, 256}, 1 + 0x1p-12);
+  CHECK(same_bits(Ops::gemm(fine, eye(256)), fine));
+  CHECK(same_bits(Ops::affine(fine, eye(256)), fine));
+}
+
+TEST_CASE("packed weights follow every write") {
+  Tensor weight = ones({1, 2});
+  CHECK(Ops::affine(ones({1, 2}), weight).item() == 2);
+  weight.write<float>()[1] = 5;
+  CHECK(Ops::affine(ones({1, 2}), weight).item() == 6);
+  Ops::accumulate(ones({1, 2}), add_to(weight));
+  CHECK(Ops::affine(ones({1, 2}), weight).item() == 8);
+}
+
+TEST_CASE("maxout lets NaN win, and gives a tie to the first piece") {
+  const RuntimeGuard guard;
+  for (const std::string& set : instruction_sets()) {
+    set_instruction_set(set);
+    const Tensor pieces = tensor({{1.0, nan, 2.0}, {3.0, 3.0, 0.0}, {-inf, -inf, -inf}});
+    for (const auto& [y, which] :
+         {Ops::maxout(pieces.reshape({1, 3, 3})),
+          Ops::window_maxout(zeros({1, 1}, DType::f64), zeros({3, 3, 1}, DType::f64), pieces, 0)}) {
+      CHECK(distance(y, tensor({{nan, 3.0, -inf}})) == 0);
+      CHECK(values(which) == Values{1, 0, 0});
+    }
+  }
+  Tensor dx = full({1, 2}, 7);
+  CHECK_FAILS(Ops::backprop_maxout(ones({1}), tensor({2}), 2, overwrite(dx)), ValueError,
+              "piece 2 of 2");
+  CHECK_FAILS(Ops::backprop_maxout(ones({1}), tensor({-1}), 2, overwrite(dx)), ValueError,
+              "piece -1");
+  CHECK(values(dx) == Values{7, 7});
+}
+
+TEST_CASE("NaN in one sequence reaches no other through window_maxout") {
+  Draw draw;
+  const Layout layout{3, 2, 4};
+  const Tensor weight = draw({5, 3, 3 * 7});
+  const Tensor bias = draw({5, 3});
+  const Tensor clean = draw({9, 7});
+  const Tensor spoiled = clean.clone();
+  spoiled.rows(3, 5).fill(nan);
+  const auto run = [&](const Tensor& x) {
+    const auto [y, which] = Ops::window_maxout(x, weight, bias, 1, layout);
+    Tensor dx;
+    Ops::backprop_window_maxout(y, which, x, weight, 1, layout, overwrite(dx), {}, {});
+    return std::pair(Ragged(y, layout), Ragged(dx, layout));
+  };
+  const auto [y, dx] = run(spoiled);
+  const auto [clean_y, clean_dx] = run(clean);
+  CHECK(std::isnan(values(y[1])[0]));
+  for (const Index sequence : {0, 2}) {
+    CHECK(same_bits(y[sequence], clean_y[sequence]));
+    CHECK(same_bits(dx[sequence], clean_dx[sequence]));
+  }
+}
+
+TEST_CASE("layer norm is exact on constant rows, and finite on huge ones") {
+  const Tensor bias = arange(0, 7);
+  CHECK(same_bits(Ops::layer_norm(full({7}, 0.1), ones({7}), bias).y, bias));
+  CHECK(distance(Ops::layer_norm(tensor({1e30F, -1e30F}), ones({2}), zeros({2})).y,
+                 tensor({1, -1})) < 1e-6);
+  CHECK(distance(Ops::layer_norm(tensor({1e200, 3e200}), tensor({1.0, 1.0}), tensor({0.0, 0.0})).y,
+                 tensor({-1, 1})) < 1e-12);
+  CHECK(std::isnan(
+      values(Ops::layer_norm(tensor({0.0, nan}), tensor({1.0, 1.0}), tensor({0.0, 0.0})).y)[0]));
+}
+
+TEST_CASE("a dropout mask follows its definition on every instruction set") {
+  const RuntimeGuard guard;
+  constexpr Index size = 10'001;
+  Values expected;
+  for (std::uint32_t i = 0; i < size; ++i) {
+    expected.push_back(DropoutMask::bits(i, Rng(5).next()) >= 0x80000000 ? 2 : 0);
+  }
+  for (const std::string& set : instruction_sets()) {
+    set_instruction_set(set);
+    CHECK(values(Ops::dropout_mask({size}, 0.5, 5, DType::f32)) == expected);
+    CHECK(values(Ops::dropout_mask({size}, 0.5, 5, DType::f64)) == expected);
+  }
+  CHECK(values(Ops::dropout_mask({2}, -1, 0)) == Values{1, 1});
+  CHECK(values(Ops::dropout_mask({2}, 2, 0)) == Values{0, 0});
+}
+
+TEST_CASE("dropout drops at its rate, independently across elements and keys") {
+  constexpr Index size = 200'000;
+  const Values first = values(Ops::dropout_mask({size}, 0.25, 1));
+  const Values second = values(Ops::dropout_mask({size}, 0.25, 2));
+  const auto share_both_dropped = [&](const Values& other, Index shift) {
+    double count = 0;
+    for (Index i = 0; i < size; ++i)
+      count += first[i] == 0 && other[(i + shift) % size] == 0 ? 1 : 0;
+    return count / size;
+  };
+  CHECK(std::abs(share_both_dropped(first, 0) - 0.25) < 0.004);
+  CHECK(std::abs(share_both_dropped(second, 0) - 0.0625) < 0.002);
+  for (const Index shift : {1, 2, 16, 96, 8192}) {
+    CHECK(std::abs(share_both_dropped(first, shift) - 0.0625) < 0.002);
+  }
+}
+
+}  // namespace autodiff::test
