@@ -18,7 +18,7 @@ autodiff_configure_target(autodiff)
 target_compile_features(autodiff PUBLIC cxx_std_20)
 target_include_directories(autodiff PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(autodiff PRIVATE
-  autodiff_internals xtensor xtensor-blas BLAS::BLAS hwy::hwy OpenMP::OpenMP_CXX
+  autodiff_internals xtensor xtensor-blas BLAS::BLAS hwy::hwy TBB::tbb
   nlohmann_json::nlohmann_json ZLIB::ZLIB)
 target_compile_definitions(autodiff PRIVATE "HWY_DISABLED_TARGETS=(${autodiff_unused_targets})")
 # One seed must give the same weights whether or not the processor fuses multiply and add.

@@ -3,7 +3,7 @@
 
 build_packages=(
   g++ cmake ninja-build ccache libxtensor-dev libxtensor-blas-dev libopenblas-dev libhwy-dev
-  libfmt-dev nlohmann-json3-dev zlib1g-dev libcli11-dev libicu-dev catch2
+  libtbb-dev libfmt-dev nlohmann-json3-dev zlib1g-dev libcli11-dev libicu-dev catch2
 )
 
 # The cores that this process may use, within its container's quota.

@@ -1,10 +1,14 @@
+// Threads come from oneTBB. Its loops do not wait for a worker that has not started, as OpenMP's
+// barriers do, so sharing the cores with another process costs its share of the time and no more.
+
 #include "core/parallel.hpp"
 
-#include <omp.h>
+#include <oneapi/tbb/info.h>
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
 
 #include <atomic>
 #include <cstdlib>
-#include <exception>
 
 #include "autodiff/core/runtime.hpp"
 #include "core/cpu_quota.hpp"
@@ -16,13 +20,49 @@ namespace {
 constexpr int max_threads = 1024;
 std::atomic<int> chosen_threads{0};
 
+// Follows the affinity mask.
+int visible_cores() {
+  static const int count = tbb::info::default_concurrency();
+  return count;
+}
+
 int default_threads() {
   static const int count = [] {
-    if (std::getenv("OMP_NUM_THREADS") != nullptr) return omp_get_max_threads();
-    return cores_within_quota(omp_get_num_procs());  // OpenMP's count follows the affinity mask
+    const char* setting = std::getenv("OMP_NUM_THREADS");
+    const long requested = setting != nullptr ? std::strtol(setting, nullptr, 10) : 0;
+    return static_cast<int>(std::min<long>(
+        requested > 0 ? requested : cores_within_quota(visible_cores()), max_threads));
   }();
-  return std::min(count, max_threads);
+  return count;
 }
+
+/// The right to use the workers, which one loop holds at a time. Loops inside it, and those of
+/// other threads of the program, run on their own thread: the cores are busy already.
+class Workers {
+ public:
+  Workers() : held_(!taken.load(std::memory_order_relaxed) && !taken.exchange(true)) {}
+  Workers(const Workers&) = delete;
+  Workers& operator=(const Workers&) = delete;
+  ~Workers() {
+    if (held_) taken.store(false, std::memory_order_release);
+  }
+
+  explicit operator bool() const { return held_; }
+
+  static void run(int team, Index count, FunctionRef<void(Index)> task) {
+    static auto* arena = new tbb::task_arena(team);  // never destroyed, so usable until exit
+    if (arena->max_concurrency() != team) {
+      arena->terminate();
+      arena->initialize(team);
+    }
+    // A static split gives a thread the same rows in one kernel after another, still in its cache.
+    arena->execute([&] { tbb::parallel_for(Index{0}, count, task, tbb::static_partitioner()); });
+  }
+
+ private:
+  static inline std::atomic<bool> taken{false};
+  bool held_;
+};
 
 }  // namespace
 
@@ -39,24 +79,12 @@ void set_threads(int count) {
 }
 
 void run_tasks(Index count, FunctionRef<void(Index)> task) {
-  const int team = threads();
-  if (team == 1 || count <= 1 || omp_in_parallel() != 0) {
-    for (Index i = 0; i < count; ++i) task(i);
-    return;
-  }
-  std::exception_ptr failure;
-  // The team keeps its size, because libgomp ends the threads that a smaller team leaves out. The
-  // static schedule gives a thread the same rows in one kernel after another, still in its cache.
-#pragma omp parallel for schedule(static) num_threads(team)
-  for (Index i = 0; i < count; ++i) {
-    try {
-      task(i);
-    } catch (...) {
-#pragma omp critical(autodiff_task_failure)
-      failure = std::current_exception();
+  if (count > 1 && threads() > 1 && visible_cores() > 1) {
+    if (const Workers workers; workers) {
+      return Workers::run(std::min(threads(), visible_cores()), count, task);
     }
   }
-  if (failure) std::rethrow_exception(failure);
+  for (Index i = 0; i < count; ++i) task(i);
 }
 
 }  // namespace autodiff

@@ -1,4 +1,4 @@
-#include "autodiff/layers/linear.hpp"
+#include "layers/activated_linear.hpp"
 
 #include "autodiff/ops/dense.hpp"
 #include "ops/check.hpp"
@@ -6,13 +6,14 @@
 namespace autodiff {
 namespace {
 
-class LinearLayer final : public Layer {
+class ActivatedLinearLayer final : public Layer {
  public:
-  explicit LinearLayer(LinearOptions options) : options_(std::move(options)) {
-    Check("Linear").at_least("out", options_.out, 0);
+  ActivatedLinearLayer(std::string kind, LinearOptions options, RowFunction activation)
+      : kind_(std::move(kind)), options_(std::move(options)), activation_(std::move(activation)) {
+    Check(kind_).at_least("out", options_.out, 0);
   }
 
-  [[nodiscard]] std::string kind() const override { return "Linear"; }
+  [[nodiscard]] std::string kind() const override { return kind_; }
   [[nodiscard]] bool is_rowwise() const override { return true; }
 
   Width setup(Setup& setup, Width input) override {
@@ -25,17 +26,25 @@ class LinearLayer final : public Layer {
 
   [[nodiscard]] Var forward(const Var& x) const override {
     Tape& tape = x.tape();
-    return affine(x, tape.parameter(weight_), options_.bias ? tape.parameter(bias_) : Var());
+    Var y = affine(x, tape.parameter(weight_), options_.bias ? tape.parameter(bias_) : Var());
+    if (activation_) y = activation_(y);
+    return y;
   }
 
  private:
+  std::string kind_;
   LinearOptions options_;
+  RowFunction activation_;
   Parameter weight_;
   Parameter bias_;
 };
 
 }  // namespace
 
-Linear::Linear(const LinearOptions& options) : Model(LinearLayer(options)) {}
+Model activated_linear(std::string kind, const LinearOptions& options, RowFunction activation) {
+  return ActivatedLinearLayer(std::move(kind), options, std::move(activation));
+}
+
+Linear::Linear(const LinearOptions& options) : Model(activated_linear("Linear", options, {})) {}
 
 }  // namespace autodiff

@@ -12,7 +12,8 @@ namespace autodiff {
 /// and a copy repeats the stream from where it stands.
 class Rng {
  public:
-  explicit Rng(std::uint64_t seed = 0);
+  Rng() : Rng(0) {}
+  explicit Rng(std::uint64_t seed);
 
   /// 64 random bits.
   std::uint64_t next();

@@ -12,7 +12,7 @@ extern "C" void openblas_set_num_threads(int count);
 namespace autodiff {
 namespace {
 
-// OpenBLAS's threads ignore CPU quotas, fight OpenMP's, and cut the work by their number, which
+// OpenBLAS's threads ignore CPU quotas, fight ours, and cut the work by their number, which
 // changes the rounding. So it runs on one thread, and the tiles are ours.
 void use_one_blas_thread() {
   [[maybe_unused]] static const bool done = (openblas_set_num_threads(1), true);

@@ -26,14 +26,13 @@ struct Packed {
   /// Rows of the left factor that stay in cache while every panel passes over them.
   static constexpr Index block_rows = 48;
 
-  /// Packs the matrix in which column c starts at `column_start(c)`, with its elements `step`
-  /// apart. A null start gives a column of zeros.
-  static Tensor pack(Index depth, Index columns, Index step,
-                     FunctionRef<const T*(Index)> column_start);
-
-  /// The matrix W^T, or W, packed on first use and again after each write to it.
-  static Packed transpose_of(const Tensor& weight);
+  /// The matrix W, or W^T, packed on first use and again after each write to it.
   static Packed of(const Tensor& weight);
+  static Packed transpose_of(const Tensor& weight);
+
+  /// Likewise the matrix whose column c is row `source_row(c)` of `source`; `key` is for `derived`.
+  static Packed from_columns(const Tensor& source, const void* key, Index depth, Index columns,
+                             FunctionRef<Index(Index)> source_row);
 
   /// c = a * this + bias, on this thread, for `rows` rows of a. The bias may be null.
   void multiply(const T* a, Index a_stride, Index rows, const T* bias, Sink<T> c,

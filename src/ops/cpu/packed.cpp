@@ -71,40 +71,51 @@ void multiply_tile(const Tile<T>& tile, Index rows) {
   });
 }
 
+// `fill(first, used, panel)` writes the `used` columns from `first` on into a panel.
+template <class T, class Fill>
+Packed<T> pack(const Tensor& source, const void* key, Index depth, Index columns,
+               const Fill& fill) {
+  constexpr Index width = Packed<T>::panel_width;
+  const auto make = [&] {
+    Tensor packed = empty({ceil_div(columns, width), depth, width}, dtype_of<T>);
+    T* panels = output<T>(packed);
+    parallel_for(packed.shape(0), row_grain(depth * width), [&](Index begin, Index end) {
+      for (Index first = begin * width; first < end * width; first += width) {
+        T* panel = panels + first * depth;
+        if (columns - first < width) std::fill_n(panel, depth * width, T{0});
+        fill(first, std::min(width, columns - first), panel);
+      }
+    });
+    return packed;
+  };
+  return {derived(source, key, make), depth, columns};
+}
+
 }  // namespace
 
 template <class T>
-Tensor Packed<T>::pack(Index depth, Index columns, Index step,
-                       FunctionRef<const T*(Index)> column_start) {
-  static constexpr T zero = 0;
-  Tensor packed = empty({ceil_div(columns, panel_width), depth, panel_width}, dtype_of<T>);
-  T* panels = output<T>(packed);
-  parallel_for(packed.shape(0), row_grain(depth * panel_width), [&](Index begin, Index end) {
-    for (Index panel = begin; panel < end; ++panel) {
-      std::array<const T*, panel_width> starts;
-      std::array<Index, panel_width> steps;
-      for (Index i = 0; i < panel_width; ++i) {
-        const Index column = panel * panel_width + i;
-        const T* start = column < columns ? column_start(column) : nullptr;
-        starts[i] = start != nullptr ? start : &zero;
-        steps[i] = start != nullptr ? step : 0;
-      }
-      T* out = panels + panel * depth * panel_width;
-      for (Index k = 0; k < depth; ++k) {
-        for (Index i = 0; i < panel_width; ++i) *out++ = starts[i][k * steps[i]];
-      }
+Packed<T> Packed<T>::from_columns(const Tensor& source, const void* key, Index depth, Index columns,
+                                  FunctionRef<Index(Index)> source_row) {
+  const auto fill = [&](Index first, Index used, T* panel) {
+    // After an optimizer step the weights are out of cache, and the processor cannot follow this
+    // many streams by itself.
+    std::array<const T*, panel_width> rows{};
+    for (Index i = 0; i < used; ++i) {
+      rows[i] = input<T>(source) + source_row(first + i) * depth;
+      for (Index k = 0; k < depth; k += 64 / sizeof(T)) __builtin_prefetch(rows[i] + k, 0, 2);
     }
-  });
-  return packed;
+    for (Index k = 0; k < depth; ++k, panel += panel_width) {
+      for (Index i = 0; i < used; ++i) panel[i] = rows[i][k];
+    }
+  };
+  return pack<T>(source, key, depth, columns, fill);
 }
 
 template <class T>
 Packed<T> Packed<T>::transpose_of(const Tensor& weight) {
   static char key;
-  const Index depth = weight.shape(1);
-  const Index columns = weight.shape(0);
-  const auto row = [&](Index number) { return input<T>(weight) + number * depth; };
-  return {derived(weight, &key, [&] { return pack(depth, columns, 1, row); }), depth, columns};
+  return from_columns(weight, &key, weight.shape(1), weight.shape(0),
+                      [](Index row) { return row; });
 }
 
 template <class T>
@@ -112,9 +123,12 @@ Packed<T> Packed<T>::of(const Tensor& weight) {
   static char key;
   const Index depth = weight.shape(0);
   const Index columns = weight.shape(1);
-  const auto column = [&](Index number) { return input<T>(weight) + number; };
-  return {derived(weight, &key, [&] { return pack(depth, columns, columns, column); }), depth,
-          columns};
+  return pack<T>(weight, &key, depth, columns, [&](Index first, Index used, T* panel) {
+    const T* row = input<T>(weight) + first;
+    for (Index k = 0; k < depth; ++k, row += columns, panel += panel_width) {
+      put_row<T>({panel, Write::overwrite}, row, used);
+    }
+  });
 }
 
 template <class T>

@@ -178,15 +178,6 @@ HWY_INLINE HWY_FLATTEN void for_lanes(Index size, const Body& body) {
   }
 }
 
-/// Calls `body(0)` ... `body(Count - 1)` without a loop, so that arrays of Vec stay in registers.
-template <int Count, class Body>
-HWY_INLINE HWY_FLATTEN void unroll(const Body& body) {
-  if constexpr (Count > 0) {
-    unroll<Count - 1>(body);
-    body(Count - 1);
-  }
-}
-
 /// Calls `body(std::integral_constant<int, value>())`, for a value from 1 to Max.
 template <int Max, class Body>
 HWY_INLINE void with_constant(Index value, const Body& body) {

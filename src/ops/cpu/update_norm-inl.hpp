@@ -42,12 +42,13 @@ double sum_of_squares(const GradientTerms& gradient, const UpdatePiece& piece, d
     Index i = (piece.listed ? gradient.rows[piece.begin + span] : piece.begin) * width;
     const Index end = piece.listed ? i + width : piece.end * width;
     for (; i + chains * Wide::lanes <= end; i += chains * Wide::lanes) {
-      unroll<chains>([&](int chain) {
+      HWY_UNROLL(4)
+      for (int chain = 0; chain < chains; ++chain) {
         const Index at = i + chain * Wide::lanes;
         Wide x = load_wide(g + at);
         if constexpr (General) x = mul_add(l2, load_wide(w + at), scale * x);
         sums[chain] = mul_add(x, x, sums[chain]);
-      });
+      }
     }
     for (; i < end; ++i) {
       const double x = General ? scale * g[i] + l2 * w[i] : g[i];

@@ -23,12 +23,9 @@ template <class T>
 Packed<T> pack_by_piece(const WindowMaxout& layer) {
   static char key;
   const Index columns = layer.pieces() * layer.outputs();
-  const auto row = [&](Index column) {
-    const Index number = column % layer.outputs() * layer.pieces() + column / layer.outputs();
-    return input<T>(layer.weight) + number * layer.depth();
-  };
-  const auto pack = [&] { return Packed<T>::pack(layer.depth(), columns, 1, row); };
-  return {derived(layer.weight, &key, pack), layer.depth(), columns};
+  return Packed<T>::from_columns(layer.weight, &key, layer.depth(), columns, [&](Index column) {
+    return column % layer.outputs() * layer.pieces() + column / layer.outputs();
+  });
 }
 
 template <class T>

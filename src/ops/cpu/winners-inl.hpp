@@ -67,15 +67,17 @@ struct SliceSum {
   static constexpr Index width = Vectors * Vec<T>::lanes;
 
   HWY_INLINE void load(const T* from) {
-    unroll<Vectors>([&](int v) { parts[v] = Vec<T>::load(from + v * Vec<T>::lanes); });
+    HWY_UNROLL(32)
+    for (Index v = 0; v < Vectors; ++v) parts[v] = Vec<T>::load(from + v * Vec<T>::lanes);
   }
   HWY_INLINE void store(T* to) const {
-    unroll<Vectors>([&](int v) { parts[v].store(to + v * Vec<T>::lanes); });
+    HWY_UNROLL(32)
+    for (Index v = 0; v < Vectors; ++v) parts[v].store(to + v * Vec<T>::lanes);
   }
   HWY_INLINE void add(Vec<T> factor, const T* row) {
-    unroll<Vectors>([&](int v) {
+    HWY_UNROLL(32)
+    for (Index v = 0; v < Vectors; ++v)
       parts[v] = mul_add(factor, Vec<T>::load(row + v * Vec<T>::lanes), parts[v]);
-    });
   }
 
   std::array<Vec<T>, Vectors> parts;
