@@ -23,7 +23,7 @@ ThincFn = Callable[[Arrays, Attrs, Arrays], Result]  # inputs, attrs, upstream
 
 TOL64 = 1e-10
 TOL32 = 2e-5
-DEFINITION = "ops.md"  # the source of a case that follows from an op's definition, not from a peer
+DEFINITION = "definition"
 
 NUMPY_OPS = thinc.api.NumpyOps(use_blis=False)  # BLIS refuses float64
 BASE_OPS = thinc.api.Ops()
