@@ -84,26 +84,32 @@ TEST_CASE("maxout lets NaN win, and gives a tie to the first piece") {
   CHECK(values(dx) == Values{7, 7});
 }
 
-TEST_CASE("NaN in one sequence reaches no other through window_maxout") {
+TEST_CASE("NaN and infinity reach only their own window through window_maxout") {
   Draw draw;
-  const Layout layout{3, 2, 4};
-  const Tensor weight = draw({5, 3, 3 * 7});
-  const Tensor bias = draw({5, 3});
-  const Tensor clean = draw({9, 7});
-  const Tensor spoiled = clean.clone();
-  spoiled.rows(3, 5).fill(nan);
+  const Index width = GENERATE(7, 40);  // the direct product, and Winograd's
+  const Layout layout{7, 12, 4};
+  const Tensor weight = draw({13, 3, 3 * width});
+  const Tensor bias = draw({13, 3});
+  const Tensor clean = draw({23, width});
   const auto run = [&](const Tensor& x) {
     const auto [y, which] = Ops::window_maxout(x, weight, bias, 1, layout);
     Tensor dx;
     Ops::backprop_window_maxout(y, which, x, weight, 1, layout, overwrite(dx), {}, {});
     return std::pair(Ragged(y, layout), Ragged(dx, layout));
   };
-  const auto [y, dx] = run(spoiled);
   const auto [clean_y, clean_dx] = run(clean);
-  CHECK(std::isnan(values(y[1])[0]));
-  for (const Index sequence : {0, 2}) {
-    CHECK(same_bits(y[sequence], clean_y[sequence]));
-    CHECK(same_bits(dx[sequence], clean_dx[sequence]));
+  for (const double poison : {nan, inf}) {
+    Tensor x = clean.clone();
+    for (const Index row : {7, 12, 18}) x.write<double>()[row * width] = poison;
+    const auto [y, dx] = run(x);
+    const Tensor scores = Ops::affine(Ops::seq2col(x, 1, layout), weight.reshape({39, 3 * width}),
+                                      bias.reshape({39}));
+    CHECK(distance(y.data(), Ops::maxout(scores.reshape({23, 13, 3})).y) < 1e-12);
+    CHECK_FALSE(std::isfinite(values(y[1])[0]));
+    for (const Index sequence : {0, 2}) {
+      CHECK(same_bits(y[sequence], clean_y[sequence]));
+      CHECK(same_bits(dx[sequence], clean_dx[sequence]));
+    }
   }
 }
 

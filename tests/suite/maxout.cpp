@@ -48,6 +48,8 @@ const Family family("maxout", [](Samples& s) {
   add_window_maxout(s, {63, 2, 0, 70, 1}, 33, 2, 9, 3);  // sequences across tiles
   add_window_maxout(s, {9, 5}, 96, 1, 37, 3);            // several blocks of outputs
 
+  add_window_maxout(s, {5, 0, 6, 1, 7, 8, 113}, 35, 1, 17, 2);  // Winograd, every length of group
+
   s.reject({"x is [4, 2] in windows of 3 rows but W [2, 3, 5] needs 5 columns",
             fused(1),
             {s.draw({4, 2}), s.draw({2, 3, 5}), s.draw({2, 3})}});

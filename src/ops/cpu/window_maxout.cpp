@@ -3,6 +3,7 @@
 
 #include "ops/kernels/window_maxout.hpp"
 
+#include "autodiff/core/runtime.hpp"
 #include "core/derived.hpp"
 #include "ops/pieces.hpp"
 
@@ -13,6 +14,7 @@
 #include "ops/cpu/packed-inl.hpp"
 #include "ops/cpu/sequences.hpp"
 #include "ops/cpu/winners-inl.hpp"
+#include "ops/cpu/winograd-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace autodiff::HWY_NAMESPACE {
@@ -36,8 +38,9 @@ Tensor bias_by_piece(const Tensor& bias) {
     const Index pieces = bias.shape(1);
     Tensor transposed = empty({pieces, outputs}, dtype_of<T>);
     T* to = output<T>(transposed);
-    for (Index i = 0; i < bias.size(); ++i)
+    for (Index i = 0; i < bias.size(); ++i) {
       to[i % pieces * outputs + i / pieces] = input<T>(bias)[i];
+    }
     return transposed;
   });
 }
@@ -62,38 +65,75 @@ HWY_INLINE void best_of_row(const T* scores, Index outputs, Index pieces, T* y,
 }
 
 template <class T>
-void forward_block(const WindowMaxout& layer, const Packed<T>& weights, const T* bias,
-                   RowRange rows, T* y, std::int32_t* which) {
-  const Index height = rows.end - rows.begin;
-  const Index outputs = layer.outputs();
-  const T* columns = input<T>(layer.x) + rows.begin * layer.width();
-  Tensor windows;
-  if (layer.window > 0) {
-    windows = empty({height, layer.depth()}, dtype_of<T>);
-    gather_windows(input<T>(layer.x), layer.width(), layer.window, layer.layout, rows,
-                   output<T>(windows));
-    columns = input<T>(windows);
+class LayerForward {
+ public:
+  LayerForward(const WindowMaxout& layer, const Tensor& bias, MaxoutResult& result)
+      : layer_(layer),
+        weights_(pack_by_piece<T>(layer)),
+        bias_(bias_by_piece<T>(bias)),
+        y_(output<T>(result.y)),
+        which_(result.which.defined() ? output<std::int32_t>(result.which) : nullptr) {}
+
+  void run() const {
+    if (layer_.window == 1) {
+      const auto groups = Winograd<T>::plan(layer_.layout, layer_.width(), weights_.columns);
+      if (!groups.empty()) return run_winograd(groups);
+    }
+    parallel_for(layer_.rows(), Packed<T>::block_rows, [&](Index begin, Index end) {
+      run_directly({begin, end});
+    });
   }
-  Tensor scores = empty({height, weights.columns}, dtype_of<T>);
-  weights.multiply(columns, layer.depth(), height, bias, Sink<T>(overwrite(scores)),
-                   weights.columns);
-  for (Index row = rows.begin; row < rows.end; ++row) {
-    best_of_row(input<T>(scores) + (row - rows.begin) * weights.columns, outputs, layer.pieces(),
-                y + row * outputs, which != nullptr ? which + row * outputs : nullptr);
+
+ private:
+  void run_winograd(std::span<const typename Winograd<T>::Group> groups) const {
+    const Winograd<T> winograd(weights_);
+    const auto deliver = [&](RowRange rows, const T* scores) {
+      scores != nullptr ? keep_best(rows, scores) : run_directly(rows);
+    };
+    // A group's result does not depend on its block, so the blocks may be cut to suit the threads.
+    const Index count = std::ssize(groups);
+    const Index blocks = round_up(ceil_div(count, Winograd<T>::block_groups), threads());
+    parallel_for(count, std::max<Index>(16, ceil_div(count, blocks)), [&](Index begin, Index end) {
+      winograd.convolve(input<T>(layer_.x), groups.subspan(begin, end - begin), input<T>(bias_),
+                        deliver);
+    });
   }
-}
+
+  void run_directly(RowRange rows) const {
+    const Index height = rows.end - rows.begin;
+    const T* columns = input<T>(layer_.x) + rows.begin * layer_.width();
+    Tensor windows;
+    if (layer_.window > 0) {
+      windows = empty({height, layer_.depth()}, dtype_of<T>);
+      gather_windows(input<T>(layer_.x), layer_.width(), layer_.window, layer_.layout, rows,
+                     output<T>(windows));
+      columns = input<T>(windows);
+    }
+    Tensor scores = empty({height, weights_.columns}, dtype_of<T>);
+    weights_.multiply(columns, layer_.depth(), height, input<T>(bias_), Sink<T>(overwrite(scores)),
+                      weights_.columns);
+    keep_best(rows, input<T>(scores));
+  }
+
+  void keep_best(RowRange rows, const T* scores) const {
+    const Index outputs = layer_.outputs();
+    const Index pieces = layer_.pieces();
+    for (Index row = rows.begin; row < rows.end; ++row, scores += weights_.columns) {
+      best_of_row(scores, outputs, pieces, y_ + row * outputs,
+                  which_ != nullptr ? which_ + row * outputs : nullptr);
+    }
+  }
+
+  const WindowMaxout& layer_;
+  Packed<T> weights_;
+  Tensor bias_;
+  T* y_;
+  std::int32_t* which_;
+};
 
 struct HostWindowMaxout final : WindowMaxoutKernels {
   void forward(const WindowMaxout& layer, const Tensor& bias, MaxoutResult& result) const override {
-    with_real_type(bias.dtype(), [&]<class T>(T) {
-      const Packed<T> weights = pack_by_piece<T>(layer);
-      const Tensor offsets = bias_by_piece<T>(bias);
-      T* y = output<T>(result.y);
-      auto* which = result.which.defined() ? output<std::int32_t>(result.which) : nullptr;
-      parallel_for(layer.rows(), Packed<T>::block_rows, [&](Index begin, Index end) {
-        forward_block(layer, weights, input<T>(offsets), {begin, end}, y, which);
-      });
-    });
+    with_real_type(bias.dtype(), [&]<class T>(T) { LayerForward<T>(layer, bias, result).run(); });
   }
 
   void backprop(const WindowMaxout& layer, const Tensor& dy, const Tensor& which, Into dx,

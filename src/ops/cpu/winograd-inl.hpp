@@ -1,0 +1,165 @@
+// A window of three rows times a matrix, as Winograd's F(4, 3) convolution (Lavin and Gray, 2016).
+//
+// Four outputs y_i = d_i g_0 + d_(i+1) g_1 + d_(i+2) g_2 of six input rows d cost twelve products
+// of a row with a weight block g. Evaluating both as polynomials at 0, 1, -1, 2, -2 and infinity,
+// multiplying there and interpolating costs six, plus additions. A group of four never spans two
+// sequences.
+
+#include <cmath>
+#include <vector>
+
+#include "autodiff/core/create.hpp"
+#include "core/derived.hpp"
+#include "ops/cpu/packed-inl.hpp"
+#include "ops/cpu/sequences.hpp"
+
+#if defined(AUTODIFF_WINOGRAD_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef AUTODIFF_WINOGRAD_INL
+#undef AUTODIFF_WINOGRAD_INL
+#else
+#define AUTODIFF_WINOGRAD_INL
+#endif
+
+HWY_BEFORE_NAMESPACE();
+namespace autodiff::HWY_NAMESPACE {
+
+template <class T>
+class Winograd {
+ public:
+  static constexpr Index points = 6;
+  static constexpr Index group_rows = 4;
+
+  /// Groups whose inputs and products stay in cache beside the weights.
+  static constexpr Index block_groups = 24;
+
+  /// Up to four rows, and the sequence that they are in.
+  struct Group {
+    RowRange rows;
+    RowRange sequence;
+  };
+
+  /// The groups of a batch; none if the direct product is the quicker. It is for narrow layers,
+  /// where the additions dominate; for very short sequences, whose groups are part empty; and for a
+  /// few rows, which cannot pay for reading weights of twice the size.
+  static std::vector<Group> plan(const Layout& layout, Index width, Index columns) {
+    if (width < 32 || columns < 32 || layout.rows() < 10) return {};
+    std::vector<Group> groups;
+    groups.reserve(layout.rows() / group_rows + layout.count());
+    const auto offsets = layout.offsets();
+    for (Index s = 0; s < layout.count(); ++s) {
+      for (Index row = offsets[s]; row < offsets[s + 1]; row += group_rows) {
+        groups.push_back(
+            {{row, std::min(row + group_rows, offsets[s + 1])}, {offsets[s], offsets[s + 1]}});
+      }
+    }
+    if (5 * std::ssize(groups) > 2 * layout.rows()) groups.clear();
+    return groups;
+  }
+
+  /// `direct` is the packed matrix (3 * width, columns) that the windows would be multiplied by.
+  explicit Winograd(const Packed<T>& direct) : width_(direct.depth / 3), columns_(direct.columns) {
+    static char key;
+    const Tensor all = derived(direct.panels, &key, [&] { return evaluate_weights(direct); });
+    for (Index point = 0; point < points; ++point) {
+      weights_[point] = {all.rows(point, point + 1), width_, columns_};
+    }
+  }
+
+  /// Calls `deliver(rows, results)` for each group, with its rows of window * weights + bias. The
+  /// results are null if one is not finite: here a NaN would spread further than its window.
+  template <class Deliver>
+  void convolve(const T* x, std::span<const Group> groups, const T* bias,
+                const Deliver& deliver) const {
+    const Index count = std::ssize(groups);
+    const Tensor padding = zeros({width_}, dtype_of<T>);
+    Tensor inputs = empty({points, count, width_}, dtype_of<T>);
+    Tensor products = empty({count, points, columns_}, dtype_of<T>);
+    for (Index g = 0; g < count; ++g) {
+      std::array<const T*, points> rows;
+      for (Index i = 0; i < points; ++i) {
+        const Index row = groups[g].rows.begin - 1 + i;
+        rows[i] = groups[g].sequence.contains(row) ? x + row * width_ : input<T>(padding);
+      }
+      evaluate_rows(rows, output<T>(inputs) + g * width_, count * width_);
+    }
+    for (Index point = 0; point < points; ++point) {
+      weights_[point].multiply(input<T>(inputs) + point * count * width_, width_, count, nullptr,
+                               {output<T>(products) + point * columns_, Write::overwrite},
+                               points * columns_);
+    }
+    for (Index g = 0; g < count; ++g) {
+      T* results = output<T>(products) + g * points * columns_;
+      deliver(groups[g].rows, interpolate(results, bias) ? results : nullptr);
+    }
+  }
+
+ private:
+  // Each panel holds its part of g_0, g_1 and g_2 one after another.
+  static Tensor evaluate_weights(const Packed<T>& direct) {
+    const Index panels = direct.panels.shape(0);
+    const Index size = direct.depth / 3 * Packed<T>::panel_width;
+    Tensor all = empty({points, panels, size}, dtype_of<T>);
+    T* const first = output<T>(all);
+    const Index step = panels * size;
+    parallel_for(panels, row_grain(size), [&](Index begin, Index end) {
+      for (Index panel = begin; panel < end; ++panel) {
+        const T* g = input<T>(direct.panels) + 3 * panel * size;
+        T* to = first + panel * size;
+        for_lanes<T>(size, [=](auto at) {
+          const Vec<T> g0 = at.load(g);
+          const Vec<T> g1 = at.load(g + size);
+          const Vec<T> g2 = at.load(g + 2 * size);
+          at.store(to, g0 * 0.25);
+          at.store(to + step, (g0 + g2 + g1) * (-1.0 / 6));
+          at.store(to + 2 * step, (g0 + g2 - g1) * (-1.0 / 6));
+          at.store(to + 3 * step, (g0 + 4 * g2 + 2 * g1) * (1.0 / 24));
+          at.store(to + 4 * step, (g0 + 4 * g2 - 2 * g1) * (1.0 / 24));
+          at.store(to + 5 * step, g2);
+        });
+      }
+    });
+    return all;
+  }
+
+  HWY_INLINE void evaluate_rows(const std::array<const T*, points> d, T* to, Index step) const {
+    for_lanes<T>(width_, [&](auto at) {
+      const Vec<T> d1 = at.load(d[1]);
+      const Vec<T> d2 = at.load(d[2]);
+      const Vec<T> d3 = at.load(d[3]);
+      const Vec<T> d4 = at.load(d[4]);
+      at.store(to, 4 * at.load(d[0]) - 5 * d2 + d4);
+      at.store(to + step, (d4 - 4 * d2) + (d3 - 4 * d1));
+      at.store(to + 2 * step, (d4 - 4 * d2) - (d3 - 4 * d1));
+      at.store(to + 3 * step, (d4 - d2) + 2 * (d3 - d1));
+      at.store(to + 4 * step, (d4 - d2) - 2 * (d3 - d1));
+      at.store(to + 5 * step, 4 * d1 - 5 * d3 + at.load(d[5]));
+    });
+  }
+
+  /// Replaces the first four of six rows of products by the results; returns whether all are
+  /// finite.
+  HWY_INLINE bool interpolate(T* m, const T* bias) const {
+    const Index n = columns_;
+    Vec<T> total;
+    for_lanes<T>(n, [&](auto at) {
+      const Vec<T> even_1 = at.load(m + n) + at.load(m + 2 * n) + at.load(bias);
+      const Vec<T> odd_1 = at.load(m + n) - at.load(m + 2 * n) + at.load(bias);
+      const Vec<T> even_2 = at.load(m + 3 * n) + at.load(m + 4 * n);
+      const Vec<T> odd_2 = at.load(m + 3 * n) - at.load(m + 4 * n);
+      const std::array y{at.load(m) + even_1 + even_2, odd_1 + 2 * odd_2, even_1 + 4 * even_2,
+                         odd_1 + 8 * odd_2 + at.load(m + 5 * n)};
+      for (Index i = 0; i < group_rows; ++i) at.store(m + i * n, y[i]);
+      total += (y[0] + y[1]) + (y[2] + y[3]);
+    });
+    return std::isfinite(total.sum());
+  }
+
+  Index width_;
+  Index columns_;
+  std::array<Packed<T>, points> weights_;
+};
+
+}  // namespace autodiff::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif
