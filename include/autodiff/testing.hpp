@@ -24,7 +24,8 @@ struct GradientCheckOptions {
   double step = 1e-5;
 
   /// A larger input is not checked element by element, but along `directions` random directions
-  /// that move all its elements. A direction that fails is narrowed down to one element.
+  /// that move all its elements. A direction that fails is narrowed down to one element. If
+  /// kinks spoil the directions, this many single elements are drawn and checked as well.
   Index max_elements = 256;
   Index directions = 8;
 
@@ -46,7 +47,7 @@ struct GradientFinding {
   double right = 0;
 };
 
-struct GradientReport {
+struct [[nodiscard]] GradientReport {
   /// The first few wrong or non-finite gradients of each input.
   std::vector<GradientFinding> failures;
 

@@ -140,6 +140,10 @@ class Checker {
           {parameter.name().empty() ? fmt::format("parameter {}", i) : parameter.name(),
            parameter.value(), gradients.grad(parameter).to_vector<double>()});
     }
+    if (subjects.empty()) {
+      check_.fail<TypeError>(
+          "there is nothing to check: no input is real, and no parameter trains");
+    }
     return subjects;
   }
 
@@ -179,7 +183,11 @@ class Checker {
     const auto [verdict, slopes] = judge(
         analytic, std::sqrt(squares),
         [&](double step) { return measure(subject, direction, step); }, options_);
-    if (verdict == Verdict::agrees || (verdict == Verdict::kink && !kinks_matter)) return verdict;
+    if (verdict == Verdict::agrees) return verdict;
+    if (verdict == Verdict::kink && !kinks_matter) {
+      left_unresolved_ = true;
+      return verdict;
+    }
 
     if (direction.end - direction.begin == 1) {
       const double amount = direction.amounts[direction.begin];
@@ -208,15 +216,22 @@ class Checker {
       amount = std::isfinite(amount) ? std::max(1.0, std::abs(amount)) : 1;
     kink_limit_ = report_.kinks.size() + kinks_followed;
 
-    Index failures = 0;
-    for (Index i = 0; i < (sampled ? options_.directions : size); ++i) {
-      if (sampled) {
+    if (sampled) {
+      left_unresolved_ = false;
+      for (Index i = 0; i < options_.directions; ++i) {
         for (double& amount : amounts) amount *= random_sign();
+        ++report_.checked;
+        if (check(subject, {0, size, amounts}, i == 0) == Verdict::wrong) return;
       }
-      const Direction direction{sampled ? 0 : i, sampled ? size : i + 1, amounts};
+      if (!left_unresolved_) return;
+    }
+    // Single elements: all of a small input, or some of a large one with too many kinks to isolate.
+    Index failures = 0;
+    for (Index i = 0; i < std::min(size, options_.max_elements) && failures < failures_per_input;
+         ++i) {
+      const Index element = sampled ? rng_.below(size) : i;
       ++report_.checked;
-      if (check(subject, direction, !sampled || i == 0) != Verdict::wrong) continue;
-      if (sampled || ++failures == failures_per_input) return;
+      if (check(subject, {element, element + 1, amounts}, !sampled) == Verdict::wrong) ++failures;
     }
   }
 
@@ -232,6 +247,7 @@ class Checker {
   std::vector<double> outputs_;  // every real output element, at the unmoved inputs
   std::vector<double> weights_;
   std::size_t kink_limit_ = 0;
+  bool left_unresolved_ = false;  // a kink was not narrowed down, so it may hide a wrong slope
   GradientReport report_;
 };
 

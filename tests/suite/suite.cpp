@@ -146,11 +146,13 @@ TEST_CASE("every op has samples") {
   std::set<std::string> missing = op_names_in_sources();
   REQUIRE(missing.contains("seq2col"));
   for (const auto& row : profile.rows()) missing.erase(row.op);
-  CHECK(missing == std::set<std::string>());
+  CAPTURE(missing);
+  CHECK(missing.empty());
 }
 
 TEST_CASE("gradients agree with finite differences") {
   for_each_sample([](const Sample& sample) {
+    if (std::none_of(sample.inputs.begin(), sample.inputs.end(), differentiable)) return;
     const auto function = [&](Tape&, Inputs inputs) { return sample.call.run(inputs); };
     const GradientReport report = check_gradients(function, sample.inputs, {});
     INFO(report);

@@ -112,6 +112,19 @@ TEST_CASE("a large input is sampled, and one wrong element in it is still found"
   CHECK(wrong.failures[0].index == std::vector<Index>{123, 45});
 }
 
+TEST_CASE("kinks all over a large input do not hide a backprop that is 1% off") {
+  Tensor x = Draw()({1000});
+  for (Index i = 0; i < 1000; i += 10) x.write<double>()[i] = 0;
+  x.rows(0, 400).fill(0);
+  CHECK_THAT(check_gradients([](Var v) { return relu(v); }, {x}), GradientsAgree());
+  CHECK_FALSE(check_gradients([](Var v) { return relu(apply(Skewed{1.01}, v)); }, {x}).ok());
+}
+
+TEST_CASE("a check with nothing to check is refused") {
+  CHECK_FAILS(check_gradients([](Var x) { return x; }, {tensor({1, 2})}), TypeError,
+              "nothing to check");
+}
+
 TEST_CASE("a whole model is checked by parameter name, and left as it was") {
   const double factor = GENERATE(1.0, 1.01);
   const Model model = chain(
