@@ -38,6 +38,12 @@ inline bool is_sole_owner(const Tensor& tensor) {
          block.storage->references.load(std::memory_order_acquire) == 1;
 }
 
+/// Whether the elements could be written without the version rising.
+inline bool may_change_unseen(const Tensor& tensor) {
+  const auto& storage = *detail::TensorAccess::block(tensor).storage;
+  return storage.borrowed || storage.open_writers > 0;
+}
+
 inline std::size_t byte_size(const Tensor& tensor) {
   return static_cast<std::size_t>(tensor.size()) * size_of(tensor.dtype());
 }

@@ -25,7 +25,7 @@ TensorExtras& extras_of(detail::TensorBlock& storage) {
 Tensor derived(const Tensor& source, const void* key, FunctionRef<Tensor()> make) {
   const auto& view = detail::TensorAccess::block(source);
   auto& storage = *view.storage;
-  if (storage.borrowed || storage.open_writers > 0) return make();  // may change unannounced
+  if (may_change_unseen(source)) return make();
 
   TensorExtras& extras = extras_of(storage);
   const std::scoped_lock lock(extras.mutex);

@@ -43,12 +43,22 @@ std::vector<Model> fuse_windows(const std::vector<Model>& steps) {
   return fused;
 }
 
-// The row-wise steps at the start run once per distinct row, if the input turns out to be ids. A
-// lone lookup is no slower than spreading its result would be.
+// Whether the input goes to embeddings alone, which makes its rows ids.
+bool reads_ids(const detail::ModelNode& node) {
+  const std::string kind = node.layer->kind();
+  if (node.children.empty()) return kind == "Embed" || kind == "HashEmbed";
+  if (kind == "chain") return reads_ids(*node.children.front().node);
+  return (kind == "concatenate" || kind == "sum_of") &&
+         std::all_of(node.children.begin(), node.children.end(),
+                     [](const auto& child) { return reads_ids(*child.node); });
+}
+
+// Embeddings, and the row-wise steps after them, run once per distinct row of ids. A lone lookup is
+// no slower than spreading its result would be.
 std::vector<Model> fuse_distinct_rows(std::vector<Model> steps) {
   const auto end = std::find_if_not(steps.begin(), steps.end(),
                                     [](const Model& step) { return step.is_rowwise(); });
-  if (end - steps.begin() < 2) return steps;
+  if (end - steps.begin() < 2 || !reads_ids(*ModelAccess::node(steps.front()))) return steps;
   steps.front() = ModelAccess::stand_in(
       std::make_shared<UniquedLayer>(std::vector<Model>(steps.begin(), end)), steps.front());
   steps.erase(steps.begin() + 1, end);

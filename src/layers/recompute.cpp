@@ -6,51 +6,58 @@
 namespace autodiff {
 namespace {
 
-// The inputs are x and then the model's parameters. Both passes run the model on a tape of their
-// own, which starts from the same random state.
+using detail::TapeAccess;
+
+Var run(const Model& model, const std::vector<Var>& inputs) {
+  return inputs.size() == 1 ? model(inputs[0]) : model(inputs[0], inputs[1]);
+}
+
+// Stands on the outer tape for a model that has run on a tape of its own, and runs it on another,
+// from the same random state, for backprop. The inputs are the model's, then the parameters that it
+// used.
 struct RecomputeOp {
   static constexpr std::string_view name = "recompute";
   Model model;
-  std::vector<Parameter> parameters;
-  Layout layout;
-  Tape* outer;
   Mode mode;
+  bool check_finite;
   std::optional<Rng> rng;
+  std::vector<Layout> layouts;
+  std::vector<Parameter> parameters;
+  Var result;
   std::vector<Saved> saved;  // the parameters too, so that a step in between is noticed
 
   Tensor forward(Forward& call, std::span<const Tensor> inputs) {
     for (const Tensor& input : inputs) saved.push_back(call.save(input));
-    std::optional<Rng>& outer_rng = detail::TapeAccess::state(*outer).rng;
-    mode = outer->mode();
-    rng = outer_rng;
-    Tape tape(mode);
-    detail::TapeState& inner = detail::TapeAccess::state(tape);
-    inner.rng = rng;
-    inner.spent = true;  // computes without recording
-    const Var y = model(tape.input(Var(inputs[0]).with_layout(layout)));
-    outer_rng = inner.rng;
-    call.set_layout(y.layout());
-    return y.value();
+    call.set_layout(result.layout());
+    return std::exchange(result, {}).value();
   }
 
   void backprop(Backward& call, const Tensor& dy) const {
     for (const Saved& input : saved) static_cast<void>(*input);
-    Tape tape(mode);
-    detail::TapeAccess::state(tape).rng = rng;
-    const Var value = Var(*saved[0]).with_layout(layout);
-    const Var x = call.wants(0) ? tape.variable(value) : tape.input(value);
+    Tape tape(mode, {.check_finite = check_finite});
+    TapeAccess::state(tape).rng = rng;
+    std::vector<Var> inputs;
+    for (std::size_t i = 0; i < layouts.size(); ++i) {
+      const Var value = Var(*saved[i]).with_layout(layouts[i]);
+      inputs.push_back(call.wants(i) ? tape.variable(value) : tape.input(value));
+    }
     Gradients gradients;
-    tape.backward(model(x), dy, {.into = &gradients});
-    if (call.wants(0)) call.add_grad(0, tape.grad(x));
+    tape.backward(run(model, inputs), dy, {.into = &gradients});
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (call.wants(i)) call.add_grad(i, tape.grad(inputs[i]));
+    }
     for (std::size_t i = 0; i < parameters.size(); ++i) {
-      const auto& gradient = detail::ParameterAccess::gradient(parameters[i], &gradients);
-      if (!gradient.sum().defined()) continue;
-      if (!gradient.is_sparse()) {
-        call.add_grad(i + 1, gradient.sum());
-      } else if (call.wants(i + 1)) {  // keep an embedding's gradient sparse
-        const Tensor rows = tensor(gradient.rows(), {std::ssize(gradient.rows())});
-        AccumulateOps::accumulate(gradient.sum(), call.grad_rows(i + 1, rows));
-      }
+      deliver(call, inputs.size() + i,
+              detail::ParameterAccess::gradient(parameters[i], &gradients));
+    }
+  }
+
+  static void deliver(Backward& call, std::size_t input, const detail::Gradient& gradient) {
+    if (gradient.is_sparse()) {
+      const Tensor rows = tensor(gradient.rows(), {std::ssize(gradient.rows())});
+      AccumulateOps::accumulate(gradient.sum(), call.grad_rows(input, rows));
+    } else if (gradient.sum().defined()) {
+      call.add_grad(input, gradient.sum());
     }
   }
 };
@@ -61,24 +68,39 @@ class RecomputeLayer final : public Layer {
 
   [[nodiscard]] std::string kind() const override { return "recompute"; }
   [[nodiscard]] bool is_rowwise() const override { return inner_.is_rowwise(); }
+  Width setup(Setup& setup, Width input) override { return setup.child(inner_, "", input); }
 
-  Width setup(Setup& setup, Width input) override {
-    const Width output = setup.child(inner_, "", input);
-    parameters_ = inner_.parameters();
-    return output;
-  }
-
-  [[nodiscard]] Var forward(const Var& x) const override {
-    Tape& tape = x.tape();
-    if (tape.mode() == Mode::infer) return inner_(x);
-    std::vector<Var> inputs{x};
-    for (const Parameter& parameter : parameters_) inputs.push_back(tape.parameter(parameter));
-    return apply_list(RecomputeOp{inner_, parameters_, x.layout(), &tape}, inputs);
+  [[nodiscard]] Var forward(const Var& x) const override { return record({x}); }
+  [[nodiscard]] Var forward_pair(const Var& a, const Var& b) const override {
+    return record({a, b});
   }
 
  private:
+  [[nodiscard]] Var record(std::vector<Var> inputs) const {
+    Tape& outer_tape = inputs[0].tape();
+    detail::TapeState& outer = TapeAccess::state(outer_tape);
+    if (!outer.records()) return run(inner_, inputs);
+
+    RecomputeOp op{inner_, outer.mode, outer.options.check_finite, outer.rng};
+    Tape tape(outer.mode, outer.options);
+    detail::TapeState& inner = TapeAccess::state(tape);
+    inner.rng = outer.rng;
+    std::vector<Var> constants;
+    for (const Var& input : inputs) {
+      op.layouts.push_back(input.layout());
+      constants.push_back(tape.input(detach(input)));
+    }
+    op.result = run(inner_, constants);
+    outer.rng = inner.rng;
+    // Asking the tape, and not the model, also finds parameters that a lambda has captured.
+    for (const auto& used : inner.parameters) {
+      op.parameters.push_back(used.parameter);
+      inputs.push_back(outer_tape.parameter(used.parameter));
+    }
+    return apply_list(std::move(op), inputs);
+  }
+
   Model inner_;
-  std::vector<Parameter> parameters_;
 };
 
 }  // namespace

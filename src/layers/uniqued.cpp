@@ -17,10 +17,7 @@ Width UniquedLayer::setup(Setup& setup, Width input) {
 Var UniquedLayer::forward(const Var& x) const {
   if (!is_integer(x.dtype()) || x.rank() == 0) return run_steps(steps_, x);
   const auto [distinct, inverse] = EmbeddingOps::distinct_rows(x.value());
-  const Var y = run_steps(steps_, x.tape().input(distinct));
-  if (y.rank() == 2) return gather_add(y, inverse).with_layout(x.layout());
-  const Var rows = reshape(y, {y.shape(0), y.shape().with(0, 1).size()});
-  return reshape(gather_add(rows, inverse), y.shape().with(0, x.shape(0))).with_layout(x.layout());
+  return take(run_steps(steps_, x.tape().input(distinct)), inverse).with_layout(x.layout());
 }
 
 Var UniquedLayer::forward_pair(const Var& a, const Var& b) const {

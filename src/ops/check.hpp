@@ -26,11 +26,11 @@ class Check {
 
   /// float32 or float64, of any rank or of the one given.
   void real(std::string_view name, const Tensor& tensor) const;
-  void real(std::string_view name, const Tensor& tensor, int rank) const;
+  void real(std::string_view name, const Tensor& tensor, int expected_rank) const;
 
-  void rank(std::string_view name, const Tensor& tensor, int rank) const;
-  void shape(std::string_view name, const Tensor& tensor, const Shape& shape) const;
-  void dtype(std::string_view name, const Tensor& tensor, DType dtype) const;
+  void rank(std::string_view name, const Tensor& tensor, int expected) const;
+  void shape(std::string_view name, const Tensor& tensor, const Shape& expected) const;
+  void dtype(std::string_view name, const Tensor& tensor, DType expected) const;
   void same_device(std::string_view name, const Tensor& tensor, const Tensor& other) const;
 
   /// The type and device of `other`.
@@ -39,7 +39,7 @@ class Check {
   /// The type and device of `other`, and its shape or the one given.
   void like(std::string_view name, const Tensor& tensor, const Tensor& other) const;
   void like(std::string_view name, const Tensor& tensor, const Tensor& other,
-            const Shape& shape) const;
+            const Shape& expected) const;
 
   void probability(std::string_view name, double value) const {
     if (!(value >= 0 && value <= 1))
@@ -57,10 +57,10 @@ class Check {
   /// `layout` if it divides that many rows, or one sequence of them if it is undefined.
   [[nodiscard]] Layout sequences(const Layout& layout, Index rows) const;
 
-  /// Readies a destination for a result of `shape` with the type and device of `other`: checks its
-  /// tensor, or allocates it. Call it last, once the inputs have passed.
+  /// Readies a destination for a result of the expected shape with the type and device of `other`:
+  /// checks its tensor, or allocates it. Call it last, once the inputs have passed.
   [[nodiscard]] Into prepare(std::string_view name, Into into, const Tensor& other,
-                             const Shape& shape) const;
+                             const Shape& expected) const;
   [[nodiscard]] Into prepare(std::string_view name, Into into, const Tensor& other) const {
     return prepare(name, into, other, other.shape());
   }

@@ -117,6 +117,7 @@ struct AffineOp {
   Tensor forward(Forward& call, const Tensor& x, const Tensor& weight, const Tensor& bias) {
     saved_x = call.save(x);
     saved_weight = call.save(weight);
+    call.set_layout(x.rank() > 1 ? call.layout(0) : Layout());
     return DenseOps::affine(x, weight, bias);
   }
 

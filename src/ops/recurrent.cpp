@@ -5,6 +5,7 @@
 #include "autodiff/ops/rearrange.hpp"
 #include "autodiff/tape/op.hpp"
 #include "ops/recurrent_stack.hpp"
+#include "tape/state.hpp"
 
 namespace autodiff {
 namespace {
@@ -14,35 +15,50 @@ struct RecurrentOp {
   static constexpr std::size_t first_weight = 4;
 
   std::string_view name = "lstm";
-  RecurrentInputs stack;
+  RecurrentInputs settings;  // without the tensors
   std::vector<Saved> saved;
   std::vector<Tensor> reserve;
 
-  std::vector<Tensor> forward(Forward& call, std::span<const Tensor> in) {
-    stack.x = in[0];
-    stack.initial = {in[1], in[2]};
+  [[nodiscard]] RecurrentInputs with(std::span<const Tensor> in) const {
+    RecurrentInputs inputs = settings;
+    inputs.x = in[0];
+    inputs.initial = {in[1], in[2]};
+    inputs.options.dropout_masks = in[3];
     for (std::size_t i = first_weight; i < in.size(); i += 4) {
-      stack.weights.push_back({in[i], in[i + 1], in[i + 2], in[i + 3]});
+      inputs.weights.push_back({in[i], in[i + 1], in[i + 2], in[i + 3]});
     }
-    RecurrentResult result = RecurrentOps::recurrent(stack, call.recording());
+    return inputs;
+  }
+
+  std::vector<Tensor> forward(Forward& call, std::span<const Tensor> in) {
+    RecurrentResult result = RecurrentOps::recurrent(with(in), call.recording());
     reserve = std::move(result.reserve);
-    for (std::size_t i = 0; i < in.size() && call.recording(); ++i)
-      saved.push_back(call.save(in[i]));
-    call.set_layout(stack.layout);
-    if (stack.cell != Cell::lstm) return {result.y, result.state.h};
+    if (call.recording()) {
+      for (const Tensor& input : in) saved.push_back(call.save(input));
+    }
+    call.set_layout(settings.layout);
+    if (settings.cell != Cell::lstm) return {result.y, result.state.h};
     return {result.y, result.state.h, result.state.c};
   }
 
   void backprop(Backward& call, std::span<const Tensor> dy) const {
-    for (const Saved& input : saved) static_cast<void>(*input);  // throws if one has changed
+    std::vector<Tensor> in(saved.size());
+    for (std::size_t i = 0; i < in.size(); ++i) in[i] = *saved[i];
     RecurrentGradients into{call.grad(0), {}, {call.grad(1), call.grad(2)}};
     for (std::size_t i = first_weight; i < saved.size(); i += 4) {
       into.weights.push_back({call.grad(i), call.grad(i + 1), call.grad(i + 2), call.grad(i + 3)});
     }
-    RecurrentOps::backprop_recurrent(dy[0], {dy[1], dy.size() > 2 ? dy[2] : Tensor()}, stack,
+    RecurrentOps::backprop_recurrent(dy[0], {dy[1], dy.size() > 2 ? dy[2] : Tensor()}, with(in),
                                      reserve, into);
   }
 };
+
+Tape& tape_of(std::span<const Var> inputs) {
+  for (const Var& input : inputs) {
+    if (detail::TapeAccess::link(input).linked()) return input.tape();
+  }
+  return inputs.front().tape();  // throws, and says why
+}
 
 // A step's state as that of a stack of one layer.
 Var stacked(const Check& check, std::string_view name, const Var& state) {
@@ -68,10 +84,10 @@ RecurrentOutput recurrent(Cell cell, const Var& x, std::span<const CellWeights<V
   RecurrentOp op{cell_name(cell), {.cell = cell, .layout = x.layout(), .options = options}};
   const bool has_gaps = weights.size() > (options.bidirectional ? 2 : 1);
   if (has_gaps && options.dropout > 0 && !options.dropout_masks.defined() &&
-      x.tape().mode() == Mode::train) {
-    op.stack.dropout_key = x.tape().rng().next();
+      tape_of(inputs).mode() == Mode::train) {
+    op.settings.dropout_key = tape_of(inputs).rng().next();
   } else {
-    op.stack.options.dropout = 0;
+    op.settings.options.dropout = 0;
   }
   const std::vector<Var> outputs = apply_list(std::move(op), inputs);
   return {outputs[0], {outputs[1], cell == Cell::lstm ? outputs[2] : Var()}};

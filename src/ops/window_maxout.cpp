@@ -71,6 +71,7 @@ struct WindowMaxoutOp {
     saved_x = call.save(x);
     saved_weight = call.save(weight);
     which = call.save(result.which);
+    call.set_layout(layout);
     return result.y;
   }
 

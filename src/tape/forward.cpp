@@ -1,12 +1,16 @@
 // Recording: what `apply` does before and after an op's forward.
 
 #include "autodiff/tape/profile.hpp"
+#include "core/access.hpp"
 #include "core/fail.hpp"
 #include "tape/state.hpp"
 
 namespace autodiff {
 
 using detail::TapeAccess;
+
+Saved::Saved(const Tensor& tensor)
+    : tensor_(may_change_unseen(tensor) ? tensor.clone() : tensor), version_(tensor_.version()) {}
 
 Forward::Forward(std::string_view name, std::span<const Var* const> inputs, bool differentiable)
     : name_(name), inputs_(inputs) {

@@ -88,15 +88,16 @@ void TapeState::sweep(std::span<const Seed> seeds, const BackwardOptions& backwa
       if (seed.output.tracked()) add_gradient(TapeAccess::slot(seed.output), seed.gradient);
     }
     std::vector<Tensor> dy;
-    for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
+    for (std::size_t count = nodes.size(); count > 0; --count) {
+      Node& node = nodes[count - 1];
       try {
-        visit(*node, dy);
+        visit(node, dy);
       } catch (Error& error) {
-        error.add_context(node->name);
-        if (node->scope >= 0) error.set_layer(scope_labels[node->scope]);
+        error.add_context(node.name);
+        if (node.scope >= 0) error.set_layer(scope_labels[node.scope]);
         throw;
       }
-      if (!backward_options.retain) std::exchange(node->op, nullptr)->~RecordedOp();
+      if (!backward_options.retain) std::exchange(node.op, nullptr)->~RecordedOp();
     }
   } catch (...) {
     for (UsedParameter& used : parameters) used.destination->clear();

@@ -223,6 +223,32 @@ TEST_CASE("recompute gives the same gradients from fewer saved values") {
   CHECK(held_after_forward(recompute(encoder(32))) + 500'000 < held_after_forward(encoder(32)));
 }
 
+TEST_CASE("recompute finds captured parameters, takes pairs, and keeps the finiteness check") {
+  const Parameter scale(tensor({2.0, 3.0}));
+  train_once(ready(recompute([=](Var x) { return x * x.tape().parameter(scale); })),
+             tensor({1.0, 1.0}));
+  CHECK(same_bits(scale.grad(), Draw()({2})));
+
+  const Model pair = ready(recompute(CauchySimilarity()), {.input_width = 2});
+  const std::vector<Var> inputs{Draw(1)({3, 2}), Draw(2)({3, 2})};
+  const auto call = [&](Tape&, std::span<const Var> in) { return std::vector{pair(in[0], in[1])}; };
+  CHECK_THAT(check_gradients(call, inputs, pair.parameters()), GradientsAgree());
+
+  Tape tape(Mode::train, {.check_finite = true});
+  const Model hidden_nan = ready(recompute([](Var x) { return where(x > 0, log(x), 0); }));
+  CHECK_FAILS(hidden_nan(tape.variable(tensor({-1.0}))), NonFiniteError, "log: output 0");
+}
+
+TEST_CASE("integers that are not ids are not reduced to their distinct rows") {
+  struct ToReal final : Layer {
+    [[nodiscard]] bool is_rowwise() const override { return true; }
+    [[nodiscard]] Var forward(const Var& x) const override { return cast(x, DType::f32); }
+  };
+  const Model model =
+      ready(chain(ToReal(), Linear({.out = 1, .in = 3, .init = init::constant(1)})));
+  CHECK(model.predict(tensor({1, 2, 1})).item() == 4);
+}
+
 TEST_CASE("branching combinators join as they say") {
   const auto twice = [](Var x) { return 2 * x; };
   const Ragged x(tensor({1.0, 2.0, 3.0}, {3, 1}), {2, 1});

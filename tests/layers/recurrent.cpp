@@ -135,6 +135,18 @@ TEST_CASE("memory follows the words, not the longest sequence times the batch") 
   CHECK(peak(even, Mode::infer) < peak(even, Mode::train) / 4);
 }
 
+TEST_CASE("dropout between layers finds the tape through the weights too") {
+  Draw draw;
+  Tape tape(Mode::train, Rng());
+  auto weights = draw_weights(draw, Cell::gru, {.depth = 2});
+  for (Var& weight : weights) weight = tape.variable(weight);
+  const Tensor x = draw({9, 2});
+  const auto y = [&](double rate) {
+    return recurrent(Cell::gru, x, in_sets(weights), {}, {.dropout = rate}).y.value();
+  };
+  CHECK(distance(y(0.5), y(0)) > 0.01);
+}
+
 TEST_CASE("a stack on Ops checks everything before it writes") {
   Draw draw;
   const auto all = draw_weights(draw, Cell::lstm, {});

@@ -165,6 +165,20 @@ TEST_CASE("a value that changed since it was saved stops backward") {
   CHECK_FALSE(w.has_grad());
 }
 
+TEST_CASE("a value that can change unseen is saved as it was") {
+  std::vector<double> memory{1, 2};
+  const bool borrowed = GENERATE(true, false);
+  Tensor x = borrowed ? Tensor::borrow(memory.data(), {1, 2}, DType::f64) : tensor({{1.0, 2.0}});
+  Tensor opened = borrowed ? x.clone() : x;
+  const auto writer = opened.write<double>();
+  Tape tape;
+  const Var w = tape.variable(tensor({{3.0}, {4.0}}));
+  const Var y = gemm(x, w);
+  memory[0] = writer[0] = 11;
+  tape.backward(y);
+  CHECK(values(tape.grad(w)) == Values{1, 2});
+}
+
 TEST_CASE("a faulty backprop is named, and leaves no half-gathered gradient") {
   const Parameter w(tensor({1.0, 2.0}));
   const auto run = [&](std::function<void(Backward&, const Tensor&)> backprop) {
@@ -190,6 +204,8 @@ TEST_CASE("layouts follow the rows") {
   const Var x = tape.input(Ragged(ones({3, 1}), {2, 1}));
   CHECK(apply(Twice{}, x).layout() == x.layout());
   CHECK_FALSE(sum(x).layout().defined());
+  CHECK_FALSE(affine(ones({3, 1}), x).layout().defined());
+  CHECK(affine(x, x.with_layout({1, 2})).layout() == x.layout());
   CHECK_FAILS(x + x.with_layout({1, 2}), ShapeError, "different lengths");
   CHECK_FAILS(x.with_layout({2, 2}), ShapeError, "lengths sum to 4");
 }

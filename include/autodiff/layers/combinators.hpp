@@ -46,8 +46,8 @@ Model bidirectional(Model forward, Model backward);
 /// Takes two inputs: similarity(encoder(a), encoder(b)), with one set of encoder weights.
 Model siamese(Model encoder, Model similarity);
 
-/// Runs a row-wise model once per distinct row of integer ids. A chain does this by itself for the
-/// row-wise layers at its start.
+/// Runs a row-wise model once per distinct row of integer ids. A chain that starts with embeddings
+/// does this by itself, for them and the row-wise layers that follow.
 Model uniqued(Model model);
 
 /// Keeps nothing of the model's forward pass but its input, and runs it again during backward, with

@@ -48,6 +48,7 @@ class RecordedOp {
 }  // namespace detail
 
 /// A tensor kept for backprop. Reading it throws StateError if it has been written to since.
+/// One whose writes could go unnoticed (borrowed memory, or an open Writer) is kept as a copy.
 class Saved {
  public:
   Saved() = default;
@@ -60,7 +61,7 @@ class Saved {
 
  private:
   friend class Forward;
-  explicit Saved(const Tensor& tensor) : tensor_(tensor), version_(tensor.version()) {}
+  explicit Saved(const Tensor& tensor);
 
   Tensor tensor_;
   std::uint64_t version_ = 0;
