@@ -1,6 +1,6 @@
-# Each source here is a program of its own, for the harness to run. Those in peers/ are not ours.
+# Each source here is a program of its own. Those in peers/ are not ours.
 file(GLOB benchmarks CONFIGURE_DEPENDS *.cpp)
 foreach(source IN LISTS benchmarks)
   cmake_path(GET source STEM stem)
-  autodiff_add_program(bench-${stem} SOURCES ${source} LIBRARIES fmt::fmt)
+  autodiff_add_program(bench-${stem} SOURCES ${source} LIBRARIES autodiff_tagger)
 endforeach()

@@ -41,7 +41,7 @@ lint() (
   on_files "$cpp_files" clang-format --dry-run --Werror
   say "shellcheck"
   # Each program together with what it sources, as the parts share variables.
-  grep --recursive --files-with-matches '^#!.*sh$' dev .ci scripts |
+  grep --recursive --files-with-matches '^#!.*sh$' dev .ci scripts tests |
     xargs shellcheck --external-sources --check-sourced
   say "ruff"
   on_files "$python_files" "$venv/bin/ruff" check --quiet

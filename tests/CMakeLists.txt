@@ -10,9 +10,6 @@ target_compile_options(autodiff_test_support INTERFACE -O0)
 # autodiff_add_tests(folder [libraries...]): one Catch2 program from every source in the folder.
 function(autodiff_add_tests folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/*.cpp)
-  if(NOT sources)
-    return()
-  endif()
   autodiff_add_program(test-${folder} SOURCES ${sources} LIBRARIES autodiff_test_support ${ARGN})
   add_test(NAME ${folder} COMMAND test-${folder} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
@@ -25,3 +22,5 @@ if(TARGET autodiff_tagger)
 endif()
 
 add_subdirectory(conformance)
+
+add_test(NAME fetch-ewt COMMAND bash tests/scripts/fetch_ewt.sh WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

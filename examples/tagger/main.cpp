@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
+#include <charconv>
 #include <csignal>
 #include <cstdio>
 
@@ -17,13 +18,31 @@ namespace {
 constexpr int failure_status = 1;
 constexpr int usage_status = 2;
 
-const CLI::Range positive(Index{1}, Index{1'000'000'000});
+// CLI11 alone would read 010 as octal, and -1 as a huge unsigned number.
+CLI::Validator whole_number(std::uint64_t least, std::uint64_t most) {
+  const auto check = [=](std::string& text) -> std::string {
+    std::uint64_t value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc() || end != text.data() + text.size() || value < least || value > most) {
+      return fmt::format("'{}' is not a whole number from {} to {}", text, least, most);
+    }
+    text = std::to_string(value);
+    return {};
+  };
+  return {check, ""};
+}
+
+CLI::Validator positive() { return whole_number(1, 1'000'000'000); }
+
+std::string refuse_empty(const std::string& path) {
+  return path.empty() ? "the path is empty" : "";
+}
 
 void add_threads(CLI::App& command) {
   command
       .add_option_function<int>("--threads", autodiff::set_threads,
                                 "Threads to use; results do not depend on it (default: all cores)")
-      ->check(CLI::Range(1, 1024));
+      ->transform(whole_number(1, 1024));
 }
 
 void print_epoch(const EpochReport& report, Index epochs) {
@@ -42,6 +61,7 @@ struct TrainCommand {
         ->required()
         ->type_name("FILE");
     command.add_option("--dev", options.dev_path, "Data to score after each epoch")
+        ->check(refuse_empty)
         ->type_name("FILE");
     command.add_option("--out", options.model_path, "The model to write")
         ->required()
@@ -53,9 +73,9 @@ struct TrainCommand {
         ->check(CLI::IsMember({"upos", "xpos"}))
         ->capture_default_str();
     command.add_option("--epochs", epochs, "Passes over the data (default: the preset's, 10)")
-        ->check(positive);
+        ->transform(positive());
     command.add_option("--seed", options.seed, "Fixes the model, byte for byte")
-        ->check(CLI::Range(Index{0}, std::numeric_limits<Index>::max()).description(""))
+        ->transform(whole_number(0, UINT64_MAX))
         ->capture_default_str();
     command.add_option("--device", device, "cpu, cuda or cuda:N")->capture_default_str();
     add_threads(command);
@@ -83,7 +103,7 @@ struct TagCommand {
         *app.add_subcommand("tag", "Write CoNLL-U to stdout with the model's column filled in");
     command.add_option("--model", model_path, "A trained model")->required()->type_name("MODEL");
     command.add_option("--batch-size", batch_size, "Sentences to read before answering")
-        ->check(positive)
+        ->transform(positive())
         ->capture_default_str();
     add_threads(command);
     command.add_option("FILE", path, "CoNLL-U; - or nothing reads stdin");
@@ -133,12 +153,14 @@ struct EvalCommand {
 
 int run(int argc, char** argv) {
   CLI::App app("Trains and runs part-of-speech taggers on CoNLL-U files.", "autodiff-tagger");
-  app.require_subcommand(1);
+  app.require_subcommand(0, 1);  // so that a mistyped one is named in the error
   TrainCommand train_command(app);
   TagCommand tag_command(app);
   EvalCommand eval_command(app);
   try {
     app.parse(argc, argv);
+    if (app.get_subcommands().empty())
+      throw CLI::RequiredError("A subcommand (train, tag or eval)");
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : usage_status;
   }

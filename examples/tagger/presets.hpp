@@ -3,6 +3,7 @@
 #include <span>
 #include <string_view>
 
+#include "autodiff/optim/optimizer.hpp"
 #include "tagger/network.hpp"
 
 namespace tagger {
@@ -16,6 +17,10 @@ struct Preset {
   double rate = 1e-3;
   double decay = 0.01;
   double clip = 1;
+
+  [[nodiscard]] autodiff::OptimizerOptions optimizer() const {
+    return {.rate = rate, .decay = decay, .clip = clip, .average = true};
+  }
 };
 
 /// The first is the default.

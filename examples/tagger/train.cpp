@@ -29,10 +29,7 @@ class Trainer {
       : corpus_(corpus),
         network_(tagger.network()),
         options_(options),
-        adam_(network_.parameters(), {.rate = options.preset.rate,
-                                      .decay = options.preset.decay,
-                                      .clip = options.preset.clip,
-                                      .average = true}) {}
+        adam_(network_.parameters(), options.preset.optimizer()) {}
 
   EpochReport run_epoch(Index epoch) {
     // An epoch's order and dropout masks follow from the seed and its number alone.

@@ -61,4 +61,6 @@ refuses 2 "--preset" train --train a --out b --preset huge
 refuses 2 "--epochs" train --train a --out b --epochs 0
 refuses 2 "--seed" train --train a --out b --seed -1
 refuses 2 "--batch-size" tag --model "$model" --batch-size 0
+refuses 2 "--dev" train --train a --out b --dev ""
+refuses 2 "trian" trian
 refuses 2 "subcommand"
