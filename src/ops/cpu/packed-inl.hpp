@@ -41,6 +41,11 @@ struct Packed {
   /// The same for all rows of contiguous matrices, threaded.
   void multiply_all(const T* a, Index rows, const T* bias, Sink<T> c) const;
 
+  /// sums (height, width) = the sum over k < count of row k of `left` (count, height), as a column,
+  /// times the row `right(k)`: a weight's gradient. Threaded.
+  static void sum_outer_products(const T* left, Index height, Index count, Index width,
+                                 FunctionRef<const T*(Index)> right, Sink<T> sums);
+
   Tensor panels;
   Index depth = 0;
   Index columns = 0;

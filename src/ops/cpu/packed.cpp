@@ -1,4 +1,5 @@
 #include "autodiff/core/create.hpp"
+#include "autodiff/core/runtime.hpp"
 #include "core/derived.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -15,6 +16,7 @@ template <class T>
 struct Tile {
   const T* a;
   Index a_stride;
+  Index a_step;  // from one depth to the next
   const T* panel;
   Index depth;
   Index columns;
@@ -40,13 +42,14 @@ HWY_NOINLINE void multiply_tile(const Tile<T>& operands) {
   const Tile<T> tile = operands;  // a copy that the stores cannot alias
   std::array<std::array<Vec<T>, Rows>, Vectors> sums;
   const T* panel = tile.panel;
-  for (Index k = 0; k < tile.depth; ++k, panel += Packed<T>::panel_width) {
+  const T* a = tile.a;
+  for (Index k = 0; k < tile.depth; ++k, a += tile.a_step, panel += Packed<T>::panel_width) {
     std::array<Vec<T>, Vectors> weights;
     HWY_UNROLL(3)
     for (Index v = 0; v < Vectors; ++v) weights[v] = Vec<T>::load(panel + v * lanes);
     HWY_UNROLL(8)
     for (Index row = 0; row < Rows; ++row) {
-      const Vec<T> value = tile.a[row * tile.a_stride + k];
+      const Vec<T> value = a[row * tile.a_stride];
       HWY_UNROLL(3)
       for (Index v = 0; v < Vectors; ++v) sums[v][row] = mul_add(value, weights[v], sums[v][row]);
     }
@@ -140,7 +143,7 @@ void Packed<T>::multiply(const T* a, Index a_stride, Index rows, const T* bias, 
     for (Index row = 0, tiles = ceil_div(rows, tile_rows); tiles > 0; --tiles) {
       const Index height = ceil_div(rows - row, tiles);
       multiply_tile<T>(
-          {a + row * a_stride, a_stride, panel, depth, std::min(panel_width, columns - column),
+          {a + row * a_stride, a_stride, 1, panel, depth, std::min(panel_width, columns - column),
            bias != nullptr ? bias + column : nullptr, c + (row * c_stride + column), c_stride},
           height);
       row += height;
@@ -153,6 +156,43 @@ void Packed<T>::multiply_all(const T* a, Index rows, const T* bias, Sink<T> c) c
   const Index grain = round_up(row_grain(depth * columns / 64), block_rows);
   parallel_for(rows, grain, [&](Index begin, Index end) {
     multiply(a + begin * depth, depth, end - begin, bias, c + begin * columns, columns);
+  });
+}
+
+// The right factor is packed a block of rows at a time. The left is read where it lies, transposed:
+// a tile's values for one depth are neighbours, so it needs no packing.
+template <class T>
+void Packed<T>::sum_outer_products(const T* left, Index height, Index count, Index width,
+                                   FunctionRef<const T*(Index)> right, Sink<T> sums) {
+  constexpr Index block = 128;
+  // Every share packs all of the right factor, and a sum's order does not depend on its share.
+  const Index share = round_up(std::max<Index>(64, ceil_div(height, threads())), 16);
+  parallel_for(height, share, [&](Index begin, Index end) {
+    Tensor scratch = zeros({ceil_div(width, panel_width), block, panel_width}, dtype_of<T>);
+    T* const packed = output<T>(scratch);
+    Sink<T> sink = sums;
+    for (Index first = 0; first == 0 || first < count; first += block, sink.add = true) {
+      const Index used = std::min(block, count - first);
+      for (Index k = 0; k < used; ++k) {
+        const T* from = right(first + k);
+        for (Index column = 0; column < width; column += panel_width) {
+          put_row<T>({packed + column * block + k * panel_width, Write::overwrite}, from + column,
+                     std::min(panel_width, width - column));
+        }
+      }
+      for (Index row = begin; row < end; row += tile_rows) {
+        const T* a = left + first * height + row;
+        if (row % 16 == 0 && row + 16 < end) {
+          for (Index k = 0; k < used; ++k) __builtin_prefetch(a + k * height + 16, 0, 2);
+        }
+        for (Index column = 0; column < width; column += panel_width) {
+          multiply_tile<T>(
+              {a, 1, height, packed + column * block, used, std::min(panel_width, width - column),
+               nullptr, sink + (row * width + column), width},
+              std::min(tile_rows, end - row));
+        }
+      }
+    }
   });
 }
 

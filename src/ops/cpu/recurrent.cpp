@@ -74,6 +74,16 @@ class LayerForward {
     return step;
   }
 
+  void project_state(Sweep sweep, Index step, const T* h, Sink<T> v) const {
+    const T* bias = data_or_null(layer_.directions[sweep.direction].bias_hh);
+    const Index count = count_at(sweep, step);
+    if (step > 0 || layer_.initial.h.defined() || bias == nullptr) {
+      return hidden_weights_[sweep.direction].multiply(h, sizes_.hidden, count, bias, v,
+                                                       sizes_.gates);
+    }
+    for (Index i = 0; i < count; ++i) put_row(v + i * sizes_.gates, bias, sizes_.gates);
+  }
+
   template <class CellMaths>
   void run_sweep(CellMaths /*cell*/, Sweep sweep) const {
     constexpr bool is_gru = std::is_same_v<CellMaths, GruCell>;
@@ -92,7 +102,6 @@ class LayerForward {
     load_state(layer_.initial.c, order_, sweep, hidden, c);
 
     const auto batch_rows = order_.batch_rows(sweep.direction == 1);
-    const T* bias = data_or_null(layer_.directions[sweep.direction].bias_hh);
     T* u = nullptr;
     for (Index step = 0, projected = 0; step < order_.length(sweep.begin); ++step) {
       if (step == projected) {
@@ -100,9 +109,7 @@ class LayerForward {
         projected = project_inputs(sweep, step, output<T>(inputs), u);
       }
       const Index count = count_at(sweep, step);
-      hidden_weights_[sweep.direction].multiply(
-          h, hidden, count, bias, is_gru ? Sink<T>(v, Write::overwrite) : Sink<T>(u, Write::add),
-          gates);
+      project_state(sweep, step, h, is_gru ? Sink<T>(v, Write::overwrite) : Sink<T>(u, Write::add));
       for (Index i = 0; i < count; ++i, u += gates) {
         const Index row = order_.start(step) + sweep.begin + i;
         run_row<CellMaths>(

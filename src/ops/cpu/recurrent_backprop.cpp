@@ -2,7 +2,6 @@
 // dv for every row, and then the products that need no loop.
 
 #include "autodiff/core/create.hpp"
-#include "ops/cpu/blas.hpp"
 #include "ops/cpu/sweep.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -86,6 +85,7 @@ class LayerBackprop {
             dy + (batch_rows[row] * sizes_.directions + sweep.direction) * hidden,
             own.dh + i * hidden, own.dc + i * hidden, own.du + row * gates, own.dv + row * gates});
       }
+      if (step == 0 && !layer_.initial.h.defined()) break;
       weights.multiply(own.dv + first * gates, gates, count, nullptr, {own.dh, Write::add}, hidden);
     }
   }
@@ -109,19 +109,17 @@ class LayerBackprop {
     const Index gates = sizes_.gates;
     const T* du = input<T>(du_) + direction * rows * gates;
     const T* dv = input<T>(dv_) + direction * rows * gates;
-    const auto outer_products = [&](const T* left, const T* right, Index width, Into sum) {
-      blas_product<T>({gates, width, rows}, {left, gates, true}, {right, width},
-                      output<T>(*sum.tensor), width, sum.write);
-    };
     if (into.weight_ih) {
-      Tensor x = empty_like(layer_.x);
-      gather_rows(input<T>(layer_.x), sizes_.input, order_.batch_rows(direction == 1),
-                  output<T>(x));
-      outer_products(du, input<T>(x), sizes_.input, into.weight_ih);
+      const auto batch_rows = order_.batch_rows(direction == 1);
+      const auto x = [&](Index row) { return input<T>(layer_.x) + batch_rows[row] * sizes_.input; };
+      Packed<T>::sum_outer_products(du, gates, rows, sizes_.input, x, Sink<T>(into.weight_ih));
     }
     if (into.weight_hh) {
-      outer_products(dv, Reserve<const T>(reserve_, sizes_, direction).h, sizes_.hidden,
-                     into.weight_hh);
+      const Index first = rows > 0 && !layer_.initial.h.defined() ? order_.running(0) : 0;
+      const T* states = Reserve<const T>(reserve_, sizes_, direction).h;
+      const auto h = [&](Index row) { return states + (first + row) * sizes_.hidden; };
+      Packed<T>::sum_outer_products(dv + first * gates, gates, rows - first, sizes_.hidden, h,
+                                    Sink<T>(into.weight_hh));
     }
     if (!into.bias_ih && !into.bias_hh) return;
     Tensor sums = empty({gates}, dtype_of<T>);

@@ -5,7 +5,8 @@
 // Both keep a direction's rows in time-major order, so that a step's rows are one small matrix and
 // everything that does not depend on the step before (the input projections, dx and the weights'
 // gradients) is one large product. Only h W_hh^T is left inside the loop over time, against weights
-// that are packed once.
+// that are packed once. Without an initial state, the first step's products with
+// h = 0 are left out of both passes.
 
 #include <algorithm>
 
