@@ -38,8 +38,8 @@ std::shared_ptr<const std::vector<Index>> BatchPlan::order(Index pass) const {
 
 void BatchPlan::check_position(Index pass, Index batch) const {
   const Check check("seek");
-  require::at_least(check, "the pass", pass, 0);
-  require::at_least(check, "the batch", batch, 0);
+  check.at_least("the pass", pass, 0);
+  check.at_least("the batch", batch, 0);
   if (batch > size()) check.fail<ValueError>("a pass has {} batches, not {}", size(), batch);
 }
 

@@ -33,9 +33,5 @@ inline constexpr Interval below_one{[](double x) { return x >= 0 && x < 1; }, "i
 inline constexpr Interval up_to_one{[](double x) { return x > 0 && x <= 1; }, "in (0, 1]"};
 inline constexpr Interval fraction{[](double x) { return x > 0 && x < 1; }, "in (0, 1)"};
 
-inline void at_least(const Check& check, std::string_view name, Index value, Index least) {
-  if (value < least) check.fail<ValueError>("{} must be at least {}, not {}", name, least, value);
-}
-
 }  // namespace require
 }  // namespace autodiff

@@ -24,7 +24,7 @@ void UpdateOps::update_averages(Tensor& average, const Tensor& weights, Index t,
   const Check check("update_averages");
   check.real("the weights", weights);
   check.like("the average", average, weights);
-  require::at_least(check, "t", t, 0);
+  check.at_least("t", t, 0);
   require::up_to_one(check, "max_decay", max_decay);
   kernels<UpdateKernels>(weights.device()).blend(average, weights, 1 - average_decay(t, max_decay));
 }
@@ -47,7 +47,7 @@ void UpdateOps::add_gradient_noise(Tensor& gradient, double level, Index t, Rng&
   const Check check("add_gradient_noise");
   check.real("the gradient", gradient);
   require::non_negative(check, "level", level);
-  require::at_least(check, "t", t, 0);
+  check.at_least("t", t, 0);
   const Rng stream = rng.split();
   const double deviation = noise_deviation(level, t);
   if (deviation == 0) return;

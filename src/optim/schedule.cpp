@@ -11,7 +11,7 @@
 namespace autodiff {
 
 double Schedule::operator()(Index step) const {
-  require::at_least(Check("schedule"), "the step", step, 0);
+  Check("schedule").at_least("the step", step, 0);
   return function_ ? function_(step) : constant_;
 }
 
@@ -26,8 +26,8 @@ double real(Index count) { return static_cast<double>(count); }
 
 void check_warmup(const Check& check, double peak, Index warmup, Index total) {
   require::finite(check, "peak", peak);
-  require::at_least(check, "warmup", warmup, 0);
-  require::at_least(check, "total", total, warmup);
+  check.at_least("warmup", warmup, 0);
+  check.at_least("total", total, warmup);
 }
 
 }  // namespace
@@ -37,7 +37,7 @@ Schedule constant(double value) { return require::finite(Check("constant"), "val
 Schedule constant_then(double value, Index steps, Schedule next) {
   const Check check("constant_then");
   require::finite(check, "value", value);
-  require::at_least(check, "steps", steps, 0);
+  check.at_least("steps", steps, 0);
   std::string description = fmt::format("constant_then({}, {}, {})", value, steps, to_string(next));
   return {[=, next = std::move(next)](Index s) { return s < steps ? value : next(s); },
           std::move(description)};
@@ -120,7 +120,7 @@ Schedule cyclic_triangular(double low, double high, Index period) {
   const Check check("cyclic_triangular");
   require::finite(check, "low", low);
   require::non_negative(check, "high - low", high - low);
-  require::at_least(check, "period", period, 1);
+  check.at_least("period", period, 1);
   return {[=](Index s) {
             const double phase = std::fmod(real(s) + 1, 2 * real(period)) / real(period);
             return std::lerp(high, low, std::abs(phase - 1));
@@ -130,7 +130,7 @@ Schedule cyclic_triangular(double low, double high, Index period) {
 
 Plateau plateau(Index patience, double scale, Schedule inner) {
   const Check check("plateau");
-  require::at_least(check, "patience", patience, 1);
+  check.at_least("patience", patience, 1);
   require::positive(check, "scale", scale);
   const auto state = std::make_shared<Plateau::State>();
   std::string description = fmt::format("plateau({}, {}, {})", patience, scale, to_string(inner));

@@ -1,6 +1,7 @@
 #include "ops/kernels/embedding.hpp"
 
 #include "autodiff/core/runtime.hpp"
+#include "ops/check.hpp"
 #include "ops/murmur.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -80,7 +81,7 @@ struct HostEmbedding final : EmbeddingKernels {
   // writer and sums in the same order however many threads there are.
   void scatter_add(const Tensor& values, const Tensor& indices, Into table) const override {
     check_range(indices, table.tensor->shape(0));
-    if (table.write == Write::overwrite) table.tensor->fill(0);
+    clear_unless_adding(table);
     const Index width = values.shape(1);
     const Index per_row = indices.shape(1);
     const Index shares = indices.size() * width > 8 * element_grain ? threads() : 1;

@@ -2,6 +2,7 @@
 // dv for every row, and then the products that need no loop.
 
 #include "autodiff/core/create.hpp"
+#include "ops/check.hpp"
 #include "ops/cpu/sweep.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -93,7 +94,7 @@ class LayerBackprop {
   // A shared state sums its sequences' gradients, in order of rank.
   void deliver_state(const Tensor& by_rank, Into into) const {
     if (!into) return;
-    if (into.write == Write::overwrite) into.tensor->fill(0);
+    clear_unless_adding(into);
     const Sink<T> sink(add_to(*into.tensor));
     const T* row = input<T>(by_rank);
     for (Index direction = 0; direction < sizes_.directions; ++direction) {

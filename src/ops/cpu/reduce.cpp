@@ -3,6 +3,8 @@
 #include <cmath>
 #include <limits>
 
+#include "ops/check.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ops/cpu/reduce.cpp"
 #include <hwy/foreach_target.h>
@@ -116,10 +118,7 @@ Index find_extreme_in_row(Extreme which, const T* x, Index count) {
 
 struct HostReduce final : ReduceKernels {
   void sum(const Tensor& x, double divisor, Into y) const override {
-    if (x.size() == 0) {
-      if (y.write == Write::overwrite) y.tensor->fill(0);
-      return;
-    }
+    if (x.size() == 0) return clear_unless_adding(y);
     const Walk walk(x.shape(), strides_of(x.shape()), strides_of(y.tensor->shape(), x.rank()));
     if (!is_real(x.dtype())) {
       const Tensor sums = x.size() == y.tensor->size() ? x : sum_strided(walk, x);
