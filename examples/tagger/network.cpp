@@ -13,10 +13,18 @@ namespace {
 
 namespace ad = autodiff;
 
-constexpr std::array<std::string_view, 4> encoder_names{"cnn", "lstm", "gru", "rnn"};
+constexpr std::array<std::string_view, 5> encoder_names{"cnn", "lstm", "gru", "rnn", "transformer"};
 
 ad::Model maxout_block(const Architecture& a) {
   return ad::Maxout({.out = a.width, .pieces = a.pieces, .normalize = true, .dropout = a.dropout});
+}
+
+ad::Model build_transformer(const Architecture& a) {
+  const ad::TransformerBlockOptions block{
+      .heads = a.heads, .hidden = a.hidden, .dropout = a.dropout};
+  return ad::chain(ad::PositionEncoding(),
+                   ad::repeat(a.depth, [&] { return ad::TransformerBlock(block); }).named("blocks"),
+                   ad::LayerNorm().named("norm"));
 }
 
 ad::Model build_encoder(const Architecture& a) {
@@ -26,6 +34,7 @@ ad::Model build_encoder(const Architecture& a) {
     case Encoder::lstm: return ad::LSTM(both_ways);
     case Encoder::gru: return ad::GRU(both_ways);
     case Encoder::rnn: return ad::RNN(both_ways);
+    case Encoder::transformer: return build_transformer(a);
     case Encoder::cnn: break;
   }
   return ad::repeat(a.depth, [&] {
@@ -67,19 +76,19 @@ ad::Model build_network(const Architecture& architecture, Index tag_count) {
 
 Index least_weights(const Architecture& a) {
   const Index table_rows = std::accumulate(a.rows.begin(), a.rows.end(), Index{0});
-  const Index per_layer = a.encoder == Encoder::cnn
-                              ? a.width * a.pieces * (2 * a.window + 1) * a.width
-                              : 2 * a.hidden * a.hidden;
+  Index per_layer = 2 * a.hidden * a.hidden;
+  if (a.encoder == Encoder::cnn) per_layer = a.width * a.pieces * (2 * a.window + 1) * a.width;
+  if (a.encoder == Encoder::transformer) per_layer = (4 * a.width + 2 * a.hidden) * a.width;
   return (table_rows + a.pieces * feature_count * a.width) * a.width + a.depth * per_layer;
 }
 
 std::string to_json(const Architecture& a) {
-  return nlohmann::json{
-      {"rows", a.rows},     {"width", a.width},
-      {"pieces", a.pieces}, {"encoder", encoder_names[static_cast<int>(a.encoder)]},
-      {"depth", a.depth},   {"window", a.window},
-      {"hidden", a.hidden}, {"dropout", a.dropout}}
-      .dump();
+  nlohmann::json json{{"rows", a.rows},     {"width", a.width},
+                      {"pieces", a.pieces}, {"encoder", encoder_names[static_cast<int>(a.encoder)]},
+                      {"depth", a.depth},   {"window", a.window},
+                      {"hidden", a.hidden}, {"dropout", a.dropout}};
+  if (a.encoder == Encoder::transformer) json["heads"] = a.heads;
+  return json.dump();
 }
 
 Architecture architecture_from_json(const std::string& text) {
@@ -98,6 +107,8 @@ Architecture architecture_from_json(const std::string& text) {
     for (std::size_t i = 0; i < a.rows.size(); ++i) {
       a.rows[i] = size_within(json.at("rows").at(i), "rows", 1, Index{1} << 24);
     }
+    if (a.encoder == Encoder::transformer) a.heads = size("heads", 1, a.width);
+    if (a.width % a.heads != 0) throw ad::ValueError("its heads do not divide its width");
     return a;
   } catch (const nlohmann::json::exception& error) {
     throw ad::ValueError(fmt::format("its architecture is unreadable: {}", error.what()));

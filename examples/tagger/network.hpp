@@ -10,7 +10,7 @@ namespace tagger {
 
 using autodiff::Index;
 
-enum class Encoder { cnn, lstm, gru, rnn };
+enum class Encoder { cnn, lstm, gru, rnn, transformer };
 
 /// Everything that fixes the network but the number of tags. A model file holds it, so a model does
 /// not depend on what its preset means today.
@@ -21,7 +21,8 @@ struct Architecture {
   Encoder encoder = Encoder::cnn;
   Index depth = 4;
   Index window = 1;    ///< For the CNN.
-  Index hidden = 128;  ///< For the others, in each direction.
+  Index hidden = 128;  ///< Of each direction of a recurrence, or a transformer's feed-forward.
+  Index heads = 1;     ///< For the transformer.
   double dropout = 0.1;
 };
 

@@ -12,6 +12,8 @@ std::span<const Preset> presets() {
       Preset{.name = "default", .batch_sentences = 32},
       Preset{.name = "reference-cnn"},
       Preset{.name = "reference-bilstm", .architecture = {.encoder = Encoder::lstm, .depth = 2}},
+      Preset{.name = "reference-transformer",
+             .architecture = {.encoder = Encoder::transformer, .hidden = 384, .heads = 4}},
       Preset{.name = "bigru", .architecture = {.encoder = Encoder::gru, .depth = 2}},
       Preset{.name = "birnn", .architecture = {.encoder = Encoder::rnn, .depth = 2}},
   };

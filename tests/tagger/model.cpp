@@ -75,7 +75,8 @@ std::string bytes_of(const std::string& path) {
 TEST_CASE("each encoder learns, and the saved model scores what training reported") {
   const Workspace space;
   TrainOptions options = space.small(
-      sample_train, 8, GENERATE(Encoder::cnn, Encoder::lstm, Encoder::gru, Encoder::rnn));
+      sample_train, 8,
+      GENERATE(Encoder::cnn, Encoder::lstm, Encoder::gru, Encoder::rnn, Encoder::transformer));
   options.dev_path = sample_dev;
   const auto reports = run(options);
   REQUIRE(reports.size() == 8);
@@ -92,7 +93,8 @@ TEST_CASE("a seed fixes the file, whatever the threads, the dev data or earlier 
   const Workspace space;
   TrainOptions options = space.small(sample_dev, 2);
   options.preset.architecture =
-      preset_named(GENERATE("reference-cnn", "reference-bilstm")).architecture;
+      preset_named(GENERATE("reference-cnn", "reference-bilstm", "reference-transformer"))
+          .architecture;
   const auto model = [&](std::uint64_t seed, int threads) {
     options.seed = seed;
     ad::set_threads(threads);
@@ -170,6 +172,9 @@ TEST_CASE("a model file that does not describe a tagger is refused") {
   CHECK_FAILS(
       load_with("tagger.architecture", to_json({.rows = {1 << 24, 1, 1, 1}, .width = 4096})),
       ad::FileError, "more weights than the file holds");
+  CHECK_FAILS(
+      load_with("tagger.architecture", to_json({.encoder = Encoder::transformer, .heads = 5})),
+      ad::FileError, "heads do not divide");
   ad::save(tagger.network(), path);
   CHECK_FAILS(Tagger::load(path), ad::FileError, "not a tagger's model");
 }
