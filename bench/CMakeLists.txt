@@ -1,6 +1,9 @@
 # Each source here is a program of its own. Those in peers/ are not ours.
+add_custom_target(benchmarks)
+add_dependencies(benchmarks autodiff-tagger)
 file(GLOB benchmarks CONFIGURE_DEPENDS *.cpp)
 foreach(source IN LISTS benchmarks)
   cmake_path(GET source STEM stem)
-  autodiff_add_program(bench-${stem} SOURCES ${source} LIBRARIES autodiff_tagger)
+  autodiff_add_program(bench-${stem} SOURCES ${source} LIBRARIES autodiff_tagger autodiff_internals)
+  add_dependencies(benchmarks bench-${stem})
 endforeach()

@@ -1,49 +1,84 @@
-"""Runs autodiff and its peers side by side, and prints the results as Markdown."""
+"""Runs autodiff and its peers side by side, keeps the results as JSON, and prints the tables."""
 
 import argparse
-import json
-import shlex
 import sys
-from datetime import UTC, datetime
+import time
 from pathlib import Path
 
-from harness import ROOT, BenchError, Table, machine, positive_int, tagger_table
+from harness import ROOT, BenchError, Options, machine, page
+from harness.results import Results, select
+from harness.sections import SECTIONS
 
-TABLES: dict[str, Table] = {"tagger": tagger_table}
+PAGE = ROOT / "docs/performance.md"
+
+
+def positive_int(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__, allow_abbrev=False)
+    parts = "".join(f"\n  {name}: {' '.join(section.PARTS)}" for name, section in SECTIONS.items())
+    parser = argparse.ArgumentParser(
+        prog="./dev bench",
+        description=__doc__,
+        epilog=f"sections and their parts:{parts}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
     add = parser.add_argument
-    add("--table", nargs="+", choices=list(TABLES), default=list(TABLES), help="default: all")
+    action = parser.add_mutually_exclusive_group().add_argument
+    action("--only", nargs="+", metavar="NAME", help="sections or parts, as in: threads tagger/cnn")
+    action("--show", action="store_true", help="measure nothing; print the stored results")
+    action("--publish", action="store_true", help=f"measure nothing; write them into {PAGE.name}")
+    add(
+        "--results",
+        type=Path,
+        default=ROOT / "build/bench/results.json",
+        metavar="FILE",
+        help="a run replaces its own parts in it (default: build/bench/results.json)",
+    )
     add("--repeats", type=positive_int, default=3, metavar="N", help="default: 3")
+    add(
+        "--peer-seconds",
+        type=float,
+        default=1.5,
+        metavar="S",
+        help="the length of a peer's sample of batches; inf is the whole file (default: 1.5)",
+    )
+    add("--data", type=Path, metavar="DIR", help="has en_ewt-ud-train.conllu")
     add("--peers", type=Path, required=True, metavar="DIR", help="their environment; ./dev sets it")
     add("--bin", type=Path, default=ROOT / "build/bin", metavar="DIR", help="our programs")
-    for name, table in TABLES.items():
-        table.add_arguments(parser.add_argument_group(f"the {name} table"))
     return parser.parse_args()
 
 
-def command_line() -> str:
-    """As it was typed: ./dev puts --peers first."""
-    arguments = sys.argv[3:] if sys.argv[1] == "--peers" else sys.argv[1:]
-    return shlex.join(["./dev", "bench", *arguments])
+def measure(parts: list[str], options: Options, results: Results) -> None:
+    setting = machine.describe(options.peers)
+    setting["Sampling"] = (
+        f"{options.repeats} repeats, {options.peer_seconds} s of each peer in each"
+    )
+    start = time.monotonic()
+    for name in parts:
+        print(f"{name}, at {time.monotonic() - start:.0f} s", file=sys.stderr)
+        section, _, part = name.partition("/")
+        load = machine.OtherLoad()
+        figures = SECTIONS[section].measure_part(part, options)
+        results.add(name, figures, setting, round(load.cores(), 2))
+    print(f"The results are in {results.path}", file=sys.stderr)
 
 
 def main() -> None:
     args = parse_arguments()
-    setting = {**machine.describe(args.peers), "Command": command_line()}
-    figures: dict[str, object] = {"setting": setting}
-    record = ROOT / "build/bench" / f"{datetime.now(UTC):%Y%m%d-%H%M%S}.json"
-    record.parent.mkdir(parents=True, exist_ok=True)
-    for name in args.table:
-        result = TABLES[name].run(args)
-        figures[name] = result.figures
-        record.write_text(json.dumps(figures, indent=2) + "\n", encoding="utf-8")
-        print(result.markdown, end="\n\n", flush=True)
-    for label, text in setting.items():
-        print(f"- {label}: {text}")
-    print(f"The raw figures are in {record}", file=sys.stderr)
+    results = Results(args.results)
+    if args.publish:
+        return page.publish(results, PAGE)
+    if not args.show:
+        parts = select(args.only or SECTIONS)
+        options = Options(args.bin, args.peers, args.data, args.repeats, args.peer_seconds)
+        measure(parts, options, results)
+        results.records = {part: results.records[part] for part in parts}
+    print("\n\n".join(results.tables().values()))
 
 
 if __name__ == "__main__":

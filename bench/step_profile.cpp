@@ -1,40 +1,129 @@
-// Where the time of a training step goes, op by op, on one thread.
+// Where the time of a training step goes, op by op, and how much of it many cores could share.
+// Prints one JSON object.
 //
-//   bench-step_profile PRESET FILE.conllu
+//   bench-step_profile PRESET FILE.conllu [CORES]
 
 #include <fmt/core.h>
 
-#include <chrono>
+#include <algorithm>
+#include <string>
+#include <utility>
 
 #include "autodiff/autodiff.hpp"
+#include "core/loop_probe.hpp"
 #include "tagger/corpus.hpp"
 #include "tagger/presets.hpp"
+#include "timing.hpp"
+
+namespace {
 
 namespace ad = autodiff;
+using ad::Index;
+
+/// Runs each parallel loop on this thread, timing the run of tasks that each core would get.
+struct Cores final : ad::LoopProbe {
+  explicit Cores(int number) : cores(number) {}
+
+  void run(Index count, ad::FunctionRef<void(Index)> task) override {
+    const auto run_range = [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) task(i);
+    };
+    if (inside) return run_range(0, count);
+    inside = true;
+    double longest = 0;
+    const Index team = std::min<Index>(cores, count);
+    shared_seconds += bench::seconds_of([&] {
+      for (Index core = 0; core < team; ++core) {
+        const auto share = [&] { run_range(core * count / team, (core + 1) * count / team); };
+        longest = std::max(longest, bench::seconds_of(share));
+      }
+    });
+    longest_seconds += longest;
+    ++loops;
+    inside = false;
+  }
+
+  int cores;
+  bool inside = false;
+  Index loops = 0;
+  double shared_seconds = 0;   // of all tasks
+  double longest_seconds = 0;  // of the slowest core in each loop
+};
+
+class Training {
+ public:
+  static constexpr Index max_steps = 40;
+
+  Training(const tagger::Preset& preset, const tagger::Corpus& corpus)
+      : preset_(preset),
+        corpus_(corpus),
+        model_(initialized(build_network(preset.architecture, std::ssize(corpus.tags)))),
+        adam_(model_.parameters(), preset.optimizer()) {}
+
+  /// Takes the same batches each time, and returns the mean time of a step.
+  double run(ad::Profile* profile = nullptr) {
+    ad::Rng rng;
+    double seconds = 0;
+    steps_ = 0;
+    for (const auto& batch : ad::multibatch(preset_.batch_sentences, {.shuffle = &rng},
+                                            corpus_.words, corpus_.labels)) {
+      seconds += bench::seconds_of([&] {
+        const auto& [words, labels] = batch;
+        ad::Tape tape(ad::Mode::train, rng.split(), {.profile = profile});
+        tape.backward(ad::cross_entropy(model_(tape.input(words)), labels));
+        const double update = bench::seconds_of([&] { adam_.step(); });
+        if (profile != nullptr) profile->add({"Adam", 1, 0, update});
+      });
+      if (++steps_ == max_steps) break;
+    }
+    return per_step(seconds);
+  }
+
+  [[nodiscard]] double per_step(double total) const { return total / static_cast<double>(steps_); }
+
+ private:
+  static ad::Model initialized(const ad::Model& model) {
+    model.initialize();
+    return model;
+  }
+
+  const tagger::Preset& preset_;
+  const tagger::Corpus& corpus_;
+  ad::Model model_;
+  ad::Adam adam_;
+  Index steps_ = 0;
+};
+
+}  // namespace
 
 int main(int argc, char** argv) try {
-  if (argc != 3) throw ad::ValueError("usage: bench-step_profile PRESET FILE.conllu");
-  const tagger::Preset& preset = tagger::preset_named(argv[1]);
-  const auto corpus = tagger::Corpus::read(argv[2], tagger::Column::upos);
-  ad::set_threads(1);
-  const ad::Model model = build_network(preset.architecture, std::ssize(corpus.tags));
-  model.initialize();
-  ad::Adam adam(model.parameters(), preset.optimizer());
-
-  ad::Rng rng;
-  ad::Profile profile;
-  const auto batches =
-      ad::multibatch(preset.batch_sentences, {.shuffle = &rng}, corpus.words, corpus.labels);
-  for (const auto& [words, labels] : batches) {
-    ad::Tape tape(ad::Mode::train, rng.split(), {.profile = &profile});
-    tape.backward(ad::cross_entropy(model(tape.input(words)), labels));
-    const auto start = std::chrono::steady_clock::now();
-    adam.step();
-    const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-    profile.add({"(Adam step)", 1, 0, time.count()});
+  if (argc != 3 && argc != 4) {
+    throw ad::ValueError("usage: bench-step_profile PRESET FILE.conllu [CORES]");
   }
-  fmt::print("{} steps, {} words\n{}", batches.size(), corpus.words.layout().rows(),
-             to_string(profile));
+  const auto corpus = tagger::Corpus::read(argv[2], tagger::Column::upos);
+  Training training(tagger::preset_named(argv[1]), corpus);
+  Cores cores(argc == 4 ? std::max(1, std::stoi(argv[3])) : 16);
+
+  ad::set_threads(1);
+  training.run();
+  ad::Profile profile;
+  const double step = training.run(&profile);
+
+  ad::set_threads(cores.cores);
+  ad::set_loop_probe(&cores);
+  const double serial = training.run() - training.per_step(cores.shared_seconds);
+  ad::set_loop_probe(nullptr);
+
+  fmt::print(R"({{"step_seconds": {:.6f}, "cores": {}, "serial_seconds": {:.6f}, )"
+             R"("slowest_core_seconds": {:.6f}, "loops": {:.0f}, "ops": {{)",
+             step, cores.cores, serial, training.per_step(cores.longest_seconds),
+             training.per_step(static_cast<double>(cores.loops)));
+  const char* separator = "";
+  for (const ad::Profile::Row& row : profile.rows()) {
+    fmt::print("{}\n  \"{}\": [{:.6f}, {:.6f}]", std::exchange(separator, ","), row.op,
+               training.per_step(row.forward_seconds), training.per_step(row.backward_seconds));
+  }
+  fmt::print("}}}}\n");
 } catch (const std::exception& error) {
   fmt::print(stderr, "{}\n", error.what());
   return 1;

@@ -1,12 +1,14 @@
-"""The benchmark harness. To add a table, write a module that fits Table and list it in run.py."""
+"""The benchmark harness. To add a table, write a module that fits Section and list it."""
 
-import argparse
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol, TypeAlias
 
 ROOT = Path(__file__).resolve().parents[2]
 PEER_SCRIPTS = ROOT / "bench/peers"
+
+Figures: TypeAlias = Any  # what one part measured, as JSON
 
 
 class BenchError(Exception):
@@ -14,18 +16,36 @@ class BenchError(Exception):
 
 
 @dataclass(frozen=True)
-class Result:
-    markdown: str
-    figures: object  # every measurement, fit for JSON
+class Options:
+    programs: Path
+    peers: Path  # their Python environment
+    data: Path | None
+    repeats: int
+    peer_seconds: float
 
 
-class Table(Protocol):
-    def add_arguments(self, group: argparse._ArgumentGroup) -> None: ...
+@dataclass(frozen=True)
+class Goal:
+    """A ratio that must reach its target."""
 
-    def run(self, args: argparse.Namespace) -> Result: ...
+    work: str
+    against: str
+    ratio: float
+    target: float
+
+    @property
+    def met(self) -> bool:
+        return self.ratio >= self.target
 
 
-def positive_int(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
-    return int(text)
+class Section(Protocol):
+    """Its parts are measured one by one, and may come from different runs."""
+
+    @property
+    def PARTS(self) -> Sequence[str]: ...
+
+    def measure_part(self, part: str, options: Options) -> Figures: ...
+
+    def table(self, parts: Mapping[str, Figures]) -> str: ...
+
+    def goals(self, parts: Mapping[str, Figures]) -> list[Goal]: ...

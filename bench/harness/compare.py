@@ -17,12 +17,9 @@ def interleave(
     names = list(contestants)
     results = []
     for repeat in range(repeats):
+        print(f"  {title}, repeat {repeat + 1} of {repeats}", file=sys.stderr)
         first = repeat % len(names)
-        figures = {}
-        for name in names[first:] + names[:first]:
-            print(f"{title}, repeat {repeat + 1} of {repeats}: {name}", file=sys.stderr)
-            figures[name] = contestants[name]()
-        results.append(figures)
+        results.append({name: contestants[name]() for name in names[first:] + names[:first]})
     return results
 
 

@@ -12,7 +12,6 @@ BESIDE_CHECKOUT = ROOT.parent / "shared/data/ud-english-ewt"
 @dataclass(frozen=True)
 class Treebank:
     train: Path
-    test: Path
     train_words: int
 
 
@@ -28,10 +27,9 @@ def download() -> Path:
 def find(folder: Path | None) -> Treebank:
     if folder is None:
         folder = BESIDE_CHECKOUT if BESIDE_CHECKOUT.is_dir() else download()
-    train, test = folder / "en_ewt-ud-train.conllu", folder / "en_ewt-ud-test.conllu"
-    for path in (train, test):
-        if not path.is_file():
-            raise BenchError(f"{path} is missing")
+    train = folder / "en_ewt-ud-train.conllu"
+    if not train.is_file():
+        raise BenchError(f"{train} is missing")
     with train.open("rb") as lines:
         words = sum(line.partition(b"\t")[0].isdigit() for line in lines)
-    return Treebank(train, test, words)
+    return Treebank(train, words)

@@ -4,6 +4,7 @@ import os
 import platform
 import re
 import subprocess
+import time
 from pathlib import Path
 
 from harness import ROOT
@@ -48,3 +49,19 @@ def describe(peers: Path) -> dict[str, str]:
         "autodiff": f"commit {commit}, built with {first_line(compiler, '--version')}",
         "Peers": first_line(peers / "bin/python", "-c", PEER_VERSIONS),
     }
+
+
+class OtherLoad:
+    """How many cores other programs have kept busy since this was made."""
+
+    def __init__(self) -> None:
+        self.start = time.perf_counter()
+        self.before = self.others_seconds()
+
+    def cores(self) -> float:
+        return max(0, self.others_seconds() - self.before) / (time.perf_counter() - self.start)
+
+    @staticmethod
+    def others_seconds() -> float:
+        user, nice, system = map(int, Path("/proc/stat").read_text().split()[1:4])
+        return (user + nice + system) / os.sysconf("SC_CLK_TCK") - sum(os.times()[:4])

@@ -1,25 +1,32 @@
-"""The reference tagger workloads in Thinc and PyTorch; prints one JSON line of figures.
+"""Times a tagger in Thinc or PyTorch, whenever it is asked to.
 
-    python tagger.py PEER ARCH TRAIN TEST [--threads N] [--epochs N]
+    python tagger.py PEER NETWORK FILE.conllu SECONDS
 
-Reading files, extracting features and warming up (compiling too) stay outside the timed regions.
-Speeds are measured on TRAIN. Accuracy, on TEST, is that of the last weights,
-not of their averages.
+It prints "ready". Each line of stdin then names a task (train, tag or tag-one), and is answered by
+a line of JSON. Only the loop over batches is timed, not reading, features, compiling or warming up.
+
+The first time, a task runs batches from all over the file for SECONDS, untimed. Every timing then
+repeats those batches, so whatever the peer caches for a shape is there already.
 """
 
-import argparse
 import json
-import os
 import random
-import resource
+import re
+import sys
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
 
-from workload import PEERS, TAG_BATCH, TRAIN_BATCH, Array, Predict, Step
+import numpy as np
+
+from workload import NETWORKS, TAG_BATCH, TRAIN_BATCH, Array, Network, Predict, Step
 
 Sentence = list[tuple[str, str]]
-Example = tuple[Array, Array]  # a sentence's features and tags
+Batch = tuple[list[Array], list[Array]]  # its sentences' features and tags
+
+GOLDEN_RATIO = 0.6180339887
 
 
 def read_conllu(path: str) -> list[Sentence]:
@@ -39,81 +46,90 @@ def shape_of(word: str) -> str:
     return shape
 
 
+@cache
 def features(word: str) -> list[int]:
     return [zlib.crc32(f.encode()) for f in (word.lower(), word[0], word[-3:], shape_of(word))]
 
 
-def batches(items: list[Example], size: int) -> Iterator[list[Example]]:
-    return (items[i : i + size] for i in range(0, len(items), size))
+def read_batches(path: str) -> tuple[dict[str, list[Batch]], int]:
+    """Each task's batches, in an order of which any start is spread evenly over the file."""
+    sentences = read_conllu(path)
+    tag_ids = {tag: i for i, tag in enumerate(sorted({t for s in sentences for _, t in s}))}
+    words = [np.array([features(w) for w, _ in s], dtype="uint64") for s in sentences]
+    tags = [np.array([tag_ids[t] for _, t in s]) for s in sentences]
+    features.cache_clear()
+
+    def cut(order: list[int], size: int) -> list[Batch]:
+        starts = sorted(range(0, len(order), size), key=lambda i: i // size * GOLDEN_RATIO % 1)
+        parts = (order[start : start + size] for start in starts)
+        return [([words[i] for i in part], [tags[i] for i in part]) for part in parts]
+
+    in_order = list(range(len(sentences)))
+    shuffled = random.Random(0).sample(in_order, len(in_order))
+    batches = {
+        "train": cut(shuffled, TRAIN_BATCH),
+        "tag": cut(in_order, TAG_BATCH),
+        "tag-one": cut(in_order, 1),
+    }
+    return batches, len(tag_ids)
 
 
-def build_peer(peer: str, arch: str, n_tags: int) -> tuple[Step, Predict]:
-    """Imports late, so that the libraries see the thread counts."""
+def build_peer(peer: str, net: Network, n_tags: int) -> tuple[Step, Predict]:
     if peer == "thinc":
         from thinc_tagger import build
 
-        return build(arch, n_tags)
+        return build(net, n_tags)
     import torch_tagger
 
-    return torch_tagger.build(arch, n_tags, variant=peer.removeprefix("torch").lstrip("-"))
+    return torch_tagger.build(net, n_tags, variant=peer.removeprefix("torch").lstrip("-"))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("peer")
-    parser.add_argument("arch", choices=list(PEERS))
-    parser.add_argument("train")
-    parser.add_argument("test")
-    parser.add_argument("--threads", type=int, default=1)
-    parser.add_argument("--epochs", type=int, default=1)
-    args = parser.parse_args()
-    if args.peer not in PEERS[args.arch]:
-        parser.error(f"the peers for {args.arch} are {', '.join(PEERS[args.arch])}")
-    for pool in ("OMP", "MKL", "OPENBLAS", "BLIS"):
-        os.environ[f"{pool}_NUM_THREADS"] = str(args.threads)
-    import numpy as np  # after the thread counts are set
+def warm_up(run: Callable[[Batch], object], batches: list[Batch], seconds: float) -> list[Batch]:
+    """Returns the batches that it reached."""
+    for batch in batches[:2]:
+        run(batch)  # compiles
+    start = time.process_time()
+    for count, batch in enumerate(batches, 1):
+        run(batch)
+        if time.process_time() - start > seconds:
+            return batches[:count]
+    return batches
 
-    files = [read_conllu(args.train), read_conllu(args.test)]
-    tags = sorted({t for file in files for s in file for _, t in s})
-    tag_ids = {tag: i for i, tag in enumerate(tags)}
 
-    def encode(sentence: Sentence) -> Example:
-        words = np.array([features(w) for w, _ in sentence], dtype="uint64")
-        return words, np.array([tag_ids[t] for _, t in sentence])
+def peak_mb() -> float:
+    """ru_maxrss would start at the parent's size."""
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
 
-    train, test = ([encode(s) for s in file] for file in files)
-    del files  # the text does not count towards peak memory
-    step, predict = build_peer(args.peer, args.arch, len(tag_ids))
-    for batch in batches(train[: 2 * TRAIN_BATCH], TRAIN_BATCH):
-        step([w for w, _ in batch], [t for _, t in batch])
 
-    random.seed(0)
-    shuffled = list(train)
-    start = time.perf_counter()
-    for _ in range(args.epochs):
-        random.shuffle(shuffled)
-        for batch in batches(shuffled, TRAIN_BATCH):
-            step([w for w, _ in batch], [t for _, t in batch])
-    train_seconds = time.perf_counter() - start
+def serve(peer: str, network: str, path: str, seconds: str) -> None:
+    batches, n_tags = read_batches(path)
+    step, predict = build_peer(peer, NETWORKS[network], n_tags)
+    samples: dict[str, list[Batch]] = {}
 
-    def tag_all(data: list[Example], size: int) -> tuple[Array, float]:
-        start = time.perf_counter()
-        guesses = np.concatenate([predict([w for w, _ in b]) for b in batches(data, size)])
-        return guesses, len(guesses) / (time.perf_counter() - start)
+    def train(batch: Batch) -> object:
+        return step(*batch)
 
-    guesses, _ = tag_all(test, TAG_BATCH)
-    tag_all(test[:300], 1)
-    figures = {
-        **vars(args),
-        "train_words_per_s": round(args.epochs * sum(len(t) for _, t in train) / train_seconds),
-        "tag_words_per_s": round(tag_all(train, TAG_BATCH)[1]),
-        "tag_one_sentence_words_per_s": round(tag_all(train, 1)[1]),
-        "accuracy": round(float((guesses == np.concatenate([t for _, t in test])).mean()), 4),
-        "peak_rss_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024,
-    }
-    del figures["train"], figures["test"]
-    print(json.dumps(figures))
+    def tag(batch: Batch) -> object:
+        return predict(batch[0])
+
+    print("ready", flush=True)
+    for task in map(str.strip, sys.stdin):
+        run = train if task == "train" else tag
+        if task not in samples:
+            samples[task] = warm_up(run, batches[task], float(seconds))
+        start, cpu_start = time.perf_counter(), time.process_time()
+        for batch in samples[task]:
+            run(batch)
+        answer = {
+            "seconds": time.perf_counter() - start,
+            "cpu_seconds": time.process_time() - cpu_start,
+            "words": sum(len(tags) for batch in samples[task] for tags in batch[1]),
+            "peak_mb": peak_mb(),
+        }
+        print(json.dumps(answer), flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    if len(sys.argv) != 5:
+        sys.exit(__doc__)
+    serve(*sys.argv[1:])

@@ -6,17 +6,21 @@ from thinc import api as t
 import workload as w
 
 
-def build(arch: str, n_tags: int) -> tuple[w.Step, w.Predict]:
+def build(net: w.Network, n_tags: int) -> tuple[w.Step, w.Predict]:
     t.fix_random_seed(0)
-    tables = [t.HashEmbed(w.WIDTH, n, column=i, seed=i, dropout=0.0) for i, n in enumerate(w.ROWS)]
-    mix = t.Maxout(w.WIDTH, w.WIDTH * len(w.ROWS), nP=w.PIECES, dropout=0.0, normalize=True)
+    tables = [
+        t.HashEmbed(net.width, n, column=i, seed=i, dropout=0.0) for i, n in enumerate(w.ROWS)
+    ]
+    mix = t.Maxout(net.width, net.width * len(w.ROWS), nP=net.pieces, dropout=0.0, normalize=True)
     embed = t.with_array(t.chain(t.concatenate(*tables), mix))
-    if arch == "cnn":
-        maxout = t.Maxout(w.WIDTH, w.WIDTH * 3, nP=w.PIECES, dropout=0.0, normalize=True)
-        encode = t.clone(t.residual(t.chain(t.expand_window(1), t.with_array(maxout))), w.DEPTH)
+    if net.encoder == "cnn":
+        span = 2 * net.window + 1
+        maxout = t.Maxout(net.width, net.width * span, nP=net.pieces, dropout=0.0, normalize=True)
+        block = t.chain(t.expand_window(net.window), t.with_array(maxout))
+        encode = t.clone(t.residual(block), w.DEPTH)
     else:
-        encode = t.with_padded(t.LSTM(2 * w.HIDDEN, w.WIDTH, bi=True, depth=w.RECURRENT_DEPTH))
-    output = t.with_array(t.Softmax(n_tags, w.WIDTH if arch == "cnn" else 2 * w.HIDDEN))
+        encode = t.with_padded(t.LSTM(2 * w.HIDDEN, net.width, bi=True, depth=w.RECURRENT_DEPTH))
+    output = t.with_array(t.Softmax(n_tags, net.width if net.encoder == "cnn" else 2 * w.HIDDEN))
     model = t.chain(t.list2ragged(), embed, encode, output)
     model.initialize(X=[np.zeros((3, len(w.ROWS)), dtype="uint64")])
     t.set_dropout_rate(model, w.DROPOUT)

@@ -10,7 +10,7 @@ from torch.nn.utils import rnn
 import workload as w
 
 BUCKETS = 5
-CELLS = {"bilstm": nn.LSTM, "gru": nn.GRU, "rnn": nn.RNN}  # nn.RNN uses tanh
+CELLS = {"lstm": nn.LSTM, "gru": nn.GRU, "rnn": nn.RNN}  # nn.RNN uses tanh
 OPS = NumpyOps()
 
 
@@ -40,33 +40,43 @@ class Buckets:
 
 
 class Maxout(nn.Module):
-    def __init__(self, n_in: int) -> None:
+    def __init__(self, n_in: int, net: w.Network) -> None:
         super().__init__()
-        self.linear, self.norm = nn.Linear(n_in, w.WIDTH * w.PIECES), nn.LayerNorm(w.WIDTH)
+        self.shape = (-1, net.pieces, net.width)
+        self.linear, self.norm = nn.Linear(n_in, net.width * net.pieces), nn.LayerNorm(net.width)
 
     def forward(self, x: Tensor) -> Tensor:
-        best = self.linear(x).view(-1, w.PIECES, w.WIDTH).max(dim=1).values
+        best = self.linear(x).view(self.shape).max(dim=1).values
         return F.dropout(self.norm(best), w.DROPOUT, self.training)
 
 
 class Cnn(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, net: w.Network) -> None:
         super().__init__()
-        self.blocks = nn.ModuleList(Maxout(w.WIDTH * 3) for _ in range(w.DEPTH))
+        self.window = net.window
+        n_in = (2 * net.window + 1) * net.width
+        self.blocks = nn.ModuleList(Maxout(n_in, net) for _ in range(w.DEPTH))
 
     def forward(self, x: Tensor, lengths: Tensor) -> Tensor:
-        inside = torch.ones(len(x) + 1, 1)
-        inside[lengths.cumsum(0)] = 0
+        n, window = len(x), self.window
+        joined = torch.ones(n + 1, 1)  # whether a row is in the sentence of the row before it
+        joined[lengths.cumsum(0)] = 0
+        before, after = [joined[:-1]], [joined[1:]]  # likewise at each distance
+        for _ in range(1, window):
+            before.append(joined[:-1] * before[-1].roll(1, 0))
+            after.append(joined[1:] * after[-1].roll(-1, 0))
         for block in self.blocks:
-            edged = F.pad(x, (0, 0, 1, 1))
-            x = x + block(torch.cat([edged[:-2] * inside[:-1], x, edged[2:] * inside[1:]], 1))
+            edged = F.pad(x, (0, 0, window, window))
+            left = [edged[k : k + n] * before[window - 1 - k] for k in range(window)]
+            right = [edged[window + 1 + k : window + 1 + k + n] * after[k] for k in range(window)]
+            x = x + block(torch.cat([*left, x, *right], 1))
         return x
 
 
 class PackedRecurrent(nn.Module):
-    def __init__(self, cell: type[nn.RNNBase]) -> None:
+    def __init__(self, net: w.Network) -> None:
         super().__init__()
-        self.layers = cell(w.WIDTH, w.HIDDEN, w.RECURRENT_DEPTH, bidirectional=True)
+        self.layers = CELLS[net.encoder](net.width, w.HIDDEN, w.RECURRENT_DEPTH, bidirectional=True)
 
     def forward(self, x: Tensor, lengths: Tensor) -> Tensor:
         if len(lengths) == 1:
@@ -79,9 +89,10 @@ class PackedRecurrent(nn.Module):
 class BucketedRecurrent(nn.Module):
     """Padded input reaches oneDNN's kernels; each direction runs apart, so padding comes last."""
 
-    def __init__(self, cell: type[nn.RNNBase]) -> None:
+    def __init__(self, net: w.Network) -> None:
         super().__init__()
-        widths = [w.WIDTH] + [2 * w.HIDDEN] * (w.RECURRENT_DEPTH - 1)
+        cell = CELLS[net.encoder]
+        widths = [net.width] + [2 * w.HIDDEN] * (w.RECURRENT_DEPTH - 1)
         self.layers = nn.ModuleList(
             nn.ModuleList(cell(n, w.HIDDEN, batch_first=True) for _ in range(2)) for n in widths
         )
@@ -98,17 +109,23 @@ class BucketedRecurrent(nn.Module):
 
 
 class TransformerBlock(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, width: int, compiled: bool) -> None:
         super().__init__()
-        self.qkv = nn.Sequential(nn.LayerNorm(w.WIDTH), nn.Linear(w.WIDTH, 3 * w.WIDTH))
-        self.merge = nn.Sequential(nn.Linear(w.WIDTH, w.WIDTH), nn.Dropout(w.DROPOUT))
+        self.qkv = nn.Sequential(nn.LayerNorm(width), nn.Linear(width, 3 * width))
+        self.merge = nn.Sequential(nn.Linear(width, width), nn.Dropout(w.DROPOUT))
         self.feed_forward = nn.Sequential(
-            nn.LayerNorm(w.WIDTH),
-            nn.Linear(w.WIDTH, w.FEED_FORWARD),
+            nn.LayerNorm(width),
+            nn.Linear(width, w.FEED_FORWARD),
             nn.GELU(),
-            nn.Linear(w.FEED_FORWARD, w.WIDTH),
+            nn.Linear(w.FEED_FORWARD, width),
             nn.Dropout(w.DROPOUT),
         )
+        # The buckets' shapes depend on the data, so only the part after attention is compiled.
+        self.finish = torch.compile(self._finish, dynamic=True) if compiled else self._finish
+
+    def _finish(self, x: Tensor, attended: Tensor) -> Tensor:
+        x = x + self.merge(attended)
+        return x + self.feed_forward(x)
 
     def forward(self, x: Tensor, buckets: Buckets) -> Tensor:
         attended = []
@@ -116,16 +133,16 @@ class TransformerBlock(nn.Module):
             q, k, v = part.view(*mask.shape, 3, w.HEADS, -1).permute(2, 0, 3, 1, 4)
             heads = F.scaled_dot_product_attention(q, k, v, mask[:, None, None])
             attended.append(heads.transpose(1, 2).flatten(2))
-        x = x + self.merge(buckets.unpad(attended))
-        return x + self.feed_forward(x)
+        return self.finish(x, buckets.unpad(attended))
 
 
 class Transformer(nn.Module):
-    def __init__(self, bucket_count: int) -> None:
+    def __init__(self, width: int, variant: str) -> None:
         super().__init__()
-        self.bucket_count, self.norm = bucket_count, nn.LayerNorm(w.WIDTH)
-        self.blocks = nn.ModuleList(TransformerBlock() for _ in range(w.DEPTH))
-        self.positions = torch.from_numpy(OPS.position_encode(1024, w.WIDTH))
+        self.bucket_count, self.norm = BUCKETS if variant else 1, nn.LayerNorm(width)
+        compiled = variant == "compiled"
+        self.blocks = nn.ModuleList(TransformerBlock(width, compiled) for _ in range(w.DEPTH))
+        self.positions = torch.from_numpy(OPS.position_encode(1024, width))
 
     def forward(self, x: Tensor, lengths: Tensor) -> Tensor:
         starts = (lengths.cumsum(0) - lengths).repeat_interleave(lengths)
@@ -137,22 +154,21 @@ class Transformer(nn.Module):
 
 
 class Tagger(nn.Module):
-    def __init__(self, arch: str, n_tags: int, variant: str) -> None:
+    def __init__(self, net: w.Network, n_tags: int, variant: str) -> None:
         super().__init__()
-        self.tables = nn.ModuleList(nn.EmbeddingBag(n, w.WIDTH, mode="sum") for n in w.ROWS)
+        self.tables = nn.ModuleList(nn.EmbeddingBag(n, net.width, mode="sum") for n in w.ROWS)
         for table in self.tables:
             nn.init.uniform_(table.weight, -0.1, 0.1)
-        self.mix = Maxout(w.WIDTH * len(w.ROWS))
+        self.mix = Maxout(net.width * len(w.ROWS), net)
         self.encode: nn.Module
-        if arch == "cnn":
-            self.encode = Cnn()
-        elif arch in CELLS:
-            recurrent = BucketedRecurrent if variant == "bucketed" else PackedRecurrent
-            self.encode = recurrent(CELLS[arch])
+        if net.encoder == "cnn":
+            self.encode = Cnn(net)
+        elif net.encoder in CELLS:
+            self.encode = (BucketedRecurrent if variant == "bucketed" else PackedRecurrent)(net)
         else:
-            self.encode = Transformer(BUCKETS if variant == "bucketed" else 1)
-        self.out = nn.Linear(2 * w.HIDDEN if arch in CELLS else w.WIDTH, n_tags)
-        compiled = variant == "compiled"
+            self.encode = Transformer(net.width, variant)
+        self.out = nn.Linear(2 * w.HIDDEN if net.encoder in CELLS else net.width, n_tags)
+        compiled = variant == "compiled" and net.encoder == "cnn"
         self.score = torch.compile(self._score, dynamic=True) if compiled else self._score
 
     def _score(self, x: Tensor, lengths: Tensor) -> Tensor:
@@ -165,9 +181,9 @@ class Tagger(nn.Module):
         return self.score(torch.cat(vectors, dim=1), torch.tensor([len(s) for s in words]))
 
 
-def build(arch: str, n_tags: int, variant: str) -> tuple[w.Step, w.Predict]:
+def build(net: w.Network, n_tags: int, variant: str) -> tuple[w.Step, w.Predict]:
     torch.manual_seed(0)
-    model = Tagger(arch, n_tags, variant)
+    model = Tagger(net, n_tags, variant)
     params = list(model.parameters())
     averages = [p.detach().clone() for p in params]
     adam = torch.optim.AdamW(params, w.LEARN_RATE, weight_decay=w.DECAY, fused=True)

@@ -13,12 +13,14 @@
 #include "autodiff/core/runtime.hpp"
 #include "core/cpu_quota.hpp"
 #include "core/fail.hpp"
+#include "core/loop_probe.hpp"
 
 namespace autodiff {
 namespace {
 
 constexpr int max_threads = 1024;
 std::atomic<int> chosen_threads{0};
+constinit thread_local LoopProbe* loop_probe = nullptr;
 
 // Follows the affinity mask.
 int visible_cores() {
@@ -78,7 +80,10 @@ void set_threads(int count) {
   chosen_threads = count;
 }
 
+void set_loop_probe(LoopProbe* probe) { loop_probe = probe; }
+
 void run_tasks(Index count, FunctionRef<void(Index)> task) {
+  if (count > 1 && loop_probe != nullptr) return loop_probe->run(count, task);
   if (count > 1 && threads() > 1 && visible_cores() > 1) {
     if (const Workers workers; workers) {
       return Workers::run(std::min(threads(), visible_cores()), count, task);
