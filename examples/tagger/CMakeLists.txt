@@ -16,4 +16,8 @@ autodiff_add_program(autodiff-tagger SOURCES main.cpp LIBRARIES autodiff_tagger 
 if(AUTODIFF_BUILD_TESTS)
   add_test(NAME tagger-command-line WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
            COMMAND bash tests/tagger/command_line.sh $<TARGET_FILE:autodiff-tagger>)
+  if(NOT AUTODIFF_SANITIZE)
+    add_test(NAME tagger-kills WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+             COMMAND bash tests/tagger/kill_test.sh $<TARGET_FILE:autodiff-tagger> 8)
+  endif()
 endif()

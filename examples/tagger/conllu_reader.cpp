@@ -67,11 +67,6 @@ std::optional<Id> parse_id(std::string_view text) {
   return Id{text[mark] == '-' ? Id::Kind::range : Id::Kind::empty_node, *first, *second};
 }
 
-std::string quoted(std::string_view field) {
-  const std::string_view start = first_code_points(field, 30);
-  return fmt::format("'{}{}'", start, start.size() < field.size() ? "..." : "");
-}
-
 }  // namespace
 
 bool ConlluReader::read(Sentence& sentence) {
@@ -114,7 +109,7 @@ void ConlluReader::add_token(std::string_view line, Sentence& sentence) {
   if (form.empty()) lines_.fail("the word's form is empty");
   for (const std::string_view tag : {upos, xpos}) {
     if (tag.starts_with(' ') || tag.ends_with(' ')) {
-      lines_.fail(fmt::format("the tag {} starts or ends with a space", quoted(tag)));
+      lines_.fail(fmt::format("the tag {} starts or ends with a space", in_quotes(tag)));
     }
   }
   if (sentence.size() == max_sentence_words) {
@@ -126,13 +121,15 @@ void ConlluReader::add_token(std::string_view line, Sentence& sentence) {
     return Sentence::Field{static_cast<std::uint32_t>(offset),
                            static_cast<std::uint32_t>(field.size())};
   };
-  sentence.words_.push_back({place(form), place(upos), place(xpos)});
+  sentence.words_.push_back(
+      {place(form), place(upos), place(xpos),
+       static_cast<std::uint32_t>(lines_.line_number() - sentence.line_number_)});
 }
 
 // Fails unless the ID may come next. Returns whether it is a word's.
 bool ConlluReader::check_id(std::string_view id, std::size_t words_before) {
   const std::optional<Id> parsed = parse_id(id);
-  if (!parsed) lines_.fail(fmt::format("the ID {} is not like 3, 3-4 or 3.1", quoted(id)));
+  if (!parsed) lines_.fail(fmt::format("the ID {} is not like 3, 3-4 or 3.1", in_quotes(id)));
   const auto [kind, first, second] = *parsed;
   if (kind == Id::Kind::empty_node) {
     if (first == words_before) return false;

@@ -158,6 +158,18 @@ std::optional<ByteOrder> utf16_order(Lookahead& input) {
   return std::nullopt;
 }
 
+void refuse_other_packing(Lookahead& input) {
+  for (const auto& [magic, format] : {std::pair{"PK\3\4"sv, "zip"},
+                                      {"BZh9"sv, "bzip2"},
+                                      {"\xFD"
+                                       "7zXZ"sv,
+                                       "xz"},
+                                      {"\x28\xB5\x2F\xFD"sv, "zstd"}}) {
+    if (!input.starts_with(magic)) continue;
+    throw FileError(fmt::format("this is a {} file; unpack it, as only gzip is read", format));
+  }
+}
+
 }  // namespace
 
 std::unique_ptr<ByteSource> decode_text(std::unique_ptr<ByteSource> source) {
@@ -165,6 +177,7 @@ std::unique_ptr<ByteSource> decode_text(std::unique_ptr<ByteSource> source) {
   if (input->starts_with("\x1F\x8B")) {
     input = std::make_unique<Lookahead>(std::make_unique<GzipSource>(std::move(input)));
   }
+  refuse_other_packing(*input);
   if (const auto order = utf16_order(*input)) {
     return std::make_unique<Utf16Source>(std::move(input), *order);
   }

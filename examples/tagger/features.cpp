@@ -22,17 +22,6 @@ void check(UErrorCode status) {
   if (U_FAILURE(status)) throw autodiff::Error(std::string("ICU: ") + u_errorName(status));
 }
 
-std::string to_nfc(std::string_view word) {
-  UErrorCode status = U_ZERO_ERROR;
-  const icu::Normalizer2* nfc = icu::Normalizer2::getNFCInstance(status);
-  check(status);
-  std::string result;
-  icu::StringByteSink sink(&result);
-  nfc->normalizeUTF8(0, word, sink, nullptr, status);
-  check(status);
-  return result;
-}
-
 std::string to_lower(std::string_view word) {
   constexpr const char* no_locale = "";
   UErrorCode status = U_ZERO_ERROR;
@@ -88,6 +77,17 @@ WordFeatures short_ascii_features(std::string_view word) {
 }
 
 }  // namespace
+
+std::string to_nfc(std::string_view word) {
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::Normalizer2* nfc = icu::Normalizer2::getNFCInstance(status);
+  check(status);
+  std::string result;
+  icu::StringByteSink sink(&result);
+  nfc->normalizeUTF8(0, word, sink, nullptr, status);
+  check(status);
+  return result;
+}
 
 std::array<std::string, feature_count> feature_strings(std::string_view word) {
   if (find_invalid_utf8(word) != std::string_view::npos) {

@@ -9,6 +9,7 @@
 
 #include "autodiff/core/error.hpp"
 #include "autodiff/core/runtime.hpp"
+#include "tagger/stop_signals.hpp"
 #include "tagger/tag_stream.hpp"
 #include "tagger/train.hpp"
 
@@ -17,6 +18,7 @@ namespace {
 
 constexpr int failure_status = 1;
 constexpr int usage_status = 2;
+constexpr int stopped_status = 3;
 
 // CLI11 alone would read 010 as octal, and -1 as a huge unsigned number.
 CLI::Validator whole_number(std::uint64_t least, std::uint64_t most) {
@@ -45,11 +47,22 @@ void add_threads(CLI::App& command) {
       ->transform(whole_number(1, 1024));
 }
 
+// Unlike fmt::print, this does not throw: a log that cannot be written must not end a run.
+void say(const std::string& line) { std::fprintf(stderr, "%s\n", line.c_str()); }
+
+void print_start(Position done, const TrainOptions& options) {
+  if (!options.resume) return;
+  say(done.epochs == 0 && done.batches == 0
+          ? fmt::format("nothing to resume in {}; starting afresh", options.checkpoint_path())
+          : fmt::format("resuming after {} of {} epochs and {} batches", done.epochs,
+                        options.preset.epochs, done.batches));
+}
+
 void print_epoch(const EpochReport& report, Index epochs) {
   const std::string dev =
       report.dev ? fmt::format("  dev accuracy {:.2f}%", 100 * report.dev->accuracy()) : "";
-  fmt::print(stderr, "epoch {}/{}  loss {:.4f}{}  {:.0f} words/s\n", report.epoch, epochs,
-             report.loss, dev, report.words_per_second);
+  say(fmt::format("epoch {}/{}  loss {:.4f}{}  {:.0f} words/s", report.epoch, epochs, report.loss,
+                  dev, report.words_per_second));
 }
 
 struct TrainCommand {
@@ -78,6 +91,7 @@ struct TrainCommand {
         ->transform(whole_number(0, UINT64_MAX))
         ->capture_default_str();
     command.add_option("--device", device, "cpu, cuda or cuda:N")->capture_default_str();
+    command.add_flag("--resume", options.resume, "Continue from MODEL.checkpoint, if it is there");
     add_threads(command);
     command.callback([this] { run(); });
   }
@@ -87,7 +101,20 @@ struct TrainCommand {
     if (epochs > 0) options.preset.epochs = epochs;
     options.column = column == column_name(Column::upos) ? Column::upos : Column::xpos;
     options.device = autodiff::Device::parse(device);
-    train(options, [&](const EpochReport& report) { print_epoch(report, options.preset.epochs); });
+    const TrainHooks hooks{
+        .on_warning = [](const std::string& warning) { say("warning: " + warning); },
+        .on_start =
+            [&](Position done) {
+              catch_stop_signals();
+              std::signal(SIGPIPE, SIG_IGN);  // Ctrl-C also ends the `tee` that reads our log
+              print_start(done, options);
+            },
+        .on_epoch = [&](const EpochReport& report) { print_epoch(report, options.preset.epochs); },
+        .should_stop = stop_requested};
+    stopped = !train(options, hooks);
+    if (!stopped) return;
+    say(fmt::format("stopped; the same command with --resume continues from {}",
+                    options.checkpoint_path()));
   }
 
   TrainOptions options;
@@ -95,6 +122,7 @@ struct TrainCommand {
   std::string column = "upos";
   std::string device = "cpu";
   Index epochs = 0;
+  bool stopped = false;
 };
 
 struct TagCommand {
@@ -164,7 +192,7 @@ int run(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : usage_status;
   }
-  return 0;
+  return train_command.stopped ? stopped_status : 0;
 }
 
 }  // namespace

@@ -6,14 +6,11 @@
 #include <autodiff/core/error.hpp>
 
 namespace tagger {
-namespace {
 
 bool fits_in_field(std::string_view tag) {
   return !tag.empty() &&
          std::ranges::none_of(tag, [](char c) { return c == '\t' || c == '\n' || c == '\r'; });
 }
-
-}  // namespace
 
 std::string_view Sentence::tag(std::size_t word, Column column) const {
   const std::string_view tag = view(words_[word].tag(column));

@@ -18,6 +18,9 @@ constexpr std::string_view column_name(Column column) {
 /// The tag of a word that has none.
 inline constexpr std::string_view no_tag = "_";
 
+/// Whether a tag can be written: it is not empty, and holds no tab or line break.
+bool fits_in_field(std::string_view tag);
+
 /// One block of CoNLL-U lines, kept as written. Comments, multiword ranges and empty nodes are in
 /// the text but are not words, so a block of comments alone is a sentence of no words.
 class Sentence {
@@ -37,6 +40,11 @@ class Sentence {
   /// Where the block starts in its file, counting from 1.
   [[nodiscard]] std::int64_t line_number() const { return line_number_; }
 
+  /// Where one of its words stands.
+  [[nodiscard]] std::int64_t line_number(std::size_t word) const {
+    return line_number_ + words_[word].line;
+  }
+
   /// Appends the lines and a blank one to `out`, with `column` replaced by one tag for each word.
   /// Throws ValueError, and appends nothing, if the count is wrong or a tag would break the format.
   void append_to(std::string& out, Column column, std::span<const std::string_view> tags) const;
@@ -52,6 +60,7 @@ class Sentence {
     Field form;
     Field upos;
     Field xpos;
+    std::uint32_t line;  // counted from the block's first
 
     [[nodiscard]] Field tag(Column column) const { return column == Column::upos ? upos : xpos; }
   };

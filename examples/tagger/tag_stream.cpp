@@ -8,12 +8,19 @@ namespace {
 // `storage` keeps its sentences from batch to batch, so that their memory is reused.
 std::span<const Sentence> read_batch(ConlluReader& reader, std::size_t limit,
                                      std::vector<Sentence>& storage, bool& at_end) {
+  // Each keeps the room of the longest sentence that it has held, which adds up.
+  std::size_t kept = 0;
+  for (const Sentence& sentence : storage) kept += sentence.text().capacity();
+  if (kept > 2 * max_batch_bytes) storage.clear();
+
   std::size_t count = 0;
-  for (std::size_t words = 0; count < limit && words < max_batch_words; ++count) {
+  for (std::size_t words = 0, bytes = 0;
+       count < limit && words < max_batch_words && bytes < max_batch_bytes; ++count) {
     if (count == storage.size()) storage.emplace_back();
     at_end = !reader.read(storage[count]);
     if (at_end) break;
     words += std::max<std::size_t>(storage[count].size(), 1);
+    bytes += storage[count].text().size();
   }
   return std::span(storage).first(count);
 }

@@ -8,8 +8,9 @@
 
 namespace tagger {
 
-/// A batch also ends once it has this many words, which keeps memory flat whatever the input.
+/// A batch also ends once it has this many words or bytes, which keeps memory flat on any input.
 inline constexpr std::size_t max_batch_words = 16'384;
+inline constexpr std::size_t max_batch_bytes = std::size_t{4} << 20;
 
 /// Copies sentences from `reader` to `writer` with the tagger's column filled in. Each batch is
 /// written and flushed before the next is read.

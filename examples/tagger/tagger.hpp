@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "autodiff/io/safetensors.hpp"
 #include "autodiff/layers/model.hpp"
 #include "tagger/network.hpp"
 #include "tagger/sentence.hpp"
@@ -22,6 +23,9 @@ class Tagger {
 
   /// `weights` says in the file which weights these are: "averaged" or "last".
   void save(const std::string& path, const std::string& weights) const;
+
+  /// The version of the features and the network's sizes, each under a name fit for messages.
+  [[nodiscard]] autodiff::Metadata settings() const;
 
   /// The best tag for each row of a batch of word features. The views last as long as the tagger.
   [[nodiscard]] std::vector<std::string_view> predict(const autodiff::Ragged& words) const;

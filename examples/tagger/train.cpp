@@ -4,23 +4,30 @@
 
 #include <algorithm>
 #include <chrono>
-#include <filesystem>
 
 #include "autodiff/autodiff.hpp"
+#include "tagger/data_audit.hpp"
 #include "tagger/progress_bar.hpp"
+#include "tagger/run_files.hpp"
 
 namespace tagger {
 namespace {
 
 namespace ad = autodiff;
 
-void check_destination(const TrainOptions& options) {
-  for (const std::string& input : {options.train_path, options.dev_path}) {
-    if (std::error_code missing; std::filesystem::equivalent(input, options.model_path, missing)) {
-      throw ad::FileError(fmt::format("{}: the model would overwrite its own data", input));
-    }
-  }
-  ad::check_writable(options.model_path);
+struct Data {
+  Corpus train;
+  std::optional<Corpus> dev;
+};
+
+Data read_data(const TrainOptions& options, const TrainHooks& hooks) {
+  DataAudit audit, dev_audit;
+  Data data{audit.read(options.train_path, options.column)};
+  std::ranges::for_each(audit.warnings(data.train), hooks.on_warning);
+  if (options.dev_path.empty()) return data;
+  data.dev = dev_audit.read(options.dev_path, options.column);
+  std::ranges::for_each(dev_audit.dev_warnings(*data.dev, data.train, audit), hooks.on_warning);
+  return data;
 }
 
 class Trainer {
@@ -31,26 +38,48 @@ class Trainer {
         options_(options),
         adam_(network_.parameters(), options.preset.optimizer()) {}
 
-  EpochReport run_epoch(Index epoch) {
+  /// Everything that changes as the run goes on.
+  void track_in(ad::Checkpoint& checkpoint) {
+    checkpoint.track("model", network_);
+    checkpoint.track("adam", adam_);
+    checkpoint.track("epochs", done_.epochs);
+    checkpoint.track("batches", done_.batches);
+    checkpoint.track("loss", loss_);
+    checkpoint.track("tagged", tagged_);
+  }
+
+  [[nodiscard]] Position done() const { return done_; }
+
+  /// Runs the next epoch, or what is left of it. Returns nothing if it was stopped.
+  std::optional<EpochReport> run_epoch(const std::function<bool()>& should_stop) {
     // An epoch's order and dropout masks follow from the seed and its number alone.
+    const Index epoch = done_.epochs + 1;
     ad::Rng rng = ad::Rng(options_.seed).fork(epoch);
-    const Index total_words = corpus_.words.layout().rows();
-    ProgressBar progress(fmt::format("epoch {}/{}", epoch, options_.preset.epochs), total_words);
+    auto batches = ad::multibatch(options_.preset.batch_sentences, {.shuffle = &rng}, corpus_.words,
+                                  corpus_.labels);
+    batches.seek(0, done_.batches);
+    for (Index skipped = 0; skipped < done_.batches; ++skipped) rng.split();
+
+    const Index all_words = corpus_.words.layout().rows();
+    ProgressBar progress(fmt::format("epoch {}/{}", epoch, options_.preset.epochs), all_words);
+    const Index words_before = all_words * done_.batches / batches.size();  // roughly, for the bar
     const auto start = std::chrono::steady_clock::now();
-    double loss = 0;
-    double tagged = 0;
     Index words_done = 0;
-    for (const auto& [words, labels] : ad::multibatch(
-             options_.preset.batch_sentences, {.shuffle = &rng}, corpus_.words, corpus_.labels)) {
+    for (const auto& [words, labels] : batches) {
+      if (should_stop()) return std::nullopt;
       const auto gold = labels.data().values<Index>();
       const auto count = static_cast<double>(
           std::count_if(gold.begin(), gold.end(), [](Index label) { return label >= 0; }));
-      loss += count * step(words, labels.data(), rng.split());
-      tagged += count;
-      progress.update(words_done += words.layout().rows());
+      loss_ += count * step(words, labels.data(), rng.split());
+      tagged_ += count;
+      ++done_.batches;
+      words_done += words.layout().rows();
+      progress.update(std::min(all_words, words_before + words_done));
     }
     const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-    return {epoch, loss / tagged, static_cast<double>(total_words) / time.count()};
+    done_ = {epoch, 0};
+    return EpochReport{epoch, std::exchange(loss_, 0) / std::exchange(tagged_, 0),
+                       static_cast<double>(words_done) / time.count()};
   }
 
   ad::AveragesScope use_averages() { return adam_.use_averages(); }
@@ -69,29 +98,69 @@ class Trainer {
   ad::Model network_;
   const TrainOptions& options_;
   ad::Adam adam_;
+  Position done_;
+  double loss_ = 0;  // summed over the epoch's tagged words so far
+  double tagged_ = 0;
 };
+
+// A job may well be resumed on another machine, so this is no reason to refuse.
+void warn_of_other_kernels(std::string& kernels, const TrainHooks& hooks) {
+  const std::string before = std::exchange(kernels, ad::instruction_set());
+  if (before == kernels) return;
+  hooks.on_warning(
+      fmt::format("the run began with {} kernels and goes on with {}, so its rounding will differ",
+                  before, kernels));
+}
+
+// After the last epoch the model matters more, and is small enough that it may still fit.
+void save_after_epoch(const ad::Checkpoint& checkpoint, bool is_last, const TrainHooks& hooks) {
+  try {
+    checkpoint.save();
+  } catch (const ad::FileError& error) {
+    if (!is_last) throw;
+    hooks.on_warning(error.what());
+  }
+}
 
 }  // namespace
 
-void train(const TrainOptions& options, const std::function<void(const EpochReport&)>& report) {
-  check_destination(options);
-  const Corpus corpus = Corpus::read(options.train_path, options.column);
-  std::optional<Corpus> dev;
-  if (!options.dev_path.empty()) dev = Corpus::read(options.dev_path, options.column);
-
-  const Tagger tagger(options.preset.architecture, corpus.tags, options.column,
+bool train(const TrainOptions& options, const TrainHooks& hooks) {
+  check_destinations(options);
+  const Data data = read_data(options, hooks);
+  const Tagger tagger(options.preset.architecture, data.train.tags, options.column,
                       {.device = options.device, .seed = options.seed});
-  Trainer trainer(corpus, tagger, options);
-  for (Index epoch = 1; epoch <= options.preset.epochs; ++epoch) {
-    EpochReport result = trainer.run_epoch(epoch);
-    if (dev) {
-      const auto averaged = trainer.use_averages();
-      result.dev = evaluate(tagger, *dev);
+  Trainer trainer(data.train, tagger, options);
+
+  ad::Checkpoint checkpoint(options.checkpoint_path(),
+                            {.settings = run_settings(options, tagger, data.train, data.dev)});
+  std::string kernels = ad::instruction_set();
+  checkpoint.track("kernels", kernels);
+  trainer.track_in(checkpoint);
+  if (options.resume) {
+    checkpoint.restore();
+    warn_of_other_kernels(kernels, hooks);
+  } else {
+    keep_unfinished_checkpoint(options, hooks);
+  }
+  check_room(options, tagger, hooks);
+
+  hooks.on_start(trainer.done());
+  while (trainer.done().epochs < options.preset.epochs) {
+    std::optional<EpochReport> report = trainer.run_epoch(hooks.should_stop);
+    if (!report) {
+      checkpoint.save();
+      return false;
     }
-    report(result);
+    if (data.dev) {
+      const auto averaged = trainer.use_averages();
+      report->dev = evaluate(tagger, *data.dev);
+    }
+    save_after_epoch(checkpoint, report->epoch == options.preset.epochs, hooks);
+    hooks.on_epoch(*report);
   }
   const auto averaged = trainer.use_averages();
   tagger.save(options.model_path, "averaged");
+  return true;
 }
 
 }  // namespace tagger

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 #include <string_view>
 
 namespace tagger {
@@ -16,5 +17,8 @@ int next_code_point(std::string_view text, std::size_t& position);
 /// The first or last `count` code points of valid UTF-8, or all if there are fewer.
 std::string_view first_code_points(std::string_view text, int count);
 std::string_view last_code_points(std::string_view text, int count);
+
+/// Text from a file, for a message: shortened, in quotes, and with control characters as "\x1B".
+std::string in_quotes(std::string_view text);
 
 }  // namespace tagger

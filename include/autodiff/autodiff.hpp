@@ -8,6 +8,8 @@
 #include "autodiff/core/ragged.hpp"
 #include "autodiff/core/runtime.hpp"
 #include "autodiff/io/batching.hpp"
+#include "autodiff/io/checkpoint.hpp"
+#include "autodiff/io/npy.hpp"
 #include "autodiff/io/safetensors.hpp"
 #include "autodiff/io/save.hpp"
 #include "autodiff/layers/activation.hpp"

@@ -36,11 +36,25 @@ std::shared_ptr<const std::vector<Index>> BatchPlan::order(Index pass) const {
   return order;
 }
 
-void BatchPlan::check_position(Index pass, Index batch) const {
+void BatchPlan::seek(Position position) {
   const Check check("seek");
-  check.at_least("the pass", pass, 0);
-  check.at_least("the batch", batch, 0);
-  if (batch > size()) check.fail<ValueError>("a pass has {} batches, not {}", size(), batch);
+  check.at_least("the pass", position.pass, 0);
+  check.at_least("the batch", position.batch, 0);
+  if (position.batch > size()) {
+    check.fail<ValueError>("a pass has {} batches, not {}", size(), position.batch);
+  }
+  next_ = reached_ = position;
+}
+
+BatchPlan::Position BatchPlan::start_loop() {
+  const Position start = std::exchange(next_, {next_.pass + 1, 0});
+  arrive(start);
+  return start;
+}
+
+void BatchPlan::arrive(Position position) {
+  reached_ = position.batch < size() ? Position{position.pass, position.batch + 1}
+                                     : Position{position.pass + 1, 0};
 }
 
 Index count_items(const Tensor& items) {

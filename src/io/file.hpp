@@ -4,10 +4,27 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <ctime>
 #include <span>
 #include <string>
 
+#include "autodiff/core/error.hpp"
+
 namespace autodiff {
+
+/// Runs `body`, and puts "context: " before the message of any FileError.
+template <class Body>
+auto with_context(std::string_view context, const Body& body) {
+  try {
+    return body();
+  } catch (FileError& error) {
+    error.add_context(context);
+    throw;
+  }
+}
+
+/// Whether nothing is there. If that cannot be told, false: opening the path then says why.
+bool is_absent(const std::string& path);
 
 /// Closes a file descriptor.
 class Descriptor {
@@ -19,8 +36,8 @@ class Descriptor {
 
   [[nodiscard]] int get() const { return number_; }
 
-  /// Takes another descriptor; false if closing the old one reported an error.
-  bool reset(int number = -1);
+  /// Closes it, and takes another.
+  void reset(int number = -1);
 
  private:
   int number_;
@@ -31,16 +48,23 @@ class InputFile {
  public:
   explicit InputFile(std::string path);
 
+  [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] std::uint64_t size() const { return size_; }
   void read(std::uint64_t offset, std::span<std::byte> bytes) const;
+  [[nodiscard]] std::string read_text(std::uint64_t offset, std::uint64_t size) const;
+
+  /// Throws if the file has been written to since it was opened. Replacing it by name is harmless.
+  void check_unchanged() const;
 
  private:
   std::string path_;
   Descriptor descriptor_;
   std::uint64_t size_ = 0;
+  std::timespec modified_{};
 };
 
 /// Writes to a temporary file beside the target, which `commit` renames and the destructor removes.
+/// One that a killed process has left is removed by the next writer of that target.
 class AtomicFile {
  public:
   explicit AtomicFile(std::string path);

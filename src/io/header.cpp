@@ -158,12 +158,25 @@ std::string format_header(const Header& header) {
   return text;
 }
 
-std::string quoted_name(std::string_view name) {
+std::string printable(std::string_view text) {
   constexpr std::size_t longest = 100;
   const std::string escaped =
-      Json(name.substr(0, longest)).dump(-1, ' ', false, Json::error_handler_t::replace);
-  return fmt::format("'{}{}'", escaped.substr(1, escaped.size() - 2),
-                     name.size() > longest ? "..." : "");
+      Json(text.substr(0, longest)).dump(-1, ' ', false, Json::error_handler_t::replace);
+  return escaped.substr(1, escaped.size() - 2) + (text.size() > longest ? "..." : "");
+}
+
+std::string quoted_name(std::string_view name) { return fmt::format("'{}'", printable(name)); }
+
+std::string first_few(const std::vector<std::string>& items, std::string_view separator) {
+  const auto shown = std::span(items).first(std::min<std::size_t>(items.size(), 5));
+  const std::size_t more = items.size() - shown.size();
+  return fmt::format("{}{}", fmt::join(shown, separator),
+                     more > 0 ? fmt::format(" and {} more", more) : "");
+}
+
+std::string quoted_names(std::vector<std::string> names) {
+  for (std::string& name : names) name = quoted_name(name);
+  return first_few(names, ", ");
 }
 
 }  // namespace autodiff

@@ -37,7 +37,16 @@ Header parse_header(std::string_view text);
 /// Padded with spaces to a multiple of 8 bytes. Throws ValueError for text that is not UTF-8.
 std::string format_header(const Header& header);
 
-/// A name in quotes, shortened and made safe for a terminal.
+/// Text from a file, shortened and made safe for a terminal.
+std::string printable(std::string_view text);
+
+/// The same, in quotes.
 std::string quoted_name(std::string_view name);
+
+/// "a, b, c, d, e and 7 more".
+std::string first_few(const std::vector<std::string>& items, std::string_view separator);
+
+/// The same, with each in quotes.
+std::string quoted_names(std::vector<std::string> names);
 
 }  // namespace autodiff

@@ -1,14 +1,8 @@
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <tuple>
 
-#include "autodiff/core/create.hpp"
-#include "autodiff/io/safetensors.hpp"
-#include "core/access.hpp"
 #include "core/fail.hpp"
-#include "io/file.hpp"
-#include "io/header.hpp"
+#include "io/reader.hpp"
 #include "io/stored_type.hpp"
 
 namespace autodiff {
@@ -53,12 +47,8 @@ const StoredType& type_of(const HeaderEntry& entry) {
 }
 
 void check_entry(const HeaderEntry& entry) {
-  Shape shape;
-  try {
-    shape = Shape(entry.sizes);
-  } catch (const ShapeError& error) {
-    fail<FileError>("tensor {}: {}", quoted_name(entry.name), error.what());
-  }
+  const Shape shape =
+      with_context("tensor " + quoted_name(entry.name), [&] { return stored_shape(entry.sizes); });
   if (entry.end < entry.begin) {
     fail<FileError>("tensor {} has reversed offsets, {} and {}", quoted_name(entry.name),
                     entry.begin, entry.end);
@@ -95,66 +85,47 @@ void check_layout(const std::vector<HeaderEntry>& entries, std::uint64_t data_si
   if (covered < data_size) fail<FileError>("{} bytes follow the last tensor", data_size - covered);
 }
 
-float from_bfloat16(std::uint32_t bits) { return std::bit_cast<float>(bits << 16); }
+}  // namespace
 
-float from_float16(std::uint32_t bits) {
-  const std::uint32_t exponent = (bits >> 10) & 31;
-  const std::uint32_t fraction = bits & 1023;
-  const std::uint32_t wide_exponent = exponent == 31 ? 255 : exponent + (127 - 15);
-  const float magnitude = exponent == 0
-                              ? static_cast<float>(fraction) * 0x1p-24F
-                              : std::bit_cast<float>(wide_exponent << 23 | fraction << 13);
-  return (bits >> 15) != 0 ? -magnitude : magnitude;
+DType detail::dtype_of_entry(const HeaderEntry& entry) { return type_of(entry).dtype; }
+
+detail::SafetensorsReader::SafetensorsReader(const std::string& path) : file_(path) {
+  with_context(path, [&] {
+    const std::string start = file_.read_text(0, std::min<std::uint64_t>(file_.size(), 16));
+    const std::uint64_t size = header_size(start, file_.size());
+    header_ = parse_header(file_.read_text(prefix_size, size));
+    data_offset_ = prefix_size + size;
+    check_layout(header_.entries, file_.size() - data_offset_);
+  });
+  for (const HeaderEntry& entry : header_.entries) by_name_[entry.name] = &entry;
 }
 
-Tensor read_tensor(const InputFile& file, std::uint64_t data_offset, const HeaderEntry& entry) {
-  const StoredType& type = type_of(entry);
-  Tensor tensor = empty(Shape(entry.sizes), type.dtype);
-  const std::uint64_t offset = data_offset + entry.begin;
-  if (type.size != size_of(type.dtype)) {
-    std::vector<std::uint16_t> halves(tensor.size());
-    file.read(offset, std::as_writable_bytes(std::span(halves)));
-    std::transform(halves.begin(), halves.end(), output<float>(tensor),
-                   type.name == "F16" ? from_float16 : from_bfloat16);
-    return tensor;
-  }
-  const std::span bytes(output<std::byte>(tensor), byte_size(tensor));
-  file.read(offset, bytes);
-  const auto is_invalid = [](std::byte byte) { return byte > std::byte{1}; };
-  if (type.dtype == DType::boolean && std::any_of(bytes.begin(), bytes.end(), is_invalid)) {
-    fail<FileError>("tensor {} is BOOL, but holds a value above 1", quoted_name(entry.name));
-  }
+Tensor detail::SafetensorsReader::read(const HeaderEntry& entry) const {
+  Tensor tensor = with_context(path(), [&] {
+    return read_elements(file_, data_offset_ + entry.begin, type_of(entry), Shape(entry.sizes));
+  });
+  file_.check_unchanged();
   return tensor;
 }
 
-std::string read_text(const InputFile& file, std::uint64_t offset, std::uint64_t size) {
-  std::string text(size, '\0');
-  file.read(offset, std::as_writable_bytes(std::span(text)));
-  return text;
-}
-
-TensorFile read_contents(const InputFile& file) {
-  const std::string start = read_text(file, 0, std::min<std::uint64_t>(file.size(), 16));
-  const std::uint64_t size = header_size(start, file.size());
-  Header header = parse_header(read_text(file, prefix_size, size));
-  check_layout(header.entries, file.size() - prefix_size - size);
-  TensorFile contents{.metadata = std::move(header.metadata)};
-  for (const HeaderEntry& entry : header.entries) {
-    contents.tensors.push_back({entry.name, read_tensor(file, prefix_size + size, entry)});
+void detail::SafetensorsReader::scan(const HeaderEntry& entry,
+                                     FunctionRef<void(std::span<const std::byte>)> take) const {
+  constexpr std::uint64_t piece_size = 1 << 16;
+  std::vector<std::byte> buffer(std::min(piece_size, entry.end - entry.begin));
+  for (std::uint64_t at = entry.begin; at < entry.end; at += piece_size) {
+    const auto piece = std::span(buffer).first(std::min(piece_size, entry.end - at));
+    file_.read(data_offset_ + at, piece);
+    take(piece);
   }
-  return contents;
 }
-
-}  // namespace
 
 TensorFile read_safetensors(const std::string& path) {
-  const InputFile file(path);
-  try {
-    return read_contents(file);
-  } catch (FileError& error) {
-    error.add_context(path);
-    throw;
+  const detail::SafetensorsReader reader(path);
+  TensorFile contents{.metadata = reader.header().metadata};
+  for (const HeaderEntry& entry : reader.header().entries) {
+    contents.tensors.push_back({entry.name, reader.read(entry)});
   }
+  return contents;
 }
 
 const Tensor* TensorFile::find(std::string_view name) const {

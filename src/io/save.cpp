@@ -2,8 +2,6 @@
 
 #include <fmt/ranges.h>
 
-#include <algorithm>
-
 #include "core/fail.hpp"
 #include "io/header.hpp"
 #include "io/seal.hpp"
@@ -11,26 +9,17 @@
 namespace autodiff {
 namespace {
 
-/// "the file lacks 'a', 'b' and 7 more".
-std::string list_names(std::string_view lead, const std::vector<std::string>& names) {
-  constexpr std::size_t most = 5;
-  std::vector<std::string> shown(std::min(most, names.size()));
-  for (std::size_t i = 0; i < shown.size(); ++i) shown[i] = quoted_name(names[i]);
-  return fmt::format("{} {}{}", lead, fmt::join(shown, ", "),
-                     names.size() > most ? fmt::format(" and {} more", names.size() - most) : "");
-}
-
 /// A file's tensors, paired by name with a model's parameters.
 struct Match {
   Match(const Model& model, const ModelFile& file, const std::string& prefix) {
-    std::map<std::string_view, const Tensor*> unused;
-    for (const auto& [name, tensor] : file.tensors()) {
-      if (name.starts_with(prefix)) unused[name] = &tensor;
+    std::map<std::string_view, const TensorInfo*> unused;
+    for (const TensorInfo& stored : file.tensors()) {
+      if (stored.name.starts_with(prefix)) unused[stored.name] = &stored;
     }
     for (const auto& [path, parameter] : model.named_parameters()) {
       const std::string name = prefix + path;
       if (const auto found = unused.extract(name)) {
-        pair(name, parameter, *found.mapped());
+        pair(parameter, *found.mapped());
       } else {
         report.missing.push_back(name);
       }
@@ -38,19 +27,19 @@ struct Match {
     for (const auto& entry : unused) report.unused.emplace_back(entry.first);
   }
 
-  void pair(const std::string& name, const Parameter& parameter, const Tensor& tensor) {
-    const Tensor& value = parameter.value();
-    if (tensor.shape() != value.shape()) {
+  void pair(const Parameter& parameter, const TensorInfo& stored) {
+    const auto& [name, shape, dtype] = stored;
+    if (shape != parameter.value().shape()) {
       misfits.push_back(fmt::format("{} is {} in the file but {} in the model", quoted_name(name),
-                                    tensor.shape(), value.shape()));
-    } else if (!is_real(tensor.dtype())) {
-      misfits.push_back(fmt::format("{} holds {}, not reals", quoted_name(name), tensor.dtype()));
+                                    shape, parameter.value().shape()));
+    } else if (!is_real(dtype)) {
+      misfits.push_back(fmt::format("{} holds {}, not reals", quoted_name(name), dtype));
     } else {
-      pairs.emplace_back(parameter, tensor.to(value.dtype()).to(value.device()));
+      pairs.emplace_back(parameter, name);
     }
   }
 
-  std::vector<std::pair<Parameter, Tensor>> pairs;
+  std::vector<std::pair<Parameter, std::string_view>> pairs;
   std::vector<std::string> misfits;
   LoadReport report;
 };
@@ -66,32 +55,50 @@ void save(const Model& model, const std::string& path, const SaveOptions& option
   write_safetensors(contents, path);
 }
 
-ModelFile::ModelFile(std::string path)
-    : path_(std::move(path)), contents_(read_safetensors(path_)) {
-  unseal(contents_, path_);
+ModelFile::ModelFile(const std::string& path)
+    : reader_(std::make_shared<detail::SafetensorsReader>(path)), metadata_(unseal(*reader_)) {
+  for (const HeaderEntry& entry : reader_->header().entries) {
+    tensors_.push_back({entry.name, Shape(entry.sizes), detail::dtype_of_entry(entry)});
+  }
+}
+
+const std::string& ModelFile::path() const { return reader_->path(); }
+
+Tensor ModelFile::read(std::string_view name) const {
+  const auto found = reader_->by_name().find(name);
+  if (found == reader_->by_name().end()) {
+    fail<FileError>("{}: the file has no tensor {}", path(), quoted_name(name));
+  }
+  return reader_->read(*found->second);
 }
 
 const std::string& ModelFile::metadata(const std::string& key) const {
-  const auto found = contents_.metadata.find(key);
-  if (found == contents_.metadata.end()) {
-    fail<FileError>("{}: the metadata has no {}", path_, quoted_name(key));
+  const auto found = metadata_.find(key);
+  if (found == metadata_.end()) {
+    fail<FileError>("{}: the metadata has no {}", path(), quoted_name(key));
   }
   return found->second;
 }
 
 LoadReport load(const Model& model, const ModelFile& file, const LoadOptions& options) {
   Match match(model, file, options.prefix);
-  std::vector<std::string> problems = std::move(match.misfits);
+  std::vector<std::string> problems;
+  if (!match.misfits.empty()) problems.push_back(first_few(match.misfits, "; "));
   // A partial load that matches nothing is a wrong file or a wrong prefix.
   if (!options.partial || match.pairs.empty()) {
     const auto& [missing, unused] = match.report;
-    if (!missing.empty()) problems.push_back(list_names("the file lacks", missing));
-    if (!unused.empty()) problems.push_back(list_names("the model lacks", unused));
+    if (!missing.empty()) problems.push_back("the file lacks " + quoted_names(missing));
+    if (!unused.empty()) problems.push_back("the model lacks " + quoted_names(unused));
   }
   if (!problems.empty()) {
     fail<FileError>("{}: does not fit the model: {}", file.path(), fmt::join(problems, "; "));
   }
-  for (const auto& [parameter, tensor] : match.pairs) parameter.assign(tensor);
+  std::vector<Tensor> values;
+  values.reserve(match.pairs.size());
+  for (const auto& [parameter, name] : match.pairs) {
+    values.push_back(file.read(name).to(parameter.value().dtype()).to(parameter.value().device()));
+  }
+  for (std::size_t i = 0; i < values.size(); ++i) match.pairs[i].first.assign(values[i]);
   return std::move(match.report);
 }
 

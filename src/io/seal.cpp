@@ -21,45 +21,64 @@ bool is_reserved(const Metadata::value_type& entry) {
   return entry.first.starts_with(reserved_prefix);
 }
 
-class Crc32 {
+/// Covers the contents and not their layout, so another tool may rewrite the file in its own order.
+/// The tensors are added by name, each as its description and then its elements.
+class Checksum {
  public:
-  void number(std::uint64_t value) { add(std::as_bytes(std::span(&value, 1))); }
-  void text(std::string_view value) { block(std::as_bytes(std::span(value))); }
-  void block(std::span<const std::byte> bytes) {
-    number(bytes.size());
-    add(bytes);
+  Checksum(const Metadata& metadata, std::size_t tensor_count) {
+    number(metadata.size());
+    for (const auto& [key, value] : metadata) {
+      text(key);
+      text(value);
+    }
+    number(tensor_count);
   }
 
-  [[nodiscard]] std::string hex() const { return fmt::format("{:08x}", sum_); }
+  void describe(std::string_view name, std::string_view type, std::span<const Index> sizes,
+                std::uint64_t byte_count) {
+    text(name);
+    text(type);
+    number(sizes.size());
+    for (const Index size : sizes) number(size);
+    number(byte_count);
+  }
 
- private:
   void add(std::span<const std::byte> bytes) {
     if (bytes.empty()) return;  // zlib takes a null pointer as a request to start again
     sum_ = crc32_z(sum_, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
   }
 
+  [[nodiscard]] std::string hex() const { return fmt::format("{:08x}", sum_); }
+
+ private:
+  void number(std::uint64_t value) { add(std::as_bytes(std::span(&value, 1))); }
+  void text(std::string_view value) {
+    number(value.size());
+    add(std::as_bytes(std::span(value)));
+  }
+
   uLong sum_ = 0;
 };
 
-/// Covers the contents and not their layout, so another tool may rewrite the file in its own order.
 std::string checksum(const TensorFile& contents) {
-  Crc32 crc;
-  crc.number(contents.metadata.size());
-  for (const auto& [key, value] : contents.metadata) {
-    crc.text(key);
-    crc.text(value);
-  }
   std::map<std::string_view, const Tensor*> by_name;
   for (const auto& [name, tensor] : contents.tensors) by_name[name] = &tensor;
-  crc.number(by_name.size());
+  Checksum sum(contents.metadata, by_name.size());
   for (const auto& [name, tensor] : by_name) {
-    crc.text(name);
-    crc.text(stored_name(tensor->dtype()));
-    crc.number(tensor->rank());
-    for (const Index size : tensor->shape()) crc.number(size);
-    crc.block(tensor->bytes());
+    sum.describe(name, stored_type(tensor->dtype()).name,
+                 {tensor->shape().begin(), tensor->shape().end()}, tensor->bytes().size());
+    sum.add(tensor->bytes());
   }
-  return crc.hex();
+  return sum.hex();
+}
+
+std::string checksum(const Metadata& metadata, const detail::SafetensorsReader& reader) {
+  Checksum sum(metadata, reader.by_name().size());
+  for (const auto& [name, entry] : reader.by_name()) {
+    sum.describe(name, entry->type, entry->sizes, entry->end - entry->begin);
+    reader.scan(*entry, [&](std::span<const std::byte> piece) { sum.add(piece); });
+  }
+  return sum.hex();
 }
 
 void check_version(const std::string& text, const std::string& path) {
@@ -86,16 +105,18 @@ void seal(TensorFile& contents) {
   contents.metadata.emplace(checksum_key, checksum(contents));
 }
 
-void unseal(TensorFile& contents, const std::string& path) {
-  Metadata& metadata = contents.metadata;
-  if (std::none_of(metadata.begin(), metadata.end(), is_reserved)) return;
+Metadata unseal(const detail::SafetensorsReader& reader) {
+  const std::string& path = reader.path();
+  Metadata metadata = reader.header().metadata;
+  if (std::none_of(metadata.begin(), metadata.end(), is_reserved)) return metadata;
   check_version(metadata[version_key], path);
   const auto stored = metadata.extract(checksum_key);
   if (stored.empty()) fail<FileError>("{}: the file is damaged: it has no checksum", path);
-  if (stored.mapped() != checksum(contents)) {
+  if (stored.mapped() != checksum(metadata, reader)) {
     fail<FileError>("{}: the file is damaged: its checksum does not match its contents", path);
   }
   std::erase_if(metadata, is_reserved);
+  return metadata;
 }
 
 }  // namespace autodiff

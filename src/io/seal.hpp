@@ -2,14 +2,15 @@
 
 // The format version and the checksum that our files carry in their metadata.
 
-#include "autodiff/io/safetensors.hpp"
+#include "io/reader.hpp"
 
 namespace autodiff {
 
 /// Adds both. Throws ValueError if the metadata uses a reserved key.
 void seal(TensorFile& contents);
 
-/// Verifies both and removes them, unless the file has no reserved key. Throws FileError.
-void unseal(TensorFile& contents, const std::string& path);
+/// Verifies both, unless the file has no reserved key, and returns the other metadata. Holds no
+/// tensor in memory. Throws FileError.
+Metadata unseal(const detail::SafetensorsReader& reader);
 
 }  // namespace autodiff

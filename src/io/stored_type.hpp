@@ -5,7 +5,8 @@
 #include <bit>
 #include <string_view>
 
-#include "autodiff/core/dtype.hpp"
+#include "autodiff/core/tensor.hpp"
+#include "io/file.hpp"
 
 namespace autodiff {
 
@@ -28,12 +29,23 @@ inline constexpr auto stored_types = std::to_array<StoredType>({
     {"BOOL", DType::boolean, 1},
     {"F16", DType::f32, 2},
     {"BF16", DType::f32, 2},
+    {"I16", DType::i32, 2},
+    {"U16", DType::i32, 2},
+    {"I8", DType::i32, 1},
+    {"U8", DType::i32, 1},
 });
 
-/// The name under which we write a type.
-inline std::string_view stored_name(DType dtype) {
+/// How we write a type.
+inline const StoredType& stored_type(DType dtype) {
   const auto matches = [&](const StoredType& type) { return type.dtype == dtype; };
-  return std::find_if(stored_types.begin(), stored_types.end(), matches)->name;
+  return *std::find_if(stored_types.begin(), stored_types.end(), matches);
 }
+
+/// Throws FileError, without a path, if the sizes make no shape.
+Shape stored_shape(std::span<const Index> sizes);
+
+/// Reads a tensor that is known to lie within the file, widening narrow types.
+Tensor read_elements(const InputFile& file, std::uint64_t offset, const StoredType& type,
+                     const Shape& shape);
 
 }  // namespace autodiff

@@ -21,7 +21,7 @@ void write_safetensors(const TensorFile& contents, const std::string& path) {
       check.fail<ValueError>("the name {} is taken", quoted_name(name));
     check.defined(name, tensor);
     header.entries.push_back({.name = name,
-                              .type = std::string(stored_name(tensor.dtype())),
+                              .type = std::string(stored_type(tensor.dtype()).name),
                               .sizes = {tensor.shape().begin(), tensor.shape().end()}});
   }
 

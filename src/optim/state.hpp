@@ -34,4 +34,8 @@ struct OptimizerState {
   std::vector<std::pair<Parameter, Tensor>> raw_weights;
 };
 
+struct OptimizerAccess {
+  static OptimizerState& state(const Optimizer& optimizer) { return optimizer.state(); }
+};
+
 }  // namespace autodiff::detail

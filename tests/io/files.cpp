@@ -1,11 +1,8 @@
-#include <sys/resource.h>
 #include <sys/stat.h>
-
-#include <csignal>
-#include <locale>
 
 #include "autodiff/io/save.hpp"
 #include "autodiff/layers/linear.hpp"
+#include "io/file.hpp"
 #include "io/scratch.hpp"
 #include "support/catch.hpp"
 #include "support/tensors.hpp"
@@ -41,29 +38,6 @@ bool holds(const Model& model, double weight) {
          values(model.parameter("bias").value()) == Values(2, weight);
 }
 
-/// Makes writes fail past a file size, as on a full disk.
-class FileSizeLimit {
- public:
-  explicit FileSizeLimit(rlim_t bytes) : handler_(std::signal(SIGXFSZ, SIG_IGN)) {
-    getrlimit(RLIMIT_FSIZE, &old_);
-    const rlimit limit{bytes, old_.rlim_max};
-    setrlimit(RLIMIT_FSIZE, &limit);
-  }
-  ~FileSizeLimit() {
-    setrlimit(RLIMIT_FSIZE, &old_);
-    std::signal(SIGXFSZ, handler_);
-  }
-
- private:
-  void (*handler_)(int);
-  rlimit old_{};
-};
-
-struct CommaDecimal : std::numpunct<char> {
-  char do_decimal_point() const override { return ','; }
-  std::string do_grouping() const override { return "\1"; }
-};
-
 }  // namespace
 
 TEST_CASE("tensors of every type and shape come back in order") {
@@ -93,10 +67,9 @@ TEST_CASE("tensors of every type and shape come back in order") {
 
 TEST_CASE("the bytes are aligned, and the same in any locale") {
   const Scratch scratch;
-  const std::locale old = std::locale::global({std::locale::classic(), new CommaDecimal});
+  const CommaLocale locale;
   write_safetensors({{{"b", ones({10}, DType::boolean)}, {"x", scalar(0.25F)}}, {{"k", "v"}}},
                     scratch / "a");
-  std::locale::global(old);
   const std::string header = R"({"__metadata__":{"k":"v"},)" + entry("b", "10", "4,14", "BOOL") +
                              "," + entry("x", "", "0,4") + "}";
   CHECK(bytes_of(scratch / "a") == with_header(header + std::string(-header.size() % 8, ' '),
@@ -177,6 +150,19 @@ TEST_CASE("a write that fails leaves the old file and nothing else") {
   CHECK(scratch.file_count() == 1);
 }
 
+TEST_CASE("the temporary file of a killed writer is removed, and that of a live one is not") {
+  const Scratch scratch;
+  std::ofstream(scratch / ".a.0.tmp") << "half a file";
+  AtomicFile slow(scratch / "a");
+  slow.write(std::as_bytes(std::span("slow", 4)));
+  write_safetensors({}, scratch / "a");
+  CHECK(read_safetensors(scratch / "a").tensors.empty());
+  slow.commit();
+  CHECK(bytes_of(scratch / "a") == "slow");
+  CHECK(scratch.file_count() == 1);
+  CHECK_NOTHROW(write_safetensors({}, scratch / std::string(255, 'n')));
+}
+
 TEST_CASE("links are followed, permissions kept, and only regular files replaced") {
   const Scratch scratch;
   fs::create_symlink("target", scratch / "link");
@@ -241,6 +227,40 @@ TEST_CASE("every truncation and every flipped bit of a model file is refused") {
     }
   }
   CHECK(holds(model, 5));
+}
+
+TEST_CASE("a large file that does not fit is refused without reading a tensor into memory") {
+  const Scratch scratch;
+  const Model model = linear(5);
+  const Model large = Linear({.out = 1000, .in = 1000});
+  large.initialize({.draw_weights = false});
+  save(large, scratch / "sealed");
+  const std::string header = "{" + entry("weight", "1000000,250", "0,1000000000") + "}";
+  const std::string sparse = scratch.holding(with_header(header));
+  fs::resize_file(sparse, 8 + header.size() + 1'000'000'000);
+
+  release_cached_memory();
+  const auto allocations = memory_stats().system_allocations;
+  for (const std::string& path : {scratch / "sealed", sparse}) {
+    CHECK_THROWS_WITH(load(model, path), ContainsSubstring("but [2, 3] in the model"));
+  }
+  CHECK(memory_stats().system_allocations == allocations);
+}
+
+TEST_CASE("an open file may be replaced, but not written to") {
+  const Scratch scratch;
+  const Model model = linear(0);
+  save(linear(1), scratch / "a");
+  const ModelFile replaced(scratch / "a");
+  save(linear(2), scratch / "a");
+  load(model, replaced);
+  CHECK(holds(model, 1));
+
+  fs::last_write_time(scratch / "a", fs::last_write_time(scratch / "a") - std::chrono::hours(1));
+  const ModelFile overwritten(scratch / "a");
+  std::ofstream(scratch / "a") << std::string(1000, 'x');
+  CHECK_THROWS_WITH(load(model, overwritten), ContainsSubstring("changed while it was read"));
+  CHECK(holds(model, 1));
 }
 
 TEST_CASE("a plain file loads by name, or the model stays as it was") {

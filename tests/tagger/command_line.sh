@@ -5,7 +5,7 @@ set -euo pipefail
 tagger=$1
 sample=examples/tagger/sample
 work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+trap 'jobs -p | xargs -r kill 2>/dev/null || true; rm -rf "$work"' EXIT
 trap 'echo "failed at line $LINENO" >&2' ERR
 model=$work/model.safetensors
 
@@ -45,15 +45,34 @@ IFS=$'\t' read -r -t 60 _ form _ tag _ <&"${server[0]}"
 exec {requests}>&-
 wait
 
+# A signal stops training with a checkpoint, which only the same command resumes.
+awk -v RS= 'NR == 1' "$sample/dev.conllu" >"$work/short.conllu"
+endless=(train --train "$work/short.conllu" --out "$work/endless" --epochs 1000000 --resume)
+for signal in INT TERM; do
+  : >"$work/log"
+  "$tagger" "${endless[@]}" 2>"$work/log" &
+  until grep -q '^epoch' "$work/log"; do
+    kill -0 $!
+    sleep 0.05
+  done
+  kill -"$signal" $!
+  status=0
+  wait $! || status=$?
+  [[ $status == 3 && -e $work/endless.checkpoint && ! -e $work/endless ]]
+  grep -q 'stopped; the same command with --resume' "$work/log"
+done
+grep -qE '^resuming after [1-9]' "$work/log"
+refuses 1 "--seed was '0' but is now '1'" "${endless[@]}" --seed 1
+
 { word 1 a && word 3 b; } >"$work/broken.conllu"
-before=$(cksum <"$model")
+before=$(cat "$model" "$model.checkpoint" | cksum)
 refuses 1 "broken.conllu:2:" train --train "$work/broken.conllu" --out "$model"
 refuses 1 "missing.conllu" train --train "$sample/dev.conllu" --dev "$work/missing.conllu" --out "$model"
 refuses 1 "no/such" train --train "$sample/dev.conllu" --out "$work/no/such/model"
 refuses 1 "not a device" train --train "$sample/dev.conllu" --out "$model" --device tpu
 (ulimit -f 100 && refuses 1 "model.safetensors" train --train "$sample/dev.conllu" --out "$model" --epochs 1)
-[[ $(cksum <"$model") == "$before" ]]
-[[ $(find "$work" -name '*model*' | wc -l) == 1 ]]
+[[ $(cat "$model" "$model.checkpoint" | cksum) == "$before" ]]
+[[ -z $(find "$work" -name '*.tmp') ]]
 
 refuses 1 "broken.conllu:2:" tag --model "$model" "$work/broken.conllu"
 refuses 1 "dev.conllu" eval --model "$sample/dev.conllu" "$sample/dev.conllu"

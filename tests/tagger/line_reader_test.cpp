@@ -124,6 +124,8 @@ TEST_CASE("broken text is refused with its line") {
       {utf16(u"a\n\xDC00\n"), "in:2: invalid UTF-16"},
       {utf16(u"a\n") + "b", "in:2: the UTF-16 text ends"},
       {"\xFF\xFE\0\0#\0\0\0"s, "in:1: this is UTF-32"},
+      {"PK\3\4", "in:1: this is a zip file"},
+      {"\x28\xB5\x2F\xFD", "in:1: this is a zstd file"},
       {packed.substr(0, packed.size() - 1), "in:3: the gzip data is cut short"},
       {wrong_checksum, "in:3: the gzip data is damaged"},
       {packed + "more", "in:3: the gzip data is damaged"},

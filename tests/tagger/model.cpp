@@ -1,74 +1,16 @@
 // Training, saving, loading and scoring, through the classes that the command line calls.
 
-#include <unistd.h>
-
-#include <filesystem>
-#include <fstream>
-#include <iterator>
-
 #include "autodiff/autodiff.hpp"
 #include "support/errors.hpp"
 #include "support/tensors.hpp"
 #include "tagger/conllu_reader.hpp"
-#include "tagger/train.hpp"
+#include "tagger/workspace.hpp"
 
-namespace tagger {
+namespace tagger::test {
 namespace {
 
 namespace ad = autodiff;
-namespace fs = std::filesystem;
 using Tags = std::vector<std::string_view>;
-
-const std::string sample_train = "examples/tagger/sample/train.conllu";
-const std::string sample_dev = "examples/tagger/sample/dev.conllu";
-
-/// One sentence of CoNLL-U from "form", "tag" pairs; the tag goes into both columns.
-std::string sentence(const std::vector<std::pair<std::string, std::string>>& words) {
-  std::string text;
-  for (std::size_t i = 0; i < words.size(); ++i) {
-    const auto& [form, tag] = words[i];
-    text.append(std::to_string(i + 1)).append("\t").append(form).append("\t_\t");
-    text.append(tag).append("\t").append(tag).append("\t_\t_\t_\t_\t_\n");
-  }
-  return text + "\n";
-}
-
-struct Workspace {
-  Workspace() { fs::create_directories(folder); }
-  Workspace(const Workspace&) = delete;
-  Workspace& operator=(const Workspace&) = delete;
-  ~Workspace() { fs::remove_all(folder); }
-
-  [[nodiscard]] std::string path(const std::string& name) const { return folder / name; }
-
-  [[nodiscard]] std::string write(const std::string& name, const std::string& text) const {
-    std::ofstream(path(name), std::ios::binary) << text;
-    return path(name);
-  }
-
-  /// Options for a network small enough to train in a moment.
-  [[nodiscard]] TrainOptions small(const std::string& data, Index epochs,
-                                   Encoder encoder = Encoder::cnn) const {
-    const Architecture architecture{
-        .rows = {500, 100, 250, 100}, .width = 16, .encoder = encoder, .depth = 1, .hidden = 8};
-    return {.train_path = data,
-            .model_path = path("model"),
-            .preset = {.architecture = architecture, .epochs = epochs, .rate = 0.02}};
-  }
-
-  fs::path folder = fs::temp_directory_path() / ("autodiff-model-" + std::to_string(getpid()));
-};
-
-std::vector<EpochReport> run(const TrainOptions& options) {
-  std::vector<EpochReport> reports;
-  train(options, [&](const EpochReport& report) { reports.push_back(report); });
-  return reports;
-}
-
-std::string bytes_of(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  return {std::istreambuf_iterator<char>(file), {}};
-}
 
 }  // namespace
 
@@ -164,8 +106,11 @@ TEST_CASE("a model file that does not describe a tagger is refused") {
     ad::save(tagger.network(), path, {metadata});
     return Tagger::load(path);
   };
-  CHECK_FAILS(load_with("tagger.format", "2"), ad::FileError, "has format 2");
+  CHECK_FAILS(load_with("tagger.format", "2"), ad::FileError, "has format '2'");
   CHECK_FAILS(load_with("tagger.tags", "[1]"), ad::FileError, "list of tags");
+  for (const std::string& tags : {std::string(1'000'000, '['), std::string(R"(["A", "B\tC"])")}) {
+    CHECK_FAILS(load_with("tagger.tags", tags), ad::FileError, "list of tags");
+  }
   CHECK_FAILS(load_with("tagger.tags", R"(["A"])"), ad::FileError, "output.weight");
   CHECK_FAILS(load_with("tagger.column", "lemma"), ad::FileError, "column 'lemma'");
   CHECK_FAILS(load_with("tagger.architecture", "{"), ad::FileError, "architecture is unreadable");
@@ -179,4 +124,4 @@ TEST_CASE("a model file that does not describe a tagger is refused") {
   CHECK_FAILS(Tagger::load(path), ad::FileError, "not a tagger's model");
 }
 
-}  // namespace tagger
+}  // namespace tagger::test

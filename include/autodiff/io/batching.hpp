@@ -15,6 +15,8 @@
 
 namespace autodiff {
 
+class Checkpoint;
+
 struct BatchOptions {
   /// If set, every pass takes the items in a new random order. The call advances the stream once,
   /// and does not keep the pointer.
@@ -33,20 +35,37 @@ struct Selection {
   Index end = 0;
 };
 
-/// Where the batches begin and end, and how each pass orders the items.
+/// Where the batches begin and end, how each pass orders the items, and how far the loops have
+/// come.
 class BatchPlan {
  public:
+  struct Position {
+    Index pass = 0;
+    Index batch = 0;
+  };
+
   BatchPlan(const Schedule& size, std::initializer_list<Index> counts, const BatchOptions& options);
 
   [[nodiscard]] Index size() const { return static_cast<Index>(offsets_.size()) - 1; }
   [[nodiscard]] Index offset(Index batch) const { return offsets_[batch]; }
   [[nodiscard]] std::shared_ptr<const std::vector<Index>> order(Index pass) const;
-  void check_position(Index pass, Index batch) const;
+  [[nodiscard]] Position reached() const { return reached_; }
+  void seek(Position position);
+
+  /// Returns where a new loop starts.
+  Position start_loop();
+
+  /// Notes that a loop has come to a batch, or to its end.
+  void arrive(Position position);
 
  private:
+  friend class autodiff::Checkpoint;
+
   std::vector<Index> offsets_;
   bool shuffle_ = false;
   Rng rng_;
+  Position next_;     // where the next loop starts
+  Position reached_;  // the first batch that no loop has come to
 };
 
 /// Walks anything that has `operator[]`, through a pointer or an owning handle.
@@ -61,9 +80,14 @@ struct IndexIterator {
   reference operator*() const { return (*items)[position]; }
   IndexIterator& operator++() {
     ++position;
+    if constexpr (requires { items->arrive(position); }) items->arrive(position);
     return *this;
   }
-  IndexIterator operator++(int) { return {items, position++}; }
+  IndexIterator operator++(int) {
+    IndexIterator before = *this;
+    ++*this;
+    return before;
+  }
   bool operator==(const IndexIterator& other) const { return position == other.position; }
 
   Handle items{};
@@ -123,7 +147,7 @@ std::shared_ptr<const Plain> hold(Items&& items) {
 }  // namespace detail
 
 /// The result of `minibatch` and `multibatch`. Each call of `begin`, and so each loop over it,
-/// starts the next pass.
+/// starts the next pass. Copies share their place.
 template <class... Collections>
 class Batches {
   struct Pass {
@@ -139,7 +163,10 @@ class Batches {
       return std::apply(take_each, items);
     }
 
-    std::shared_ptr<const detail::BatchPlan> plan;
+    void arrive(Index batch) const { plan->arrive({number, batch}); }
+
+    std::shared_ptr<detail::BatchPlan> plan;
+    Index number;
     std::tuple<std::shared_ptr<const Collections>...> items;
     std::shared_ptr<const std::vector<Index>> order;
   };
@@ -148,31 +175,31 @@ class Batches {
  public:
   Batches(const Schedule& size, const BatchOptions& options,
           const std::shared_ptr<const Collections>&... items)
-      : plan_(std::make_shared<const detail::BatchPlan>(
+      : plan_(std::make_shared<detail::BatchPlan>(
             size, std::initializer_list<Index>{detail::count_items(*items)...}, options)),
         items_(items...) {}
 
   /// The number of batches in a pass.
   [[nodiscard]] Index size() const { return plan_->size(); }
 
+  /// The number of the current pass, from 0. It rises when a loop runs to its end.
+  [[nodiscard]] Index pass() const { return plan_->reached().pass; }
+
   /// Makes the next loop continue a pass from one of its batches, both counted from 0.
-  void seek(Index pass, Index batch = 0) {
-    plan_->check_position(pass, batch);
-    next_pass_ = pass;
-    next_batch_ = batch;
-  }
+  void seek(Index pass, Index batch = 0) { plan_->seek({pass, batch}); }
 
   [[nodiscard]] Iterator begin() const {
-    return {std::make_shared<const Pass>(Pass{plan_, items_, plan_->order(next_pass_++)}),
-            std::exchange(next_batch_, 0)};
+    const auto start = plan_->start_loop();
+    return {std::make_shared<const Pass>(Pass{plan_, start.pass, items_, plan_->order(start.pass)}),
+            start.batch};
   }
   [[nodiscard]] Iterator end() const { return {nullptr, size()}; }
 
  private:
-  std::shared_ptr<const detail::BatchPlan> plan_;
+  friend class Checkpoint;
+
+  std::shared_ptr<detail::BatchPlan> plan_;
   std::tuple<std::shared_ptr<const Collections>...> items_;
-  mutable Index next_pass_ = 0;
-  mutable Index next_batch_ = 0;
 };
 
 /// Cuts items into batches, of which the last may be short. A random-access container yields a

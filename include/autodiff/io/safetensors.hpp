@@ -30,8 +30,9 @@ struct TensorFile {
   Metadata metadata;
 };
 
-/// Reads a regular file into host tensors, in the order of its header. F16 and BF16 become float32.
-/// Throws FileError with the cause; the header is checked in full before any tensor is allocated.
+/// Reads a regular file into host tensors, in the order of its header. F16 and BF16 become float32,
+/// and integers of 8 or 16 bits int32. Throws FileError with the cause; the header is checked in
+/// full before any tensor is allocated.
 TensorFile read_safetensors(const std::string& path);
 
 /// Writes the same bytes for the same contents. The file is replaced atomically and synced: after

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -7,6 +8,10 @@
 #include "autodiff/layers/model.hpp"
 
 namespace autodiff {
+
+namespace detail {
+class SafetensorsReader;
+}
 
 struct SaveOptions {
   /// Whatever is needed to build the model again. Keys that start with "autodiff." are reserved.
@@ -17,25 +22,36 @@ struct SaveOptions {
 /// `write_safetensors` does.
 void save(const Model& model, const std::string& path, const SaveOptions& options = {});
 
-/// A file that has been read and verified, for when its metadata says what model to build.
+struct TensorInfo {
+  std::string name;
+  Shape shape;
+  DType dtype;  ///< As it is read.
+};
+
+/// A file that has been opened and verified, for when its metadata says what model to build. It
+/// holds no tensor in memory, and keeps the file open.
 class ModelFile {
  public:
   /// Throws FileError if the file is unreadable, damaged or of a newer format. A safetensors file
   /// from elsewhere has neither version nor checksum, and is taken as it is.
-  explicit ModelFile(std::string path);
+  explicit ModelFile(const std::string& path);
 
-  [[nodiscard]] const std::string& path() const { return path_; }
-  [[nodiscard]] const std::vector<NamedTensor>& tensors() const { return contents_.tensors; }
+  [[nodiscard]] const std::string& path() const;
+  [[nodiscard]] const std::vector<TensorInfo>& tensors() const { return tensors_; }
+
+  /// Reads one tensor to the host; throws FileError if the file lacks it.
+  [[nodiscard]] Tensor read(std::string_view name) const;
 
   /// Without the reserved keys.
-  [[nodiscard]] const Metadata& metadata() const { return contents_.metadata; }
+  [[nodiscard]] const Metadata& metadata() const { return metadata_; }
 
   /// One value of it; throws FileError if the file lacks the key.
   [[nodiscard]] const std::string& metadata(const std::string& key) const;
 
  private:
-  std::string path_;
-  TensorFile contents_;
+  std::shared_ptr<const detail::SafetensorsReader> reader_;
+  Metadata metadata_;
+  std::vector<TensorInfo> tensors_;
 };
 
 struct LoadOptions {
@@ -54,7 +70,8 @@ struct LoadReport {
 };
 
 /// Fills an initialized model by name, converting between real types. Throws FileError, naming the
-/// parameters that are missing, extra or misshapen. Whatever it throws, the model is untouched.
+/// parameters that are missing, extra or misshapen, before it reads any. Whatever it throws, the
+/// model is untouched.
 LoadReport load(const Model& model, const ModelFile& file, const LoadOptions& options = {});
 LoadReport load(const Model& model, const std::string& path, const LoadOptions& options = {});
 

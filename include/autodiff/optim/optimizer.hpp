@@ -11,6 +11,7 @@
 namespace autodiff {
 
 namespace detail {
+struct OptimizerAccess;
 struct OptimizerState;
 enum class Method : std::uint8_t { sgd, adam, radam };
 }  // namespace detail
@@ -100,6 +101,7 @@ class Optimizer {
             const OptimizerOptions& options);
 
  private:
+  friend struct detail::OptimizerAccess;
   [[nodiscard]] detail::OptimizerState& state() const;
 
   std::shared_ptr<detail::OptimizerState> state_;

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "io/scratch.hpp"
+#include "tagger/train.hpp"
+
+namespace tagger::test {
+
+namespace fs = std::filesystem;
+using autodiff::test::bytes_of;
+
+inline const std::string sample_train = "examples/tagger/sample/train.conllu";
+inline const std::string sample_dev = "examples/tagger/sample/dev.conllu";
+
+/// One sentence of CoNLL-U from "form", "tag" pairs; the tag goes into both columns.
+inline std::string sentence(const std::vector<std::pair<std::string, std::string>>& words) {
+  std::string text;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const auto& [form, tag] = words[i];
+    text.append(std::to_string(i + 1)).append("\t").append(form).append("\t_\t");
+    text.append(tag).append("\t").append(tag).append("\t_\t_\t_\t_\t_\n");
+  }
+  return text + "\n";
+}
+
+struct Workspace {
+  [[nodiscard]] std::string path(const std::string& name) const { return folder / name; }
+
+  [[nodiscard]] std::string write(const std::string& name, const std::string& text) const {
+    std::ofstream(path(name), std::ios::binary) << text;
+    return path(name);
+  }
+
+  /// Options for a network small enough to train in a moment.
+  [[nodiscard]] TrainOptions small(const std::string& data, Index epochs,
+                                   Encoder encoder = Encoder::cnn) const {
+    const Architecture architecture{
+        .rows = {500, 100, 250, 100}, .width = 16, .encoder = encoder, .depth = 1, .hidden = 8};
+    return {.train_path = data,
+            .model_path = path("model"),
+            .preset = {.architecture = architecture, .epochs = epochs, .rate = 0.02}};
+  }
+
+  autodiff::test::Scratch folder;
+};
+
+inline std::vector<EpochReport> run(const TrainOptions& options) {
+  std::vector<EpochReport> reports;
+  train(options, {.on_epoch = [&](const EpochReport& report) { reports.push_back(report); }});
+  return reports;
+}
+
+}  // namespace tagger::test
