@@ -1,12 +1,14 @@
 """Times a tagger in Thinc or PyTorch, whenever it is asked to.
 
-    python tagger.py PEER NETWORK FILE.conllu SECONDS
+    python tagger.py PEER NETWORK FILE.conllu SECONDS [--device cuda]
 
 It prints "ready". Each line of stdin then names a task (train, tag or tag-one), and is answered by
 a line of JSON. Only the loop over batches is timed, not reading, features, compiling or warming up.
 
 The first time, a task runs batches from all over the file for SECONDS, untimed. Every timing then
 repeats those batches, so whatever the peer caches for a shape is there already.
+
+Only PyTorch's CNNs and its packed recurrent networks take a device.
 """
 
 import json
@@ -74,14 +76,14 @@ def read_batches(path: str) -> tuple[dict[str, list[Batch]], int]:
     return batches, len(tag_ids)
 
 
-def build_peer(peer: str, net: Network, n_tags: int) -> tuple[Step, Predict]:
+def build_peer(peer: str, net: Network, n_tags: int, device: str) -> tuple[Step, Predict]:
     if peer == "thinc":
         from thinc_tagger import build
 
         return build(net, n_tags)
     import torch_tagger
 
-    return torch_tagger.build(net, n_tags, variant=peer.removeprefix("torch").lstrip("-"))
+    return torch_tagger.build(net, n_tags, peer.removeprefix("torch").lstrip("-"), device)
 
 
 def warm_up(run: Callable[[Batch], object], batches: list[Batch], seconds: float) -> list[Batch]:
@@ -101,9 +103,16 @@ def peak_mb() -> float:
     return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
 
 
-def serve(peer: str, network: str, path: str, seconds: str) -> None:
+def wait_for(device: str) -> None:
+    if device != "cpu":
+        import torch
+
+        torch.cuda.synchronize(device)
+
+
+def serve(peer: str, network: str, path: str, seconds: str, device: str = "cpu") -> None:
     batches, n_tags = read_batches(path)
-    step, predict = build_peer(peer, NETWORKS[network], n_tags)
+    step, predict = build_peer(peer, NETWORKS[network], n_tags, device)
     samples: dict[str, list[Batch]] = {}
 
     def train(batch: Batch) -> object:
@@ -117,9 +126,11 @@ def serve(peer: str, network: str, path: str, seconds: str) -> None:
         run = train if task == "train" else tag
         if task not in samples:
             samples[task] = warm_up(run, batches[task], float(seconds))
+        wait_for(device)
         start, cpu_start = time.perf_counter(), time.process_time()
         for batch in samples[task]:
             run(batch)
+        wait_for(device)
         answer = {
             "seconds": time.perf_counter() - start,
             "cpu_seconds": time.process_time() - cpu_start,
@@ -130,6 +141,6 @@ def serve(peer: str, network: str, path: str, seconds: str) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 5:
+    if len(sys.argv) != 5 and (len(sys.argv) != 7 or sys.argv[5] != "--device"):
         sys.exit(__doc__)
-    serve(*sys.argv[1:])
+    serve(*sys.argv[1:5], *sys.argv[6:])

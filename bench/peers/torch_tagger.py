@@ -2,12 +2,16 @@
 
 import numpy as np
 import torch
-from thinc.api import NumpyOps
 from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.nn.utils import rnn
 
 import workload as w
+
+try:
+    from thinc.api import NumpyOps
+except ImportError:
+    from numpy_ops import NumpyOps
 
 BUCKETS = 5
 CELLS = {"lstm": nn.LSTM, "gru": nn.GRU, "rnn": nn.RNN}  # nn.RNN uses tanh
@@ -59,8 +63,8 @@ class Cnn(nn.Module):
 
     def forward(self, x: Tensor, lengths: Tensor) -> Tensor:
         n, window = len(x), self.window
-        joined = torch.ones(n + 1, 1)  # whether a row is in the sentence of the row before it
-        joined[lengths.cumsum(0)] = 0
+        joined = x.new_ones(n + 1, 1)  # whether a row is in the sentence of the row before it
+        joined.index_fill_(0, lengths.cumsum(0).to(x.device, non_blocking=True), 0)
         before, after = [joined[:-1]], [joined[1:]]  # likewise at each distance
         for _ in range(1, window):
             before.append(joined[:-1] * before[-1].roll(1, 0))
@@ -82,8 +86,9 @@ class PackedRecurrent(nn.Module):
         if len(lengths) == 1:
             return self.layers(x[:, None])[0][:, 0]
         order = rnn.pack_sequence(torch.arange(len(x)).split(lengths.tolist()), False)
-        y, _ = self.layers(rnn.PackedSequence(x[order.data], order.batch_sizes))
-        return y.data[order.data.argsort()]
+        rows = order.data.to(x.device, non_blocking=True)
+        y, _ = self.layers(rnn.PackedSequence(x[rows], order.batch_sizes))
+        return y.data[rows.argsort()]
 
 
 class BucketedRecurrent(nn.Module):
@@ -154,8 +159,9 @@ class Transformer(nn.Module):
 
 
 class Tagger(nn.Module):
-    def __init__(self, net: w.Network, n_tags: int, variant: str) -> None:
+    def __init__(self, net: w.Network, n_tags: int, variant: str, device: str) -> None:
         super().__init__()
+        self.device = torch.device(device)
         self.tables = nn.ModuleList(nn.EmbeddingBag(n, net.width, mode="sum") for n in w.ROWS)
         for table in self.tables:
             nn.init.uniform_(table.weight, -0.1, 0.1)
@@ -174,23 +180,26 @@ class Tagger(nn.Module):
     def _score(self, x: Tensor, lengths: Tensor) -> Tensor:
         return self.out(self.encode(self.mix(x), lengths))
 
+    def upload(self, array: w.Array) -> Tensor:
+        return torch.from_numpy(array).to(self.device, non_blocking=True)
+
     def forward(self, words: list[w.Array]) -> Tensor:
         ids = np.concatenate(words).T.copy()
         keys = [(OPS.hash(ids[i], i) % n).astype("int64") for i, n in enumerate(w.ROWS)]
-        vectors = [table(torch.from_numpy(k)) for table, k in zip(self.tables, keys, strict=True)]
+        vectors = [table(self.upload(k)) for table, k in zip(self.tables, keys, strict=True)]
         return self.score(torch.cat(vectors, dim=1), torch.tensor([len(s) for s in words]))
 
 
-def build(net: w.Network, n_tags: int, variant: str) -> tuple[w.Step, w.Predict]:
+def build(net: w.Network, n_tags: int, variant: str, device: str) -> tuple[w.Step, w.Predict]:
     torch.manual_seed(0)
-    model = Tagger(net, n_tags, variant)
+    model = Tagger(net, n_tags, variant, device).to(device)
     params = list(model.parameters())
     averages = [p.detach().clone() for p in params]
     adam = torch.optim.AdamW(params, w.LEARN_RATE, weight_decay=w.DECAY, fused=True)
 
     def step(words: list[w.Array], tags: list[w.Array]) -> None:
         model.train()
-        F.cross_entropy(model(words), torch.from_numpy(np.concatenate(tags))).backward()
+        F.cross_entropy(model(words), model.upload(np.concatenate(tags))).backward()
         nn.utils.clip_grad_norm_(params, w.CLIP, foreach=True)
         adam.step()
         adam.zero_grad()
@@ -201,6 +210,6 @@ def build(net: w.Network, n_tags: int, variant: str) -> tuple[w.Step, w.Predict]
         if model.training:
             model.eval()
         with torch.inference_mode():
-            return model(words).argmax(dim=1).numpy()
+            return model(words).argmax(dim=1).cpu().numpy()
 
     return step, predict
