@@ -103,12 +103,13 @@ class Kernels {
          [&] { Ops::backprop_gather_add(dy_, indices, rows_, overwrite(dx_)); });
   }
 
-  // The gradient is read, and the weights and both moments are read and written.
+  // The presets' step. It reads the gradient twice, first for its norm, and reads and writes the
+  // weights, both moments and the average.
   void adam() {
     const ad::Parameter weights(x_.clone());
-    ad::Adam optimizer({weights}, {.decay = 0.01});
+    ad::Adam optimizer({weights}, {.decay = 0.01, .clip = 1, .average = true});
     const Work step = [&] { optimizer.step(); };
-    time("adam", 7, step, [&] { weights.add_grad(dy_); });
+    time("adam", 10, step, [&] { weights.add_grad(dy_); });
   }
 
  private:

@@ -94,8 +94,15 @@ def main(rows: int) -> None:
     report_op("embedding", lambda table: F.embedding_bag(indices, table, mode="sum"), x, dy)
 
     weights = x.clone().requires_grad_()
-    weights.grad = dy
-    report("adam", torch.optim.AdamW([weights], weight_decay=0.01, fused=True).step)
+    weights.grad, average = dy, x.clone()
+    adam = torch.optim.AdamW([weights], weight_decay=0.01, fused=True)
+
+    def step() -> None:
+        torch.nn.utils.clip_grad_norm_(weights, 1.0, foreach=True)
+        adam.step()
+        average.lerp_(weights, 0.01)
+
+    report("adam", step)
 
 
 if __name__ == "__main__":

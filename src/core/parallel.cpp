@@ -57,8 +57,12 @@ class Workers {
       arena->terminate();
       arena->initialize(team);
     }
+    // The tasks round as the caller does now, and not as it did when the arena was made.
+    tbb::task_group_context context(tbb::task_group_context::isolated);
+    context.capture_fp_settings();
     // A static split gives a thread the same rows in one kernel after another, still in its cache.
-    arena->execute([&] { tbb::parallel_for(Index{0}, count, task, tbb::static_partitioner()); });
+    arena->execute(
+        [&] { tbb::parallel_for(Index{0}, count, task, tbb::static_partitioner(), context); });
   }
 
  private:

@@ -3,6 +3,7 @@
 #include "layers/fusion.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "layers/maxout.hpp"
 #include "layers/node.hpp"
@@ -53,14 +54,35 @@ bool reads_ids(const detail::ModelNode& node) {
                      [](const auto& child) { return reads_ids(*child.node); });
 }
 
+// Whether the results follow from the input and the parameters alone. A user's layer may also read
+// something that changes between batches.
+bool is_repeatable(const detail::ModelNode& node) {
+  constexpr std::array kinds{"Embed",   "HashEmbed", "Linear",      "Maxout", "LayerNorm",
+                             "Dropout", "chain",     "concatenate", "sum_of", "residual"};
+  return std::find(kinds.begin(), kinds.end(), node.layer->kind()) != kinds.end() &&
+         std::all_of(node.children.begin(), node.children.end(),
+                     [](const auto& child) { return is_repeatable(*child.node); });
+}
+
+// Null unless the steps are repeatable.
+std::shared_ptr<RowCache> cache_for(const std::vector<Model>& steps) {
+  std::vector<Parameter> parameters;
+  for (const Model& step : steps) {
+    if (!is_repeatable(*ModelAccess::node(step))) return nullptr;
+    for (const Parameter& parameter : step.parameters()) parameters.push_back(parameter);
+  }
+  return std::make_shared<RowCache>(std::move(parameters));
+}
+
 // Embeddings, and the row-wise steps after them, run once per distinct row of ids. A lone lookup is
 // no slower than spreading its result would be.
 std::vector<Model> fuse_distinct_rows(std::vector<Model> steps) {
   const auto end = std::find_if_not(steps.begin(), steps.end(),
                                     [](const Model& step) { return step.is_rowwise(); });
   if (end - steps.begin() < 2 || !reads_ids(*ModelAccess::node(steps.front()))) return steps;
-  steps.front() = ModelAccess::stand_in(
-      std::make_shared<UniquedLayer>(std::vector<Model>(steps.begin(), end)), steps.front());
+  const std::vector<Model> start(steps.begin(), end);
+  steps.front() =
+      ModelAccess::stand_in(std::make_shared<UniquedLayer>(start, cache_for(start)), steps.front());
   steps.erase(steps.begin() + 1, end);
   return steps;
 }

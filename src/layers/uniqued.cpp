@@ -17,7 +17,12 @@ Width UniquedLayer::setup(Setup& setup, Width input) {
 Var UniquedLayer::forward(const Var& x) const {
   if (!is_integer(x.dtype()) || x.rank() == 0) return run_steps(steps_, x);
   const auto [distinct, inverse] = EmbeddingOps::distinct_rows(x.value());
-  return take(run_steps(steps_, x.tape().input(distinct)), inverse).with_layout(x.layout());
+  Tape& tape = x.tape();
+  const auto run = [&](const Tensor& ids) { return run_steps(steps_, tape.input(ids)); };
+  const auto value_of = [&](const Tensor& ids) { return run(ids).value(); };
+  const bool cached = cache_ && tape.mode() == Mode::infer && x.device().is_cpu();
+  const Var rows = cached ? tape.input(cache_->apply(distinct, value_of)) : run(distinct);
+  return take(rows, inverse).with_layout(x.layout());
 }
 
 Var UniquedLayer::forward_pair(const Var& a, const Var& b) const {

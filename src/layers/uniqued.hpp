@@ -1,8 +1,10 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "autodiff/layers/model.hpp"
+#include "layers/row_cache.hpp"
 
 namespace autodiff {
 
@@ -10,7 +12,9 @@ namespace autodiff {
 /// were equal. Any other input goes through the steps as it is.
 class UniquedLayer final : public Layer {
  public:
-  explicit UniquedLayer(std::vector<Model> steps) : steps_(std::move(steps)) {}
+  /// With a cache, inference also skips the rows that earlier batches had.
+  explicit UniquedLayer(std::vector<Model> steps, std::shared_ptr<RowCache> cache = nullptr)
+      : steps_(std::move(steps)), cache_(std::move(cache)) {}
 
   [[nodiscard]] std::string kind() const override { return "uniqued"; }
   [[nodiscard]] bool is_rowwise() const override;
@@ -20,6 +24,7 @@ class UniquedLayer final : public Layer {
 
  private:
   std::vector<Model> steps_;
+  std::shared_ptr<RowCache> cache_;
 };
 
 }  // namespace autodiff

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <cfenv>
 #include <filesystem>
 #include <fstream>
 #include <map>
@@ -60,6 +61,21 @@ TEST_CASE("parallel loops cover each position once, nest, and pass exceptions on
   CHECK_FAILS(run_tasks(8, fail_once), ValueError, "task 5");
   CHECK_FAILS(set_threads(-1), ValueError, "thread count");
   CHECK_FAILS(set_instruction_set("MMX"), ValueError, "'MMX' is not available");
+}
+
+TEST_CASE("parallel loops run in the caller's floating-point mode, and leave it as it was") {
+  const RuntimeGuard guard;
+  set_threads(2);
+  for (const int mode : {FE_TONEAREST, FE_UPWARD, FE_TONEAREST}) {
+    std::vector<int> seen(4);
+    std::fesetround(mode);
+    run_tasks(4, [&](Index task) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));  // so that a worker joins
+      seen[task] = std::fegetround();
+    });
+    CHECK(std::fegetround() == mode);
+    CHECK(seen == std::vector<int>(4, mode));
+  }
 }
 
 TEST_CASE("the allocator reuses blocks, aligns them, and gives them back") {

@@ -1,5 +1,6 @@
 #include "autodiff/ops/dense.hpp"
 
+#include "autodiff/ops/rearrange.hpp"
 #include "suite/samples.hpp"
 
 namespace autodiff::test {
@@ -17,6 +18,17 @@ void add_gemm(Samples& s) {
   s.accept({"gemm, no depth", product({}), {s.draw({2, 0}), s.draw({0, 3})}});
   s.accept({"gemm, no rows", product({}), {s.draw({0, 2}), s.draw({2, 3})}});
   s.accept({"gemm, tiled", product({true, true}), {s.draw({3, 330}, 0.1), s.draw({515, 3}, 0.1)}});
+  for (const bool transpose_a : {false, true}) {
+    const auto by_blas = [=](Inputs in) {
+      return gemm(in[0], transpose(in[1]), {transpose_a, true});
+    };
+    for (const auto [tall, a, b] : {std::array<Index, 3>{49, 1, 2}, {131, 53, 97}, {50, 0, 3}}) {
+      s.accept({"gemm, tall",
+                product({transpose_a, false}),
+                {s.draw({tall, a}), s.draw({transpose_a ? tall : a, b}, 0.1)},
+                by_blas});
+    }
+  }
   s.accept({"gemm of a matrix with itself",
             [](Inputs in) { return gemm(in[0], in[0]); },
             {s.draw({3, 3})}});

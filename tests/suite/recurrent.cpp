@@ -108,6 +108,17 @@ void add_cell(Samples& s, Cell cell) {
        {},
        1e-4});
 
+  // Two of every three rows are one of five, and the sequences need more than one sweep.
+  std::vector<Index> lengths(67, 2);
+  lengths[3] = 5;
+  const Layout layout(lengths);
+  std::vector<Index> rows(layout.rows());
+  for (Index i = 0; i < layout.rows(); ++i) rows[i] = i % 3 == 0 ? i : i % 5;
+  auto repeating = draw_inputs(s, cell, layout, {5, 3, 1, 2}, Start::shared);
+  repeating[0] = Ragged(RearrangeOps::take(repeating[0].value(), tensor(rows)), layout);
+  s.accept({name + ", with repeated rows", [=](Inputs in) { return run(cell, in, both).y; },
+            repeating, [=](Inputs in) { return plain_layer(cell, in); }});
+
   auto no_bias = draw_inputs(s, cell, {2, 1}, {}, Start::absent);
   no_bias[5] = no_bias[6] = Var();
   s.accept({name + ", no biases", all_outputs(cell), no_bias});

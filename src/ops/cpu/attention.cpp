@@ -82,9 +82,9 @@ class Workspace {
 /// rows * columns, in `buffer`; the padding of `columns` is multiplied too.
 template <class T>
 Block<T> padded_product(Block<const T> rows, Block<const T> columns, T* buffer) {
-  band_product<T>(rows, {}, columns, {buffer, rows.rows, columns.stride, columns.stride},
-                  Write::overwrite);
-  return {buffer, rows.rows, columns.columns, columns.stride};
+  const Index padded = round_up(columns.columns, Vec<T>::lanes);
+  band_product<T>(rows, {}, columns, {buffer, rows.rows, padded, padded}, Write::overwrite);
+  return {buffer, rows.rows, columns.columns, padded};
 }
 
 /// What the softmax has seen so far, for a block of queries.
@@ -105,10 +105,11 @@ struct RunningSoftmax {
         score.store(scores.row(key) + query);
         top = at_least(top, score);
       }
-      const Vec<T> earlier = Vec<T>::load(&total[query]) * exp(scale * (before - top));
+      const Vec<T> earlier = Vec<T>::load(&total[query]) * exp_of_negative(scale * (before - top));
       Vec<T> sum = earlier;
       for (Index key = 0; key < scores.rows; ++key) {
-        const Vec<T> weight = exp(scale * (Vec<T>::load(scores.row(key) + query) - top));
+        const Vec<T> weight =
+            exp_of_negative(scale * (Vec<T>::load(scores.row(key) + query) - top));
         weight.store(scores.row(key) + query);
         sum += weight;
       }
@@ -185,7 +186,8 @@ void backprop_block(const Head<T>& head, Index query, Block<const T> dy, Block<c
       const Vec<T> mean = at.load(mean_slope.data());
       const Vec<T> scale = head.scale;
       for (Index i = at.index; i < p.rows * p.stride; i += p.stride) {
-        const Vec<T> probability = share * exp(scale * (Vec<T>::load(p.data + i) - top));
+        const Vec<T> probability =
+            share * exp_of_negative(scale * (Vec<T>::load(p.data + i) - top));
         probability.store(p.data + i);
         (scale * probability * (Vec<T>::load(ds.data + i) - mean)).store(ds.data + i);
       }

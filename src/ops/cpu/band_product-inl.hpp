@@ -3,6 +3,7 @@
 // right factor reaches only the rows that use it.
 
 #include "ops/cpu/packed-inl.hpp"
+#include "ops/cpu/transpose-inl.hpp"
 
 #if defined(AUTODIFF_BAND_PRODUCT_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef AUTODIFF_BAND_PRODUCT_INL
@@ -139,21 +140,24 @@ void band_product(Block<const T> a, Band band, Block<const T> b, Block<T> c, Wri
   }
 }
 
-/// A copy of `source` in `buffer`, with rows padded by zeros to whole vectors.
+/// `source` with contiguous rows of whole vectors: itself, or a copy in `buffer` padded by zeros.
+/// Its rows or its columns must be contiguous.
 template <class T>
-Block<const T> pad_rows(Block<const T> source, T* buffer) {
+Block<const T> pad_rows(const Block<const T> source, T* buffer) {
   const Block<T> copy{buffer, source.rows, source.columns, round_up(source.columns, Vec<T>::lanes)};
-  for (Index row = 0; row < source.rows; ++row) {
-    const T* from = source.row(row);
-    T* to = copy.row(row);
-    if (source.step == 1) {
-      for_lanes<T>(source.columns, [&](auto at) { at.load(from).store(to + at.index); });
-    } else if (source.columns > 0) {
-      Vec<T>().store(to + copy.stride - Vec<T>::lanes);
-      for (Index column = 0; column < source.columns; ++column)
-        to[column] = from[column * source.step];
+  if (source.step == 1 && source.columns == copy.stride) return source;
+  if (source.step == 1) {
+    for (Index row = 0; row < source.rows; ++row) {
+      for_lanes<T>(source.columns,
+                   [&](auto at) { at.load(source.row(row)).store(copy.row(row) + at.index); });
     }
+    return copy;
   }
+  for (Index row = 0; source.columns < copy.stride && row < source.rows; ++row) {
+    Vec<T>().store(copy.row(row + 1) - Vec<T>::lanes);
+  }
+  transpose([&](Index column) { return source.data + column * source.step; }, source.columns,
+            source.rows, buffer, copy.stride);
   return copy;
 }
 

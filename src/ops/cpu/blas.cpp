@@ -8,6 +8,7 @@
 
 // Declared here because <cblas.h> clashes with xtensor-blas's own declarations.
 extern "C" void openblas_set_num_threads(int count);
+extern "C" [[gnu::weak]] int blas_thread_shutdown_();  // null in a build without threads
 
 namespace autodiff {
 namespace {
@@ -17,6 +18,14 @@ namespace {
 void use_one_blas_thread() {
   [[maybe_unused]] static const bool done = (openblas_set_num_threads(1), true);
 }
+
+// Its idle threads spin for a tenth of a second after loading, on the cores that ours need. They
+// are ended before main, when nothing can be using them; it starts new ones if a program asks for
+// some.
+[[maybe_unused]] const bool blas_threads_ended = [] {
+  use_one_blas_thread();
+  return blas_thread_shutdown_ != nullptr && blas_thread_shutdown_() == 0;
+}();
 
 // Equal tiles of at most `limit`, and an even number of them so that two threads share evenly.
 Index tile_size(Index size, Index limit) {

@@ -20,11 +20,14 @@ namespace autodiff::HWY_NAMESPACE {
 template <class T>
 struct ForwardRow {
   Index hidden;
-  T* gates;    // u + v coming in (u alone for a GRU), and the activations going out
-  const T* v;  // for a GRU
-  T* h;        // the running state
+  const T* u;
+  const T* v;
+  T* gates;  // the activations; it may be v
+  T* h;      // the running state
   T* c;
   T* kept;  // what else backprop needs, if not null: c before the step, or a GRU's v_n
+
+  HWY_INLINE Vec<T> sum(auto at) const { return at.load(u) + at.load(v); }
 };
 
 template <class T>
@@ -45,7 +48,7 @@ struct RnnCell {
   template <class T>
   static HWY_INLINE void forward(const ForwardRow<T> row) {
     for_lanes<T>(row.hidden, [&](auto at) {
-      const Vec<T> h = Relu ? at_least(at.load(row.gates), 0) : tanh(at.load(row.gates));
+      const Vec<T> h = Relu ? at_least(row.sum(at), 0) : tanh(row.sum(at));
       at.store(row.gates, h);
       at.store(row.h, h);
     });
@@ -69,9 +72,10 @@ struct LstmCell {
     const Index n = row.hidden;
     T* gates = row.gates;
     // Short loops of independent work, so that the processor overlaps their long chains.
-    for_lanes<T>(2 * n, [&](auto at) { at.store(gates, sigmoid(at.load(gates))); });
-    for_lanes<T>(n, [&](auto at) { at.store(gates + 2 * n, tanh(at.load(gates + 2 * n))); });
-    for_lanes<T>(n, [&](auto at) { at.store(gates + 3 * n, sigmoid(at.load(gates + 3 * n))); });
+    for_lanes<T>(2 * n, [&](auto at) { at.store(gates, sigmoid_gate(row.sum(at))); });
+    for_lanes<T>(n, [&](auto at) { at.store(gates + 2 * n, tanh(row.sum(moved(at, 2 * n)))); });
+    for_lanes<T>(
+        n, [&](auto at) { at.store(gates + 3 * n, sigmoid_gate(row.sum(moved(at, 3 * n)))); });
     for_lanes<T>(n, [&](auto at) {
       const Vec<T> before = at.load(row.c);
       const Vec<T> c = mul_add(at.load(gates + n), before, at.load(gates) * at.load(gates + 2 * n));
@@ -108,11 +112,10 @@ struct GruCell {
   static HWY_INLINE void forward(const ForwardRow<T> row) {
     const Index n = row.hidden;
     T* gates = row.gates;
-    for_lanes<T>(2 * n,
-                 [&](auto at) { at.store(gates, sigmoid(at.load(gates) + at.load(row.v))); });
+    for_lanes<T>(2 * n, [&](auto at) { at.store(gates, sigmoid_gate(row.sum(at))); });
     for_lanes<T>(n, [&](auto at) {
       const Vec<T> v = at.load(row.v + 2 * n);
-      const Vec<T> candidate = tanh(mul_add(at.load(gates), v, at.load(gates + 2 * n)));
+      const Vec<T> candidate = tanh(mul_add(at.load(gates), v, at.load(row.u + 2 * n)));
       at.store(gates + 2 * n, candidate);
       if (row.kept != nullptr) at.store(row.kept, v);
       at.store(row.h, mul_add(at.load(gates + n), at.load(row.h) - candidate, candidate));

@@ -25,15 +25,30 @@ void affine_by_blas(const Tensor& x, const Tensor& weight, const T* bias, T* y) 
                   size.columns, bias != nullptr ? Write::add : Write::overwrite);
 }
 
+// The two products of a layer's backprop have many rows and one small matrix, the weights or their
+// gradient. Packed products are as quick as BLAS on those, and divide between any number of
+// threads.
+template <class T>
+void product(const Tensor& a, const Tensor& b, GemmOptions options, Into y) {
+  const ProductSize size{y.tensor->shape(0), y.tensor->shape(1),
+                         a.shape(options.transpose_a ? 0 : 1)};
+  const bool is_tall = !options.transpose_b && a.shape(0) >= Packed<T>::block_rows;
+  if (is_tall && !options.transpose_a && byte_size(b) <= max_packed_bytes) {
+    return Packed<T>::of(b).multiply_all(input<T>(a), size.rows, nullptr, Sink<T>(y));
+  }
+  if (is_tall && options.transpose_a && byte_size(*y.tensor) <= max_packed_bytes) {
+    const auto row_of_b = [&](Index row) { return input<T>(b) + row * size.columns; };
+    return Packed<T>::sum_outer_products(input<T>(a), size.rows, size.depth, size.columns, row_of_b,
+                                         Sink<T>(y));
+  }
+  blas_product<T>(size, {input<T>(a), a.shape(1), options.transpose_a},
+                  {input<T>(b), b.shape(1), options.transpose_b}, output<T>(*y.tensor),
+                  size.columns, y.write);
+}
+
 struct HostDense final : DenseKernels {
   void gemm(const Tensor& a, const Tensor& b, GemmOptions options, Into y) const override {
-    const ProductSize size{y.tensor->shape(0), y.tensor->shape(1),
-                           a.shape(options.transpose_a ? 0 : 1)};
-    with_real_type(a.dtype(), [&]<class T>(T) {
-      blas_product<T>(size, {input<T>(a), a.shape(1), options.transpose_a},
-                      {input<T>(b), b.shape(1), options.transpose_b}, output<T>(*y.tensor),
-                      size.columns, y.write);
-    });
+    with_real_type(a.dtype(), [&]<class T>(T) { product<T>(a, b, options, y); });
   }
 
   void affine(const Tensor& x, const Tensor& weight, const Tensor& bias, Tensor& y) const override {

@@ -20,17 +20,41 @@ void check_range(const Tensor& indices, Index rows) {
   }
 }
 
+// The processor cannot guess which rows of a table come next, so it is told, this many ahead.
+constexpr Index lookahead = 8;
+
 template <class T>
-void gather_rows(const T* table, Index width, const Index* indices, Index per_row, Index count,
-                 Sink<T> y) {
-  for (Index n = 0; n < count; ++n, indices += per_row) {
-    for_lanes<T>(width, [&](auto at) {
-      Vec<T> sum;
+HWY_NOINLINE void gather_rows(const T* table, Index width, const Index* indices, Index per_row,
+                              Index count, Sink<T> y) {
+  const Index* const end = indices + count * per_row;
+  for (Index n = 0; n < count; ++n, indices += per_row, y = y + width) {
+    for (Index k = lookahead; k < std::min(lookahead + per_row, end - indices); ++k) {
+      if (indices[k] >= 0) prefetch(table + indices[k] * width, std::min<Index>(width, 256));
+    }
+    for_strips<T>(width, [&](auto at, auto vectors) {
+      std::array<Vec<T>, vectors> strip;
       for (Index k = 0; k < per_row; ++k) {
-        if (indices[k] >= 0) sum += at.load(table + indices[k] * width);
+        if (indices[k] < 0) continue;
+        const T* row = table + indices[k] * width;
+        for (Index v = 0; v < vectors; ++v) strip[v] += at.load(row + v * at.count);
       }
-      at.store(y + n * width, sum);
+      for (Index v = 0; v < vectors; ++v) at.store(y + v * at.count, strip[v]);
     });
+  }
+}
+
+/// Adds to the rows [first, last) of the table, and leaves out the others.
+template <class T>
+HWY_NOINLINE void scatter_rows(const T* values, Index width, std::span<const Index> indices,
+                               Index per_row, Index first, Index last, T* table) {
+  const auto is_ours = [&](Index i) { return first <= indices[i] && indices[i] < last; };
+  for (Index i = 0; i < std::ssize(indices); values += width) {
+    for (const Index next = i + per_row; i < next; ++i) {
+      if (i + lookahead < std::ssize(indices) && is_ours(i + lookahead)) {
+        prefetch(table + indices[i + lookahead] * width, std::min<Index>(width, 256));
+      }
+      if (is_ours(i)) put_row<T>({table + indices[i] * width, Write::add}, values, width);
+    }
   }
 }
 
@@ -87,15 +111,10 @@ struct HostEmbedding final : EmbeddingKernels {
     const Index shares = indices.size() * width > 8 * element_grain ? threads() : 1;
     const Index share_rows = ceil_div(table.tensor->shape(0), shares);
     with_real_type(values.dtype(), [&]<class T>(T) {
-      const Sink<T> sink(add_to(*table.tensor));
+      T* rows = output<T>(*table.tensor);
       run_tasks(shares, [&](Index share) {
-        const Index* index = input<Index>(indices);
-        for (Index n = 0; n < indices.shape(0); ++n) {
-          for (Index k = 0; k < per_row; ++k, ++index) {
-            if (*index < share * share_rows || *index >= (share + 1) * share_rows) continue;
-            put_row(sink + *index * width, input<T>(values) + n * width, width);
-          }
-        }
+        scatter_rows(input<T>(values), width, indices.values<Index>(), per_row, share * share_rows,
+                     (share + 1) * share_rows, rows);
       });
     });
   }

@@ -18,13 +18,14 @@
 HWY_BEFORE_NAMESPACE();
 namespace autodiff::HWY_NAMESPACE {
 
-/// One contiguous line.
+/// A few contiguous lines. Each step takes them all, so that none waits for its own total.
 template <class T>
-struct SingleLine {
-  using Totals = std::array<Vec<T>, 1>;
-  Index first;  // element
-  Index size;
-  Index line;
+struct LineBlock {
+  static constexpr Index max_lines = 8;
+  using Totals = std::array<Vec<T>, max_lines>;
+  std::array<Index, max_lines + 1> starts;  // elements
+  Index count;
+  Index first_line;
 
   /// What `each_line` passes for `at`.
   struct Position {
@@ -34,14 +35,30 @@ struct SingleLine {
   };
 
   HWY_INLINE void each(const auto& body) const {
-    for_lanes<T>(size, [&](auto at) { body(moved(at, first), 0); });
+    for (Index k = 0; k < count; ++k) {
+      const Index first = starts[k];
+      for_lanes<T>(starts[k + 1] - first, [&](auto at) { body(moved(at, first), k); });
+    }
   }
-  HWY_INLINE void each_line(const auto& body) const { body(Position{line}, 0); }
+  HWY_INLINE void each_line(const auto& body) const {
+    for (Index k = 0; k < count; ++k) body(Position{first_line + k}, k);
+  }
 
   HWY_INLINE Totals sums(const auto& term) const {
-    return {sum_terms<T>(size, [&](auto at) { return term(moved(at, first), 0); })};
+    Totals totals;
+    for (Index k = 0; k < count; ++k) {
+      const Index first = starts[k];
+      totals[k] =
+          sum_terms<T>(starts[k + 1] - first, [&](auto at) { return term(moved(at, first), k); });
+    }
+    return totals;
   }
-  HWY_INLINE Totals exp_shifts(const T* x) const { return {exp_shift(x + first, size)}; }
+  HWY_INLINE Totals exp_shifts(const T* x) const {
+    Totals shifts;
+    for (Index k = 0; k < count; ++k)
+      shifts[k] = exp_shift(x + starts[k], starts[k + 1] - starts[k]);
+    return shifts;
+  }
 };
 
 /// Neighbouring columns of a matrix, enough of them to use whole cache lines.
@@ -99,17 +116,21 @@ void for_lines(const ColumnGroups& groups, Index size, const Body& body) {
     return offsets != nullptr ? offsets[group] : group * groups.rows;
   };
   parallel_for(tasks, row_grain(size / std::max<Index>(1, tasks)), [&](Index begin, Index end) {
-    for (Index task = begin; task < end; ++task) {
+    for (Index task = begin; task < end && columns == 1;) {
+      LineBlock<T> block{{first_row(task)}, 0, task};
+      // Long lines go alone, to stay in cache between the steps.
+      do {
+        block.starts[++block.count] = first_row(++task);
+      } while (task < end && block.count < block.max_lines &&
+               block.starts[block.count] - block.starts[0] < 1024);
+      body(block);
+    }
+    for (Index task = begin; task < end && columns > 1; ++task) {
       const Index group = strips == 1 ? task : task / strips;
       const Index row = first_row(group);
-      const Index rows = first_row(group + 1) - row;
-      if (columns == 1) {
-        body(SingleLine<T>{row, rows, group});
-      } else {
-        const Index column = (task - group * strips) * max_width;
-        body(ColumnStrip<T>{row * columns + column, rows, columns,
-                            std::min(max_width, columns - column), group * columns + column});
-      }
+      const Index column = (task - group * strips) * max_width;
+      body(ColumnStrip<T>{row * columns + column, first_row(group + 1) - row, columns,
+                          std::min(max_width, columns - column), group * columns + column});
     }
   });
 }

@@ -41,13 +41,16 @@ HWY_INLINE Vec<T> copysign(Vec<T> magnitude, Vec<T> sign) {
 }
 
 /// e^x = 2^n (1 + r q), where x = n ln 2 + r with n whole, and q is a minimax fit of (e^r - 1) / r.
-/// |n| must stay below twice the largest exponent.
-template <class T>
+template <class T, int Lift = 0>
 struct ExpParts {
   static constexpr int fraction_bits = std::numeric_limits<T>::digits - 1;
+  static constexpr int bias = std::numeric_limits<T>::max_exponent - 1;
 
-  // Adding this rounds to a whole number, and leaves that plus two exponent biases in the low bits.
-  static constexpr double rounder = is_float32<T> ? 0x1.8p23 + 2 * 127 : 0x1.8p52 + 2 * 1023;
+  // Adding this rounds to a whole number, and leaves n + Lift + bias in the low bits.
+  static constexpr double rounder = (is_float32<T> ? 0x1.8p23 : 0x1.8p52) + Lift + bias;
+
+  /// The x at which `power` is exactly 0. A product with it does not underflow, which is slow.
+  static constexpr double vanishing = -(Lift + bias) * std::numbers::ln2;
 
   HWY_INLINE explicit ExpParts(Vec<T> x)
       : rounded(mul_add(x, std::numbers::log2e, rounder)), n(rounded - rounder) {
@@ -64,25 +67,16 @@ struct ExpParts {
     }
   }
 
-  /// value * 2^n.
-  [[nodiscard]] HWY_INLINE Vec<T> scale(Vec<T> value) const {
-    using Raw = typename Vec<T>::Raw;
-#if HWY_TARGET == HWY_AVX3
-    if constexpr (is_float32<T>) {
-      return Raw{_mm512_maskz_scalef_ps(0xffff, value.raw.raw, n.raw.raw)};
-    } else {
-      return Raw{_mm512_maskz_scalef_pd(0xff, value.raw.raw, n.raw.raw)};
-    }
-#else
-    // In two factors, because 2^n itself may be out of range.
-    const typename Vec<T>::Tag tag;
-    const auto both = hn::BitCast(hn::RebindToUnsigned<decltype(tag)>(), rounded.raw);
-    const auto half = hn::ShiftRight<1>(both);
-    const Raw first = hn::BitCast(tag, hn::ShiftLeft<fraction_bits>(half));
-    const Raw second = hn::BitCast(tag, hn::ShiftLeft<fraction_bits>(hn::Sub(both, half)));
-    return value * first * second;
-#endif
+  [[nodiscard]] HWY_INLINE auto exponent_bits() const {
+    return hn::BitCast(hn::RebindToUnsigned<typename Vec<T>::Tag>(), rounded.raw);
   }
+
+  static HWY_INLINE Vec<T> from_exponent(auto bits) {
+    return hn::BitCast(typename Vec<T>::Tag(), hn::ShiftLeft<fraction_bits>(bits));
+  }
+
+  /// 2^(n + Lift), for n + Lift from -bias, which gives 0, to bias + 1, which gives infinity.
+  [[nodiscard]] HWY_INLINE Vec<T> power() const { return from_exponent(exponent_bits()); }
 
   Vec<T> rounded;
   Vec<T> n;
@@ -92,17 +86,29 @@ struct ExpParts {
 
 template <class T>
 HWY_INLINE Vec<T> exp(Vec<T> x) {
-  // Arithmetic that underflows is very slow, and masked scores of -infinity are common.
-  const auto vanishes = x < (is_float32<T> ? -104 : -746);
-  const ExpParts<T> parts(select(vanishes, Vec<T>(), at_most(x, is_float32<T> ? 89 : 710)));
-  return select(vanishes, Vec<T>(), parts.scale(mul_add(parts.r, parts.q, 1)));
+  // 2^n itself may be out of range, so it comes as two factors, each with its own bias.
+  using Parts = ExpParts<T, ExpParts<T>::bias>;
+  const Parts parts(at_least(at_most(x, is_float32<T> ? 89 : 710), Parts::vanishing));
+  const auto both = parts.exponent_bits();
+  const auto half = hn::ShiftRight<1>(both);
+  return mul_add(parts.r, parts.q, 1) * Parts::from_exponent(half) *
+         Parts::from_exponent(hn::Sub(both, half));
+}
+
+/// e^x for x <= 0, in fewer steps: the power is lifted clear of the subnormals, and lowered last.
+template <class T>
+HWY_INLINE Vec<T> exp_of_negative(Vec<T> x) {
+  using Parts = ExpParts<T, is_float32<T> ? 32 : 64>;
+  constexpr double lowering = is_float32<T> ? 0x1p-32 : 0x1p-64;
+  const Parts parts(at_least(x, Parts::vanishing));
+  return mul_add(parts.r, parts.q, 1) * (parts.power() * lowering);
 }
 
 /// 1 - e^-x for x >= 0, without cancellation.
 template <class T>
 HWY_INLINE Vec<T> one_minus_decay(Vec<T> x) {
   const ExpParts<T> parts(-at_most(x, 40));
-  const Vec<T> power = parts.scale(1);
+  const Vec<T> power = parts.power();
   return mul_add(-power, parts.r * parts.q, 1 - power);
 }
 
@@ -125,8 +131,16 @@ HWY_INLINE Vec<T> log1p(Vec<T> x) {
 /// Neither tail overflows or loses its relative accuracy.
 template <class T>
 HWY_INLINE Vec<T> sigmoid(Vec<T> x) {
-  const Vec<T> e = exp(-abs(x));
+  const Vec<T> e = exp_of_negative(-abs(x));
   return select(x < 0, e, Vec<T>(1)) / (1 + e);
+}
+
+/// The same in fewer steps, for a result that may be 0 where it would be subnormal.
+template <class T>
+HWY_INLINE Vec<T> sigmoid_gate(Vec<T> x) {
+  constexpr double limit = (ExpParts<T>::bias + 1) * std::numbers::ln2;
+  const ExpParts<T> parts(at_least(at_most(-x, limit), -40));
+  return 1 / mul_add(mul_add(parts.r, parts.q, 1), parts.power(), 1);
 }
 
 template <class T>

@@ -1,6 +1,7 @@
 // Products with a right-hand factor that is packed once and used many times: weights. BLAS packs on
 // every call, which costs as much as the product itself when there are only a few rows.
 
+#include "autodiff/core/runtime.hpp"
 #include "core/function_ref.hpp"
 #include "ops/cpu/simd-inl.hpp"
 
@@ -25,6 +26,14 @@ struct Packed {
 
   /// Rows of the left factor that stay in cache while every panel passes over them.
   static constexpr Index block_rows = 48;
+
+  /// A height of at most about `most` that gives every thread as many blocks. A row's product does
+  /// not depend on its block.
+  static Index even_block(Index rows, Index most = block_rows) {
+    if (rows <= most) return most;
+    const Index blocks = round_up(ceil_div(rows, most), threads());
+    return round_up(std::max(most / 3, ceil_div(rows, blocks)), tile_rows);
+  }
 
   /// The matrix W, or W^T, packed on first use and again after each write to it.
   static Packed of(const Tensor& weight);

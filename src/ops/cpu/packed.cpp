@@ -1,3 +1,5 @@
+#include <cstring>
+
 #include "autodiff/core/create.hpp"
 #include "autodiff/core/runtime.hpp"
 #include "core/derived.hpp"
@@ -7,6 +9,7 @@
 #include <hwy/foreach_target.h>
 
 #include "ops/cpu/packed-inl.hpp"
+#include "ops/cpu/transpose-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace autodiff::HWY_NAMESPACE {
@@ -23,6 +26,11 @@ struct Tile {
   const T* bias;
   Sink<T> c;
   Index c_stride;
+
+  HWY_INLINE void move_down(Index rows) {
+    a += rows * a_stride;
+    c.data += rows * c_stride;
+  }
 };
 
 template <class T, std::size_t Rows, class At>
@@ -37,9 +45,8 @@ HWY_INLINE void store_column(const Tile<T>& tile, At at, const std::array<Vec<T>
 // Rows broadcasts feed Rows * Vectors multiply-adds. Each sum is one chain in depth order, so a
 // row's result does not depend on which other rows share its tile.
 template <class T, int Rows, int Vectors>
-HWY_NOINLINE void multiply_tile(const Tile<T>& operands) {
+HWY_INLINE void multiply_tile(const Tile<T>& tile) {
   constexpr Index lanes = Vec<T>::lanes;
-  const Tile<T> tile = operands;  // a copy that the stores cannot alias
   std::array<std::array<Vec<T>, Rows>, Vectors> sums;
   const T* panel = tile.panel;
   const T* a = tile.a;
@@ -64,14 +71,36 @@ HWY_NOINLINE void multiply_tile(const Tile<T>& operands) {
   }
 }
 
+/// `count` tiles, one below the other.
+template <class T, int Rows, int Vectors>
+HWY_NOINLINE void multiply_tiles(const Tile<T>& first, Index count) {
+  Tile<T> tile = first;  // a copy that the stores cannot alias
+  for (; count > 0; --count, tile.move_down(Rows)) multiply_tile<T, Rows, Vectors>(tile);
+}
+
+/// One panel, for any number of rows.
 template <class T>
-void multiply_tile(const Tile<T>& tile, Index rows) {
-  with_constant<Packed<T>::tile_rows>(rows, [&](auto row_count) {
-    with_constant<Packed<T>::panel_vectors>(
-        ceil_div(tile.columns, Vec<T>::lanes), [&](auto vectors) {
-          multiply_tile<T, decltype(row_count)::value, decltype(vectors)::value>(tile);
+void multiply_panel(Tile<T> tile, Index rows) {
+  constexpr Index tile_rows = Packed<T>::tile_rows;
+  const Index vectors = ceil_div(tile.columns, Vec<T>::lanes);
+  while (rows > 0) {
+    // The last two tiles share what is left: one of a single row would wait on its own additions.
+    Index height = rows <= tile_rows ? rows : std::min(tile_rows, (rows + 1) / 2);
+    Index count = rows % height == 0 ? rows / height : std::max<Index>(1, rows / height - 1);
+    if (vectors == 1 && rows >= 8) {  // likewise a narrow one
+      height = 8;
+      count = rows / height;
+      multiply_tiles<T, 8, 1>(tile, count);
+    } else {
+      with_constant<tile_rows>(height, [&](auto tall) {
+        with_constant<Packed<T>::panel_vectors>(vectors, [&](auto wide) {
+          multiply_tiles<T, decltype(tall)::value, decltype(wide)::value>(tile, count);
         });
-  });
+      });
+    }
+    rows -= count * height;
+    tile.move_down(count * height);
+  }
 }
 
 // `fill(first, used, panel)` writes the `used` columns from `first` on into a panel.
@@ -94,6 +123,59 @@ Packed<T> pack(const Tensor& source, const void* key, Index depth, Index columns
   return {derived(source, key, make), depth, columns};
 }
 
+/// A rectangle of the sums in `sum_outer_products`.
+template <class T>
+struct Share {
+  const T* left;
+  Index left_stride;
+  Index rows;
+  Index count;
+  FunctionRef<const T*(Index)> right;
+  Index first_column;
+  Index columns;
+  Sink<T> sums;
+  Index sums_stride;
+};
+
+// The right factor is packed a block of rows at a time, and the left a strip of that block's
+// columns at a time: in place, their stride would crowd them into a few sets of the cache.
+template <class T>
+void add_up_share(const Share<T> share) {
+  constexpr Index block = 128;
+  constexpr Index width = Packed<T>::panel_width;
+  constexpr Index strip_width = 64 / sizeof(T);
+  alignas(64) std::array<T, block * strip_width> strip;
+  Tensor scratch = empty({ceil_div(share.columns, width), block, width}, dtype_of<T>);
+  T* const packed = output<T>(scratch);
+  Sink<T> sink = share.sums;
+  for (Index first = 0; first == 0 || first < share.count; first += block, sink.add = true) {
+    const Index used = std::min(block, share.count - first);
+    for (Index k = 0; k < used; ++k) {
+      const T* from = share.right(first + k) + share.first_column;
+      for (Index column = 0; column < share.columns; column += width) {
+        T* to = packed + column * block + k * width;
+        for_lanes<T>(std::min(width, share.columns - column),
+                     [&](auto at) { at.load(from + column).store(to + at.index); });
+      }
+    }
+    for (Index row = 0; row < share.rows; row += strip_width) {
+      const Index rows = std::min(strip_width, share.rows - row);
+      for (Index k = 0; k < used; ++k) {
+        const T* from = share.left + (first + k) * share.left_stride + row;
+        prefetch(from + rows, 1);
+        rows == strip_width ? std::memcpy(&strip[k * strip_width], from, sizeof(T) * strip_width)
+                            : std::memcpy(&strip[k * strip_width], from, sizeof(T) * rows);
+      }
+      for (Index column = 0; column < share.columns; column += width) {
+        multiply_panel<T>({strip.data(), 1, strip_width, packed + column * block, used,
+                           std::min(width, share.columns - column), nullptr,
+                           sink + (row * share.sums_stride + column), share.sums_stride},
+                          rows);
+      }
+    }
+  }
+}
+
 }  // namespace
 
 template <class T>
@@ -105,11 +187,9 @@ Packed<T> Packed<T>::from_columns(const Tensor& source, const void* key, Index d
     std::array<const T*, panel_width> rows{};
     for (Index i = 0; i < used; ++i) {
       rows[i] = input<T>(source) + source_row(first + i) * depth;
-      for (Index k = 0; k < depth; k += 64 / sizeof(T)) __builtin_prefetch(rows[i] + k, 0, 2);
+      prefetch(rows[i], depth);
     }
-    for (Index k = 0; k < depth; ++k, panel += panel_width) {
-      for (Index i = 0; i < used; ++i) panel[i] = rows[i][k];
-    }
+    transpose([&](Index i) { return rows[i]; }, used, depth, panel, panel_width);
   };
   return pack<T>(source, key, depth, columns, fill);
 }
@@ -139,60 +219,37 @@ void Packed<T>::multiply(const T* a, Index a_stride, Index rows, const T* bias, 
                          Index c_stride) const {
   const T* panel = input<T>(panels);
   for (Index column = 0; column < columns; column += panel_width, panel += depth * panel_width) {
-    // Tiles of nearly equal height: a last tile of one row would wait on its own additions.
-    for (Index row = 0, tiles = ceil_div(rows, tile_rows); tiles > 0; --tiles) {
-      const Index height = ceil_div(rows - row, tiles);
-      multiply_tile<T>(
-          {a + row * a_stride, a_stride, 1, panel, depth, std::min(panel_width, columns - column),
-           bias != nullptr ? bias + column : nullptr, c + (row * c_stride + column), c_stride},
-          height);
-      row += height;
-    }
+    multiply_panel<T>({a, a_stride, 1, panel, depth, std::min(panel_width, columns - column),
+                       bias != nullptr ? bias + column : nullptr, c + column, c_stride},
+                      rows);
   }
 }
 
 template <class T>
 void Packed<T>::multiply_all(const T* a, Index rows, const T* bias, Sink<T> c) const {
   const Index grain = round_up(row_grain(depth * columns / 64), block_rows);
-  parallel_for(rows, grain, [&](Index begin, Index end) {
+  parallel_for(rows, even_block(rows, grain), [&](Index begin, Index end) {
     multiply(a + begin * depth, depth, end - begin, bias, c + begin * columns, columns);
   });
 }
 
-// The right factor is packed a block of rows at a time. The left is read where it lies, transposed:
-// a tile's values for one depth are neighbours, so it needs no packing.
 template <class T>
 void Packed<T>::sum_outer_products(const T* left, Index height, Index count, Index width,
                                    FunctionRef<const T*(Index)> right, Sink<T> sums) {
-  constexpr Index block = 128;
-  // Every share packs all of the right factor, and a sum's order does not depend on its share.
-  const Index share = round_up(std::max<Index>(64, ceil_div(height, threads())), 16);
-  parallel_for(height, share, [&](Index begin, Index end) {
-    Tensor scratch = zeros({ceil_div(width, panel_width), block, panel_width}, dtype_of<T>);
-    T* const packed = output<T>(scratch);
-    Sink<T> sink = sums;
-    for (Index first = 0; first == 0 || first < count; first += block, sink.add = true) {
-      const Index used = std::min(block, count - first);
-      for (Index k = 0; k < used; ++k) {
-        const T* from = right(first + k);
-        for (Index column = 0; column < width; column += panel_width) {
-          put_row<T>({packed + column * block + k * panel_width, Write::overwrite}, from + column,
-                     std::min(panel_width, width - column));
-        }
-      }
-      for (Index row = begin; row < end; row += tile_rows) {
-        const T* a = left + first * height + row;
-        if (row % 16 == 0 && row + 16 < end) {
-          for (Index k = 0; k < used; ++k) __builtin_prefetch(a + k * height + 16, 0, 2);
-        }
-        for (Index column = 0; column < width; column += panel_width) {
-          multiply_tile<T>(
-              {a, 1, height, packed + column * block, used, std::min(panel_width, width - column),
-               nullptr, sink + (row * width + column), width},
-              std::min(tile_rows, end - row));
-        }
-      }
-    }
+  if (height == 0 || width == 0) return;
+  // A sum's order does not depend on its share, so the shares may suit the threads. Each packs its
+  // columns of the right factor, so it needs enough rows to pay for that.
+  const Index team = count * height * width > 64 * element_grain ? threads() : 1;
+  Index down = std::clamp<Index>(height / 24, 1, team);
+  while (team % down != 0) --down;
+  const Index rows = round_up(ceil_div(height, down), tile_rows);
+  const Index columns = round_up(ceil_div(width, team / down), panel_width);
+  const Index across = ceil_div(width, columns);
+  run_tasks(ceil_div(height, rows) * across, [&](Index task) {
+    const Index row = task / across * rows;
+    const Index column = task % across * columns;
+    add_up_share<T>({left + row, height, std::min(rows, height - row), count, right, column,
+                     std::min(columns, width - column), sums + (row * width + column), width});
   });
 }
 

@@ -50,6 +50,13 @@ void pool_rows(Pooling kind, const T* x, Index width, const Layout& layout, T* s
 }
 
 template <class T>
+HWY_NOINLINE void repeat_row(const T* source, Index width, T factor, Index rows, Sink<T> y) {
+  for (Index row = 0; row < rows; ++row, y = y + width) {
+    for_lanes<T>(width, [&](auto at) { at.store(y, factor * at.load(source)); });
+  }
+}
+
+template <class T>
 void unpool_rows(Pooling kind, const T* x, Index width, const Layout& layout, Sink<T> y) {
   for_sequences(layout, width, [&](Index s, Index first, Index length) {
     const T* source = x + s * width;
@@ -58,12 +65,9 @@ void unpool_rows(Pooling kind, const T* x, Index width, const Layout& layout, Si
       if (!y.add) std::fill_n(rows.data, length * width, T{0});
       return put_row(rows + (kind == Pooling::first ? 0 : length - 1) * width, source, width);
     }
-    const Vec<T> share = kind == Pooling::mean ? 1 / static_cast<double>(length) : 1;
+    const auto share = static_cast<T>(kind == Pooling::mean ? 1 / static_cast<double>(length) : 1);
     parallel_for(length, row_grain(width), [&](Index begin, Index end) {
-      for (Index row = begin; row < end; ++row) {
-        for_lanes<T>(width,
-                     [&](auto at) { at.store(rows + row * width, share * at.load(source)); });
-      }
+      repeat_row(source, width, share, end - begin, rows + begin * width);
     });
   });
 }

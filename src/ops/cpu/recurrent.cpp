@@ -2,6 +2,8 @@
 
 #include "ops/kernels/recurrent.hpp"
 
+#include <optional>
+
 #include "autodiff/core/create.hpp"
 #include "ops/cpu/sweep.hpp"
 
@@ -10,7 +12,7 @@
 #include <hwy/foreach_target.h>
 
 #include "ops/cpu/cells-inl.hpp"
-#include "ops/cpu/packed-inl.hpp"
+#include "ops/cpu/projections-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace autodiff::HWY_NAMESPACE {
@@ -32,9 +34,12 @@ class LayerForward {
         final_h_(output<T>(final_state.h)),
         final_c_(final_state.c.defined() ? output<T>(final_state.c) : nullptr),
         reserve_(reserve.defined() ? output<T>(reserve) : nullptr) {
+    // A second pass over the weights pays only in a batch of some size.
+    if (sizes_.rows >= 128) repeats_ = RepeatedRows(layer.x);
     for (Index d = 0; d < sizes_.directions; ++d) {
-      input_weights_[d] = Packed<T>::transpose_of(layer.directions[d].weight_ih);
-      hidden_weights_[d] = Packed<T>::transpose_of(layer.directions[d].weight_hh);
+      const CellWeights<Tensor>& weights = layer.directions[d];
+      inputs_[d].emplace(layer.x, repeats_, weights.weight_ih, data_or_null(weights.bias_ih));
+      hidden_weights_[d] = Packed<T>::transpose_of(weights.weight_hh);
     }
   }
 
@@ -53,25 +58,10 @@ class LayerForward {
     return std::min(sweep.end, order_.running(step)) - sweep.begin;
   }
 
-  // The input projections are made some steps ahead, in one product of about this many rows, so
-  // that they are still in cache when their step comes, and inference needs no memory for the rest.
-  static constexpr Index chunk_rows = 128;
-
-  /// Fills u for the steps from `step` on, and returns the first step that it did not reach.
-  Index project_inputs(Sweep sweep, Index step, T* x, T* u) const {
-    const auto batch_rows = order_.batch_rows(sweep.direction == 1);
-    Index rows = 0;
-    for (; step < order_.length(sweep.begin) && rows < chunk_rows; ++step) {
-      const Index count = count_at(sweep, step);
-      gather_rows(input<T>(layer_.x), sizes_.input,
-                  batch_rows.subspan(order_.start(step) + sweep.begin, count),
-                  x + rows * sizes_.input);
-      rows += count;
-    }
-    input_weights_[sweep.direction].multiply(
-        x, sizes_.input, rows, data_or_null(layer_.directions[sweep.direction].bias_ih),
-        {u, Write::overwrite}, sizes_.gates);
-    return step;
+  /// The rows of the batch that a sweep takes at a step.
+  [[nodiscard]] std::span<const std::int32_t> rows_at(Sweep sweep, Index step) const {
+    return order_.batch_rows(sweep.direction == 1)
+        .subspan(order_.start(step) + sweep.begin, count_at(sweep, step));
   }
 
   void project_state(Sweep sweep, Index step, const T* h, Sink<T> v) const {
@@ -86,14 +76,12 @@ class LayerForward {
 
   template <class CellMaths>
   void run_sweep(CellMaths /*cell*/, Sweep sweep) const {
-    constexpr bool is_gru = std::is_same_v<CellMaths, GruCell>;
     const Index hidden = sizes_.hidden;
     const Index gates = sizes_.gates;
     const Index size = sweep.end - sweep.begin;
-    const Index capacity = std::min(chunk_rows + size, sizes_.rows);
-    Tensor inputs = empty({capacity, sizes_.input}, dtype_of<T>);
-    Tensor projections = empty({capacity, gates}, dtype_of<T>);
-    Tensor hidden_projections = empty({is_gru ? size : 0, gates}, dtype_of<T>);
+    const Index steps = order_.length(sweep.begin);
+    ProjectionQueue<T> queue(*inputs_[sweep.direction], size);
+    Tensor hidden_projections = empty({size, gates}, dtype_of<T>);
     Tensor state = empty({2, size, hidden}, dtype_of<T>);
     T* const v = output<T>(hidden_projections);
     T* const h = output<T>(state);
@@ -101,23 +89,21 @@ class LayerForward {
     load_state(layer_.initial.h, order_, sweep, hidden, h);
     load_state(layer_.initial.c, order_, sweep, hidden, c);
 
-    const auto batch_rows = order_.batch_rows(sweep.direction == 1);
-    T* u = nullptr;
-    for (Index step = 0, projected = 0; step < order_.length(sweep.begin); ++step) {
-      if (step == projected) {
-        u = output<T>(projections);
-        projected = project_inputs(sweep, step, output<T>(inputs), u);
+    for (Index step = 0, queued = 0; step < steps; ++step) {
+      if (step == queued) {
+        queue.clear();
+        while (queued < steps && !queue.full()) queue.add(rows_at(sweep, queued++));
+        queue.project();
       }
-      const Index count = count_at(sweep, step);
-      project_state(sweep, step, h, is_gru ? Sink<T>(v, Write::overwrite) : Sink<T>(u, Write::add));
-      for (Index i = 0; i < count; ++i, u += gates) {
-        const Index row = order_.start(step) + sweep.begin + i;
-        run_row<CellMaths>(
-            {hidden, u, is_gru ? v + i * gates : nullptr, h + i * hidden, c + i * hidden, nullptr},
-            sweep.direction, row);
-        put_row<T>({y_ + (batch_rows[row] * sizes_.directions + sweep.direction) * hidden,
-                    Write::overwrite},
-                   h + i * hidden, hidden);
+      project_state(sweep, step, h, {v, Write::overwrite});
+      const auto rows = rows_at(sweep, step);
+      for (Index i = 0; i < std::ssize(rows); ++i) {
+        run_row<CellMaths>({hidden, queue.take(rows[i]), v + i * gates, v + i * gates,
+                            h + i * hidden, c + i * hidden, nullptr},
+                           sweep.direction, order_.start(step) + sweep.begin + i);
+        put_row<T>(
+            {y_ + (rows[i] * sizes_.directions + sweep.direction) * hidden, Write::overwrite},
+            h + i * hidden, hidden);
       }
     }
     store_state(h, sweep, final_h_);
@@ -129,13 +115,10 @@ class LayerForward {
     if (reserve_ != nullptr) {
       const Reserve<T> reserve(reserve_, sizes_, direction);
       put_row<T>({reserve.h + row * sizes_.hidden, Write::overwrite}, cell_row.h, sizes_.hidden);
+      cell_row.gates = reserve.gates + row * sizes_.gates;
       cell_row.kept = reserve.kept + row * sizes_.kept;
     }
     CellMaths::forward(cell_row);
-    if (reserve_ != nullptr) {
-      T* gates = Reserve<T>(reserve_, sizes_, direction).gates + row * sizes_.gates;
-      put_row<T>({gates, Write::overwrite}, cell_row.gates, sizes_.gates);
-    }
   }
 
   void store_state(const T* by_rank, Sweep sweep, T* state) const {
@@ -148,7 +131,8 @@ class LayerForward {
   const CellLayer& layer_;
   SweepSizes sizes_;
   TimeMajor order_;
-  std::array<Packed<T>, 2> input_weights_;
+  RepeatedRows repeats_;
+  std::array<std::optional<Projections<T>>, 2> inputs_;
   std::array<Packed<T>, 2> hidden_weights_;
   T* y_;
   T* final_h_;

@@ -135,7 +135,7 @@ class LayerBackprop {
     const T* du = input<T>(du_) + direction * sizes_.rows * sizes_.gates;
     const auto batch_rows = order_.batch_rows(direction == 1);
     const Packed<T> weights = Packed<T>::of(layer_.directions[direction].weight_ih);
-    parallel_for(sizes_.rows, Packed<T>::block_rows, [&](Index begin, Index end) {
+    parallel_for(sizes_.rows, Packed<T>::even_block(sizes_.rows), [&](Index begin, Index end) {
       Tensor block = empty({end - begin, width}, dtype_of<T>);
       weights.multiply(du + begin * sizes_.gates, sizes_.gates, end - begin, nullptr,
                        Sink<T>(overwrite(block)), width);

@@ -15,12 +15,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace autodiff::HWY_NAMESPACE {
 
-/// The same lanes, `distance` elements further on.
-template <class T, bool Full>
-HWY_INLINE Lanes<T, Full> moved(Lanes<T, Full> at, Index distance) {
-  return {at.index + distance, at.count};
-}
-
 /// The sum of `term(at)` over [0, size). Blocks are added in float64, so that the rounding error
 /// does not grow with the length.
 template <class T, class Term>

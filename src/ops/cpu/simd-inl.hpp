@@ -97,8 +97,14 @@ struct Vec {
   }
 
   /// Bounds that let a NaN in `x` through.
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSSE3
+  // These instructions give their second operand if either is NaN.
+  friend HWY_ATTR HWY_INLINE Vec at_most(Vec x, Vec bound) { return hn::Min(bound.raw, x.raw); }
+  friend HWY_ATTR HWY_INLINE Vec at_least(Vec x, Vec bound) { return hn::Max(bound.raw, x.raw); }
+#else
   friend HWY_ATTR HWY_INLINE Vec at_most(Vec x, Vec bound) { return select(x > bound, bound, x); }
   friend HWY_ATTR HWY_INLINE Vec at_least(Vec x, Vec bound) { return select(x < bound, bound, x); }
+#endif
 
   /// Whether `candidate` displaces `best` as a maximum: ties stay, and the first NaN wins.
   friend HWY_ATTR HWY_INLINE Mask beats(Vec candidate, Vec best) {
@@ -167,6 +173,12 @@ struct Lanes {
   }
 };
 
+/// The same lanes, `distance` elements further on.
+template <class T, bool Full>
+HWY_INLINE Lanes<T, Full> moved(Lanes<T, Full> at, Index distance) {
+  return {at.index + distance, at.count};
+}
+
 /// Covers [0, size) in vectors: `for_lanes<T>(n, [&](auto at) { at.store(y, 2 * at.load(x)); })`.
 template <class T, class Body>
 HWY_INLINE HWY_FLATTEN void for_lanes(Index size, const Body& body) {
@@ -176,6 +188,27 @@ HWY_INLINE HWY_FLATTEN void for_lanes(Index size, const Body& body) {
   if constexpr (lanes > 1) {
     if (index < size) body(Lanes<T, false>{index, size - index});
   }
+}
+
+/// Covers [0, size) in strips of four whole vectors, and what is left vector by vector.
+/// `body(at, vectors)` gets a strip's first vector and, as a constant, how many it has. So a loop
+/// down the rows of a matrix can keep a strip's sums in registers, and read whole cache lines.
+template <class T, class Body>
+HWY_INLINE HWY_FLATTEN void for_strips(Index size, const Body& body) {
+  constexpr int vectors = 4;
+  constexpr Index lanes = Vec<T>::lanes;
+  Index index = 0;
+  for (; index + vectors * lanes <= size; index += vectors * lanes) {
+    body(Lanes<T, true>{index, lanes}, std::integral_constant<int, vectors>());
+  }
+  for_lanes<T>(size - index,
+               [&](auto at) { body(moved(at, index), std::integral_constant<int, 1>()); });
+}
+
+/// Asks for `count` elements ahead of their use.
+template <class T>
+HWY_INLINE void prefetch(const T* first, Index count) {
+  for (Index i = 0; i < count; i += Index{64 / sizeof(T)}) __builtin_prefetch(first + i);
 }
 
 /// Calls `body(std::integral_constant<int, value>())`, for a value from 1 to Max.

@@ -20,7 +20,7 @@ template <class T>
 void softmax_lines(auto lines, const T* x, T scale, T* y) {
   const auto shifts = lines.exp_shifts(x);
   auto factors = lines.sums([&](auto at, Index k) {
-    const Vec<T> e = exp((at.load(x) - shifts[k]) * scale);
+    const Vec<T> e = exp_of_negative((at.load(x) - shifts[k]) * scale);
     at.store(y, e);
     return e;
   });
@@ -39,7 +39,7 @@ template <class T>
 void log_softmax_lines(auto lines, const T* x, T scale, T* y) {
   const auto shifts = lines.exp_shifts(x);
   const auto shifted = [&](auto at, Index k) { return (at.load(x) - shifts[k]) * scale; };
-  auto logs = lines.sums([&](auto at, Index k) { return exp(shifted(at, k)); });
+  auto logs = lines.sums([&](auto at, Index k) { return exp_of_negative(shifted(at, k)); });
   lines.each_line([&](auto, Index k) { logs[k] = log(divisor(logs[k])); });
   lines.each([&](auto at, Index k) { at.store(y, shifted(at, k) - logs[k]); });
 }

@@ -58,17 +58,21 @@ struct Sweep {
 };
 
 /// Each sweep streams the recurrent weights once per step, so there are no more than the threads
-/// need. A row's result does not depend on which rows share its sweep.
+/// need, and the cache: a step's rows should stay in it. A row's result does not depend on which
+/// rows share its sweep.
 template <class Body>
 void for_each_sweep(const TimeMajor& order, const SweepSizes& sizes, const Body& body) {
+  constexpr Index max_sequences = 64;
   const bool worth_threads = sizes.rows * sizes.gates * sizes.hidden > 64 * element_grain;
   const Index parts = worth_threads ? ceil_div(threads(), sizes.directions) : 1;
   const std::vector<Index> cuts = order.split(parts);
   const Index tasks = sizes.directions * parts;
   parallel_for(tasks, worth_threads ? 1 : tasks, [&](Index first, Index last) {
     for (Index task = first; task < last; ++task) {
-      const Sweep sweep{task / parts, cuts[task % parts], cuts[task % parts + 1]};
-      if (sweep.begin < sweep.end) body(sweep);
+      const Index end = cuts[task % parts + 1];
+      for (Index rank = cuts[task % parts]; rank < end; rank += max_sequences) {
+        body(Sweep{task / parts, rank, std::min(end, rank + max_sequences)});
+      }
     }
   });
 }
@@ -90,12 +94,6 @@ void load_state(const Tensor& state, const TimeMajor& order, Sweep sweep, Index 
     const Index offset = state_offset(state, sweep.direction, order.sequence(rank));
     std::copy_n(input<T>(state) + offset, hidden, rows);
   }
-}
-
-/// Copies the rows of x that `rows` names.
-template <class T>
-void gather_rows(const T* x, Index width, std::span<const std::int32_t> rows, T* to) {
-  for (const Index row : rows) to = std::copy_n(x + row * width, width, to);
 }
 
 }  // namespace autodiff

@@ -79,7 +79,7 @@ class LayerForward {
       const auto groups = Winograd<T>::plan(layer_.layout, layer_.width(), weights_.columns);
       if (!groups.empty()) return run_winograd(groups);
     }
-    parallel_for(layer_.rows(), Packed<T>::block_rows, [&](Index begin, Index end) {
+    parallel_for(layer_.rows(), Packed<T>::even_block(layer_.rows()), [&](Index begin, Index end) {
       run_directly({begin, end});
     });
   }
