@@ -13,3 +13,6 @@ find_package(ZLIB REQUIRED)
 # Kernels are built for AVX-512, AVX2, SSE4, NEON and plain C++. The other targets would add build
 # time and no speed, and vectors of unknown size (SVE, RVV) cannot be members of a class.
 set(autodiff_unused_targets "HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV")
+if(AUTODIFF_SANITIZE STREQUAL "thread")  # every instruction set shares out the work in one way
+  string(APPEND autodiff_unused_targets "|HWY_AVX3|HWY_AVX2|HWY_SSE4")
+endif()

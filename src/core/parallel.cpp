@@ -9,6 +9,10 @@
 
 #include <atomic>
 #include <cstdlib>
+#ifdef __SANITIZE_THREAD__
+#include <future>
+#include <vector>
+#endif
 
 #include "autodiff/core/runtime.hpp"
 #include "core/cpu_quota.hpp"
@@ -51,6 +55,19 @@ class Workers {
 
   explicit operator bool() const { return held_; }
 
+#ifdef __SANITIZE_THREAD__
+  // ThreadSanitizer cannot see how a packaged oneTBB synchronises. Plain threads also make sure
+  // that the tasks really run on several, however busy the machine is.
+  static void run(int team, Index count, FunctionRef<void(Index)> task) {
+    std::vector<std::future<void>> members;
+    for (int member = 0; member < team; ++member) {
+      members.push_back(std::async(std::launch::async, [=] {
+        for (Index i = member; i < count; i += team) task(i);
+      }));
+    }
+    for (auto& member : members) member.get();
+  }
+#else
   static void run(int team, Index count, FunctionRef<void(Index)> task) {
     static auto* arena = new tbb::task_arena(team);  // never destroyed, so usable until exit
     if (arena->max_concurrency() != team) {
@@ -64,6 +81,7 @@ class Workers {
     arena->execute(
         [&] { tbb::parallel_for(Index{0}, count, task, tbb::static_partitioner(), context); });
   }
+#endif
 
  private:
   static inline std::atomic<bool> taken{false};

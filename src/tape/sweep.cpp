@@ -49,7 +49,11 @@ void TapeState::check_gradients(const Node& node) const {
 void TapeState::visit(const Node& node, std::vector<Tensor>& dy) {
   const auto outputs = std::span(slots).subspan(node.first_output, node.output_count);
   const auto has_gradient = [](const Slot& slot) { return slot.gradient.defined(); };
-  if (std::none_of(outputs.begin(), outputs.end(), has_gradient)) return;
+  // A gradient without elements adds nothing, and so a batch of no rows makes no optimizer step.
+  const auto matters = [&](const Slot& slot) {
+    return has_gradient(slot) && slot.gradient.size() > 0;
+  };
+  if (std::none_of(outputs.begin(), outputs.end(), matters)) return;
   for (Slot& slot : outputs) {
     const bool unused = !has_gradient(slot) && is_real(slot.dtype);
     dy.push_back(unused ? zeros(slot.shape, slot.dtype, slot.device) : std::move(slot.gradient));

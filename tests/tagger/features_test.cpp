@@ -6,6 +6,11 @@
 #include "support/catch.hpp"
 #include "tagger/string_id.hpp"
 
+namespace tagger {
+std::uint64_t signed_string_id(std::string_view text);
+std::uint64_t unsigned_string_id(std::string_view text);
+}  // namespace tagger
+
 namespace tagger::test {
 namespace {
 
@@ -23,8 +28,10 @@ TEST_CASE("string ids are spaCy's, for bytes above 127 too") {
   CHECK(string_id("ΟΔΟΣ") == 0x6e24479f3a55fa15);
   CHECK(string_id("İstanbul") == 0x4cc4607f3fb790c7);
   CHECK(string_id(std::string(100, 'a')) == 0xad79b9d2f1eb2eb6);
-  CHECK(string_id("né") == 0xb649945ad0f9ef18);
-  CHECK(string_id("猫") == 0xaa2d10497eae6314);
+  for (const auto id : {string_id, signed_string_id, unsigned_string_id}) {
+    CHECK(id("né") == 0xb649945ad0f9ef18);
+    CHECK(id("猫") == 0xaa2d10497eae6314);
+  }
 }
 
 TEST_CASE("features count code points and follow Unicode's cases") {

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "autodiff/core/runtime.hpp"
+#include "support/effort.hpp"
 #include "support/errors.hpp"
 #include "tagger/tag_stream.hpp"
 #include "tagger/text_fixtures.hpp"
@@ -13,16 +14,10 @@
 namespace tagger::test {
 namespace {
 
-#ifdef __SANITIZE_ADDRESS__
-constexpr int scale_down = 50;  // that build is not optimised
-#else
-constexpr int scale_down = 1;
-#endif
+using autodiff::test::repeats;
 
-Tagger tiny_tagger(Encoder encoder = Encoder::cnn) {
-  return {{.rows = {50, 10, 10, 10}, .width = 8, .encoder = encoder, .depth = 1, .hidden = 8},
-          {"A", "B"},
-          Column::upos};
+Tagger tiny_tagger() {
+  return {{.rows = {50, 10, 10, 10}, .width = 8, .depth = 1}, {"A", "B"}, Column::upos};
 }
 
 std::string tagged(const Tagger& tagger, LineReader lines, std::size_t batch_sentences = 256) {
@@ -87,7 +82,7 @@ TEST_CASE("memory stays flat over two million distinct forms") {
     }
     return text;
   };
-  CHECK(growth_in_megabytes(2000 / scale_down, hundred_sentences) < 1);
+  CHECK(growth_in_megabytes(repeats(2000, 40), hundred_sentences) < 1);
 }
 
 TEST_CASE("memory stays flat when long comments come at every place in a batch") {
@@ -112,7 +107,7 @@ TEST_CASE("output begins before the input ends") {
 TEST_CASE("a sentence of 100,000 words is learnt from, scored and tagged") {
   const Workspace space;
   std::vector<std::pair<std::string, std::string>> words;
-  for (int pair = 0; pair < 50'000 / scale_down; ++pair) {
+  for (int pair = 0; pair < repeats(50'000, 1000); ++pair) {
     words.insert(words.end(), {{"ducks", "NOUN"}, {"swim", "VERB"}});
   }
   const std::string text = sentence(words);

@@ -1,9 +1,8 @@
-#include <pthread.h>
-
 #include <thread>
 
 #include "autodiff/autodiff.hpp"
 #include "support/errors.hpp"
+#include "support/small_stack.hpp"
 #include "support/tensors.hpp"
 #include "tape/gradient.hpp"
 
@@ -18,20 +17,6 @@ struct Twice {
   static Tensor forward(Forward& /*call*/, const Tensor& x) { return (Var(x) * 2).value(); }
   void backprop(Backward& call, const Tensor& dy) const { on_backprop(call, dy); }
 };
-
-void on_small_stack(std::function<void()> body) {
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, std::size_t{256} << 10);
-  pthread_t thread{};
-  const auto run = [](void* function) -> void* {
-    (*static_cast<std::function<void()>*>(function))();
-    return nullptr;
-  };
-  REQUIRE(pthread_create(&thread, &attributes, run, &body) == 0);
-  pthread_join(thread, nullptr);
-  pthread_attr_destroy(&attributes);
-}
 
 }  // namespace
 

@@ -1,0 +1,146 @@
+// Each op's gradient is checked alone elsewhere. These graphs check how the tape joins them: values
+// used many times or never, one value as several inputs, constants, frozen and shared parameters,
+// and sparse gradients that meet dense ones.
+
+#include "autodiff/autodiff.hpp"
+#include "autodiff/testing/catch2.hpp"
+#include "support/catch.hpp"
+#include "support/effort.hpp"
+#include "support/tensors.hpp"
+
+namespace autodiff::test {
+namespace {
+
+constexpr int graph_count = repeats(500, 25);
+
+/// Every value in a graph is a ragged batch of one shape, so that any op may take any of them.
+class RandomGraph {
+ public:
+  /// `error` makes one op's slope wrong by that share.
+  explicit RandomGraph(std::uint64_t seed, double error = 0) : rng_(seed), error_(error) {
+    std::vector<Index> lengths(1 + rng_.below(3));
+    for (Index& length : lengths) length = rng_.below(3);
+    ++lengths[rng_.below(std::ssize(lengths))];
+    layout_ = Layout(lengths);
+    width_ = 1 + rng_.below(3);
+    Draw draw(seed);
+    for (int i = 0; i < 2; ++i)
+      inputs_.emplace_back(Ragged(draw({layout_.rows(), width_}), layout_));
+    constant_ = draw({layout_.rows(), width_});
+    ids_ = draw.indices({layout_.rows(), 2}, width_);
+    for (const Shape& shape : {Shape{width_, width_}, Shape{width_}, Shape{width_, 2, 3 * width_},
+                               Shape{width_, 2}, Shape{4 * width_, width_}, Shape{4 * width_}}) {
+      parameters_.emplace_back(draw(shape, 0.6), "parameter " + to_string(shape));
+      parameters_.back().freeze(rng_.below(5) == 0);
+    }
+    recomputed_ = recompute([weight = parameters_[0]](const Var& x) {
+      return dropout(tanh(affine(x, x.tape().parameter(weight))), 0.2);
+    });
+    recomputed_.initialize({.dtype = DType::f64, .input_width = width_});
+  }
+
+  GradientReport check() {
+    const auto function = [&](Tape& tape, std::span<const Var> inputs) {
+      return build(tape, inputs);
+    };
+    return check_gradients(function, inputs_, parameters_, {.max_elements = 16, .directions = 2});
+  }
+
+  std::vector<int> ops_used;
+
+ private:
+  std::vector<Var> build(Tape& tape, std::span<const Var> inputs) {
+    Rng rng = rng_;
+    std::vector<Var> pool{inputs[0], inputs[1], tape.input(Ragged(constant_, layout_))};
+    // The later of two draws, so that graphs grow deep as well as wide.
+    const auto pick = [&] {
+      const Index first = rng.below(std::ssize(pool));
+      return pool[std::max(first, rng.below(std::ssize(pool)))];
+    };
+    ops_used.clear();
+    for (Index count = 3 + rng.below(12); count > 0; --count) {
+      const Var a = pick(), b = pick(), c = pick();
+      ops_used.push_back(static_cast<int>(rng.below(op_count)));
+      pool.push_back(run_op(ops_used.back(), tape, a, b, c).with_layout(layout_));
+    }
+    return {pool.back(), pick(), sum(pick()) + mean(inputs[0])};
+  }
+
+  static constexpr int op_count = 34;
+
+  // Values must stay moderate, or finite differences would lose their digits.
+  Var run_op(int op, Tape& tape, const Var& a, const Var& b, const Var& c) const {
+    const auto p = [&](int i) { return tape.parameter(parameters_[i]); };
+    const auto spread = [&](const Var& x) { return repeat_over_sequences(x, layout_); };
+    const Index rows = layout_.rows();
+    const Tensor labels = slice(ids_, {.axis = 1, .stop = 1}).value().reshape({rows});
+    switch (op) {
+      case 0: return a + b;
+      case 1: return a - 0.5 * b + p(1);
+      case 2: return tanh(a * b);
+      case 3: return a / (1 + b * b);
+      case 4: return maximum(a, b);
+      case 5: return where(greater(constant_, 0), a, b);
+      case 6: return mish(a) + error_ * (a - detach(a));
+      case 7: return relu(a + 0.123) - gelu(b);
+      case 8: return log(1 + exp(sin(a))) * sigmoid(b);
+      case 9: return sqrt(1 + pow(a, 2));
+      case 10: return affine(a, p(0), p(1));
+      case 11: return tanh(matmul(matmul(a, transpose(b)), c) / 4);
+      case 12: return gemm(a, p(0) * p(0));
+      case 13: return gather_add(p(0), ids_) + a;
+      case 14: return scatter_add(a, zeros({rows}, DType::i64), b) / 2;
+      case 15: return take(a, full({rows}, static_cast<double>(rows - 1), DType::i64));
+      case 16: return window_maxout(a, p(2), p(3), 1);
+      case 17: return mean(reshape(seq2col(a, 1), {rows, 3, width_}), 1);
+      case 18: return maxout(stack({a, b + 0.321, c - 0.213}, 2));
+      case 19: return layer_norm(a, p(1), p(1), 0.1);
+      case 20: return softmax(a, {.axis = 0}) + log_softmax(b);
+      case 21: return a - logsumexp(b, {.keepdims = true});
+      case 22: return a * softmax_sequences(b);
+      case 23: return spread(reduce_mean(a) - reduce_sum(b) / 3);
+      case 24: return split(concat({a, b, a}, 1), 3, 1)[2];
+      case 25: return slice(a, {.step = -1});
+      case 26: return reshape(transpose(a), a.shape());
+      case 27: return unpad_ragged(pad(a, 2), layout_);
+      case 28: return dropout(a, 0.3);
+      case 29: return attention(a, b, c, {.causal = true});
+      case 30: {
+        const std::array weights{CellWeights<Var>{p(4), p(4), p(5), p(5)}};
+        const RecurrentOutput output = recurrent(Cell::lstm, a, weights);
+        return output.y + mean(output.state.c);
+      }
+      case 31: return a + cross_entropy(b, labels) - tanh(mse(c, b));
+      case 32: return a - mean(crf_nll(b, p(0), p(1), p(1), labels)) / 4;
+      default: return recomputed_(a);
+    }
+  }
+
+  Rng rng_;
+  double error_;
+  Layout layout_;
+  Index width_ = 0;
+  std::vector<Var> inputs_;
+  Tensor constant_, ids_;
+  std::vector<Parameter> parameters_;
+  Model recomputed_;
+};
+
+}  // namespace
+
+TEST_CASE("random graphs of ops have the right gradients") {
+  for (int seed = 0; seed < graph_count; ++seed) {
+    RandomGraph graph(seed);
+    const GradientReport report = graph.check();
+    CAPTURE(seed, graph.ops_used);
+    CHECK_THAT(report, GradientsAgree());
+  }
+}
+
+TEST_CASE("random graphs find one op whose slope is 0.1% off") {
+  int seed = 0;
+  while (seed < graph_count && RandomGraph(seed, 0.001).check().ok()) ++seed;
+  CHECK(seed < graph_count);
+}
+
+}  // namespace autodiff::test
