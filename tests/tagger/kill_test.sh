@@ -69,6 +69,7 @@ while ((kills < wanted)); do
       cmp "$work/run/model" "$work/unbroken" || fail "the model differs"
     fi
   done
+  cmp "$work/run/model.checkpoint" "$work/unbroken.checkpoint" || fail "the checkpoint differs"
   [[ -z $(find "$work/run" -name '*.tmp') ]] || fail "a temporary file is left"
   ((++runs))
 done
