@@ -42,7 +42,9 @@ Model make(const std::string& kind, Index width) {
   return model;
 }
 
-Ragged words(const Layout& layout) { return {Draw().indices({layout.rows(), 1}, 1000), layout}; }
+Ragged words(const Layout& layout, std::uint64_t seed = 0) {
+  return {Draw(seed).indices({layout.rows(), 1}, 1000), layout};
+}
 
 Tensor run_backward(const Model& model, const Ragged& batch, Mode mode, Gradients* gradients) {
   Tape tape(mode, Rng(1));
@@ -71,6 +73,19 @@ TEST_CASE("threads share one model and one batch, each in its own mode") {
     CHECK(same_bits(results[thread].first, model.predict(batch).data()));
     CHECK(results[thread].second == (thread % 2 == 1));
   }
+}
+
+TEST_CASE("threads that predict other words, some old and some new, get a lone thread's scores") {
+  const Model shared = make("cnn", 8), alone = make("cnn", 8);
+  const auto scores_of = [](const Model& model, int thread) {
+    std::vector<Values> scores(6);
+    for (int i = 0; i < 6; ++i)
+      scores[i] = values(model.predict(words({9}, thread + i / 2)).data());
+    return scores;
+  };
+  const auto results = on_threads([&](int thread) { return scores_of(shared, thread); });
+  for (int thread = 0; thread < thread_count; ++thread)
+    CHECK(results[thread] == scores_of(alone, thread));
 }
 
 TEST_CASE("threads that train one model through gradient sets match one thread") {
