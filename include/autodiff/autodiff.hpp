@@ -3,6 +3,7 @@
 // The whole library, but for the two opt-in headers: xtensor.hpp and testing.hpp.
 
 #include "autodiff/core/create.hpp"
+#include "autodiff/core/cuda.hpp"
 #include "autodiff/core/error.hpp"
 #include "autodiff/core/print.hpp"
 #include "autodiff/core/ragged.hpp"

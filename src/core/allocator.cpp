@@ -11,6 +11,7 @@
 #include <new>
 
 #include "autodiff/core/runtime.hpp"
+#include "core/backend.hpp"
 
 namespace autodiff {
 namespace {
@@ -176,6 +177,7 @@ void set_poison_new_blocks(bool poison) { poison_new_blocks = poison; }
 MemoryStats memory_stats() { return {reserved_bytes, system_allocations}; }
 
 void release_cached_memory() {
+  if (const DeviceBackend* backend = device_backend()) backend->release_cached_memory();
   thread_cache.release();
   const std::scoped_lock lock(shared_mutex);
   shared_cache.release();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "autodiff/core/tensor.hpp"
+#include "autodiff/core/ragged.hpp"
 #include "core/function_ref.hpp"
 
 namespace autodiff {
@@ -9,5 +9,8 @@ namespace autodiff {
 /// source's storage until the next write to it. `key`, the address of some static object, tells one
 /// kind of rearrangement from another. Threads that only read the source share the result.
 Tensor derived(const Tensor& source, const void* key, FunctionRef<Tensor()> make);
+
+/// The same for a layout, such as its offsets on that device. It lives as long as the layout.
+Tensor derived(const Layout& source, Device device, const void* key, FunctionRef<Tensor()> make);
 
 }  // namespace autodiff

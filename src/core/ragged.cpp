@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
+#include <mutex>
 
 #include "autodiff/core/create.hpp"
+#include "core/derived.hpp"
 #include "core/fail.hpp"
 
 namespace autodiff {
@@ -25,10 +28,25 @@ std::vector<Index> read_lengths(const Tensor& lengths) {
 struct Layout::Data {
   std::vector<Index> offsets;
   Index max_length = 0;
+  mutable std::recursive_mutex mutex;  // one derived tensor may be made from another
+  mutable std::map<std::pair<const void*, int>, Tensor> derived;
 };
 
+struct detail::LayoutAccess {
+  static const Layout::Data& data(const Layout& layout) { return layout.data(); }
+};
+
+Tensor derived(const Layout& source, Device device, const void* key, FunctionRef<Tensor()> make) {
+  const auto& data = detail::LayoutAccess::data(source);
+  const std::scoped_lock lock(data.mutex);
+  Tensor& kept = data.derived[{key, device.is_cpu() ? -1 : device.index()}];
+  if (!kept.defined()) kept = make();
+  return kept;
+}
+
 Layout::Layout(std::span<const Index> lengths) {
-  Data data;
+  auto made = std::make_shared<Data>();
+  Data& data = *made;
   data.offsets.reserve(lengths.size() + 1);
   data.offsets.push_back(0);
   for (const Index length : lengths) {
@@ -41,7 +59,7 @@ Layout::Layout(std::span<const Index> lengths) {
     data.offsets.push_back(data.offsets.back() + length);
     data.max_length = std::max(data.max_length, length);
   }
-  data_ = std::make_shared<const Data>(std::move(data));
+  data_ = std::move(made);
 }
 
 Layout::Layout(const Tensor& lengths) : Layout(read_lengths(lengths)) {}

@@ -1,11 +1,13 @@
 // The life of a TensorBlock. A host tensor's header and elements share one allocation; a view is a
-// header alone, which holds a reference to the block with the elements.
+// header alone, which holds a reference to the block with the elements. A device tensor's header
+// is on the host, and owns memory on the device.
 
 #include <new>
 
 #include "autodiff/core/create.hpp"
 #include "core/access.hpp"
 #include "core/allocator.hpp"
+#include "core/backend.hpp"
 #include "core/extras.hpp"
 #include "core/fail.hpp"
 
@@ -41,16 +43,22 @@ Tensor view_of(const TensorBlock& parent, const Shape& shape, Index first_elemen
 }  // namespace
 
 void detail::destroy(TensorBlock* block) noexcept {
-  if (block->storage != block) TensorAccess::adopt(block->storage);  // drops the view's reference
+  if (block->storage != block) {
+    TensorAccess::adopt(block->storage);  // drops the view's reference
+  } else if (!block->device.is_cpu() && block->data != nullptr) {
+    device_backend()->free(block->device, block->data);
+  }
   delete block->extras.load(std::memory_order_acquire);
   free_block({block, block->size_class});
 }
 
 Tensor empty(const Shape& shape, DType dtype, Device device) {
-  if (!device.is_cpu()) {
-    fail<DeviceError>("{} is not available: this build of autodiff has no CUDA backend", device);
-  }
-  return TensorAccess::adopt(new_block(shape, dtype, device, true));
+  if (device.is_cpu()) return TensorAccess::adopt(new_block(shape, dtype, device, true));
+  TensorBlock* block = new_block(shape, dtype, device, false);
+  block->data = nullptr;
+  Tensor tensor = TensorAccess::adopt(block);  // frees the header if the device is full
+  block->data = backend_of(device).allocate(device, byte_size(tensor));
+  return tensor;
 }
 
 Tensor Tensor::borrow(void* data, const Shape& shape, DType dtype, std::shared_ptr<void> owner) {

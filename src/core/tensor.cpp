@@ -5,28 +5,14 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <limits>
 
 #include "autodiff/core/create.hpp"
 #include "core/access.hpp"
+#include "core/backend.hpp"
+#include "core/convert.hpp"
 #include "core/fail.hpp"
 
 namespace autodiff {
-namespace {
-
-template <class To, class From>
-To convert(From value) {
-  // A plain cast of a real that is out of range would be undefined behaviour.
-  if constexpr (std::is_floating_point_v<From> && is_integer(dtype_of<To>)) {
-    using Limits = std::numeric_limits<To>;
-    if (std::isnan(value)) return 0;
-    if (value <= static_cast<From>(Limits::min())) return Limits::min();
-    if (value >= static_cast<From>(Limits::max())) return Limits::max();
-  }
-  return static_cast<To>(value);
-}
-
-}  // namespace
 
 void detail::throw_undefined_tensor() { fail<StateError>("the tensor is undefined"); }
 
@@ -54,11 +40,15 @@ Tensor Tensor::clone() const {
 Tensor Tensor::to(DType new_dtype) const {
   if (new_dtype == dtype()) return *this;
   Tensor result = empty(shape(), new_dtype, device());
+  if (!device().is_cpu()) {
+    backend_of(device()).convert(*this, result);
+    return result;
+  }
   with_any_type(dtype(), [&]<class From>(From) {
     with_any_type(new_dtype, [&]<class To>(To) {
       const From* source = input<From>(*this);
       std::transform(source, source + size(), output<To>(result),
-                     [](From value) { return convert<To>(value); });
+                     [](From value) { return convert_element<To>(value); });
     });
   });
   return result;
@@ -72,12 +62,14 @@ Tensor Tensor::to(Device new_device) const {
 }
 
 void Tensor::fill(double value) {
+  if (!device().is_cpu()) return backend_of(device()).fill(*this, value);
   if (value == 0 && !std::signbit(value)) {
     std::memset(output<void>(*this), 0, byte_size(*this));
     return;
   }
-  with_any_type(dtype(),
-                [&]<class T>(T) { std::fill_n(output<T>(*this), size(), convert<T>(value)); });
+  with_any_type(dtype(), [&]<class T>(T) {
+    std::fill_n(output<T>(*this), size(), convert_element<T>(value));
+  });
 }
 
 void Tensor::copy_from(const Tensor& source) {
@@ -87,6 +79,8 @@ void Tensor::copy_from(const Tensor& source) {
   if (source.dtype() != dtype()) {
     fail<TypeError>("copy_from: the source holds {} but the tensor {}", source.dtype(), dtype());
   }
+  const Device remote = device().is_cpu() ? source.device() : device();
+  if (!remote.is_cpu()) return backend_of(remote).copy(source, *this);
   std::memmove(output<void>(*this), input<void>(source), byte_size(*this));
 }
 

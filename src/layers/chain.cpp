@@ -24,7 +24,7 @@ Width ChainLayer::setup(Setup& setup, Width input) {
   for (const auto& [label, model] : links_) width = setup.child(model, label, width);
   steps_.clear();
   flatten(steps_);
-  if (setup.options().fuse) steps_ = fuse(std::move(steps_), setup.options());
+  if (setup.options().fuse) steps_ = fuse(steps_);
   return width;
 }
 

@@ -14,13 +14,13 @@ namespace {
 struct MoveScores {
   [[nodiscard]] Var masked(const Var& scores) const {
     if (!allowed.defined()) return scores;
-    return where(allowed, scores, -std::numeric_limits<double>::infinity());
+    return where(allowed.to(scores.device()), scores, -std::numeric_limits<double>::infinity());
   }
   [[nodiscard]] Var on(Tape& tape) const { return masked(tape.parameter(parameter)); }
   [[nodiscard]] Var constant() const { return masked(parameter.value()); }
 
   Parameter parameter;
-  Tensor allowed;
+  Tensor allowed;  // on the host, since the parameter may move
 };
 
 class CRFLayer final : public Layer {
@@ -36,7 +36,7 @@ class CRFLayer final : public Layer {
       if (!options_.allow) return scores;
       std::vector<bool> allowed(shape.size());
       for (Index i = 0; i < shape.size(); ++i) allowed[i] = allows(i);
-      scores.allowed = tensor(allowed, shape).to(setup.options().device);
+      scores.allowed = tensor(allowed, shape);
       return scores;
     };
     const auto& allow = options_.allow;

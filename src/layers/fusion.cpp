@@ -89,10 +89,8 @@ std::vector<Model> fuse_distinct_rows(std::vector<Model> steps) {
 
 }  // namespace
 
-std::vector<Model> fuse(std::vector<Model> steps, const InitOptions& options) {
-  steps = fuse_windows(steps);
-  // Counting distinct rows would make another device wait.
-  return options.device.is_cpu() ? fuse_distinct_rows(std::move(steps)) : steps;
+std::vector<Model> fuse(const std::vector<Model>& steps) {
+  return fuse_distinct_rows(fuse_windows(steps));
 }
 
 }  // namespace autodiff

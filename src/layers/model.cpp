@@ -125,6 +125,8 @@ Parameter Model::parameter(std::string_view name) const {
   fail<ValueError>("the model has no parameter '{}'; summary() lists those it has", name);
 }
 
+void Model::to(Device device) const { detail::ParameterAccess::move(parameters(), device); }
+
 void Model::freeze(bool frozen) const {
   for (const Parameter& parameter : parameters()) parameter.freeze(frozen);
 }

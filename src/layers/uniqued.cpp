@@ -16,6 +16,8 @@ Width UniquedLayer::setup(Setup& setup, Width input) {
 
 Var UniquedLayer::forward(const Var& x) const {
   if (!is_integer(x.dtype()) || x.rank() == 0) return run_steps(steps_, x);
+  // Counting distinct rows makes a device wait, so there it is done only if it affects the result.
+  if (!x.device().is_cpu() && is_rowwise()) return run_steps(steps_, x);
   const auto [distinct, inverse] = EmbeddingOps::distinct_rows(x.value());
   Tape& tape = x.tape();
   const auto run = [&](const Tensor& ids) { return run_steps(steps_, tape.input(ids)); };

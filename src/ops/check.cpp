@@ -2,6 +2,8 @@
 
 #include <limits>
 
+#include "ops/kernels/arithmetic.hpp"
+
 namespace autodiff {
 
 void Check::real(std::string_view name, const Tensor& tensor) const {
@@ -67,14 +69,13 @@ Tensor Check::indices(std::string_view name, const Tensor& tensor, const Tensor&
   if (!is_integer(tensor.dtype())) {
     fail<TypeError>("{} must be integers, not {}", name, tensor.dtype());
   }
-  Tensor wide = tensor.to(DType::i64);
-  if (tensor.dtype() == DType::u64) {
-    // A value past 2^63 has turned negative, which would read as "none" instead of "out of range".
-    for (Index& index : wide.write<Index>()) {
-      if (index < 0) index = std::numeric_limits<Index>::max();
-    }
-  }
-  return wide;
+  if (tensor.dtype() != DType::u64) return tensor.to(DType::i64);
+  // A value past 2^63 would turn negative, and read as "none" instead of "out of range".
+  const Tensor limit = scalar<std::uint64_t>(std::numeric_limits<Index>::max());
+  Tensor bounded = empty_like(tensor);
+  kernels<ArithmeticKernels>(tensor.device())
+      .combine(Arithmetic::minimum, tensor, limit.to(tensor.device()), overwrite(bounded));
+  return bounded.to(DType::i64);
 }
 
 Layout Check::sequences(const Layout& layout, Index rows) const {

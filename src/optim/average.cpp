@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "autodiff/core/create.hpp"
+#include "ops/check.hpp"
 
 namespace autodiff::detail {
 namespace {
@@ -34,6 +34,7 @@ void MovingAverage::commit(double decay) noexcept { log_decay += std::log(decay)
 
 Tensor MovingAverage::read(const Tensor& weights) const {
   if (log_decay == 0) return weights.clone();
+  Check("average").same_device("the average", values, weights);
   Tensor result = values.clone();
   if (row_clocks.defined()) {
     kernels<UpdateKernels>(weights.device())

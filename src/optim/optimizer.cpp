@@ -54,6 +54,23 @@ void Optimizer::zero_grad() {
   for (const OptimizerSlot& slot : state().slots) slot.parameter.zero_grad();
 }
 
+void Optimizer::to(Device device) {
+  auto& self = state();
+  if (self.averages_in_use) {
+    Check(self.name()).fail<StateError>("cannot move while the averages are in use");
+  }
+  std::vector<OptimizerSlot> slots = self.slots;
+  std::vector<Parameter> parameters;
+  for (OptimizerSlot& slot : slots) {
+    parameters.push_back(slot.parameter);
+    for (Tensor* kept : {&slot.m, &slot.v, &slot.average.values, &slot.average.row_clocks}) {
+      if (kept->defined()) *kept = kept->to(device);
+    }
+  }
+  ParameterAccess::move(parameters, device);
+  self.slots = std::move(slots);
+}
+
 Index Optimizer::steps() const { return state().steps; }
 
 Tensor Optimizer::average(const Parameter& parameter) const {
@@ -93,7 +110,11 @@ AveragesScope::~AveragesScope() {
   if (!state_) return;
   for (; !state_->raw_weights.empty(); state_->raw_weights.pop_back()) {
     const auto& [parameter, raw] = state_->raw_weights.back();
-    parameter.assign(raw);
+    try {
+      ParameterAccess::state(parameter).value.copy_from(raw);
+    } catch (const DeviceError&) {
+      // The device is lost, and the weights with it. Its next use throws again.
+    }
   }
   state_->averages_in_use = false;
 }

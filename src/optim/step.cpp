@@ -65,7 +65,10 @@ class Step {
 
     std::vector<UpdateJob> jobs;
     jobs.reserve(slots_.size());
-    for (const OptimizerSlot* slot : slots_) jobs.push_back({.gradient = terms(*slot)});
+    for (const OptimizerSlot* slot : slots_) {
+      check_devices(*slot);
+      jobs.push_back({.gradient = terms(*slot)});
+    }
     std::vector<GradientNorm> norms(jobs.size());
     backend.measure(jobs, norms);
 
@@ -105,6 +108,18 @@ class Step {
     return &slot - state_.slots.data();
   }
 
+  void check_devices(const OptimizerSlot& slot) const {
+    const Tensor& weights = slot.parameter.value();
+    check_.same_device("a parameter", weights, slots_.front()->parameter.value());
+    check_.same_device("a gradient", detail::ParameterAccess::gradient(slot.parameter).sum(),
+                       weights);
+    for (const Tensor* kept : {&slot.m, &slot.v, &slot.average.values}) {
+      if (!kept->defined() || kept->device() == weights.device()) continue;
+      check_.fail<DeviceError>("its state is on {} but the parameters are on {}; move it with to()",
+                               kept->device(), weights.device());
+    }
+  }
+
   [[nodiscard]] GradientTerms terms(const OptimizerSlot& slot) const {
     const detail::Gradient& gradient = detail::ParameterAccess::gradient(slot.parameter);
     return {.sum = gradient.sum(),
@@ -113,7 +128,9 @@ class Step {
             .sparse = gradient.is_sparse(),
             .rows = gradient.rows(),
             .row_marks = gradient.row_marks(),
-            .lazy = gradient.is_sparse() && options(slot).lazy_rows};
+            .device_marks = gradient.device_marks(),
+            .lazy = (gradient.is_sparse() || gradient.device_marks().defined()) &&
+                    options(slot).lazy_rows};
   }
 
   [[noreturn]] void refuse(const OptimizerSlot& slot) const {

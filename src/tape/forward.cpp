@@ -1,5 +1,6 @@
 // Recording: what `apply` does before and after an op's forward.
 
+#include "autodiff/core/cuda.hpp"
 #include "autodiff/tape/profile.hpp"
 #include "core/access.hpp"
 #include "core/fail.hpp"
@@ -71,6 +72,7 @@ void Forward::finish(detail::RecordedOp* op, std::span<Var> outputs) {
   if (tape_ == nullptr) return;
 
   if (Profile* profile = tape_->options.profile) {
+    for (const Var& output : outputs) synchronize(output.device());
     profile->add({std::string(name_), 1, detail::seconds_now() - start_seconds_, 0});
   }
   const auto first_output = static_cast<std::int32_t>(tape_->slots.size());

@@ -5,7 +5,9 @@
 
 #include "autodiff/core/create.hpp"
 #include "autodiff/ops/accumulate.hpp"
+#include "autodiff/ops/arithmetic.hpp"
 #include "core/access.hpp"
+#include "core/backend.hpp"
 #include "core/fail.hpp"
 
 namespace autodiff::detail {
@@ -19,11 +21,15 @@ Into Gradient::at_rows(const Tensor& value, const Tensor& indices) {
   const Index row_count = value.shape(0);
   if (!sum_.defined()) {
     sum_ = zeros_.defined() ? std::move(zeros_) : zeros_like(value);
-    // Reading the indices of another device would make the step wait for it.
-    if (value.device().is_cpu() && row_count <= std::numeric_limits<std::int32_t>::max()) {
+    if (!value.device().is_cpu()) {
+      device_marks_ = zeros({row_count}, DType::i32, value.device());
+    } else if (row_count <= std::numeric_limits<std::int32_t>::max()) {
       row_marks_.resize(row_count);
       sparse_ = true;
     }
+  }
+  if (device_marks_.defined()) {
+    backend_of(value.device()).mark(indices.to(DType::i64), device_marks_);
   }
   if (!sparse_) return add_to(sum_);
   const Tensor wide = indices.to(DType::i64);
@@ -38,6 +44,11 @@ Into Gradient::at_rows(const Tensor& value, const Tensor& indices) {
 
 void Gradient::add(const Gradient& other) {
   if (!other.sum_.defined()) return;
+  if (other.device_marks_.defined() && (device_marks_.defined() || !sum_.defined())) {
+    device_marks_ = sum_.defined() ? ArithmeticOps::maximum(device_marks_, other.device_marks_)
+                                   : other.device_marks_.clone();
+    return AccumulateOps::accumulate(other.sum_, add_to(sum_));
+  }
   if (!other.sparse_) return AccumulateOps::accumulate(other.sum_, dense());
   at_rows(other.sum_, tensor(other.rows_));
   for (const Index row : other.rows_) {
@@ -55,15 +66,33 @@ void Gradient::clear() noexcept {
     forget_rows();
   }
   sum_ = {};
+  device_marks_ = {};
 }
 
 Tensor Gradient::copy(const Tensor& value) const {
   return sum_.defined() ? sum_.clone() : zeros_like(value);
 }
 
+Gradient Gradient::to(Device device) const {
+  Gradient moved;
+  if (!sum_.defined()) return moved;
+  const Tensor values = sum_.to(device);
+  if (sparse_ || device_marks_.defined()) {
+    std::vector<Index> touched(rows_.begin(), rows_.end());
+    const auto marks = sparse_ ? std::vector<Index>() : device_marks_.to_vector<Index>();
+    for (Index row = 0; row < std::ssize(marks); ++row) {
+      if (marks[row] != 0) touched.push_back(row);
+    }
+    moved.at_rows(values, tensor(touched).to(device));
+  }
+  moved.sum_ = values;
+  return moved;
+}
+
 void Gradient::forget_rows() noexcept {
   for (const std::int32_t row : rows_) row_marks_[row] = 0;
   rows_.clear();
+  device_marks_ = {};
   sparse_ = false;
 }
 

@@ -26,6 +26,10 @@ class Gradient {
   /// One byte per row of a sparse gradient, non-zero where it was touched.
   [[nodiscard]] std::span<const std::uint8_t> row_marks() const { return row_marks_; }
 
+  /// Stands in for those three on a device, where reading the indices would make the step wait.
+  /// Defined while only lookups have contributed: an int32 per row, 1 where it was touched.
+  [[nodiscard]] const Tensor& device_marks() const { return device_marks_; }
+
   /// The destination for a contribution to every element.
   Into dense();
 
@@ -38,6 +42,9 @@ class Gradient {
   /// A copy of the sum, or zeros like `value`.
   [[nodiscard]] Tensor copy(const Tensor& value) const;
 
+  /// The same gradient on another device.
+  [[nodiscard]] Gradient to(Device device) const;
+
  private:
   void forget_rows() noexcept;
 
@@ -45,6 +52,7 @@ class Gradient {
   Tensor zeros_;  // the last sparse sum, cleared for the next
   std::vector<std::int32_t> rows_;
   std::vector<std::uint8_t> row_marks_;
+  Tensor device_marks_;
   bool sparse_ = false;
 };
 
@@ -60,6 +68,9 @@ struct ParameterAccess {
 
   /// The parameter's gradient in `set`, or its own if that is null.
   static Gradient& gradient(const Parameter& parameter, Gradients* set = nullptr);
+
+  /// Moves all of them to the device, or none.
+  static void move(std::span<const Parameter> parameters, Device device);
 };
 
 }  // namespace autodiff::detail

@@ -1,5 +1,6 @@
 #include "autodiff/tape/parameter.hpp"
 
+#include <tuple>
 #include <unordered_map>
 
 #include "autodiff/ops/accumulate.hpp"
@@ -31,6 +32,19 @@ detail::Gradient& ParameterAccess::gradient(const Parameter& parameter, Gradient
   return entry.gradient;
 }
 
+void ParameterAccess::move(std::span<const Parameter> parameters, Device device) {
+  std::vector<std::tuple<ParameterState*, Tensor, Gradient>> copies;
+  for (const Parameter& parameter : parameters) {
+    ParameterState& own = state(parameter);
+    if (own.value.device() == device) continue;
+    copies.emplace_back(&own, own.value.to(device), own.gradient.to(device));
+  }
+  for (auto& [own, value, gradient] : copies) {
+    own->value = std::move(value);
+    own->gradient = std::move(gradient);
+  }
+}
+
 Parameter::Parameter(Tensor value, std::string name) {
   Check("Parameter").real("the value", value);
   state_ = std::make_shared<detail::ParameterState>();
@@ -46,6 +60,8 @@ void Parameter::assign(const Tensor& values) const {
   Check("assign").like("the new value", values, value());
   state_->value.copy_from(values);
 }
+
+void Parameter::to(Device device) const { ParameterAccess::move({this, 1}, device); }
 
 bool Parameter::has_grad() const { return ParameterAccess::gradient(*this).sum().defined(); }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "autodiff/core/create.hpp"
+#include "autodiff/core/cuda.hpp"
 #include "autodiff/tape/profile.hpp"
 #include "core/fail.hpp"
 #include "tape/state.hpp"
@@ -72,6 +73,7 @@ void TapeState::visit(const Node& node, std::vector<Tensor>& dy) {
   }
   check_gradients(node);
   if (options.profile != nullptr) {
+    synchronize(slots[node.first_output].device);
     options.profile->add({std::string(node.name), 0, 0, seconds_now() - start});
   }
 }

@@ -70,7 +70,7 @@ TEST_CASE("misuse of a tensor names the cause") {
   CHECK_FAILS(zeros({2, -1}), ShapeError, "negative size");
   CHECK_FAILS(zeros({Index{1} << 32, Index{1} << 32}), ShapeError, "more than 2^56");
   CHECK_FAILS(zeros({0, Index{1} << 40, Index{1} << 40}), ShapeError, "more than 2^56");
-  CHECK_FAILS(x.to(Device::cuda()), DeviceError, "cuda:0 is not available");
+  CHECK_FAILS(x.to(Device::cuda(99)), DeviceError, "cuda:99 is not available");
   CHECK_FAILS(Device::parse("cuda:x"), DeviceError, "not a device");
   CHECK(Device::parse("cuda:3") == Device::cuda(3));
 }

@@ -9,6 +9,10 @@
 
 namespace autodiff {
 
+namespace detail {
+struct LayoutAccess;
+}
+
 /// How the rows of a matrix divide into sequences that lie end to end. Immutable and cheap to copy.
 /// Sequences may be empty and come in any order of length.
 class Layout {
@@ -42,6 +46,7 @@ class Layout {
   friend bool operator==(const Layout& a, const Layout& b);
 
  private:
+  friend struct detail::LayoutAccess;
   struct Data;
   [[nodiscard]] const Data& data() const;
 

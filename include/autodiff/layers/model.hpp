@@ -112,6 +112,9 @@ class Model {
   /// Throws ValueError if no parameter has that path.
   [[nodiscard]] Parameter parameter(std::string_view name) const;
 
+  /// Moves every parameter to that device, for all handles. If it throws, none has moved.
+  void to(Device device) const;
+
   void freeze(bool frozen = true) const;
   void zero_grad() const;
 

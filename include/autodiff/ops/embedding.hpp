@@ -36,7 +36,8 @@ struct EmbeddingOps {
   /// MurmurHash64A of each run of n keys: keys (N) give uint64 (N - n + 1), or nothing if n < 1.
   static Tensor ngrams(Index n, const Tensor& keys);
 
-  /// For integer ids of shape (N, ...).
+  /// For integer ids of shape (N, ...). The size of the result depends on their values, so ids on a
+  /// device are read by the host, which waits for them.
   static DistinctRows distinct_rows(const Tensor& ids);
 
   static Tensor gather_add(const Tensor& table, const Tensor& indices);

@@ -85,6 +85,10 @@ class Optimizer {
 
   void zero_grad();
 
+  /// Moves the moments and averages to that device, and the parameters unless they are there
+  /// already. If it throws, nothing has moved.
+  void to(Device device);
+
   /// The number of steps taken.
   [[nodiscard]] Index steps() const;
 

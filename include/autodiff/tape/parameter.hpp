@@ -29,6 +29,9 @@ class Parameter {
   /// Copies in values of the same shape and type.
   void assign(const Tensor& values) const;
 
+  /// Moves the values, and any gradient, to that device. Call it while no tape uses the parameter.
+  void to(Device device) const;
+
   /// Whether any gradient has arrived since the last optimizer step or `zero_grad`.
   [[nodiscard]] bool has_grad() const;
 

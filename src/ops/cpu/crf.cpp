@@ -6,6 +6,7 @@
 #define HWY_TARGET_INCLUDE "ops/cpu/crf.cpp"
 #include <hwy/foreach_target.h>
 
+#include "core/fail.hpp"
 #include "ops/cpu/crf_lattice-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();

@@ -6,6 +6,7 @@
 #define HWY_TARGET_INCLUDE "ops/cpu/pooling.cpp"
 #include <hwy/foreach_target.h>
 
+#include "core/fail.hpp"
 #include "ops/cpu/column_sums-inl.hpp"
 #include "ops/cpu/math-inl.hpp"
 

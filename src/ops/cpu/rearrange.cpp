@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "core/access.hpp"
+#include "core/fail.hpp"
 #include "core/parallel.hpp"
 #include "ops/cpu/strided.hpp"
 

@@ -2,10 +2,9 @@
 
 // A backend implements one interface per family of ops, each declared in this folder. Kernels get
 // operands that are already validated and allocated. They check only what needs the elements, such
-// as the range of an index.
+// as the range of an index: the host throws at once, and a device at its next wait.
 
-#include "autodiff/core/device.hpp"
-#include "core/fail.hpp"
+#include "core/backend.hpp"
 
 namespace autodiff {
 
@@ -18,8 +17,8 @@ class KernelFamily {
 /// The family's kernels for a device: `kernels<WindowKernels>(x.device()).seq2col(...)`.
 template <class Family>
 const Family& kernels(Device device) {
-  if (!device.is_cpu()) fail<DeviceError>("this build of autodiff has no kernels for {}", device);
-  return Family::host();
+  if (device.is_cpu()) return Family::host();
+  return static_cast<const Family&>(backend_of(device).kernels(typeid(Family)));
 }
 
 }  // namespace autodiff

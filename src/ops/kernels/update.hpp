@@ -50,7 +50,10 @@ struct GradientTerms {
   std::span<const std::int32_t> rows;
   std::span<const std::uint8_t> row_marks;
 
-  /// Only `rows` take part. Needs `sparse`.
+  /// What a device has instead, if defined: an int32 per row, zero where all of its `sum` is.
+  Tensor device_marks;
+
+  /// Only the marked rows take part.
   bool lazy = false;
 };
 
