@@ -6,12 +6,15 @@ option(AUTODIFF_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(AUTODIFF_BUILD_EXAMPLES "Build the tagger and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(AUTODIFF_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(AUTODIFF_WERROR "Treat compiler warnings as errors" OFF)
+set(AUTODIFF_CUDA AUTO CACHE STRING "Build the CUDA backend: ON, OFF, or AUTO if nvcc is found")
 set(AUTODIFF_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 
 include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Cuda.cmake)
 
 file(GLOB_RECURSE autodiff_sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER autodiff_sources EXCLUDE REGEX "/src/cuda/[^/]*$")
 add_library(autodiff ${autodiff_sources})
 add_library(autodiff::autodiff ALIAS autodiff)
 autodiff_configure_target(autodiff)
@@ -28,6 +31,10 @@ set_source_files_properties(src/core/random.cpp PROPERTIES COMPILE_OPTIONS -ffp-
 add_library(autodiff_internals INTERFACE)
 target_include_directories(autodiff_internals INTERFACE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(autodiff_internals INTERFACE fmt::fmt)
+
+if(autodiff_with_cuda)
+  add_subdirectory(src/cuda)
+endif()
 
 # For programs that include <autodiff/xtensor.hpp>.
 add_library(autodiff_xtensor INTERFACE)

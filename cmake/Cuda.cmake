@@ -1,0 +1,29 @@
+# Looks for the CUDA Toolkit and cuDNN's header, and sets autodiff_with_cuda.
+
+set(autodiff_with_cuda FALSE)
+if(NOT AUTODIFF_CUDA)
+  return()
+endif()
+
+include(CheckLanguage)
+check_language(CUDA)
+if(CMAKE_CUDA_COMPILER)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    set(CMAKE_CUDA_ARCHITECTURES 80-real 90)  # machine code for both, and PTX for later GPUs
+  endif()
+  enable_language(CUDA)
+  find_package(CUDAToolkit 12 QUIET)  # the first with C++20 and cuBLAS's 64-bit sizes
+endif()
+
+if(CMAKE_CUDA_COMPILER AND CUDAToolkit_FOUND)
+  set(autodiff_with_cuda TRUE)
+  # Only cuDNN 9 has this header. The library itself is opened at run time.
+  find_path(AUTODIFF_CUDNN_INCLUDE_DIR cudnn_graph.h
+    HINTS ${CUDNN_ROOT} ENV CUDNN_ROOT ${CUDAToolkit_INCLUDE_DIRS} PATH_SUFFIXES include)
+  message(STATUS "autodiff: CUDA ${CUDAToolkit_VERSION}; cuDNN 9: ${AUTODIFF_CUDNN_INCLUDE_DIR}")
+elseif(AUTODIFF_CUDA STREQUAL "AUTO")
+  message(STATUS "autodiff: no CUDA Toolkit 12 or later, so tensors stay on the host")
+else()
+  message(FATAL_ERROR "AUTODIFF_CUDA is on, but no CUDA Toolkit 12 or later was found. "
+                      "Put nvcc on the PATH, or set CMAKE_CUDA_COMPILER.")
+endif()

@@ -1,0 +1,113 @@
+#include "ops/kernels/pooling.hpp"
+
+#include "cuda/families.hpp"
+#include "cuda/sequences.cuh"
+
+namespace autodiff::gpu {
+namespace {
+
+// A sum can overflow on the way to a result that fits, so a second one is scaled down by more than
+// any number of rows.
+template <class T>
+void sum_sequences(bool mean, const Tensor& x, const Layout& layout, Into y) {
+  const T* from = input<T>(x);
+  const Sink<T> sink(y);
+  const Lines lines = sequence_lines(x.device(), layout, x.shape(1));
+  for_each_line(x.device(), lines, [=] __device__(const Line& line) {
+    const auto [sum, scaled] = line.sum([&](Index at) {
+      return Pair<double>{from[at], 0x1p-32 * from[at]};
+    });
+    if (!line.leads()) return;
+    const auto divisor = static_cast<double>(mean ? at_least<Index>(line.length, 1) : 1);
+    sink.put(line.number,
+             static_cast<T>(is_finite(sum) ? sum / divisor : scaled / divisor * 0x1p32));
+  });
+}
+
+template <class T>
+void take_ends(bool last, const Tensor& x, const Layout& layout, Into y) {
+  const Index* offsets = offsets_on(x.device(), layout);
+  const Index width = x.shape(1);
+  const T* from = input<T>(x);
+  const Sink<T> sink(y);
+  for_each(x.device(), layout.count(), width, [=] __device__(Index s, Index column) {
+    const Index row = last ? offsets[s + 1] - 1 : offsets[s];
+    sink.put(s * width + column, from[row * width + column]);
+  });
+}
+
+template <class T>
+void spread_over_rows(Pooling kind, const Tensor& x, const Layout& layout, Into y) {
+  const Sequences sequences(x.device(), layout);
+  const Index width = x.shape(1);
+  const T* from = input<T>(x);
+  const Sink<T> sink(y);
+  for_each(x.device(), layout.rows(), width, [=] __device__(Index row, Index column) {
+    const Index begin = sequences.begin(row);
+    const Index end = sequences.end(row);
+    T value = from[sequences.of_row[row] * width + column];
+    if (kind == Pooling::mean) value /= static_cast<T>(end - begin);
+    if (kind == Pooling::first && row != begin) value = 0;
+    if (kind == Pooling::last && row != end - 1) value = 0;
+    sink.put(row * width + column, value);
+  });
+}
+
+template <class T>
+void find_maxima(const Tensor& x, const Layout& layout, Tensor& y, Tensor& which) {
+  const T* from = input<T>(x);
+  T* maxima = output<T>(y);
+  auto* rows = output<std::int32_t>(which);
+  const Lines lines = sequence_lines(x.device(), layout, x.shape(1));
+  for_each_line(x.device(), lines, [=] __device__(const Line& line) {
+    const Extremum<T> best = find_extreme(line, from, false);
+    if (!line.leads()) return;
+    maxima[line.number] = best.value;
+    rows[line.number] = static_cast<std::int32_t>(best.position);
+  });
+}
+
+template <class T>
+void spread_to_maxima(const Tensor& dy, const Tensor& which, const Layout& layout, Into dx) {
+  const T* arriving = input<T>(dy);
+  const auto* rows = input<std::int32_t>(which);
+  const Sink<T> sink(dx);
+  const Alarm alarm(dy.device(), "backprop_reduce_max: which is {} but sequence {} has {} rows");
+  const Lines lines = sequence_lines(dy.device(), layout, dy.shape(1));
+  for_each_line(dy.device(), lines, [=] __device__(const Line& line) {
+    const Index row = rows[line.number];
+    if (row < 0 || row >= line.length) alarm.raise(row, line.number / line.stride, line.length);
+    const Index winner = line.start + row * line.stride;
+    for (const Index at : line.places()) sink.put(at, at == winner ? arriving[line.number] : T(0));
+  });
+}
+
+struct DevicePooling final : PoolingKernels {
+  void pool(Pooling kind, const Tensor& x, const Layout& layout, Into y) const override {
+    with_real_type(x.dtype(), [&]<class T>(T) {
+      if (kind == Pooling::first || kind == Pooling::last) {
+        return take_ends<T>(kind == Pooling::last, x, layout, y);
+      }
+      sum_sequences<T>(kind == Pooling::mean, x, layout, y);
+    });
+  }
+
+  void unpool(Pooling kind, const Tensor& x, const Layout& layout, Into y) const override {
+    with_real_type(x.dtype(), [&]<class T>(T) { spread_over_rows<T>(kind, x, layout, y); });
+  }
+
+  void reduce_max(const Tensor& x, const Layout& layout, Tensor& y, Tensor& which) const override {
+    with_real_type(x.dtype(), [&]<class T>(T) { find_maxima<T>(x, layout, y, which); });
+  }
+
+  void backprop_reduce_max(const Tensor& dy, const Tensor& which, const Layout& layout,
+                           Into dx) const override {
+    with_real_type(dy.dtype(), [&]<class T>(T) { spread_to_maxima<T>(dy, which, layout, dx); });
+  }
+};
+
+}  // namespace
+
+AUTODIFF_DEVICE_KERNELS(PoolingKernels, DevicePooling)
+
+}  // namespace autodiff::gpu

@@ -1,0 +1,31 @@
+#pragma once
+
+// A Layout on the device. Its arrays are made once, and stay with the layout.
+
+#include "autodiff/core/ragged.hpp"
+#include "cuda/lines.cuh"
+
+namespace autodiff::gpu {
+
+/// `Layout::offsets`.
+const Index* offsets_on(Device device, const Layout& layout);
+
+/// For kernels that start from a row.
+struct Sequences {
+  Sequences(Device device, const Layout& layout);
+
+  /// The rows [begin, end) of the sequence that holds a row.
+  [[nodiscard]] __device__ Index begin(Index row) const { return offsets[of_row[row]]; }
+  [[nodiscard]] __device__ Index end(Index row) const { return offsets[of_row[row] + 1]; }
+
+  const Index* offsets;
+  const std::int32_t* of_row;
+};
+
+/// The columns of each sequence.
+inline Lines sequence_lines(Device device, const Layout& layout, Index width) {
+  return {layout.count(), layout.rows() / std::max<Index>(1, layout.count()), width,
+          offsets_on(device, layout)};
+}
+
+}  // namespace autodiff::gpu

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstddef>
+#include <deque>
+#include <mutex>
+
+namespace autodiff::gpu {
+
+/// Uploads that do not wait. The bytes go into pinned memory, from which the stream copies them in
+/// its own time. A chunk of that memory is reused once the event after its last copy has passed.
+class Staging {
+ public:
+  /// The stream's device must be current. `source` may change as soon as this returns.
+  void upload(void* destination, const void* source, std::size_t bytes, cudaStream_t stream);
+
+ private:
+  struct Chunk {
+    char* memory = nullptr;
+    cudaEvent_t copied = nullptr;
+  };
+
+  void start_chunk(cudaStream_t stream);
+
+  std::mutex mutex_;
+  std::deque<Chunk> chunks_;  // oldest first; the last is being filled
+  std::size_t room_ = 0;
+};
+
+}  // namespace autodiff::gpu

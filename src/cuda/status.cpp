@@ -1,0 +1,59 @@
+#include "cuda/status.hpp"
+
+#include "autodiff/core/cuda.hpp"
+#include "core/fail.hpp"
+
+namespace autodiff::gpu {
+namespace {
+
+// The runtime keeps an error until it is read, and would blame it on the next launch.
+void forget_last_error() { static_cast<void>(cudaGetLastError()); }
+
+std::string why_no_device(cudaError_t status) {
+  if (status == cudaErrorNoDevice) return "the NVIDIA driver finds no GPU";
+  if (status != cudaErrorInsufficientDriver && status != cudaErrorStubLibrary) {
+    return fmt::format("CUDA did not start: {}", cudaGetErrorString(status));
+  }
+  int version = 0;
+  if (cudaDriverGetVersion(&version) != cudaSuccess || version == 0) {
+    return "no NVIDIA driver is installed";
+  }
+  return fmt::format("the NVIDIA driver is for CUDA {}.{}, but this build needs CUDA {}",
+                     version / 1000, version % 1000 / 10, CUDART_VERSION / 1000);
+}
+
+}  // namespace
+
+void throw_status(cudaError_t status, std::string_view call) {
+  forget_last_error();
+  if (status == cudaErrorMemoryAllocation) fail<OutOfMemoryError>("{}: out of memory", call);
+  fail<DeviceError>("{} failed: {} (CUDA error {})", call, cudaGetErrorString(status),
+                    static_cast<int>(status));
+}
+
+int device_count() {
+  int count = 0;
+  if (cudaGetDeviceCount(&count) == cudaSuccess) return count;
+  forget_last_error();
+  return 0;
+}
+
+void require_device(Device device) {
+  int count = 0;
+  if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
+    forget_last_error();
+    fail<DeviceError>("{} is not available: {}", device, why_no_device(status));
+  }
+  if (device.index() >= count) {
+    fail<DeviceError>("{} is not available: the driver finds {} GPU{}", device, count,
+                      count == 1 ? "" : "s");
+  }
+}
+
+void make_current(Device device) {
+  int current = 0;
+  check(cudaGetDevice(&current), "cudaGetDevice");
+  if (current != device.index()) check(cudaSetDevice(device.index()), "cudaSetDevice");
+}
+
+}  // namespace autodiff::gpu
