@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstdio>
 
+#include "autodiff/core/cuda.hpp"
 #include "autodiff/core/error.hpp"
 #include "autodiff/core/runtime.hpp"
 #include "tagger/stop_signals.hpp"
@@ -46,6 +47,25 @@ void add_threads(CLI::App& command) {
                                 "Threads to use; results do not depend on it (default: all cores)")
       ->transform(whole_number(1, 1024));
 }
+
+struct DeviceFlags {
+  void add_to(CLI::App& command) {
+    command.add_option("--device", name, "cpu, cuda or cuda:N")->capture_default_str();
+    command.add_flag("--tf32", cuda.tf32, "On a GPU, multiply faster and less exactly");
+    command.add_flag("--cudnn", cuda.cudnn, "On a GPU, run recurrent layers through cuDNN");
+  }
+
+  /// Throws if the device is missing, so that this shows before any file is read.
+  [[nodiscard]] autodiff::Device start() const {
+    const auto device = autodiff::Device::parse(name);
+    autodiff::set_cuda_options(cuda);
+    autodiff::synchronize(device);
+    return device;
+  }
+
+  std::string name = "cpu";
+  autodiff::CudaOptions cuda;
+};
 
 // Unlike fmt::print, this does not throw: a log that cannot be written must not end a run.
 void say(const std::string& line) { std::fprintf(stderr, "%s\n", line.c_str()); }
@@ -90,8 +110,8 @@ struct TrainCommand {
     command.add_option("--seed", options.seed, "Fixes the model, byte for byte")
         ->transform(whole_number(0, UINT64_MAX))
         ->capture_default_str();
-    command.add_option("--device", device, "cpu, cuda or cuda:N")->capture_default_str();
     command.add_flag("--resume", options.resume, "Continue from MODEL.checkpoint, if it is there");
+    device.add_to(command);
     add_threads(command);
     command.callback([this] { run(); });
   }
@@ -100,7 +120,7 @@ struct TrainCommand {
     options.preset = preset_named(preset);
     if (epochs > 0) options.preset.epochs = epochs;
     options.column = column == column_name(Column::upos) ? Column::upos : Column::xpos;
-    options.device = autodiff::Device::parse(device);
+    options.device = device.start();
     const TrainHooks hooks{
         .on_warning = [](const std::string& warning) { say("warning: " + warning); },
         .on_start =
@@ -120,7 +140,7 @@ struct TrainCommand {
   TrainOptions options;
   std::string preset{presets().front().name};
   std::string column = "upos";
-  std::string device = "cpu";
+  DeviceFlags device;
   Index epochs = 0;
   bool stopped = false;
 };
@@ -133,19 +153,21 @@ struct TagCommand {
     command.add_option("--batch-size", batch_size, "Sentences to read before answering")
         ->transform(positive())
         ->capture_default_str();
+    device.add_to(command);
     add_threads(command);
     command.add_option("FILE", path, "CoNLL-U; - or nothing reads stdin");
     command.callback([this] { run(); });
   }
 
   void run() const {
-    const Tagger tagger = Tagger::load(model_path);
+    const Tagger tagger = Tagger::load(model_path, device.start());
     ConlluReader reader(path);
     ConlluWriter writer;
     tag_stream(tagger, reader, writer, batch_size);
   }
 
   std::string model_path;
+  DeviceFlags device;
   std::string path = "-";
   Index batch_size = 256;
 };
@@ -155,13 +177,14 @@ struct EvalCommand {
     CLI::App& command = *app.add_subcommand("eval", "Score a model on a tagged CoNLL-U file");
     command.add_option("--model", model_path, "A trained model")->required()->type_name("MODEL");
     command.add_flag("--json", json, "Print one JSON object");
+    device.add_to(command);
     add_threads(command);
     command.add_option("FILE", path, "CoNLL-U with gold tags; - reads stdin")->required();
     command.callback([this] { run(); });
   }
 
   void run() const {
-    const Tagger tagger = Tagger::load(model_path);
+    const Tagger tagger = Tagger::load(model_path, device.start());
     const Score score = evaluate(tagger, Corpus::read(path, tagger.column()));
     const std::string_view column = column_name(tagger.column());
     if (json) {
@@ -175,6 +198,7 @@ struct EvalCommand {
   }
 
   std::string model_path;
+  DeviceFlags device;
   std::string path;
   bool json = false;
 };

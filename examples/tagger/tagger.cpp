@@ -58,7 +58,7 @@ Tagger::Tagger(const Architecture& architecture, std::vector<std::string> tags, 
   network_.initialize(options);
 }
 
-Tagger Tagger::load(const std::string& path) {
+Tagger Tagger::load(const std::string& path, ad::Device device) {
   const ad::ModelFile file(path);
   if (file.metadata().contains("checkpoint.format")) {
     throw ad::FileError(
@@ -82,7 +82,8 @@ Tagger Tagger::load(const std::string& path) {
       throw ad::ValueError("its architecture has more weights than the file holds");
     }
     Tagger tagger(architecture, tags_from_json(file.metadata("tagger.tags")),
-                  column_named(file.metadata("tagger.column")), {.draw_weights = false});
+                  column_named(file.metadata("tagger.column")),
+                  {.device = device, .draw_weights = false});
     ad::load(tagger.network_, file);
     return tagger;
   } catch (const ad::ValueError& error) {

@@ -19,7 +19,7 @@ class Tagger {
          const autodiff::InitOptions& options = {});
 
   /// Throws FileError if the file is not a tagger's model.
-  static Tagger load(const std::string& path);
+  static Tagger load(const std::string& path, autodiff::Device device = {});
 
   /// `weights` says in the file which weights these are: "averaged" or "last".
   void save(const std::string& path, const std::string& weights) const;

@@ -65,17 +65,22 @@ class Trainer {
     const Index words_before = all_words * done_.batches / batches.size();  // roughly, for the bar
     const auto start = std::chrono::steady_clock::now();
     Index words_done = 0;
+    ad::Var loss = ad::scalar(loss_).to(options_.device);  // reading it would wait for the device
     for (const auto& [words, labels] : batches) {
-      if (should_stop()) return std::nullopt;
+      if (should_stop()) {
+        loss_ = loss.item();
+        return std::nullopt;
+      }
       const auto gold = labels.data().values<Index>();
       const auto count = static_cast<double>(
           std::count_if(gold.begin(), gold.end(), [](Index label) { return label >= 0; }));
-      loss_ += count * step(words, labels.data(), rng.split());
+      loss = loss + count * step(words, labels.data(), rng.split());
       tagged_ += count;
       ++done_.batches;
       words_done += words.layout().rows();
       progress.update(std::min(all_words, words_before + words_done));
     }
+    loss_ = loss.item();
     const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
     done_ = {epoch, 0};
     return EpochReport{epoch, std::exchange(loss_, 0) / std::exchange(tagged_, 0),
@@ -85,13 +90,13 @@ class Trainer {
   ad::AveragesScope use_averages() { return adam_.use_averages(); }
 
  private:
-  double step(const ad::Ragged& words, const ad::Tensor& labels, ad::Rng rng) {
+  ad::Var step(const ad::Ragged& words, const ad::Tensor& labels, ad::Rng rng) {
     ad::Tape tape(ad::Mode::train, rng);
     const ad::Var scores = network_(tape.input(words.to(options_.device)));
     const ad::Var loss = ad::cross_entropy(scores, labels.to(options_.device));
     tape.backward(loss);
     adam_.step();
-    return loss.item();
+    return loss.value().to(ad::DType::f64);
   }
 
   const Corpus& corpus_;
@@ -103,9 +108,15 @@ class Trainer {
   double tagged_ = 0;
 };
 
+std::string kernels_of(ad::Device device) {
+  if (device.is_cpu()) return ad::instruction_set();
+  const ad::CudaOptions options = ad::cuda_options();
+  return fmt::format("CUDA{}{}", options.tf32 ? ", TF32" : "", options.cudnn ? ", cuDNN" : "");
+}
+
 // A job may well be resumed on another machine, so this is no reason to refuse.
-void warn_of_other_kernels(std::string& kernels, const TrainHooks& hooks) {
-  const std::string before = std::exchange(kernels, ad::instruction_set());
+void warn_of_other_kernels(std::string& kernels, ad::Device device, const TrainHooks& hooks) {
+  const std::string before = std::exchange(kernels, kernels_of(device));
   if (before == kernels) return;
   hooks.on_warning(
       fmt::format("the run began with {} kernels and goes on with {}, so its rounding will differ",
@@ -133,12 +144,12 @@ bool train(const TrainOptions& options, const TrainHooks& hooks) {
 
   ad::Checkpoint checkpoint(options.checkpoint_path(),
                             {.settings = run_settings(options, tagger, data.train, data.dev)});
-  std::string kernels = ad::instruction_set();
+  std::string kernels = kernels_of(options.device);
   checkpoint.track("kernels", kernels);
   trainer.track_in(checkpoint);
   if (options.resume) {
     checkpoint.restore();
-    warn_of_other_kernels(kernels, hooks);
+    warn_of_other_kernels(kernels, options.device, hooks);
   } else {
     keep_unfinished_checkpoint(options, hooks);
   }
