@@ -37,8 +37,15 @@ class Unit:
 
 
 def read_units(build: Path) -> list[Unit]:
+    """Also writes their commands to build/tidy, where clang-tidy finds just one for each file."""
+    entries = json.loads((build / "compile_commands.json").read_text(encoding="utf-8"))
+    # Kernels are checked as the simulated device compiles them: clang-tidy cannot follow nvcc.
+    chosen = {entry["file"]: entry for entry in entries if " -x cu " not in entry["command"]}
+    (build / "tidy").mkdir(exist_ok=True)
+    commands = json.dumps(list(chosen.values()))
+    (build / "tidy" / "compile_commands.json").write_text(commands, encoding="utf-8")
     units = []
-    for entry in json.loads((build / "compile_commands.json").read_text(encoding="utf-8")):
+    for entry in chosen.values():
         words = shlex.split(entry["command"])
         folder = Path(entry["directory"])
         units.append(Unit(folder / entry["file"], folder / words[words.index("-o") + 1]))
@@ -49,7 +56,7 @@ def check(unit: Unit, build: Path) -> bool:
     started = time.time_ns()
     extra = [f"--extra-arg={flag}" for flag in EXTRA_FLAGS]
     result = subprocess.run(
-        ["clang-tidy", "-p", str(build), "--quiet", *extra, str(unit.source)],
+        ["clang-tidy", "-p", str(build / "tidy"), "--quiet", *extra, str(unit.source)],
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,

@@ -10,12 +10,19 @@ target_link_libraries(autodiff_conformance
 target_compile_options(autodiff_conformance PUBLIC -O0)
 
 autodiff_add_program(autodiff-conformance
-  SOURCES main.cpp LIBRARIES autodiff_conformance CLI11::CLI11)
+  SOURCES main.cpp LIBRARIES autodiff_conformance CLI11::CLI11
+  $<TARGET_NAME_IF_EXISTS:autodiff_simulator>)
+target_include_directories(autodiff-conformance PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 autodiff_add_program(test-conformance-runner SOURCES self_test.cpp LIBRARIES autodiff_conformance)
 
 set(cases ${CMAKE_CURRENT_SOURCE_DIR}/cases)
 set(spoilt ${CMAKE_CURRENT_BINARY_DIR}/spoilt)
 add_test(NAME conformance COMMAND autodiff-conformance --instruction-set all ${cases})
+if(TARGET autodiff_simulator)
+  add_test(NAME conformance-simulated COMMAND autodiff-conformance --device simulated ${cases})
+  add_test(NAME conformance-simulated-one-block
+    COMMAND autodiff-conformance --device simulated:1 ${cases})
+endif()
 add_test(NAME conformance-runner COMMAND test-conformance-runner ${cases} ${spoilt})
 
 # The exit status for a failed case (the test above leaves one), no cases, and no folder.

@@ -8,7 +8,8 @@ namespace {
 Call entropy(const CrossEntropyOptions& options = {}) {
   return [=](Inputs in) {
     CrossEntropyOptions typed = options;
-    if (typed.class_weights.defined()) typed.class_weights = typed.class_weights.to(in[0].dtype());
+    if (typed.class_weights.defined())
+      typed.class_weights = typed.class_weights.to(in[0].dtype()).to(in[0].device());
     return cross_entropy(in[0], in[1], typed);
   };
 }

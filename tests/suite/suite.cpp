@@ -1,4 +1,5 @@
-// One set of checks for every op. AUTODIFF_FAMILY=window in the environment runs one family alone.
+// One set of checks for every op. AUTODIFF_FAMILY=window in the environment runs one family alone,
+// and AUTODIFF_DEVICE=simulated or cuda runs the ops there.
 
 #include <cstdlib>
 #include <filesystem>
@@ -12,6 +13,7 @@
 #include "core/allocator.hpp"
 #include "suite/samples.hpp"
 #include "support/catch.hpp"
+#include "support/device.hpp"
 
 namespace autodiff::test {
 
@@ -26,6 +28,18 @@ std::vector<const Family*>& Family::all() {
 }
 
 namespace {
+
+Device tested_device() {
+  static const Device device = device_from_environment("cpu");
+  return device;
+}
+
+std::vector<Var> moved(std::vector<Var> inputs, Device device) {
+  for (Var& input : inputs) {
+    if (input.defined()) input = Var(input.value().to(device)).with_layout(input.layout());
+  }
+  return inputs;
+}
 
 const std::map<std::string, Samples>& families() {
   static const auto loaded = [] {
@@ -59,6 +73,7 @@ struct RunOptions {
   double prior_gradient = 0;  // what each input has gathered before the op's backprop
   Mode mode = Mode::train;
   Profile* profile = nullptr;
+  Device device = tested_device();
 };
 
 struct Result {
@@ -69,7 +84,7 @@ struct Result {
 Result run(const Call& call, const std::vector<Var>& inputs, const RunOptions& options = {}) {
   Tape tape(options.mode, Rng(1), {.profile = options.profile});
   std::vector<Var> vars;
-  for (const Var& input : inputs) {
+  for (const Var& input : moved(inputs, options.device)) {
     if (!differentiable(input)) {
       vars.push_back(input.defined() ? tape.input(input) : input);
       continue;
@@ -82,8 +97,9 @@ Result run(const Call& call, const std::vector<Var>& inputs, const RunOptions& o
   std::vector<Seed> seeds;
   Draw draw(2);
   for (const Var& output : call.run(vars)) {
+    CHECK(output.device() == options.device);
     result.outputs.push_back(output.value());
-    const Tensor gradient = draw(output.shape());
+    const Tensor gradient = draw(output.shape()).to(options.device);
     if (output.tracked()) seeds.push_back({output, gradient.to(output.dtype())});
   }
   if (options.mode == Mode::infer) return result;
@@ -98,7 +114,9 @@ Result run(const Call& call, const std::vector<Var>& inputs, const RunOptions& o
   for (std::size_t i = 0; i < seeds.size(); ++i)
     CHECK(same_bits(seeds[i].gradient, seed_copies[i]));
   for (std::size_t i = 0; i < vars.size(); ++i) {
-    if (vars[i].tracked()) result.gradients[i] = tape.grad(vars[i]);
+    if (vars[i].tracked()) result.gradients[i] = tape.grad(vars[i]).to(Device::cpu());
+    if (options.device.is_cpu() || !vars[i].defined()) continue;
+    CHECK(same_bits(vars[i].value(), inputs[i].value().to(vars[i].dtype())));  // a copy of it
   }
   return result;
 }
@@ -154,17 +172,19 @@ TEST_CASE("gradients agree with finite differences") {
   for_each_sample([](const Sample& sample) {
     if (std::none_of(sample.inputs.begin(), sample.inputs.end(), differentiable)) return;
     const auto function = [&](Tape&, Inputs inputs) { return sample.call.run(inputs); };
-    const GradientReport report = check_gradients(function, sample.inputs, {});
+    const GradientReport report =
+        check_gradients(function, moved(sample.inputs, tested_device()), {});
     INFO(report);
     CHECK(report.ok());
   });
 }
 
-TEST_CASE("both types agree on every instruction set with float64 on the plainest") {
+TEST_CASE("both types agree, on every instruction set or device, with the plainest float64") {
   for_each_sample([](const Sample& sample) {
     set_instruction_set(instruction_sets().back());
-    const Result reference = run(sample);
-    for (const std::string& set : instruction_sets()) {
+    const Result reference = run(sample, {.device = Device::cpu()});
+    for (const std::string& set :
+         tested_device().is_cpu() ? instruction_sets() : std::vector{instruction_set()}) {
       INFO(set);
       set_instruction_set(set);
       check_close(run(sample), reference, float64_tolerance);
@@ -242,9 +262,10 @@ TEST_CASE("bad inputs are refused with their cause") {
       std::string message = "nothing was thrown";
       try {
         Tape tape(Mode::train, Rng(1));
-        std::vector<Var> vars = rejection.inputs;
+        std::vector<Var> vars = moved(rejection.inputs, tested_device());
         for (Var& var : vars) var = var.defined() ? tape.input(var) : var;
         rejection.call.run(vars);
+        synchronize(tested_device());
       } catch (const Error& error) {
         message = error.what();
       }

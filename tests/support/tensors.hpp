@@ -56,7 +56,9 @@ inline double distance(const Tensor& got, const Tensor& want) {
   return largest;
 }
 
-inline bool same_bits(const Tensor& a, const Tensor& b) {
+inline bool same_bits(const Tensor& first, const Tensor& second) {
+  const Tensor a = first.to(Device::cpu());
+  const Tensor b = second.to(Device::cpu());
   return a.shape() == b.shape() && a.dtype() == b.dtype() &&
          std::equal(a.bytes().begin(), a.bytes().end(), b.bytes().begin());
 }

@@ -6,6 +6,7 @@
 #include <ostream>
 
 #include "autodiff/core/create.hpp"
+#include "autodiff/core/cuda.hpp"
 #include "autodiff/core/runtime.hpp"
 #include "compare.hpp"
 #include "ops.hpp"
@@ -32,9 +33,11 @@ Implementations implementations_of(const std::string& op) {
   return found;
 }
 
-Faults expect_refusal(const Implementation& implementation, Run& run, const std::string& cause) {
+Faults expect_refusal(const Implementation& implementation, Run& run, Device device,
+                      const std::string& cause) {
   try {
     implementation.compute(run);
+    synchronize(device);
   } catch (const DeviceError&) {
     throw;  // a missing kernel says nothing about the inputs
   } catch (const Error&) {
@@ -47,7 +50,7 @@ Faults evaluate(const Case& source, const Implementation& implementation, DType 
                 Device device, Mode mode) {
   try {
     Run run(source, dtype, device, mode);
-    if (source.error) return expect_refusal(implementation, run, *source.error);
+    if (source.error) return expect_refusal(implementation, run, device, *source.error);
 
     implementation.compute(run);
     run.require_all_read();
@@ -125,6 +128,7 @@ bool check_folder(const std::string& folder, const CheckOptions& options, std::o
     }
     if (!faults.empty()) ++failed;
   }
+  if (options.remarks) options.remarks(report);
   report << paths.size() - failed << " passed, " << failed << " failed\n";
   return failed == 0;
 }

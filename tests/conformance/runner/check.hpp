@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <iosfwd>
 #include <string>
 #include <vector>
@@ -11,6 +12,9 @@ namespace autodiff::conformance {
 struct CheckOptions {
   Device device;
   std::vector<std::string> instruction_sets;
+
+  /// If set, writes lines of its own before the last one.
+  std::function<void(std::ostream&)> remarks;
 };
 
 /// Runs every *.safetensors file of the folder, writes a line for each fault and then

@@ -1,0 +1,46 @@
+// The bundled tagger's reference networks, trained as the tagger trains them.
+
+#include "cuda/like_host.hpp"
+#include "tagger/corpus.hpp"
+#include "tagger/presets.hpp"
+#include "tagger/tagger.hpp"
+
+namespace autodiff::test {
+
+TEST_CASE("a few steps of each reference tagger match the CPU's, with one wait in each") {
+  const Device device = tested_device();
+  const auto corpus =
+      tagger::Corpus::read("examples/tagger/sample/dev.conllu", tagger::Column::upos);
+  const std::string name = GENERATE("reference-cnn", "reference-bilstm", "reference-transformer");
+  CAPTURE(name);
+  const tagger::Preset& preset = tagger::preset_named(name);
+
+  const auto run = [&](Device on) {
+    const tagger::Tagger tagger(preset.architecture, corpus.tags, tagger::Column::upos,
+                                {.device = on});
+    Adam adam(tagger.network().parameters(), preset.optimizer());
+    Values trace;
+    for (const auto& [words, labels] : multibatch(4, {}, corpus.words, corpus.labels)) {
+      const auto before = simulator::counters();
+      Tape tape(Mode::train, Rng(adam.steps()));
+      const Var scores = tagger.network()(tape.input(words.to(on)));
+      const Var loss = cross_entropy(scores, labels.data().to(on));
+      tape.backward(loss);
+      trace.push_back(adam.step());
+      const auto after = simulator::counters();
+      if (after.launches > before.launches) CHECK(after.waits - before.waits == 1);
+      trace.push_back(loss.item());
+      if (adam.steps() < 4) continue;
+      const auto averaged = adam.use_averages();
+      const Ragged predicted = tagger.network().predict(words.to(on));
+      for (const double score : values(predicted.data())) trace.push_back(score);
+      break;
+    }
+    return tensor(trace);
+  };
+  const Tensor expected = run(Device::cpu());
+  REQUIRE(expected.size() > 100);
+  CHECK(distance(run(device), expected) < 1e-3);
+}
+
+}  // namespace autodiff::test
