@@ -4,7 +4,8 @@
 arm_root=$cache/arm64
 arm_libraries=(
   libopenblas-pthread-dev libopenblas0-pthread libgfortran5 libhwy-dev libhwy1 libtbb-dev libtbb12
-  libtbbmalloc2 libtbbbind-2-5 libfmt-dev libfmt9 zlib1g-dev zlib1g catch2
+  libtbbmalloc2 libtbbbind-2-5 libfmt-dev libfmt9 zlib1g-dev zlib1g catch2 libxtensor-dev libxtensor-blas-dev
+  xtl-dev libxsimd-dev nlohmann-json3-dev
 )
 
 # Debian's Arm packages are unpacked in the cache folder, through package lists of their own, so

@@ -7,6 +7,7 @@
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 
+#include <array>
 #include <atomic>
 #include <cstdlib>
 #ifdef __SANITIZE_THREAD__
@@ -41,6 +42,37 @@ int default_threads() {
   }();
   return count;
 }
+
+/// A loop's tasks, dealt out in one run for each thread. That gives a thread the same rows in one
+/// kernel after another, still in its cache. Whoever finishes early helps with the others' runs.
+class Runs {
+ public:
+  void deal(Index count, Index team) {
+    team_ = team;
+    for (Index thread = 0; thread < team; ++thread) {
+      runs_[thread].next.store(thread * count / team, std::memory_order_relaxed);
+      runs_[thread].end = (thread + 1) * count / team;
+    }
+  }
+
+  void work(Index thread, FunctionRef<void(Index)> task) {
+    for (Index turn = 0; turn < team_; ++turn) {
+      Run& run = runs_[(thread + turn) % team_];
+      while (run.next.load(std::memory_order_relaxed) < run.end) {
+        const Index mine = run.next.fetch_add(1, std::memory_order_relaxed);
+        if (mine < run.end) task(mine);
+      }
+    }
+  }
+
+ private:
+  struct alignas(64) Run {
+    std::atomic<Index> next{0};
+    Index end = 0;
+  };
+  std::array<Run, max_threads> runs_{};
+  Index team_ = 0;
+};
 
 /// The right to use the workers, which one loop holds at a time. Loops inside it, and those of
 /// other threads of the program, run on their own thread: the cores are busy already.
@@ -77,9 +109,12 @@ class Workers {
     // The tasks round as the caller does now, and not as it did when the arena was made.
     tbb::task_group_context context(tbb::task_group_context::isolated);
     context.capture_fp_settings();
-    // A static split gives a thread the same rows in one kernel after another, still in its cache.
+    static constinit Runs runs;
+    const Index busy = std::min<Index>(team, count);
+    runs.deal(count, busy);
+    const auto work = [&](Index thread) { runs.work(thread, task); };
     arena->execute(
-        [&] { tbb::parallel_for(Index{0}, count, task, tbb::static_partitioner(), context); });
+        [&] { tbb::parallel_for(Index{0}, busy, work, tbb::static_partitioner(), context); });
   }
 #endif
 

@@ -73,7 +73,7 @@ struct HostEmbedding final : EmbeddingKernels {
     const std::uint64_t* first_key = input<std::uint64_t>(keys) + column;
     const Index stride = keys.shape(1);
     auto* out = output<Index>(indices);
-    parallel_for(keys.shape(0), row_grain(4), [&](Index begin, Index end) {
+    parallel_for(keys.shape(0), row_grain(64), [&](Index begin, Index end) {
       for (Index n = begin; n < end; ++n) {
         const auto hashes = murmur3_128(first_key[n * stride], salt);
         for (Index k = 0; k < 4; ++k) out[4 * n + k] = hashes[k] % static_cast<std::uint32_t>(rows);

@@ -98,12 +98,12 @@ class LayerForward {
       project_state(sweep, step, h, {v, Write::overwrite});
       const auto rows = rows_at(sweep, step);
       for (Index i = 0; i < std::ssize(rows); ++i) {
+        T* y = y_ + (rows[i] * sizes_.directions + sweep.direction) * hidden;
+        prefetch(y, hidden);
         run_row<CellMaths>({hidden, queue.take(rows[i]), v + i * gates, v + i * gates,
                             h + i * hidden, c + i * hidden, nullptr},
                            sweep.direction, order_.start(step) + sweep.begin + i);
-        put_row<T>(
-            {y_ + (rows[i] * sizes_.directions + sweep.direction) * hidden, Write::overwrite},
-            h + i * hidden, hidden);
+        put_row<T>({y, Write::overwrite}, h + i * hidden, hidden);
       }
     }
     store_state(h, sweep, final_h_);

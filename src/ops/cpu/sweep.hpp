@@ -66,14 +66,17 @@ void for_each_sweep(const TimeMajor& order, const SweepSizes& sizes, const Body&
   const bool worth_threads = sizes.rows * sizes.gates * sizes.hidden > 64 * element_grain;
   const Index parts = worth_threads ? ceil_div(threads(), sizes.directions) : 1;
   const std::vector<Index> cuts = order.split(parts);
-  const Index tasks = sizes.directions * parts;
-  parallel_for(tasks, worth_threads ? 1 : tasks, [&](Index first, Index last) {
-    for (Index task = first; task < last; ++task) {
-      const Index end = cuts[task % parts + 1];
-      for (Index rank = cuts[task % parts]; rank < end; rank += max_sequences) {
-        body(Sweep{task / parts, rank, std::min(end, rank + max_sequences)});
+  std::vector<Sweep> sweeps;
+  for (Index direction = 0; direction < sizes.directions; ++direction) {
+    for (Index part = 0; part < parts; ++part) {
+      for (Index rank = cuts[part]; rank < cuts[part + 1]; rank += max_sequences) {
+        sweeps.push_back({direction, rank, std::min(cuts[part + 1], rank + max_sequences)});
       }
     }
+  }
+  const Index count = std::ssize(sweeps);
+  parallel_for(count, worth_threads ? 1 : count, [&](Index first, Index last) {
+    for (Index task = first; task < last; ++task) body(sweeps[task]);
   });
 }
 

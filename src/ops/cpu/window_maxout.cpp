@@ -138,7 +138,9 @@ struct HostWindowMaxout final : WindowMaxoutKernels {
 
   void backprop(const WindowMaxout& layer, const Tensor& dy, const Tensor& which, Into dx,
                 Into dweight, Into dbias) const override {
-    check_piece_range(which, layer.pieces());
+    parallel_for(layer.rows(), row_grain(layer.outputs()), [&](Index begin, Index end) HWY_FLATTEN {
+      check_piece_range(which.rows(begin, end), layer.pieces());
+    });
     with_real_type(dy.dtype(), [&]<class T>(T) {
       const auto* winners = input<std::int32_t>(which);
       if (dx) winners_input_gradient(layer, input<T>(dy), winners, Sink<T>(dx));
