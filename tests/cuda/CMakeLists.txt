@@ -13,3 +13,8 @@ file(GLOB sources CONFIGURE_DEPENDS simulated/*.cpp)
 autodiff_add_program(test-simulator SOURCES ${sources} LIBRARIES
   autodiff_test_support autodiff_simulator autodiff_simulated_code)
 add_test(NAME simulator COMMAND test-simulator)
+
+if(TARGET autodiff-tagger)
+  add_test(NAME cuda-build
+    COMMAND bash ${PROJECT_SOURCE_DIR}/tests/scripts/cuda_build.sh $<TARGET_FILE:autodiff-tagger>)
+endif()

@@ -98,7 +98,7 @@ TEST_CASE("long and wide sequences") {
 TEST_CASE("a CRF with more tags than a warp has lanes") {
   Draw draw;
   const Layout layout{9, 0, 1, 30};
-  const Tensor tags = (draw.indices({layout.rows()}, 60) - 20).value();  // a third unlabelled
+  const Tensor tags = draw.indices({layout.rows()}, 60) - 20;  // a third unlabelled
   const std::vector<Var> inputs{ragged(draw, layout, 40), draw({40, 40}), draw({40}), draw({40}),
                                 tags};
   check_op(inputs, [](Vars in) { return crf_nll(in[0], in[1], in[2], in[3], in[4]); });

@@ -15,9 +15,9 @@ TEST_CASE("a few steps of each reference tagger match the CPU's, with one wait i
   CAPTURE(name);
   const tagger::Preset& preset = tagger::preset_named(name);
 
-  const auto run = [&](Device on) {
+  const auto run = [&](Device on, DType dtype, Index steps) {
     const tagger::Tagger tagger(preset.architecture, corpus.tags, tagger::Column::upos,
-                                {.device = on});
+                                {.device = on, .dtype = dtype});
     Adam adam(tagger.network().parameters(), preset.optimizer());
     Values trace;
     for (const auto& [words, labels] : multibatch(4, {}, corpus.words, corpus.labels)) {
@@ -30,7 +30,7 @@ TEST_CASE("a few steps of each reference tagger match the CPU's, with one wait i
       const auto after = simulator::counters();
       if (after.launches > before.launches) CHECK(after.waits - before.waits == 1);
       trace.push_back(loss.item());
-      if (adam.steps() < 4) continue;
+      if (adam.steps() < steps) continue;
       const auto averaged = adam.use_averages();
       const Ragged predicted = tagger.network().predict(words.to(on));
       for (const double score : values(predicted.data())) trace.push_back(score);
@@ -38,9 +38,11 @@ TEST_CASE("a few steps of each reference tagger match the CPU's, with one wait i
     }
     return tensor(trace);
   };
-  const Tensor expected = run(Device::cpu());
+  const Tensor expected = run(Device::cpu(), DType::f64, 4);
   REQUIRE(expected.size() > 100);
-  CHECK(distance(run(device), expected) < 1e-3);
+  CHECK(distance(run(device, DType::f64, 4), expected) < 1e-8);
+  // In float32, rounding soon gives some maxout another winner, and Adam magnifies the difference.
+  CHECK(distance(run(device, DType::f32, 2).rows(0, 4), expected.rows(0, 4)) < 1e-4);
 }
 
 }  // namespace autodiff::test

@@ -175,7 +175,7 @@ TEST_CASE("layers that have moved give the host's values and gradients") {
       [&] { return chain(embed(), recompute(residual(Mish({.out = 4}))), MaxPooling()); },
       [&] { return chain(embed(), bidirectional(Seq2Col(), Gelu({.out = 2})), LastPooling()); },
       [&] {
-        return chain(embed(), MultiSoftmax({.sizes = {2, 3}, .init = random}));
+        return chain(embed(), MultiSoftmax({.outs = {2, 3}, .init = random}));
       },
       [&] { return uniqued(chain(Embed({.rows = 5, .out = 3}), Relu({.out = 4}))); },
       [&] { return uniqued(chain(Embed({.rows = 5, .out = 3}), Dropout({.rate = 0.5}))); },
