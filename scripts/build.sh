@@ -40,12 +40,13 @@ job_count() {
 # build PRESET [OPTIONS OF cmake --build]
 # A newer compiler's warnings must not stop a user's build, so they are errors only if CI is set.
 build() (
-  local preset=$1 werror=OFF
+  local preset=$1 werror=OFF cuda=()
   if [[ -n ${CI:-} ]]; then werror=ON; fi
+  if [[ $preset == release ]]; then cuda=(-DAUTODIFF_CUDA="${AUTODIFF_CUDA:-AUTO}"); fi
   require_packages "${build_packages[@]}"
   cd "$root" || exit
   say "Building ($preset)"
-  cmake --preset "$preset" -DAUTODIFF_WERROR="$werror" --log-level=WARNING >/dev/null
+  cmake --preset "$preset" -DAUTODIFF_WERROR="$werror" "${cuda[@]}" --log-level=WARNING >/dev/null
   cmake --build --preset "$preset" --parallel "$(job_count)" "${@:2}" >&2
 )
 
