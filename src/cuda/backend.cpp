@@ -86,8 +86,8 @@ class CudaBackend final : public DeviceBackend {
         table_of<AccumulateKernels, ActivationKernels, ArithmeticKernels, AttentionKernels,
                  CrfKernels, CrossEntropyKernels, DenseKernels, DropoutKernels, EmbeddingKernels,
                  LogicKernels, LossKernels, MatmulKernels, MaxoutKernels, NormKernels,
-                 PoolingKernels, PositionKernels, RearrangeKernels, ReduceKernels, SoftmaxKernels,
-                 UpdateKernels, WindowKernels, WindowMaxoutKernels>();
+                 PoolingKernels, PositionKernels, RearrangeKernels, RecurrentKernels, ReduceKernels,
+                 SoftmaxKernels, UpdateKernels, WindowKernels, WindowMaxoutKernels>();
     const auto found = table.find(family);
     if (found == table.end()) fail<DeviceError>("the CUDA backend lacks {}", family.name());
     return *found->second;

@@ -116,9 +116,11 @@ void check_reserve(const Check& check, const RecurrentStack& stack, const Tensor
   for (Index number = 0; number < stack.depth(); ++number) {
     const Tensor& input = number == 0 ? x : reserve[2 * number - 1];
     if (number > 0) check.like("the reserve", input, x, stack.output_shape());
-    const Index size =
-        kernels<RecurrentKernels>(x.device()).reserve_size(stack.layer(number, input));
-    check.like("the reserve", reserve[2 * number], x, {size});
+    const auto& cells = kernels<RecurrentKernels>(x.device());
+    const CellLayer layer = stack.layer(number, input);
+    const Tensor& kept = reserve[2 * number];
+    const bool fits = kept.defined() && cells.is_reserve_size(layer, kept.size());
+    check.like("the reserve", kept, x, {fits ? kept.size() : cells.reserve_size(layer)});
   }
 }
 

@@ -40,6 +40,11 @@ struct RecurrentKernels : KernelFamily {
                         const CellState<Tensor>& dfinal, const CellLayerGradients& into) const = 0;
 
   [[nodiscard]] virtual Index reserve_size(const CellLayer& layer) const = 0;
+
+  /// Whether a forward pass of this layer can have left a reserve of that size, under any options.
+  [[nodiscard]] virtual bool is_reserve_size(const CellLayer& layer, Index size) const {
+    return size == reserve_size(layer);
+  }
 };
 
 }  // namespace autodiff
