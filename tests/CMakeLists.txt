@@ -24,6 +24,11 @@ if(autodiff_with_cuda)
   add_test(NAME suite-simulated COMMAND test-suite WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(suite-simulated PROPERTIES ENVIRONMENT AUTODIFF_DEVICE=simulated)
 endif()
+if(autodiff_with_cuda AND AUTODIFF_CUDNN_INCLUDE_DIR)
+  add_test(NAME suite-simulated-cudnn COMMAND test-suite)
+  set_tests_properties(suite-simulated-cudnn PROPERTIES
+    ENVIRONMENT "AUTODIFF_DEVICE=simulated;AUTODIFF_CUDNN=1;AUTODIFF_FAMILY=recurrent")
+endif()
 
 foreach(folder core tape ops layers optim io testing engine threads)
   autodiff_add_tests(${folder})

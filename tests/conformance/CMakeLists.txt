@@ -22,6 +22,10 @@ if(TARGET autodiff_simulator)
   add_test(NAME conformance-simulated COMMAND autodiff-conformance --device simulated ${cases})
   add_test(NAME conformance-simulated-one-block
     COMMAND autodiff-conformance --device simulated:1 ${cases})
+  if(AUTODIFF_CUDNN_INCLUDE_DIR)
+    add_test(NAME conformance-simulated-cudnn
+      COMMAND autodiff-conformance --device simulated --cudnn ${cases})
+  endif()
 endif()
 add_test(NAME conformance-runner COMMAND test-conformance-runner ${cases} ${spoilt})
 

@@ -5,7 +5,6 @@
 #include <cublas_v2.h>
 
 #include <algorithm>
-#include <bit>
 #include <cstdint>
 #include <vector>
 
@@ -39,14 +38,6 @@ struct Operand {
   Size leading;
   Size step;
 };
-
-template <class T>
-T as_multiplied(T value, bool tf32) {
-  if constexpr (std::is_same_v<T, float>) {
-    if (tf32) return std::bit_cast<float>(std::bit_cast<std::uint32_t>(value) & 0xffffe000);
-  }
-  return value;
-}
 
 template <class T>
 cublasStatus_t gemm_batched(cublasHandle_t handle, cublasOperation_t on_a, cublasOperation_t on_b,

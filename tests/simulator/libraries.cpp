@@ -16,6 +16,11 @@ void* open_library(const char* file, int flags) {
   if (std::string_view(file).starts_with("libcublas.so.")) {
     return const_cast<Symbols*>(&cublas_symbols());
   }
+#ifdef AUTODIFF_WITH_CUDNN
+  if (std::string_view(file).starts_with("libcudnn.so.")) {
+    return const_cast<Symbols*>(&cudnn_symbols());
+  }
+#endif
   fault("there is no stand-in for " + std::string(file));
 }
 

@@ -2,6 +2,7 @@
 
 // What the simulator's parts, and the stand-ins for libraries, share.
 
+#include <bit>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -60,5 +61,15 @@ using Symbols = std::map<std::string, void*>;
   { #name, reinterpret_cast < void*>(static_cast <decltype(&::name)>(function)) }
 
 const Symbols& cublas_symbols();
+const Symbols& cudnn_symbols();
+
+/// TF32 keeps 11 significant bits of a factor.
+template <class T>
+T as_multiplied(T value, bool tf32) {
+  if constexpr (std::is_same_v<T, float>) {
+    if (tf32) return std::bit_cast<float>(std::bit_cast<std::uint32_t>(value) & 0xffffe000);
+  }
+  return value;
+}
 
 }  // namespace autodiff::simulator

@@ -1,5 +1,5 @@
 // One set of checks for every op. AUTODIFF_FAMILY=window in the environment runs one family alone,
-// and AUTODIFF_DEVICE=simulated or cuda runs the ops there.
+// and AUTODIFF_DEVICE=simulated or cuda runs the ops there. AUTODIFF_CUDNN=1 turns cuDNN on.
 
 #include <cstdlib>
 #include <filesystem>
@@ -44,6 +44,7 @@ std::vector<Var> moved(std::vector<Var> inputs, Device device) {
 const std::map<std::string, Samples>& families() {
   static const auto loaded = [] {
     set_poison_new_blocks(true);
+    set_cuda_options({.cudnn = std::getenv("AUTODIFF_CUDNN") != nullptr});
     const char* only = std::getenv("AUTODIFF_FAMILY");
     std::map<std::string, Samples> by_name;
     for (const Family* family : Family::all()) {
@@ -169,11 +170,14 @@ TEST_CASE("every op has samples") {
 }
 
 TEST_CASE("gradients agree with finite differences") {
-  for_each_sample([](const Sample& sample) {
+  // On a device each evaluation is slow, and the next test holds every element to the host's.
+  GradientCheckOptions options;
+  if (!tested_device().is_cpu()) options = {.max_elements = 8, .directions = 3};
+  for_each_sample([&](const Sample& sample) {
     if (std::none_of(sample.inputs.begin(), sample.inputs.end(), differentiable)) return;
     const auto function = [&](Tape&, Inputs inputs) { return sample.call.run(inputs); };
     const GradientReport report =
-        check_gradients(function, moved(sample.inputs, tested_device()), {});
+        check_gradients(function, moved(sample.inputs, tested_device()), {}, options);
     INFO(report);
     CHECK(report.ok());
   });

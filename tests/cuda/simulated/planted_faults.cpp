@@ -1,12 +1,9 @@
 // Kernels and host code with a mistake each, which the simulated device must catch.
 
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <csignal>
 #include <set>
 
 #include "cuda/blas.hpp"
+#include "cuda/simulated/faults.hpp"
 #include "cuda/team.cuh"
 #include "support/catch.hpp"
 #include "support/device.hpp"
@@ -20,31 +17,6 @@ using gpu::for_each_team;
 using gpu::Team;
 
 const Device device = device_named("simulated");
-
-/// What a child process prints before it aborts, or "no fault".
-std::string fault_of(const std::function<void()>& work) {
-  std::array<int, 2> ends{};
-  REQUIRE(pipe(ends.data()) == 0);
-  const pid_t child = fork();
-  if (child == 0) {
-    std::signal(SIGABRT, [](int) { _exit(1); });
-    dup2(ends[1], STDERR_FILENO);
-    work();
-    synchronize(device);
-    _exit(0);
-  }
-  close(ends[1]);
-  int status = 0;
-  waitpid(child, &status, 0);
-  std::string printed(500, '\0');
-  printed.resize(std::max<ssize_t>(0, read(ends[0], printed.data(), printed.size())));
-  close(ends[0]);
-  return status == 0 ? "no fault" : printed;
-}
-
-void check_fault(const std::string& expected, const std::function<void()>& work) {
-  CHECK_THAT(fault_of(work), Catch::Matchers::ContainsSubstring(expected));
-}
 
 /// 0, 1, 2, ..., each passed through shared memory by the thread whose number differs by
 /// `distance`.
