@@ -92,6 +92,7 @@ TEST_CASE("threads share a device and a model") {
   std::array<Tensor, 4> results;
   {
     std::vector<std::jthread> threads;
+    threads.reserve(results.size());
     for (Tensor& result : results) {
       threads.emplace_back([&] {
         Tape tape(Mode::infer);
