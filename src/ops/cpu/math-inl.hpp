@@ -52,14 +52,21 @@ struct ExpParts {
   /// The x at which `power` is exactly 0. A product with it does not underflow, which is slow.
   static constexpr double vanishing = -(Lift + bias) * std::numbers::ln2;
 
+  // ln 2 comes in two parts, of which the first is short enough to multiply exactly.
+  static constexpr double ln2_high = is_float32<T> ? 0x1.63p-1 : 0x1.62e42feep-1;
+  static constexpr double ln2_low = is_float32<T> ? -2.1219444005469057e-4 : 1.9082149292705877e-10;
+
   HWY_INLINE explicit ExpParts(Vec<T> x)
-      : rounded(mul_add(x, std::numbers::log2e, rounder)), n(rounded - rounder) {
-    // ln 2 comes in two parts, of which the first is short enough to multiply exactly.
+      : ExpParts(x, [x](Vec<T> whole) HWY_ATTR { return mul_add(whole, -ln2_high, x); }) {}
+
+  /// `reduced(n)` is x - n ln2_high, for a caller that knows x to more digits than it can hold.
+  HWY_INLINE ExpParts(Vec<T> x, const auto& reduced)
+      : rounded(mul_add(x, std::numbers::log2e, rounder)),
+        n(rounded - rounder),
+        r(mul_add(n, -ln2_low, reduced(n))) {
     if constexpr (is_float32<T>) {
-      r = mul_add(n, 2.1219444005469057e-4, mul_add(n, -0x1.63p-1, x));
       q = polynomial(r, 1, 0.500000006, 0.166665428, 0.0416662822, 0.00836660412, 0.00139464322);
     } else {
-      r = mul_add(n, -1.9082149292705877e-10, mul_add(n, -0x1.62e42feep-1, x));
       q = polynomial(r, 1, 0.5000000000000006, 0.16666666666666682, 0.041666666666572955,
                      0.008333333333316642, 0.0013888888932562854, 0.0001984126989851257,
                      2.480150424651037e-05, 2.7557232036579605e-06, 2.7626400705987675e-07,
@@ -95,13 +102,19 @@ HWY_INLINE Vec<T> exp(Vec<T> x) {
          Parts::from_exponent(hn::Sub(both, half));
 }
 
-/// e^x for x <= 0, in fewer steps: the power is lifted clear of the subnormals, and lowered last.
+/// For x <= 0, one power is enough: it is lifted clear of the subnormals, and lowered last.
+template <class T>
+using DecayParts = ExpParts<T, is_float32<T> ? 32 : 64>;
+
+template <class T>
+HWY_INLINE Vec<T> decay_from(const DecayParts<T>& parts) {
+  return mul_add(parts.r, parts.q, 1) * (parts.power() * (is_float32<T> ? 0x1p-32 : 0x1p-64));
+}
+
+/// e^x for x <= 0, in fewer steps.
 template <class T>
 HWY_INLINE Vec<T> exp_of_negative(Vec<T> x) {
-  using Parts = ExpParts<T, is_float32<T> ? 32 : 64>;
-  constexpr double lowering = is_float32<T> ? 0x1p-32 : 0x1p-64;
-  const Parts parts(at_least(x, Parts::vanishing));
-  return mul_add(parts.r, parts.q, 1) * (parts.power() * lowering);
+  return decay_from<T>(DecayParts<T>(at_least(x, DecayParts<T>::vanishing)));
 }
 
 /// 1 - e^-x for x >= 0, without cancellation.

@@ -27,6 +27,19 @@ HWY_INLINE Vec<T> square_error(Vec<T> x) {
 #endif
 }
 
+#if HWY_NATIVE_FMA
+/// Takes the place of the formulas' own e^(-rate x^2): a fused multiply-add reduces the square
+/// before it is rounded, so there is nothing to correct.
+template <class T>
+HWY_INLINE Vec<T> bell(Vec<T> x, double rate) {
+  using Parts = DecayParts<T>;
+  const Vec<T> a = at_most(abs(x), 1000);
+  const Vec<T> scaled = -rate * a;
+  const auto reduced = [&](Vec<T> n) HWY_ATTR { return mul_add(scaled, a, n * -Parts::ln2_high); };
+  return decay_from<T>(Parts(at_least(scaled * a, Parts::vanishing), reduced));
+}
+#endif
+
 /// erf(a) = 1 - e^(-a p(a)), up to where it rounds to 1.
 template <class T>
 HWY_INLINE Vec<T> erf(Vec<T> x) {
