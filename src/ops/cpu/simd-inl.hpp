@@ -43,7 +43,11 @@ struct Vec {
   using Mask = hn::Mask<Tag>;
   static constexpr Index lanes = hn::MaxLanes(Tag());
 
+#if HWY_ARCH_ARM && HWY_TARGET != HWY_EMU128 && HWY_TARGET != HWY_SCALAR
+  Raw raw{decltype(Raw::raw){}};  // Highway's NEON vectors have a constructor that sets nothing
+#else
   Raw raw{};
+#endif
 
   Vec() = default;  // zeros
   HWY_INLINE Vec(Raw value) : raw(value) {}
