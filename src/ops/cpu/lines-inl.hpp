@@ -18,6 +18,23 @@
 HWY_BEFORE_NAMESPACE();
 namespace autodiff::HWY_NAMESPACE {
 
+/// A product is too little work to hide one chain of additions, so there are four.
+template <class T>
+HWY_INLINE double dot(const T* a, const T* b, Index size) {
+  constexpr Index block = 256 * Vec<T>::lanes;
+  double total = 0;
+  for (Index first = 0; first < size; first += block, a += block, b += block) {
+    std::array<Vec<T>, 4> chains;
+    for_strips<T>(std::min(block, size - first), [&](auto at, auto vectors) {
+      for (Index v = 0; v < vectors; ++v) {
+        chains[v] = mul_add(at.load(a + v * at.count), at.load(b + v * at.count), chains[v]);
+      }
+    });
+    total += ((chains[0] + chains[1]) + (chains[2] + chains[3])).sum();
+  }
+  return total;
+}
+
 /// A few contiguous lines. Each step takes them all, so that none waits for its own total.
 template <class T>
 struct LineBlock {
@@ -51,6 +68,12 @@ struct LineBlock {
       totals[k] =
           sum_terms<T>(starts[k + 1] - first, [&](auto at) { return term(moved(at, first), k); });
     }
+    return totals;
+  }
+  HWY_INLINE Totals dots(const T* a, const T* b) const {
+    Totals totals;
+    for (Index k = 0; k < count; ++k)
+      totals[k] = dot(a + starts[k], b + starts[k], starts[k + 1] - starts[k]);
     return totals;
   }
   HWY_INLINE Totals exp_shifts(const T* x) const {
@@ -93,6 +116,10 @@ struct ColumnStrip {
       each_line([&](auto, Index k) { totals[k] += partial[k]; });
     }
     return totals;
+  }
+
+  HWY_INLINE Totals dots(const T* a, const T* b) const {
+    return sums([&](auto at, Index) { return at.load(a) * at.load(b); });
   }
 
   HWY_INLINE Totals exp_shifts(const T* x) const {

@@ -30,7 +30,7 @@ void softmax_lines(auto lines, const T* x, T scale, T* y) {
 
 template <class T>
 void backprop_softmax_lines(auto lines, const T* dy, const T* y, T scale, Sink<T> dx) {
-  const auto means = lines.sums([&](auto at, Index) { return at.load(y) * at.load(dy); });
+  const auto means = lines.dots(y, dy);
   lines.each(
       [&](auto at, Index k) { at.store(dx, at.load(y) * (at.load(dy) - means[k]) * scale); });
 }
