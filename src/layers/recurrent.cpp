@@ -30,8 +30,9 @@ class RecurrentLayer final : public Layer {
     const double bound = 1 / std::sqrt(static_cast<double>(hidden));
     const Initializer first = options_.init ? options_.init : init::uniform(-bound, bound);
 
+    const Index count = Shape{options_.depth, directions}.size();
     weights_.clear();
-    for (Index position = 0; position < options_.depth * directions; ++position) {
+    for (Index position = 0; position < count; ++position) {
       const std::string suffix = weight_suffix(position, directions);
       const auto matrix = [&](const std::string& name, Index width) {
         return setup.parameter(name + suffix, {rows, width}, first, {width, hidden});
@@ -43,7 +44,7 @@ class RecurrentLayer final : public Layer {
                           matrix("weight_hh", hidden), bias("bias_ih"), bias("bias_hh")});
     }
     if (options_.learn_initial_state) {
-      const Shape shape{options_.depth * directions, hidden};
+      const Shape shape{count, hidden};
       initial_.h = setup.parameter("h0", shape, init::zeros());
       if (cell_ == Cell::lstm) initial_.c = setup.parameter("c0", shape, init::zeros());
     }

@@ -104,8 +104,10 @@ Index Setup::input_width(Width inferred, Index given) {
   if (given == 0 && !inferred) {
     fail<ShapeError>("its input width is unknown; give the layer .in, or initialize .input_width");
   }
-  node_.input_width = inferred.value_or(given);
-  return inferred.value_or(given);
+  // Within a shape's limit, so that a layer may take small multiples of it.
+  const Index width = Shape{inferred.value_or(given)}.size();
+  node_.input_width = width;
+  return width;
 }
 
 }  // namespace autodiff

@@ -196,14 +196,15 @@ TEST_CASE("products inside a caller's OpenMP region finish, right and without wa
   const int real_stderr = dup(STDERR_FILENO);
   const int log = open((scratch / "log").c_str(), O_WRONLY | O_CREAT, 0600);
   dup2(log, STDERR_FILENO);
+  constexpr int products = repeats(2000, 100);
   int right = 0;
 #pragma omp parallel for num_threads(2) reduction(+ : right)
-  for (int product = 0; product < 2000; ++product)
+  for (int product = 0; product < products; ++product)
     right += same_bits(Ops::gemm(x, x), expected) ? 1 : 0;
   dup2(real_stderr, STDERR_FILENO);
   close(real_stderr);
   close(log);
-  CHECK(right == 2000);
+  CHECK(right == products);
   CHECK(bytes_of(scratch / "log").empty());
 }
 #endif

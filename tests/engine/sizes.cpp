@@ -130,6 +130,12 @@ TEST_CASE("absurd sizes are refused") {
   }
 }
 
+TEST_CASE("depths and widths whose multiples would overflow are refused") {
+  constexpr Index n = Index{1} << 62;
+  CHECK_THROWS_AS(initialize(LSTM({.depth = n, .bidirectional = true})), ShapeError);
+  CHECK_THROWS_AS(concatenate(Dropout(), Dropout()).initialize({.input_width = n}), ShapeError);
+}
+
 TEST_CASE("extreme steps and bounds select what they do in NumPy") {
   constexpr Index most = std::numeric_limits<Index>::max(), least = -most - 1;
   const Tensor x = arange(0, 6).reshape({3, 2});
@@ -165,7 +171,8 @@ TEST_CASE("ops reach the last element of a tensor past 2^31 elements", "[.large]
   CHECK(expect(affine(x, ones({2, width})), 7));
   CHECK(expect(gemm(ones({2, rows}), x), 7));
   try {
-    CHECK(expect(gemm(flat.reshape({1, x.size()}), flat.reshape({x.size(), 1})), 49));
+    const Var square = gemm(flat.reshape({1, x.size()}), flat.reshape({x.size(), 1}));
+    CHECK(expect(square, 49));
   } catch (const ShapeError& error) {
     CHECK_THAT(error.what(), Catch::Matchers::ContainsSubstring("too large for BLAS"));
   }
