@@ -60,7 +60,7 @@ fuzz() (
     seed_fuzzer "$target" "$inputs"
     say "Fuzzing $target for $seconds seconds"
     if ! AUTODIFF_FUZZ_TARGET=$target "$fuzz_folder/fuzzer" -max_total_time="$seconds" -max_len=4096 \
-      -rss_limit_mb=1024 -malloc_limit_mb=64 -timeout=20 -dict=tests/fuzz/words.dict \
+      -rss_limit_mb=1024 -malloc_limit_mb=64 -timeout=20 -len_control=10 -dict=tests/fuzz/words.dict \
       -artifact_prefix="$fuzz_folder/$target-" "$inputs" 2>"$log"; then
       tail -n 60 "$log" >&2
       die "to run that input again: AUTODIFF_FUZZ_TARGET=$target $fuzz_folder/fuzzer FILE"
