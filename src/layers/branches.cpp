@@ -13,7 +13,9 @@
 namespace autodiff {
 namespace {
 
-Width total(Width a, Width b) { return a && b ? Width(Shape{*a}.size() + Shape{*b}.size()) : Width(); }
+Width total(Width a, Width b) {
+  return a && b ? Width(Shape{*a}.size() + Shape{*b}.size()) : Width();
+}
 
 Width common(Width a, Width b) {
   if (a && b && *a != *b) fail<ShapeError>("it cannot add widths {} and {}", *a, *b);
