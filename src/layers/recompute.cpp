@@ -53,8 +53,7 @@ struct RecomputeOp {
   }
 
   static void deliver(Backward& call, std::size_t input, const detail::Gradient& gradient) {
-    if (gradient.is_sparse()) {
-      const Tensor rows = tensor(gradient.rows(), {std::ssize(gradient.rows())});
+    if (const Tensor rows = gradient.touched_rows(); rows.defined()) {
       AccumulateOps::accumulate(gradient.sum(), call.grad_rows(input, rows));
     } else if (gradient.sum().defined()) {
       call.add_grad(input, gradient.sum());

@@ -12,6 +12,13 @@
 
 namespace autodiff::detail {
 
+Tensor Gradient::touched_rows() const {
+  if (sparse_) return tensor(rows_);
+  if (!device_marks_.defined()) return {};
+  const Tensor rows = arange(0, static_cast<double>(device_marks_.size()), 1, DType::i64);
+  return where(device_marks_ > 0, rows.to(device_marks_.device()), -1).value();
+}
+
 Into Gradient::dense() {
   forget_rows();
   return add_to(sum_);
@@ -44,13 +51,9 @@ Into Gradient::at_rows(const Tensor& value, const Tensor& indices) {
 
 void Gradient::add(const Gradient& other) {
   if (!other.sum_.defined()) return;
-  if (other.device_marks_.defined() && (device_marks_.defined() || !sum_.defined())) {
-    device_marks_ = sum_.defined() ? ArithmeticOps::maximum(device_marks_, other.device_marks_)
-                                   : other.device_marks_.clone();
-    return AccumulateOps::accumulate(other.sum_, add_to(sum_));
-  }
-  if (!other.sparse_) return AccumulateOps::accumulate(other.sum_, dense());
-  at_rows(other.sum_, tensor(other.rows_));
+  const Tensor touched = other.touched_rows();
+  const Into whole = touched.defined() ? at_rows(other.sum_, touched) : dense();
+  if (!other.sparse_) return AccumulateOps::accumulate(other.sum_, whole);
   for (const Index row : other.rows_) {
     Tensor destination = sum_.rows(row, row + 1);
     AccumulateOps::accumulate(other.sum_.rows(row, row + 1), add_to(destination));
@@ -77,14 +80,8 @@ Gradient Gradient::to(Device device) const {
   Gradient moved;
   if (!sum_.defined()) return moved;
   const Tensor values = sum_.to(device);
-  if (sparse_ || device_marks_.defined()) {
-    std::vector<Index> touched(rows_.begin(), rows_.end());
-    const auto marks = sparse_ ? std::vector<Index>() : device_marks_.to_vector<Index>();
-    for (Index row = 0; row < std::ssize(marks); ++row) {
-      if (marks[row] != 0) touched.push_back(row);
-    }
-    moved.at_rows(values, tensor(touched).to(device));
-  }
+  const Tensor touched = touched_rows();
+  if (touched.defined()) moved.at_rows(values, touched.to(device));
   moved.sum_ = values;
   return moved;
 }

@@ -30,6 +30,9 @@ class Gradient {
   /// Defined while only lookups have contributed: an int32 per row, 1 where it was touched.
   [[nodiscard]] const Tensor& device_marks() const { return device_marks_; }
 
+  /// Either kind of record, as indices for `at_rows`; undefined if the gradient is dense.
+  [[nodiscard]] Tensor touched_rows() const;
+
   /// The destination for a contribution to every element.
   Into dense();
 

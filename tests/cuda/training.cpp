@@ -85,6 +85,18 @@ TEST_CASE("one optimizer steps both types, and gradients that were gathered apar
       1e-5);
 }
 
+TEST_CASE("a table inside recompute keeps its lazy rows") {
+  check_like_host(
+      [](Device device) {
+        const Model model = recompute(chain(Embed({.rows = 700, .out = 4}), Linear({.out = 3})));
+        model.initialize({.device = device, .dtype = DType::f64});
+        const Adam adam(model.parameters(), lazy);
+        train(model, adam, 0, 3);
+        return weights_and_averages(model, adam);
+      },
+      1e-9);
+}
+
 TEST_CASE("a run moves between devices, with a gradient pending, and goes on as before") {
   check_like_host(
       [](Device device) {
