@@ -17,7 +17,7 @@ from pathlib import Path
 
 CONFIG = Path(__file__).resolve().parent.parent / ".clang-tidy"
 # The flags are the compiler's, which has already had its say on warnings.
-EXTRA_FLAGS = ("-Wno-unknown-warning-option", "-Wno-error")
+EXTRA_FLAGS = ("-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument", "-Wno-error")
 
 
 @dataclass(frozen=True)

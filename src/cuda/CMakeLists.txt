@@ -19,7 +19,7 @@ add_library(autodiff_cuda_kernels OBJECT ${kernel_sources})
 # simulated device's build, which has none of nvcc's generated code in the way.
 target_compile_options(autodiff_cuda_kernels PRIVATE
   -std=c++20 --extended-lambda --expt-relaxed-constexpr --Werror=cross-execution-space-call
-  -Xptxas=--warn-on-spills
+  -Xfatbin=-compress-all -Xptxas=--warn-on-spills
   $<$<BOOL:${AUTODIFF_WERROR}>:--Werror=all-warnings -Xptxas=--warning-as-error>)
 
 foreach(part autodiff_cuda_host autodiff_cuda_kernels)

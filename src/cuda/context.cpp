@@ -100,6 +100,7 @@ void Context::free(void* memory) noexcept {
     make_current(device_);
     if (const cudaError_t status = cudaFreeAsync(memory, stream_); status != cudaSuccess) {
       failed_free_ = status;
+      static_cast<void>(cudaGetLastError());
     }
   } catch (const DeviceError&) {
     failed_free_ = cudaErrorInvalidDevice;

@@ -6,6 +6,7 @@
 
 #include "autodiff/core/cuda.hpp"
 #include "core/fail.hpp"
+#include "cuda/blas.hpp"
 #include "cuda/context.hpp"
 #include "cuda/library.hpp"
 
@@ -57,6 +58,8 @@ void check(cudnnStatus_t status, std::string_view call) {
 
 struct Handle {
   explicit Handle(Device device) {
+    load_cublas();  // cuDNN opens part of it by its bare name, and may not know the toolkit's
+                    // folder
     AUTODIFF_CUDNN(cudnnCreate, &raw);
     AUTODIFF_CUDNN(cudnnSetStream, raw, context(device).stream());
     AUTODIFF_CUDNN(cudnnCreateDropoutDescriptor, &no_dropout);

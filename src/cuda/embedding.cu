@@ -53,12 +53,15 @@ void gather_rows(const Tensor& table, const Tensor& indices, Into y) {
 
 /// The lookups in the order of their table rows, and within a row in the order in which they came.
 struct SortedLookups {
-  static constexpr std::uint32_t no_row = ~std::uint32_t{0};
+  static constexpr std::uint32_t bad_row = ~std::uint32_t{0};
+  static constexpr std::uint32_t no_row = bad_row - 1;
+
+  [[nodiscard]] __device__ bool any_is_bad() const { return table_rows[count - 1] == bad_row; }
 
   /// Where the lookups of one row end, if they begin at `first`; otherwise `first`.
   [[nodiscard]] __device__ Index end_of_run(Index first) const {
     const std::uint32_t row = table_rows[first];
-    if (row == no_row || (first > 0 && table_rows[first - 1] == row)) return first;
+    if (row >= no_row || (first > 0 && table_rows[first - 1] == row)) return first;
     Index step = 1;  // most runs are short, so the search gallops before it halves
     while (first + step < count && table_rows[first + step] == row) step *= 2;
     Index last = first + step / 2;
@@ -73,13 +76,17 @@ struct SortedLookups {
   Index count;
 };
 
-void sort_lookups(const Tensor& indices, Index rows, Alarm alarm, SortedLookups sorted) {
+void sort_lookups(const Tensor& indices, Index rows, SortedLookups sorted) {
+  const Alarm alarm(indices.device(), outside_table);
   const auto* wanted = input<Index>(indices);
   const Index per_row = indices.shape(1);
   for_each(indices.device(), sorted.count, [=] __device__(Index i) {
-    if (wanted[i] >= rows) alarm.raise(wanted[i], rows);
-    const bool inside = wanted[i] >= 0 && wanted[i] < rows;
-    sorted.table_rows[i] = inside ? static_cast<std::uint32_t>(wanted[i]) : SortedLookups::no_row;
+    sorted.table_rows[i] = static_cast<std::uint32_t>(wanted[i]);
+    if (wanted[i] < 0) sorted.table_rows[i] = SortedLookups::no_row;
+    if (wanted[i] >= rows) {
+      sorted.table_rows[i] = SortedLookups::bad_row;
+      alarm.raise(wanted[i], rows);
+    }
     sorted.value_rows[i] = static_cast<std::uint32_t>(i / per_row);
   });
   stable_sort_by_key(indices.device(), sorted.table_rows, sorted.value_rows, sorted.count);
@@ -90,22 +97,29 @@ template <class T>
 void scatter_rows(const Tensor& values, const Tensor& indices, Tensor& table) {
   const Index count = indices.size();
   if (std::max(count, table.shape(0)) >= SortedLookups::no_row) {
-    throw ShapeError("scatter_add: a device takes fewer than 2^32 - 1 indices and table rows");
+    throw ShapeError("scatter_add: a device takes fewer than 2^32 - 2 indices and table rows");
   }
   const Buffer<std::uint32_t> memory(table.device(), 2 * count);
   const SortedLookups sorted{memory.data(), memory.data() + count, count};
-  const Alarm alarm(table.device(), outside_table);
-  sort_lookups(indices, table.shape(0), alarm, sorted);
+  sort_lookups(indices, table.shape(0), sorted);
 
   const T* from = input<T>(values);
   T* to = output<T>(table);
   const Index width = table.shape(1);
   for_each(table.device(), count, width, [=] __device__(Index first, Index column) {
     const Index end = sorted.end_of_run(first);
-    if (end == first || alarm.raised()) return;
+    if (end == first || sorted.any_is_bad()) return;
     T& cell = to[sorted.table_rows[first] * width + column];
     T sum = cell;
-    for (Index i = first; i < end; ++i) sum += from[sorted.value_rows[i] * width + column];
+    const auto value = [&](Index i) { return from[sorted.value_rows[i] * width + column]; };
+    constexpr int together = 16;  // a common word makes a long run, whose loads should overlap
+    Index i = first;
+    for (; i + together <= end; i += together) {
+      std::array<T, together> loaded;
+      for (int k = 0; k < together; ++k) loaded[k] = value(i + k);
+      for (const T term : loaded) sum += term;
+    }
+    for (; i < end; ++i) sum += value(i);
     cell = sum;
   });
 }

@@ -132,9 +132,6 @@ class Alarm {
     if (atomicCAS(&fault_->message, 0, message_) == 0) fault_->numbers = {a, b, c, d};
   }
 
-  /// Whether an earlier kernel raised this one.
-  [[nodiscard]] __device__ bool raised() const { return fault_->message == message_; }
-
  private:
   Fault* fault_;
   int message_;

@@ -133,10 +133,10 @@ template <class Sum, class Term, class Finish>
 void sum_lines(Device device, Around sizes, const Term& term, const Finish& finish) {
   constexpr Index enough_blocks = 1024;
   const Index blocks = std::max<Index>(1, sizes.outer * ceil_div(sizes.inner, warp_size));
-  const Index piece_length = sizes.inner == 1 ? 8192 : 512;
+  const Index piece_length = sizes.inner == 1 ? 4096 : 64;  // 16 and 8 elements for each thread
   Lines lines = Lines::along(sizes);
   const Index pieces = std::min(ceil_div(sizes.size, piece_length), enough_blocks / blocks);
-  if (pieces <= 1) return for_each_line(device, lines, SumLine<Sum, Term, Finish>{term, finish});
+  if (pieces <= 2) return for_each_line(device, lines, SumLine<Sum, Term, Finish>{term, finish});
 
   const Buffer<Sum> memory(device, sizes.outer * pieces * sizes.inner);
   const Partials<Sum> partials{memory.data()};

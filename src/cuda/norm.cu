@@ -70,7 +70,8 @@ void backprop_rows(const Tensor& dy, const Tensor& x, const Tensor& gain, const 
   const Sink<T> to_x(dx);
   for_each_line(x.device(), Lines::rows(dx ? rows : 0, width), [=] __device__(const Line& row) {
     const Statistics<T> own = of_rows[row.number];
-    const auto g = [&](Index at) { return arriving[at] * gains[at - row.start]; };
+    // Rounded before use: fused into the subtraction, it would not cancel against its own mean.
+    const auto g = [&](Index at) { return mul_add(arriving[at], gains[at - row.start], T(0)); };
     const Pair<T> sums = row.sum([&](Index at) {
       return Pair<T>{g(at), g(at) * own.normal(from[at])};
     });

@@ -72,8 +72,9 @@ TEST_CASE("an index out of range is reported once, at the next wait, and writes 
   const Device device = tested_device();
   Tensor table = zeros({3, 2}, DType::f32, device);
   Ops::scatter_add(table, tensor({0, 3}).to(device), ones({2, 2}, DType::f32, device));
+  Ops::scatter_add(table, tensor({-1, 2}).to(device), ones({2, 2}, DType::f32, device));
   CHECK_FAILS(synchronize(device), ValueError, "index 3 is outside a table of 3 rows");
-  CHECK(values(table) == Values(6, 0));
+  CHECK(values(table) == Values{0, 0, 0, 0, 1, 1});  // from the second call alone
 
   const Tensor huge = tensor<std::uint64_t>({~std::uint64_t{0}}).to(device);
   CHECK_FAILS(values(Ops::gather_add(table, huge)), ValueError, "outside a table of 3 rows");

@@ -16,6 +16,13 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(autodiff_simulator STATIC ${backend} ${sources})
 autodiff_configure_target(autodiff_simulator)
 target_compile_options(autodiff_simulator PRIVATE -O1 -fno-strict-aliasing)
+# nvcc fuses multiplications and additions, which spoils cancellations that are otherwise exact.
+include(CheckSourceRuns)
+check_source_runs(CXX "int main() { return !__builtin_cpu_supports(\"fma\"); }" AUTODIFF_HOST_HAS_FMA)
+if(AUTODIFF_HOST_HAS_FMA)
+  target_compile_options(autodiff_simulator PRIVATE -mfma -ffp-contract=fast
+    $<$<CXX_COMPILER_ID:GNU>:-fexpensive-optimizations>)
+endif()
 target_include_directories(autodiff_simulator PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_compile_definitions(autodiff_simulator INTERFACE AUTODIFF_WITH_SIMULATOR)
 target_link_libraries(autodiff_simulator
