@@ -6,6 +6,7 @@
 #include <charconv>
 #include <csignal>
 #include <cstdio>
+#include <filesystem>
 
 #include "autodiff/core/cuda.hpp"
 #include "autodiff/core/error.hpp"
@@ -163,7 +164,20 @@ struct TagCommand {
     const Tagger tagger = Tagger::load(model_path, device.start());
     ConlluReader reader(path);
     ConlluWriter writer;
-    tag_stream(tagger, reader, writer, batch_size);
+    const int batches_at_once = is_worth_reading_ahead() ? autodiff::threads() : 1;
+    if (batches_at_once > 1) autodiff::set_threads(1);
+    tag_stream(tagger, reader, writer, batch_size, batches_at_once);
+  }
+
+  // Nobody waits at the other end of a file, and with a batch for each thread even the reading and
+  // writing overlap. But there must be enough batches to go round.
+  [[nodiscard]] bool is_worth_reading_ahead() const {
+    constexpr std::uintmax_t bytes_per_sentence = 1024;  // roughly, as in a treebank
+    std::error_code not_a_file;
+    const std::uintmax_t sentences =
+        std::filesystem::file_size(path, not_a_file) / bytes_per_sentence;
+    return path != "-" && !not_a_file && device.name == "cpu" &&
+           static_cast<Index>(sentences) / batch_size >= 2 * autodiff::threads();
   }
 
   std::string model_path;

@@ -104,6 +104,34 @@ TEST_CASE("output begins before the input ends") {
   CHECK(bytes_of(space.path("out")) == one + one);
 }
 
+TEST_CASE("several batches at once write the same text, and the same before a broken line") {
+  const Workspace space;
+  const Tagger tagger = tiny_tagger();
+  const bool is_broken = GENERATE(false, true);
+  std::string text;
+  for (int i = 0; i < 200; ++i) {
+    text += sentence(
+        std::vector<std::pair<std::string, std::string>>(1 + i * 7 % 40, {std::to_string(i), "B"}));
+    if (is_broken && (i == 100 || i == 104)) text += "broken\n\n";
+  }
+  const auto run = [&](int batches_at_once) {
+    const Stream file(std::fopen(space.path("out").c_str(), "w"));
+    ConlluReader reader(lines_of(text));
+    ConlluWriter writer(file.get());
+    std::string failure;
+    try {
+      tag_stream(tagger, reader, writer, 3, batches_at_once);
+    } catch (const autodiff::FileError& error) {
+      failure = error.what();
+    }
+    return std::pair(bytes_of(space.path("out")), failure);
+  };
+  const auto alone = run(1);
+  CHECK(alone.first.size() > text.size() / 3);
+  CHECK(alone.second.empty() != is_broken);
+  CHECK(run(4) == alone);
+}
+
 TEST_CASE("a sentence of 100,000 words is learnt from, scored and tagged") {
   const Workspace space;
   std::vector<std::pair<std::string, std::string>> words;
