@@ -50,9 +50,8 @@ build() (
   cmake --build --preset "$preset" --parallel "$(job_count)" "${@:2}" >&2
 )
 
-# The test programs run one at a time, as each has threads of its own.
 build_and_test() (
   build "$1"
   cd "$root" || exit
-  ctest --preset "$1" --no-tests=error
+  ctest --preset "$1" --no-tests=error --parallel "$(job_count)"
 )
