@@ -62,13 +62,10 @@ struct Terms {
   Index first_piece;
 };
 
-/// An `UpdateJob`, which has the formulas, as a kernel sees it. The limits are the host's.
+/// An `UpdateJob`, which has the formulas, as a kernel sees it.
 template <class T>
 struct Update : Terms<T> {
-  static constexpr bool is_float = std::is_same_v<T, float>;
-  static constexpr T smallest = std::numeric_limits<T>::min();
-  static constexpr T largest_gradient = static_cast<T>(is_float ? 0x1p63 : 0x1p511);
-  static constexpr double smallest_epsilon = is_float ? 0x1p-59 : 0x1p-507;
+  using Limits = UpdateLimits<T>;
 
   Update(UpdateJob& job, Index pieces_before)
       : Terms<T>(job, pieces_before),
@@ -87,16 +84,16 @@ struct Update : Terms<T> {
         beta2(static_cast<T>(job.beta2)),
         gain2(static_cast<T>(1 - job.beta2)),
         rate(static_cast<T>(job.rate)),
-        epsilon(static_cast<T>(std::max(job.epsilon, smallest_epsilon))),
+        epsilon(static_cast<T>(std::max(job.epsilon, Limits::smallest_epsilon))),
         shrink(static_cast<T>(job.shrink)),
         share(static_cast<T>(job.share)),
         adaptive(job.adaptive),
-        plain(job.gradient.l2 == 0 && job.noise == 0 && job.scale >= smallest) {}
+        plain(!Limits::needs_preparing(job)) {}
 
   [[nodiscard]] __device__ T gradient(Index i) const {
     T g = plain ? scale * this->sum[i] : static_cast<T>(this->scaled(i, wide_scale));
     if (!plain && noise != 0) g += static_cast<T>(noise_at(rng, i, noise));
-    return at_least(at_most(g, largest_gradient), -largest_gradient);
+    return at_least(at_most(g, T(Limits::largest_gradient)), -T(Limits::largest_gradient));
   }
 
   // All loads come before the first store, so that they are in flight together.
@@ -112,11 +109,11 @@ struct Update : Terms<T> {
     T direction = g;
     if (m != nullptr) {
       const T moment = mul_add(gain1, g, beta1 * old_m);
-      m[i] = direction = abs(moment) < smallest * T(0x1p24) ? T(0) : moment;
+      m[i] = direction = abs(moment) < T(Limits::smallest_m) ? T(0) : moment;
     }
     if (v != nullptr) {
       T moment = mul_add(gain2 * g, g, beta2 * old_v);
-      v[i] = moment = moment < smallest * T(0x1p8) ? T(0) : moment;
+      v[i] = moment = moment < T(Limits::smallest_v) ? T(0) : moment;
       if (adaptive) direction /= sqrt(moment) + epsilon;
     }
     T weight = mul_add(-rate, direction, old_w);

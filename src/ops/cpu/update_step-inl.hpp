@@ -53,7 +53,7 @@ class Stepper {
     const Index width = row_width(gradient);
     if (piece.listed) {
       for (Index i = piece.begin; i < piece.end; ++i) step_lazy_row(gradient.rows[i], width);
-    } else if (!gradient.sparse || needs_preparing()) {
+    } else if (!gradient.sparse || Limits::needs_preparing(job_)) {
       step_span(piece.begin * width, piece.end * width);
     } else {
       for (Index row = piece.begin, next = row; row < piece.end; row = next) {
@@ -65,21 +65,7 @@ class Stepper {
   }
 
  private:
-  static constexpr bool is_float = std::is_same_v<T, float>;
-  static constexpr double smallest = std::numeric_limits<T>::min();
-
-  // Its square is finite, so no gradient can leave an infinity in v for ever.
-  static constexpr double largest_gradient = is_float ? 0x1p63 : 0x1p511;
-
-  // Far enough above the subnormals that products with beta and the rate stay clear of them too.
-  static constexpr double smallest_m = smallest * 0x1p24;
-  static constexpr double smallest_v = smallest * 0x1p8;
-  static constexpr double smallest_epsilon = is_float ? 0x1p-59 : 0x1p-507;  // sqrt(smallest_v)
-
-  /// Whether the gradient is more than the sum times a scale that T can hold.
-  [[nodiscard]] bool needs_preparing() const {
-    return job_.gradient.l2 != 0 || job_.noise != 0 || job_.scale < smallest;
-  }
+  using Limits = UpdateLimits<T>;
 
   void step_lazy_row(Index row, Index width) const {
     const Index begin = row * width;
@@ -92,7 +78,7 @@ class Stepper {
   }
 
   void step_span(Index begin, Index end) const {
-    if (!needs_preparing()) return update(begin, end, sum_ + begin, job_.scale);
+    if (!Limits::needs_preparing(job_)) return update(begin, end, sum_ + begin, job_.scale);
     constexpr Index block = 512;
     std::array<T, block> prepared;
     for (; begin < end; begin += block) {
@@ -116,10 +102,10 @@ class Stepper {
     T* const second = array(outputs_.v, begin);
     T* const average = array(outputs_.average, begin);
     const bool adaptive = job_.adaptive;
-    const V scale = gradient_scale, limit = largest_gradient;
+    const V scale = gradient_scale, limit = Limits::largest_gradient;
     const V beta1 = job_.beta1, gain1 = job_.gain, beta2 = job_.beta2, gain2 = 1 - job_.beta2;
     const V descent = -job_.rate, shrink = -job_.shrink, share = job_.share;
-    const V epsilon = std::max(job_.epsilon, smallest_epsilon);
+    const V epsilon = std::max(job_.epsilon, Limits::smallest_epsilon);
 
     for_lanes<T>(end - begin, [&](auto at) {
       V g;
@@ -127,12 +113,12 @@ class Stepper {
       V direction = g;
       if (first != nullptr) {
         const V m = mul_add(gain1, g, beta1 * at.load(first));
-        direction = select(abs(m) < smallest_m, 0, m);
+        direction = select(abs(m) < Limits::smallest_m, 0, m);
         at.store(first, direction);
       }
       if (second != nullptr) {
         V v = mul_add(gain2 * g, g, beta2 * at.load(second));
-        v = select(v < smallest_v, 0, v);
+        v = select(v < Limits::smallest_v, 0, v);
         at.store(second, v);
         if (adaptive) direction = direction / (sqrt(v) + epsilon);
       }

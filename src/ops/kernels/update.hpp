@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <limits>
 #include <span>
+#include <type_traits>
 
 #include "autodiff/ops/update.hpp"
 #include "ops/kernels/backend.hpp"
@@ -83,6 +85,26 @@ struct UpdateJob {
   /// In a lazy job, a row's average first catches up to `clock`, and is then stamped `next_clock`.
   Tensor row_clocks;
   double clock = 0, next_clock = 0;
+};
+
+/// The bounds within which every backend keeps a step in type T.
+template <class T>
+struct UpdateLimits {
+  static constexpr bool is_float = std::is_same_v<T, float>;
+  static constexpr double smallest = std::numeric_limits<T>::min();
+
+  /// Its square is finite, so no gradient can leave an infinity in v for ever.
+  static constexpr double largest_gradient = is_float ? 0x1p63 : 0x1p511;
+
+  /// Far enough above the subnormals that products with beta and the rate stay clear of them too.
+  static constexpr double smallest_m = smallest * 0x1p24;
+  static constexpr double smallest_v = smallest * 0x1p8;
+  static constexpr double smallest_epsilon = is_float ? 0x1p-59 : 0x1p-507;  // sqrt(smallest_v)
+
+  /// Whether the gradient is more than the sum times a scale that T can hold.
+  static bool needs_preparing(const UpdateJob& job) {
+    return job.gradient.l2 != 0 || job.noise != 0 || job.scale < smallest;
+  }
 };
 
 struct UpdateKernels : KernelFamily {
