@@ -29,7 +29,7 @@ const Cublas& cublas() {
 
 void check(cublasStatus_t status, std::string_view call) {
   if (status == CUBLAS_STATUS_SUCCESS) return;
-  static_cast<void>(cudaGetLastError());
+  forget_last_error();
   if (status == CUBLAS_STATUS_ALLOC_FAILED) fail<OutOfMemoryError>("{}: out of memory", call);
   fail<DeviceError>("{} failed: {}", call, cublas().cublasGetStatusString(status));
 }

@@ -81,7 +81,7 @@ void* Context::allocate(std::size_t bytes) {
   void* memory = nullptr;
   const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool_, stream_);
   if (status == cudaErrorMemoryAllocation) {
-    static_cast<void>(cudaGetLastError());
+    forget_last_error();
     std::size_t unused = 0;
     std::size_t total = 0;
     check(cudaMemGetInfo(&unused, &total), "cudaMemGetInfo");
@@ -100,7 +100,7 @@ void Context::free(void* memory) noexcept {
     make_current(device_);
     if (const cudaError_t status = cudaFreeAsync(memory, stream_); status != cudaSuccess) {
       failed_free_ = status;
-      static_cast<void>(cudaGetLastError());
+      forget_last_error();
     }
   } catch (const DeviceError&) {
     failed_free_ = cudaErrorInvalidDevice;

@@ -45,7 +45,7 @@ const Cudnn& cudnn() {
 
 void check(cudnnStatus_t status, std::string_view call) {
   if (status == CUDNN_STATUS_SUCCESS) return;
-  static_cast<void>(cudaGetLastError());
+  forget_last_error();
   if (status == CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED) {
     fail<OutOfMemoryError>("{}: out of memory", call);
   }

@@ -10,6 +10,7 @@
 #include <algorithm>
 
 #include "autodiff/core/into.hpp"
+#include "core/parallel.hpp"
 #include "cuda/context.hpp"
 
 namespace autodiff::gpu {
@@ -17,8 +18,6 @@ namespace autodiff::gpu {
 inline constexpr int warp_size = 32;
 inline constexpr int block_size = 256;
 inline constexpr int warps_per_block = block_size / warp_size;
-
-constexpr Index ceil_div(Index count, Index size) { return (count + size - 1) / size; }
 
 // Asking for two blocks at a time allows 128 registers. Left to guess, the compiler spills instead.
 template <class Body>

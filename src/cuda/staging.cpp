@@ -15,7 +15,7 @@ constexpr std::size_t alignment = 256;
 bool has_passed(cudaEvent_t event) {
   const cudaError_t status = cudaEventQuery(event);
   if (status == cudaErrorNotReady) {
-    static_cast<void>(cudaGetLastError());
+    forget_last_error();
     return false;
   }
   check(status, "cudaEventQuery");

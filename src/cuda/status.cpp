@@ -6,9 +6,6 @@
 namespace autodiff::gpu {
 namespace {
 
-// The runtime keeps an error until it is read, and would blame it on the next launch.
-void forget_last_error() { static_cast<void>(cudaGetLastError()); }
-
 std::string why_no_device(cudaError_t status) {
   if (status == cudaErrorNoDevice) return "the NVIDIA driver finds no GPU";
   if (status != cudaErrorInsufficientDriver && status != cudaErrorStubLibrary) {

@@ -13,6 +13,9 @@
 
 namespace autodiff::gpu {
 
+/// The runtime keeps an error until it is read, and would blame it on the next launch.
+inline void forget_last_error() { static_cast<void>(cudaGetLastError()); }
+
 [[noreturn]] void throw_status(cudaError_t status, std::string_view call);
 
 /// Throws DeviceError, naming the call, unless it succeeded.
