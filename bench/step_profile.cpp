@@ -11,8 +11,8 @@
 
 #include "autodiff/autodiff.hpp"
 #include "core/loop_probe.hpp"
-#include "tagger/corpus.hpp"
-#include "tagger/presets.hpp"
+#include "tagger/training/corpus.hpp"
+#include "tagger/training/presets.hpp"
 #include "timing.hpp"
 
 namespace {

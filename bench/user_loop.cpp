@@ -7,7 +7,7 @@
 #include <string>
 
 #include "autodiff/autodiff.hpp"
-#include "tagger/corpus.hpp"
+#include "tagger/training/corpus.hpp"
 
 namespace ad = autodiff;
 

@@ -1,9 +1,9 @@
 // The bundled tagger's reference networks, trained as the tagger trains them.
 
 #include "cuda/like_host.hpp"
-#include "tagger/corpus.hpp"
-#include "tagger/presets.hpp"
-#include "tagger/tagger.hpp"
+#include "tagger/model/tagger_model.hpp"
+#include "tagger/training/corpus.hpp"
+#include "tagger/training/presets.hpp"
 
 namespace autodiff::test {
 
@@ -16,8 +16,8 @@ TEST_CASE("a few steps of each reference tagger match the CPU's, with one wait i
   const tagger::Preset& preset = tagger::preset_named(name);
 
   const auto run = [&](Device on, DType dtype, Index steps) {
-    const tagger::Tagger tagger(preset.architecture, corpus.tags, tagger::Column::upos,
-                                {.device = on, .dtype = dtype});
+    const tagger::TaggerModel tagger(preset.architecture, corpus.tags, tagger::Column::upos,
+                                     {.device = on, .dtype = dtype});
     Adam adam(tagger.network().parameters(), preset.optimizer());
     Values trace;
     for (const auto& [words, labels] : multibatch(4, {}, corpus.words, corpus.labels)) {

@@ -12,10 +12,10 @@
 #include "io/scratch.hpp"
 #include "io/small_run.hpp"
 #include "io/stored_type.hpp"
-#include "tagger/conllu_reader.hpp"
-#include "tagger/data_audit.hpp"
-#include "tagger/tagger.hpp"
+#include "tagger/model/tagger_model.hpp"
+#include "tagger/text/conllu_reader.hpp"
 #include "tagger/text_fixtures.hpp"
+#include "tagger/training/data_audit.hpp"
 
 namespace {
 
@@ -156,7 +156,7 @@ const ad::TensorFile& good_tagger() {
 void tagger_model(const std::string& input) {
   static const auto sentences =
       tagger::ConlluReader(tagger::test::lines_of("1\ta\t_\t_\t_\t_\t_\t_\t_\t_\n")).read_all();
-  const auto model = tagger::Tagger::load(edited(good_tagger(), input));
+  const auto model = tagger::TaggerModel::load(edited(good_tagger(), input));
   std::string text;
   sentences[0].append_to(text, model.column(), model.predict(tagger::encode_words(sentences)));
 }

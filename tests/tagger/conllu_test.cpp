@@ -2,8 +2,8 @@
 #include <vector>
 
 #include "support/catch.hpp"
-#include "tagger/conllu_reader.hpp"
-#include "tagger/conllu_writer.hpp"
+#include "tagger/text/conllu_reader.hpp"
+#include "tagger/text/conllu_writer.hpp"
 #include "text_fixtures.hpp"
 
 namespace tagger::test {

@@ -1,10 +1,10 @@
-#include "tagger/features.hpp"
+#include "tagger/model/features.hpp"
 
 #include <autodiff/core/error.hpp>
 #include <random>
 
 #include "support/catch.hpp"
-#include "tagger/string_id.hpp"
+#include "tagger/model/string_id.hpp"
 
 namespace tagger {
 std::uint64_t signed_string_id(std::string_view text);

@@ -1,4 +1,4 @@
-#include "tagger/line_reader.hpp"
+#include "tagger/text/line_reader.hpp"
 
 #include <unistd.h>
 #include <zlib.h>

@@ -3,7 +3,7 @@
 #include "autodiff/autodiff.hpp"
 #include "support/errors.hpp"
 #include "support/tensors.hpp"
-#include "tagger/conllu_reader.hpp"
+#include "tagger/text/conllu_reader.hpp"
 #include "tagger/workspace.hpp"
 
 namespace tagger::test {
@@ -24,7 +24,7 @@ TEST_CASE("each encoder learns, and the saved model scores what training reporte
   REQUIRE(reports.size() == 8);
   CHECK(reports.back().loss < reports.front().loss / 2);
   const Score score =
-      evaluate(Tagger::load(options.model_path), Corpus::read(sample_dev, Column::upos));
+      evaluate(TaggerModel::load(options.model_path), Corpus::read(sample_dev, Column::upos));
   CHECK(score.correct == reports.back().dev->correct);
   CHECK(score.accuracy() > 0.6);
   CHECK(ad::ModelFile(options.model_path).metadata("tagger.weights") == "averaged");
@@ -59,7 +59,7 @@ TEST_CASE("words without a tag are neither learnt nor scored, and unseen tags ar
   TrainOptions options = space.small(data, 40);
   options.column = Column::xpos;
   run(options);
-  const Tagger tagger = Tagger::load(options.model_path);
+  const TaggerModel tagger = TaggerModel::load(options.model_path);
   CHECK(tagger.tags() == std::vector<std::string>{"NOUN", "NUM", "SYM"});
   CHECK(tagger.column() == Column::xpos);
 
@@ -74,7 +74,7 @@ TEST_CASE("words without a tag are neither learnt nor scored, and unseen tags ar
 TEST_CASE("a sentence gets the same tags alone and in any batch") {
   const Workspace space;
   run(space.small(sample_train, 1, GENERATE(Encoder::cnn, Encoder::lstm)));
-  const Tagger tagger = Tagger::load(space.path("model"));
+  const TaggerModel tagger = TaggerModel::load(space.path("model"));
   const std::vector<Sentence> sentences = ConlluReader(sample_dev).read_all();
   Tags one_by_one;
   for (const Sentence& one : sentences) {
@@ -97,14 +97,14 @@ TEST_CASE("training refuses data without tags, and leaves no model") {
 TEST_CASE("a model file that does not describe a tagger is refused") {
   const Workspace space;
   const std::string path = space.path("model");
-  const Tagger tagger(space.small("", 1).preset.architecture, {"A", "B"}, Column::upos);
+  const TaggerModel tagger(space.small("", 1).preset.architecture, {"A", "B"}, Column::upos);
   tagger.save(path, "last");
   const ad::Metadata good = ad::ModelFile(path).metadata();
   const auto load_with = [&](const std::string& key, const std::string& value) {
     ad::Metadata metadata = good;
     metadata[key] = value;
     ad::save(tagger.network(), path, {metadata});
-    return Tagger::load(path);
+    return TaggerModel::load(path);
   };
   CHECK_FAILS(load_with("tagger.format", "2"), ad::FileError, "has format '2'");
   CHECK_FAILS(load_with("tagger.tags", "[1]"), ad::FileError, "list of tags");
@@ -121,7 +121,7 @@ TEST_CASE("a model file that does not describe a tagger is refused") {
       load_with("tagger.architecture", to_json({.encoder = Encoder::transformer, .heads = 5})),
       ad::FileError, "heads do not divide");
   ad::save(tagger.network(), path);
-  CHECK_FAILS(Tagger::load(path), ad::FileError, "not a tagger's model");
+  CHECK_FAILS(TaggerModel::load(path), ad::FileError, "not a tagger's model");
 }
 
 }  // namespace tagger::test

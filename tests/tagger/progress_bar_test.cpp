@@ -1,4 +1,4 @@
-#include "tagger/progress_bar.hpp"
+#include "tagger/training/progress_bar.hpp"
 
 #include <fcntl.h>
 #include <sys/ioctl.h>

@@ -7,7 +7,7 @@
 #include "autodiff/core/runtime.hpp"
 #include "support/effort.hpp"
 #include "support/errors.hpp"
-#include "tagger/tag_stream.hpp"
+#include "tagger/cli/tag_stream.hpp"
 #include "tagger/text_fixtures.hpp"
 #include "tagger/workspace.hpp"
 
@@ -16,11 +16,11 @@ namespace {
 
 using autodiff::test::repeats;
 
-Tagger tiny_tagger() {
+TaggerModel tiny_tagger() {
   return {{.rows = {50, 10, 10, 10}, .width = 8, .depth = 1}, {"A", "B"}, Column::upos};
 }
 
-std::string tagged(const Tagger& tagger, LineReader lines, std::size_t batch_sentences = 256) {
+std::string tagged(const TaggerModel& tagger, LineReader lines, std::size_t batch_sentences = 256) {
   const Workspace space;
   const Stream file(std::fopen(space.path("out").c_str(), "w"));
   ConlluReader reader(std::move(lines));
@@ -106,7 +106,7 @@ TEST_CASE("output begins before the input ends") {
 
 TEST_CASE("several batches at once write the same text, and the same before a broken line") {
   const Workspace space;
-  const Tagger tagger = tiny_tagger();
+  const TaggerModel tagger = tiny_tagger();
   const bool is_broken = GENERATE(false, true);
   std::string text;
   for (int i = 0; i < 200; ++i) {
@@ -143,7 +143,7 @@ TEST_CASE("a sentence of 100,000 words is learnt from, scored and tagged") {
       space.small(space.write("long", text), 2, GENERATE(Encoder::cnn, Encoder::lstm));
   options.dev_path = options.train_path;
   CHECK(run(options).back().dev->correct == std::ssize(words));
-  CHECK((tagged(Tagger::load(options.model_path), lines_of(text)) == text));
+  CHECK((tagged(TaggerModel::load(options.model_path), lines_of(text)) == text));
 }
 
 // The file stands for those that users hold, and is never written again.
@@ -155,7 +155,7 @@ TEST_CASE("a tagger of format 1 gives the same tags for ever, in batches of any 
                                       {"a", "DET"},
                                       {"garden", "NOUN"},
                                       {".", "PUNCT"}});
-  const Tagger tagger = Tagger::load("tests/tagger/format-1.safetensors");
+  const TaggerModel tagger = TaggerModel::load("tests/tagger/format-1.safetensors");
   CHECK(tagged(tagger, lines_of(ducks)) == ducks);
   const std::string in_one_batch = tagged(tagger, LineReader(sample_dev));
   for (const std::size_t size : {1, 2, 64}) {
@@ -191,7 +191,7 @@ TEST_CASE("the UD validator's files are read if they have one plain meaning, or 
                                               {"trailing-tab", 4},
                                               {"word-id-sequence-2", 4},
                                               {"word-id-sequence", 5}};
-  const Tagger tagger = tiny_tagger();
+  const TaggerModel tagger = tiny_tagger();
   std::size_t refusals = 0;
   for (const auto& entry : fs::recursive_directory_iterator(folder)) {
     const std::string path = entry.path();

@@ -7,7 +7,7 @@
 #include <string>
 #include <utility>
 
-#include "tagger/line_reader.hpp"
+#include "tagger/text/line_reader.hpp"
 
 namespace tagger::test {
 

@@ -91,7 +91,8 @@ TEST_CASE("resuming with other data or options is refused by name") {
 
   options.train_path = space.write("moved", "\xEF\xBB\xBF# the same words\n" + text);
   CHECK(train(options));
-  CHECK_FAILS(Tagger::load(options.checkpoint_path()), ad::FileError, "a checkpoint, not a model");
+  CHECK_FAILS(TaggerModel::load(options.checkpoint_path()), ad::FileError,
+              "a checkpoint, not a model");
 }
 
 TEST_CASE("starting afresh keeps the checkpoint of an unfinished run") {

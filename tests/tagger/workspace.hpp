@@ -1,7 +1,7 @@
 #pragma once
 
 #include "io/scratch.hpp"
-#include "tagger/train.hpp"
+#include "tagger/training/train.hpp"
 
 namespace tagger::test {
 

@@ -1,0 +1,153 @@
+#include "tagger/text/conllu_reader.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <optional>
+
+#include "tagger/text/utf8.hpp"
+
+namespace tagger {
+namespace {
+
+constexpr std::size_t npos = std::string_view::npos;
+constexpr std::ptrdiff_t column_count = 10;
+
+bool is_blank(std::string_view line) {
+  return std::ranges::all_of(line, [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); });
+}
+
+void check_column_count(std::string_view line, const LineReader& lines) {
+  const std::ptrdiff_t found = std::ranges::count(line, '\t') + 1;
+  if (found == column_count) return;
+  std::string_view hint;
+  if (found > column_count && line.ends_with('\t')) hint = "; the line ends with a tab";
+  if (found < column_count && line.find(' ') != npos) hint = "; are there spaces in place of tabs?";
+  lines.fail(
+      fmt::format("expected {} tab-separated columns, found {}{}", column_count, found, hint));
+}
+
+// ID, FORM, LEMMA, UPOS and XPOS, of a line whose column count is right.
+std::array<std::string_view, 5> leading_fields(std::string_view line) {
+  std::array<std::string_view, 5> fields;
+  for (std::string_view& field : fields) {
+    field = {line.begin(), std::ranges::find(line, '\t')};
+    line.remove_prefix(field.size() + 1);
+  }
+  return fields;
+}
+
+std::optional<std::size_t> parse_number(std::string_view digits) {
+  std::size_t number = 0;
+  const char* end = digits.data() + digits.size();
+  const auto [stop, error] = std::from_chars(digits.data(), end, number);
+  const bool leading_zero = digits.size() > 1 && digits.front() == '0';
+  if (error != std::errc() || stop != end || leading_zero) return std::nullopt;
+  return number;
+}
+
+// "3" is a word, "3-4" a multiword range and "3.1" an empty node.
+struct Id {
+  enum class Kind { word, range, empty_node };
+
+  Kind kind;
+  std::size_t first;
+  std::size_t second;
+};
+
+std::optional<Id> parse_id(std::string_view text) {
+  if (const auto word = parse_number(text)) return Id{Id::Kind::word, *word, *word};
+  const std::size_t mark = text.find_first_of("-.");
+  if (mark == npos) return std::nullopt;
+  const auto first = parse_number(text.substr(0, mark));
+  const auto second = parse_number(text.substr(mark + 1));
+  if (!first || !second) return std::nullopt;
+  return Id{text[mark] == '-' ? Id::Kind::range : Id::Kind::empty_node, *first, *second};
+}
+
+}  // namespace
+
+bool ConlluReader::read(Sentence& sentence) {
+  std::string& text = sentence.text_;
+  text.clear();
+  sentence.words_.clear();
+  range_end_ = 0;
+  while (const auto line = lines_.next()) {
+    if (is_blank(*line)) {
+      if (text.empty()) continue;
+      break;
+    }
+    if (text.empty()) sentence.line_number_ = lines_.line_number();
+    if (text.size() + line->size() >= max_sentence_bytes) {
+      lines_.fail(
+          fmt::format("the sentence is longer than the limit of {} MiB", max_sentence_bytes >> 20));
+    }
+    if (!line->starts_with('#')) add_token(*line, sentence);
+    text.append(*line).push_back('\n');
+  }
+  if (range_end_ > sentence.size()) {
+    lines_.fail_at(range_line_, fmt::format("the range ends at word {}, but the sentence has {}",
+                                            range_end_, sentence.size()));
+  }
+  return !text.empty();
+}
+
+std::vector<Sentence> ConlluReader::read_all() {
+  std::vector<Sentence> sentences;
+  // Copying, unlike moving, allocates just what each sentence needs.
+  for (Sentence sentence; read(sentence);) sentences.push_back(sentence);
+  return sentences;
+}
+
+// Checks a line that is about to be appended to the sentence's text, and notes it if it is a word.
+void ConlluReader::add_token(std::string_view line, Sentence& sentence) {
+  check_column_count(line, lines_);
+  const auto [id, form, lemma, upos, xpos] = leading_fields(line);
+  if (!check_id(id, sentence.size())) return;
+  if (form.empty()) lines_.fail("the word's form is empty");
+  for (const std::string_view tag : {upos, xpos}) {
+    if (tag.starts_with(' ') || tag.ends_with(' ')) {
+      lines_.fail(fmt::format("the tag {} starts or ends with a space", in_quotes(tag)));
+    }
+  }
+  if (sentence.size() == max_sentence_words) {
+    lines_.fail(
+        fmt::format("the sentence is longer than the limit of {} words", max_sentence_words));
+  }
+  const auto place = [&](std::string_view field) {
+    const std::size_t offset = sentence.text_.size() + (field.data() - line.data());
+    return Sentence::Field{static_cast<std::uint32_t>(offset),
+                           static_cast<std::uint32_t>(field.size())};
+  };
+  sentence.words_.push_back(
+      {place(form), place(upos), place(xpos),
+       static_cast<std::uint32_t>(lines_.line_number() - sentence.line_number_)});
+}
+
+// Fails unless the ID may come next. Returns whether it is a word's.
+bool ConlluReader::check_id(std::string_view id, std::size_t words_before) {
+  const std::optional<Id> parsed = parse_id(id);
+  if (!parsed) lines_.fail(fmt::format("the ID {} is not like 3, 3-4 or 3.1", in_quotes(id)));
+  const auto [kind, first, second] = *parsed;
+  if (kind == Id::Kind::empty_node) {
+    if (first == words_before) return false;
+    lines_.fail(
+        fmt::format("the empty node {} must follow word {}, not word {}", id, first, words_before));
+  }
+  if (first != words_before + 1) {
+    lines_.fail(fmt::format("expected word {}, found the ID {}{}", words_before + 1, id,
+                            first == 1 ? "; is a blank line missing between sentences?" : ""));
+  }
+  if (kind == Id::Kind::word) return true;
+  if (second < first) lines_.fail(fmt::format("the range {} runs backwards", id));
+  if (first <= range_end_) {
+    lines_.fail(fmt::format("the range {} overlaps the one on line {}", id, range_line_));
+  }
+  range_end_ = second;
+  range_line_ = lines_.line_number();
+  return false;
+}
+
+}  // namespace tagger

@@ -1,0 +1,87 @@
+#include "tagger/text/line_reader.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <autodiff/core/error.hpp>
+#include <cstring>
+#include <utility>
+
+#include "tagger/text/utf8.hpp"
+
+namespace tagger {
+namespace {
+
+constexpr std::size_t npos = std::string_view::npos;
+constexpr std::size_t chunk_bytes = 1 << 16;
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+}  // namespace
+
+LineReader::LineReader(const std::string& path) : name_(path == "-" ? "<stdin>" : path) {
+  try {
+    source_ = open_bytes(path);
+  } catch (autodiff::FileError& error) {
+    error.add_context(name_);
+    throw;
+  }
+}
+
+LineReader::LineReader(std::unique_ptr<ByteSource> source, std::string name)
+    : name_(std::move(name)), source_(std::move(source)) {}
+
+std::optional<std::string_view> LineReader::next() {
+  std::size_t newline = unread().find('\n');
+  while (newline == npos && unread().size() <= max_line_bytes) {
+    const std::size_t searched = unread().size();
+    if (!fetch()) break;
+    newline = unread().find('\n', searched);
+  }
+  if (unread().empty()) return std::nullopt;
+  const std::string_view line = unread().substr(0, newline);
+  begin_ = std::min(begin_ + line.size() + 1, end_);
+  ++line_number_;
+  return checked(line);
+}
+
+void LineReader::fail_at(std::int64_t line_number, std::string_view cause) const {
+  throw autodiff::FileError(fmt::format("{}:{}: {}", name_, line_number, cause));
+}
+
+// Waits for more unread bytes; false at the end.
+bool LineReader::fetch() {
+  if (!source_) return false;
+  if (begin_ > 0) std::memmove(buffer_.data(), unread().data(), unread().size());
+  end_ -= std::exchange(begin_, 0);
+  buffer_.resize(std::max(buffer_.size(), end_ + chunk_bytes));
+  std::size_t count = 0;
+  try {
+    // Recognising the encoding needs input, so it is put off until a line is asked for.
+    if (!std::exchange(decoding_, true)) source_ = decode_text(std::move(source_));
+    count = source_->read({buffer_.data() + end_, chunk_bytes});
+  } catch (const autodiff::FileError& error) {
+    fail_at(line_number_ + 1, error.what());
+  }
+  end_ += count;
+  if (count == 0) source_.reset();
+  return count > 0;
+}
+
+std::string_view LineReader::checked(std::string_view line) const {
+  if (line.size() > max_line_bytes) {
+    fail(fmt::format("the line is longer than the limit of {} MiB", max_line_bytes >> 20));
+  }
+  if (const std::size_t at = find_invalid_utf8(line); at != npos) {
+    fail(fmt::format("invalid UTF-8 at byte {} (0x{:02X}); save the file as UTF-8", at + 1,
+                     static_cast<unsigned char>(line[at])));
+  }
+  // On any line, as files that were joined with cat each bring their own.
+  if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
+  while (line.ends_with('\r')) line.remove_suffix(1);
+  if (line.find('\r') != npos) {
+    fail("a carriage return inside the line; lines must end with LF or CRLF");
+  }
+  return line;
+}
+
+}  // namespace tagger
