@@ -1,8 +1,9 @@
 find_package(ICU REQUIRED COMPONENTS uc)
 find_package(CLI11 REQUIRED)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+set(program_sources cli/main.cpp cli/command_line.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(REMOVE_ITEM sources ${program_sources})
 
 # All of the tagger but its command line. Its headers are included as "tagger/FOLDER/NAME.hpp".
 add_library(autodiff_tagger STATIC ${sources})
@@ -11,7 +12,7 @@ target_include_directories(autodiff_tagger PUBLIC ${PROJECT_SOURCE_DIR}/examples
 target_link_libraries(autodiff_tagger PUBLIC autodiff::autodiff fmt::fmt
                       PRIVATE ICU::uc ZLIB::ZLIB nlohmann_json::nlohmann_json)
 
-autodiff_add_program(autodiff-tagger SOURCES cli/main.cpp LIBRARIES autodiff_tagger CLI11::CLI11)
+autodiff_add_program(autodiff-tagger SOURCES ${program_sources} LIBRARIES autodiff_tagger CLI11::CLI11)
 
 if(AUTODIFF_BUILD_TESTS)
   add_test(NAME tagger-command-line WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+
+#include "tagger/cli/flags.hpp"
+
+namespace tagger {
+
+enum class ExitStatus { success = 0, failure = 1, usage = 2, stopped = 3 };
+
+/// One of the things that the program does. Results go to stdout, progress and errors to stderr.
+class Command {
+ public:
+  virtual ~Command() = default;
+
+  /// Binds the flags to the command's members. It is called for every command, so it does no work.
+  virtual void add_flags(Flags& flags) = 0;
+
+  /// Called once the flags are set. A failure is an exception.
+  virtual ExitStatus run() = 0;
+};
+
+// Each is in the file of its name.
+std::unique_ptr<Command> train_command();
+std::unique_ptr<Command> tag_command();
+std::unique_ptr<Command> eval_command();
+
+}  // namespace tagger

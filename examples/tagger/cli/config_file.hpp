@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+
+#include "tagger/text/line_reader.hpp"
+
+namespace tagger {
+
+inline constexpr std::size_t max_config_bytes = std::size_t{1} << 20;
+
+struct ConfigValue {
+  std::string text;
+  std::int64_t line = 0;
+
+  bool operator==(const ConfigValue&) const = default;
+};
+
+using Config = std::map<std::string, ConfigValue>;
+
+/// Reads lines of `name = value`, where each name is one of `names`, perhaps with "_" for "-".
+/// Comments and quotes are as in TOML, but a value need not be in quotes, and the only escapes are
+/// \" and \\. Errors are FileErrors that read "file:line: cause".
+Config read_config(LineReader& lines, std::span<const std::string> names);
+
+}  // namespace tagger

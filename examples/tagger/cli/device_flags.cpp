@@ -1,0 +1,26 @@
+#include "tagger/cli/device_flags.hpp"
+
+#include "autodiff/core/runtime.hpp"
+
+namespace tagger {
+
+void DeviceFlags::add_to(Flags& flags) {
+  flags.text("--device", name, "cpu, cuda or cuda:N").value_name("NAME");
+  flags.flag("--tf32", cuda.tf32, "On a GPU, multiply faster and less exactly");
+  flags.flag("--cudnn", cuda.cudnn, "On a GPU, run recurrent layers through cuDNN");
+  const auto set_threads = [](const std::string& text) {
+    autodiff::set_threads(static_cast<int>(parse_whole_number(text, 1, 1024)));
+  };
+  flags.option("--threads", set_threads, "Threads to use; results do not depend on it")
+      .value_name("N")
+      .shown_default("all cores");
+}
+
+autodiff::Device DeviceFlags::start() const {
+  const auto device = autodiff::Device::parse(name);
+  autodiff::set_cuda_options(cuda);
+  autodiff::synchronize(device);
+  return device;
+}
+
+}  // namespace tagger
