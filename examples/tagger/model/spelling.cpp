@@ -17,9 +17,10 @@ void check(UErrorCode status) {
   if (U_FAILURE(status)) throw autodiff::Error(std::string("ICU: ") + u_errorName(status));
 }
 
-std::string_view shape_symbol(UChar32 code, std::string_view itself) {
-  if (u_isUUppercase(code)) return "X";
-  if (u_isalpha(code)) return "x";
+std::string_view shape_symbol(UChar32 code, std::string_view itself, Capitals capitals) {
+  const bool is_letter = u_isalpha(code);
+  if (u_isUUppercase(code) && (is_letter || capitals == Capitals::with_symbols)) return "X";
+  if (is_letter) return "x";
   const int numeric = u_getIntPropertyValue(code, UCHAR_NUMERIC_TYPE);
   return numeric == U_NT_DECIMAL || numeric == U_NT_DIGIT ? "d" : itself;
 }
@@ -86,7 +87,7 @@ std::string to_lower(std::string_view word) {
   return result;
 }
 
-std::string shape_of(std::string_view word) {
+std::string shape_of(std::string_view word, Capitals capitals) {
   if (is_ascii(word)) return ascii_shape_of(word);
   std::string shape;
   std::string_view previous;
@@ -94,7 +95,8 @@ std::string shape_of(std::string_view word) {
   for (std::size_t position = 0; position < word.size();) {
     const std::size_t start = position;
     const UChar32 code = next_code_point(word, position);
-    const std::string_view symbol = shape_symbol(code, word.substr(start, position - start));
+    const std::string_view symbol =
+        shape_symbol(code, word.substr(start, position - start), capitals);
     run = symbol == previous ? run + 1 : 1;
     previous = symbol;
     if (run <= longest_shape_run) shape += symbol;
