@@ -7,6 +7,7 @@
 #include <charconv>
 #include <optional>
 
+#include "tagger/text/misc_field.hpp"
 #include "tagger/text/utf8.hpp"
 
 namespace tagger {
@@ -70,60 +71,43 @@ std::optional<Id> parse_id(std::string_view text) {
 }  // namespace
 
 bool ConlluReader::read(Sentence& sentence) {
-  std::string& text = sentence.text_;
-  text.clear();
-  sentence.words_.clear();
+  SentenceBuilder builder(sentence, format(), lines_);
   range_end_ = 0;
   while (const auto line = lines_.next()) {
     if (is_blank(*line)) {
-      if (text.empty()) continue;
-      break;
+      if (builder.has_lines()) break;
+      continue;
     }
-    if (text.empty()) sentence.line_number_ = lines_.line_number();
-    if (text.size() + line->size() >= max_sentence_bytes) {
-      lines_.fail(
-          fmt::format("the sentence is longer than the limit of {} MiB", max_sentence_bytes >> 20));
-    }
-    if (!line->starts_with('#')) add_token(*line, sentence);
-    text.append(*line).push_back('\n');
+    builder.add_line(*line, lines_.line_number());
+    if (!line->starts_with('#')) add_token(*line, builder);
   }
   if (range_end_ > sentence.size()) {
     lines_.fail_at(range_line_, fmt::format("the range ends at word {}, but the sentence has {}",
                                             range_end_, sentence.size()));
   }
-  return !text.empty();
+  return builder.has_lines();
 }
 
-std::vector<Sentence> ConlluReader::read_all() {
-  std::vector<Sentence> sentences;
-  // Copying, unlike moving, allocates just what each sentence needs.
-  for (Sentence sentence; read(sentence);) sentences.push_back(sentence);
-  return sentences;
-}
-
-// Checks a line that is about to be appended to the sentence's text, and notes it if it is a word.
-void ConlluReader::add_token(std::string_view line, Sentence& sentence) {
+// Checks the sentence's latest line, and notes it if it is a word.
+void ConlluReader::add_token(std::string_view line, SentenceBuilder& sentence) {
   check_column_count(line, lines_);
   const auto [id, form, lemma, upos, xpos] = leading_fields(line);
-  if (!check_id(id, sentence.size())) return;
+  const std::string_view misc = line.substr(line.rfind('\t') + 1);
+  auto [entity, space_after] = read_misc(misc);
+  if (!check_id(id, sentence.words())) {
+    if (range_line_ == lines_.line_number()) space_after_range_ = space_after;
+    return;
+  }
   if (form.empty()) lines_.fail("the word's form is empty");
   for (const std::string_view tag : {upos, xpos}) {
     if (tag.starts_with(' ') || tag.ends_with(' ')) {
       lines_.fail(fmt::format("the tag {} starts or ends with a space", in_quotes(tag)));
     }
   }
-  if (sentence.size() == max_sentence_words) {
-    lines_.fail(
-        fmt::format("the sentence is longer than the limit of {} words", max_sentence_words));
+  if (const std::size_t word = sentence.words() + 1; word <= range_end_) {
+    space_after = word == range_end_ && space_after_range_;
   }
-  const auto place = [&](std::string_view field) {
-    const std::size_t offset = sentence.text_.size() + (field.data() - line.data());
-    return Sentence::Field{static_cast<std::uint32_t>(offset),
-                           static_cast<std::uint32_t>(field.size())};
-  };
-  sentence.words_.push_back(
-      {place(form), place(upos), place(xpos),
-       static_cast<std::uint32_t>(lines_.line_number() - sentence.line_number_)});
+  sentence.add_word({form, upos, xpos, misc, entity, space_after});
 }
 
 // Fails unless the ID may come next. Returns whether it is a word's.

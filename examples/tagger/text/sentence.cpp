@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <autodiff/core/error.hpp>
 
+#include "tagger/text/misc_field.hpp"
+
 namespace tagger {
 
 bool fits_in_field(std::string_view tag) {
@@ -13,7 +15,10 @@ bool fits_in_field(std::string_view tag) {
 }
 
 std::string_view Sentence::tag(std::size_t word, Column column) const {
-  const std::string_view tag = view(words_[word].tag(column));
+  const Field entity = words_[word].entity;
+  const std::string_view tag = has_named_columns() && column == Column::ner
+                                   ? std::string_view(entities_).substr(entity.offset, entity.size)
+                                   : view(tag_field(word, column));
   return tag.empty() ? no_tag : tag;
 }
 
@@ -28,8 +33,14 @@ void Sentence::append_to(std::string& out, Column column,
   }
   std::size_t copied = 0;
   for (std::size_t word = 0; word < size(); ++word) {
-    const Field old = words_[word].tag(column);
-    out.append(text_, copied, old.offset - copied).append(tags[word]);
+    const Field old = column == Column::ner ? misc_field(word) : tag_field(word, column);
+    out.append(text_, copied, old.offset - copied);
+    if (column == Column::ner) {
+      append_attributes_except(out, view(old), {entity_attribute});
+      append_escaped(out.append(entity_attribute), tags[word]);
+    } else {
+      out.append(tags[word]);
+    }
     copied = old.offset + old.size;
   }
   out.append(text_, copied).push_back('\n');

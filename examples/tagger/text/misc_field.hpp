@@ -1,0 +1,32 @@
+#pragma once
+
+// CoNLL-U's last column, MISC: "_", or attributes such as "NER=B-LOC|SpaceAfter=No".
+
+#include <initializer_list>
+#include <string>
+#include <string_view>
+
+namespace tagger {
+
+inline constexpr std::string_view entity_attribute = "NER=";
+inline constexpr std::string_view no_space_attribute = "SpaceAfter=No";
+
+/// What a tagger reads from MISC.
+struct MiscValues {
+  std::string_view entity;  ///< Still escaped.
+  bool space_after = true;
+};
+
+MiscValues read_misc(std::string_view misc);
+
+/// Appends the attributes that start with none of `prefixes`, each followed by '|'.
+void append_attributes_except(std::string& out, std::string_view misc,
+                              std::initializer_list<std::string_view> prefixes);
+
+/// Appends a tag with each of `% | = , :` and space written as in a URL: "%7C" for '|'.
+void append_escaped(std::string& out, std::string_view tag);
+
+/// Undoes append_escaped. Any other '%' stands for itself.
+void append_unescaped(std::string& out, std::string_view value);
+
+}  // namespace tagger
