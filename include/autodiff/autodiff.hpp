@@ -13,6 +13,7 @@
 #include "autodiff/io/npy.hpp"
 #include "autodiff/io/safetensors.hpp"
 #include "autodiff/io/save.hpp"
+#include "autodiff/io/write_file.hpp"
 #include "autodiff/layers/activation.hpp"
 #include "autodiff/layers/attention.hpp"
 #include "autodiff/layers/combinators.hpp"
