@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace tagger {
+
+/// Any bytes as UTF-8 that is safe to show: what a terminal would obey, or XML forbids, is spelled
+/// out as "\x1B" or "\u202E".
+std::string printable(std::string_view text);
+
+/// The columns that printable text takes in a terminal.
+std::size_t display_width(std::string_view text);
+
+/// The first `code_points` of the text, and "..." if it has more.
+std::string shortened(std::string_view text, int code_points);
+
+}  // namespace tagger
