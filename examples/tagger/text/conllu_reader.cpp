@@ -4,9 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <optional>
 
+#include "tagger/text/fields.hpp"
+#include "tagger/text/guess_format.hpp"
 #include "tagger/text/misc_field.hpp"
 #include "tagger/text/utf8.hpp"
 
@@ -16,16 +17,15 @@ namespace {
 constexpr std::size_t npos = std::string_view::npos;
 constexpr std::ptrdiff_t column_count = 10;
 
-bool is_blank(std::string_view line) {
-  return std::ranges::all_of(line, [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); });
-}
-
-void check_column_count(std::string_view line, const LineReader& lines) {
+void check_column_count(std::string_view line, const LineReader& lines, bool is_first) {
   const std::ptrdiff_t found = std::ranges::count(line, '\t') + 1;
   if (found == column_count) return;
   std::string_view hint;
   if (found > column_count && line.ends_with('\t')) hint = "; the line ends with a tab";
   if (found < column_count && line.find(' ') != npos) hint = "; are there spaces in place of tabs?";
+  if (is_first && !resembles_conllu(line)) {
+    hint = "; if this is not CoNLL-U, give --input-format columns, text or raw";
+  }
   lines.fail(
       fmt::format("expected {} tab-separated columns, found {}{}", column_count, found, hint));
 }
@@ -38,15 +38,6 @@ std::array<std::string_view, 5> leading_fields(std::string_view line) {
     line.remove_prefix(field.size() + 1);
   }
   return fields;
-}
-
-std::optional<std::size_t> parse_number(std::string_view digits) {
-  std::size_t number = 0;
-  const char* end = digits.data() + digits.size();
-  const auto [stop, error] = std::from_chars(digits.data(), end, number);
-  const bool leading_zero = digits.size() > 1 && digits.front() == '0';
-  if (error != std::errc() || stop != end || leading_zero) return std::nullopt;
-  return number;
 }
 
 // "3" is a word, "3-4" a multiword range and "3.1" an empty node.
@@ -90,7 +81,7 @@ bool ConlluReader::read(Sentence& sentence) {
 
 // Checks the sentence's latest line, and notes it if it is a word.
 void ConlluReader::add_token(std::string_view line, SentenceBuilder& sentence) {
-  check_column_count(line, lines_);
+  check_column_count(line, lines_, !std::exchange(has_tokens_, true));
   const auto [id, form, lemma, upos, xpos] = leading_fields(line);
   const std::string_view misc = line.substr(line.rfind('\t') + 1);
   auto [entity, space_after] = read_misc(misc);

@@ -31,6 +31,7 @@ class ConlluReader final : public SentenceReader {
   bool check_id(std::string_view id, std::size_t words_before);
 
   LineReader lines_;
+  bool has_tokens_ = false;
   std::size_t range_end_ = 0;  // the last word of the sentence's latest multiword range
   std::int64_t range_line_ = 0;
   bool space_after_range_ = true;

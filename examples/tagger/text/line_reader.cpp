@@ -44,6 +44,17 @@ std::optional<std::string_view> LineReader::next() {
   return checked(line);
 }
 
+void LineReader::peek(const std::function<bool(std::string_view)>& wants_more) {
+  const std::int64_t line_number = line_number_;
+  peek_start_ = begin_;
+  while (begin_ - peek_start_.value_or(0) < max_line_bytes) {
+    const std::optional<std::string_view> line = next();
+    if (!line || !wants_more(*line)) break;
+  }
+  begin_ = std::exchange(peek_start_, std::nullopt).value_or(0);
+  line_number_ = line_number;
+}
+
 void LineReader::fail_at(std::int64_t line_number, std::string_view cause) const {
   throw autodiff::FileError(fmt::format("{}:{}: {}", name_, line_number, cause));
 }
@@ -51,8 +62,11 @@ void LineReader::fail_at(std::int64_t line_number, std::string_view cause) const
 // Waits for more unread bytes; false at the end.
 bool LineReader::fetch() {
   if (!source_) return false;
-  if (begin_ > 0) std::memmove(buffer_.data(), unread().data(), unread().size());
-  end_ -= std::exchange(begin_, 0);
+  const std::size_t used = peek_start_.value_or(begin_);
+  if (used > 0) std::memmove(buffer_.data(), buffer_.data() + used, end_ - used);
+  if (peek_start_) peek_start_ = 0;
+  begin_ -= used;
+  end_ -= used;
   buffer_.resize(std::max(buffer_.size(), end_ + chunk_bytes));
   std::size_t count = 0;
   try {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -27,6 +28,10 @@ class LineReader {
   /// The view lasts until the next call.
   std::optional<std::string_view> next();
 
+  /// Shows the coming lines to `wants_more` until it returns false, or 16 MiB have been shown, and
+  /// then goes back to the first of them.
+  void peek(const std::function<bool(std::string_view)>& wants_more);
+
   [[nodiscard]] const std::string& name() const { return name_; }
 
   /// Of the line last returned, counting from 1.
@@ -47,6 +52,7 @@ class LineReader {
   std::string buffer_;
   std::size_t begin_ = 0;
   std::size_t end_ = 0;
+  std::optional<std::size_t> peek_start_;  // where the buffer must be kept from
   std::int64_t line_number_ = 0;
 };
 

@@ -22,6 +22,20 @@ std::string_view Sentence::tag(std::size_t word, Column column) const {
   return tag.empty() ? no_tag : tag;
 }
 
+std::vector<std::string_view> Sentence::comments() const {
+  std::vector<std::string_view> comments;
+  auto word = words_.begin();
+  for (std::size_t start = 0, end = 0; start < text_.size(); start = end + 1) {
+    end = text_.find('\n', start);
+    const auto first_on_line = word;
+    while (word != words_.end() && word->form.offset < end) ++word;
+    if (text_[start] == '#' && word == first_on_line) {
+      comments.emplace_back(text_.data() + start, end - start);
+    }
+  }
+  return comments;
+}
+
 void Sentence::append_to(std::string& out, Column column,
                          std::span<const std::string_view> tags) const {
   if (tags.size() != size()) {

@@ -71,6 +71,9 @@ class Sentence {
   /// Every line, each ending with LF; the closing blank line is not included.
   [[nodiscard]] const std::string& text() const { return text_; }
 
+  /// The lines that start with '#' and hold no word.
+  [[nodiscard]] std::vector<std::string_view> comments() const;
+
   /// Where the sentence starts in its file, counting from 1.
   [[nodiscard]] std::int64_t line_number() const { return line_number_; }
 

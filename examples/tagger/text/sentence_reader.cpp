@@ -1,8 +1,9 @@
 #include "tagger/text/sentence_reader.hpp"
 
-#include <autodiff/core/error.hpp>
-
+#include "tagger/text/column_reader.hpp"
 #include "tagger/text/conllu_reader.hpp"
+#include "tagger/text/guess_format.hpp"
+#include "tagger/text/text_readers.hpp"
 
 namespace tagger {
 
@@ -19,8 +20,11 @@ std::unique_ptr<SentenceReader> open_sentences(const std::string& path,
 }
 
 std::unique_ptr<SentenceReader> open_sentences(LineReader lines, const InputOptions& options) {
-  if (options.format.value_or(InputFormat::conllu) != InputFormat::conllu) {
-    throw autodiff::ValueError("only CoNLL-U can be read");
+  switch (options.format ? *options.format : guess_format(lines, options)) {
+    case InputFormat::columns: return std::make_unique<ColumnReader>(std::move(lines), options);
+    case InputFormat::text: return std::make_unique<TokenizedTextReader>(std::move(lines));
+    case InputFormat::raw: return std::make_unique<RawTextReader>(std::move(lines));
+    case InputFormat::conllu: break;
   }
   return std::make_unique<ConlluReader>(std::move(lines));
 }

@@ -41,6 +41,9 @@ struct InputOptions {
   /// Of a column file, counting from 1. At 0 they are guessed from the first sentence.
   std::size_t word_column = 0;
   std::size_t tag_column = 0;
+
+  /// Plain text is of no use to the caller, so a ".txt" file is taken for columns.
+  bool needs_tags = false;
 };
 
 /// Opens a file or a pipe; "-" is standard input.

@@ -2,11 +2,11 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
+#include "tagger/text/fields.hpp"
 #include "tagger/text/line_reader.hpp"
 
 namespace tagger {
@@ -33,12 +33,15 @@ class WordVectorReader {
   [[nodiscard]] const std::string& name() const { return lines_.name(); }
 
  private:
-  std::optional<std::string_view> next_line();
+  void learn_width(std::string_view first_line);
+  std::string_view parse_vector(std::string_view line, std::span<float> values);
 
   LineReader lines_;
   std::size_t width_ = 0;
-  std::optional<std::size_t> promised_words_;
+  std::int64_t header_line_ = 0;  // 0 if there is none
+  std::size_t promised_words_ = max_words;
   std::size_t words_ = 0;
+  Fields fields_;
 };
 
 }  // namespace tagger

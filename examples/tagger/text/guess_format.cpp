@@ -1,0 +1,84 @@
+#include "tagger/text/guess_format.hpp"
+
+#include <algorithm>
+#include <array>
+#include <string>
+
+#include "tagger/text/column_layout.hpp"
+#include "tagger/text/fields.hpp"
+
+namespace tagger {
+namespace {
+
+constexpr std::array<std::string_view, 5> column_extensions{".bio", ".conll", ".iob", ".iob2",
+                                                            ".tsv"};
+constexpr std::string_view text_extension = ".txt";
+
+bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
+bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
+
+// In lower case, and before any ".gz".
+std::string extension_of(std::string name) {
+  for (char& c : name) c = is_upper(c) ? static_cast<char>(c - 'A' + 'a') : c;
+  if (name.ends_with(".gz")) name.resize(name.size() - 3);
+  return name.substr(std::min(name.rfind('.'), name.size()));
+}
+
+// A few fields, parted by tabs or ending with something like "NOUN" or "B-loc".
+bool resembles_a_row(std::string_view line) {
+  constexpr std::size_t most_fields = 6;
+  Fields fields;
+  split_at_blanks(line, fields);
+  if (fields.size() < 2 || fields.size() > most_fields) return false;
+  const std::string_view last = fields.back();
+  return trimmed(line).find('\t') != std::string_view::npos || is_entity_tag(last) ||
+         (is_upper(last.front()) && std::ranges::none_of(last, is_lower));
+}
+
+struct Evidence {
+  int lines = 0;  // that are not blank, and cannot be comments
+  int rows = 0;
+  bool has_conllu = false;
+  bool has_documents = false;
+};
+
+Evidence look_at(LineReader& lines) {
+  constexpr int enough_lines = 100;
+  constexpr std::size_t enough_bytes = 4096;  // of one line
+  Evidence seen;
+  lines.peek([&](std::string_view line) {
+    if (is_blank(line) || line.starts_with('#')) return true;
+    line = line.substr(0, enough_bytes);
+    seen.has_conllu |= resembles_conllu(line);
+    seen.has_documents |= is_document_start(line);
+    seen.rows += resembles_a_row(line) ? 1 : 0;
+    return ++seen.lines < enough_lines && !seen.has_conllu;
+  });
+  return seen;
+}
+
+}  // namespace
+
+bool resembles_conllu(std::string_view line) {
+  constexpr std::ptrdiff_t least_fields = 7;
+  const std::size_t id_size = line.find_first_not_of("0123456789-.");
+  if (id_size == 0 || id_size == std::string_view::npos) return false;
+  if (std::ranges::count(line, '\t') + 1 >= least_fields) return true;
+  Fields fields;
+  split_at_blanks(line, fields);
+  return std::ssize(fields) >= least_fields && std::ranges::count(fields, "_") > 0;
+}
+
+InputFormat guess_format(LineReader& lines, const InputOptions& options) {
+  if (options.word_column > 0 || options.tag_column > 0) return InputFormat::columns;
+  const std::string extension = extension_of(lines.name());
+  const bool is_text = extension == text_extension;
+  if (!is_text && std::ranges::count(column_extensions, extension) == 0) return InputFormat::conllu;
+
+  const Evidence seen = look_at(lines);
+  if (seen.has_conllu) return InputFormat::conllu;
+  if (!is_text || options.needs_tags || seen.has_documents) return InputFormat::columns;
+  return 3 * seen.rows > 2 * seen.lines ? InputFormat::columns : InputFormat::raw;
+}
+
+}  // namespace tagger

@@ -1,0 +1,21 @@
+#pragma once
+
+// The formats behind append_tagged, which has checked the guesses.
+
+#include <string>
+
+#include "tagger/text/sentence_writer.hpp"
+
+namespace tagger {
+
+void append_conllu(std::string& out, const Sentence& sentence, Guesses guesses,
+                   const OutputOptions& options);
+void append_columns(std::string& out, const Sentence& sentence, Guesses guesses,
+                    const OutputOptions& options);
+void append_json_line(std::string& out, const Sentence& sentence, Guesses guesses,
+                      const OutputOptions& options);
+
+/// With four decimals, in any locale.
+void append_probability(std::string& out, float probability);
+
+}  // namespace tagger
