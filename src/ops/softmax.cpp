@@ -124,36 +124,34 @@ void SoftmaxOps::backprop_softmax_sequences(const Tensor& dy, const Tensor& y, c
 
 namespace {
 
-struct SoftmaxOp {
-  static constexpr std::string_view name = "softmax";
-  SoftmaxOptions options;
+/// An op whose backprop needs only its output.
+template <auto Compute, auto Backprop, class Options = SoftmaxOptions>
+struct Normalization {
+  Options options;
   Saved saved_y;
 
   Tensor forward(Forward& call, const Tensor& x) {
-    Tensor y = SoftmaxOps::softmax(x, options);
+    Tensor y = Compute(x, options);
     saved_y = call.save(y);
     return y;
   }
 
   void backprop(Backward& call, const Tensor& dy) const {
-    SoftmaxOps::backprop_softmax(dy, *saved_y, options, call.grad(0));
+    Backprop(dy, *saved_y, options, call.grad(0));
   }
 };
 
-struct LogSoftmaxOp {
+struct SoftmaxOp : Normalization<SoftmaxOps::softmax, SoftmaxOps::backprop_softmax> {
+  static constexpr std::string_view name = "softmax";
+};
+
+struct LogSoftmaxOp : Normalization<SoftmaxOps::log_softmax, SoftmaxOps::backprop_log_softmax> {
   static constexpr std::string_view name = "log_softmax";
-  SoftmaxOptions options;
-  Saved saved_y;
+};
 
-  Tensor forward(Forward& call, const Tensor& x) {
-    Tensor y = SoftmaxOps::log_softmax(x, options);
-    saved_y = call.save(y);
-    return y;
-  }
-
-  void backprop(Backward& call, const Tensor& dy) const {
-    SoftmaxOps::backprop_log_softmax(dy, *saved_y, options, call.grad(0));
-  }
+struct SoftmaxSequencesOp
+    : Normalization<SoftmaxOps::softmax_sequences, SoftmaxOps::backprop_softmax_sequences, Layout> {
+  static constexpr std::string_view name = "softmax_sequences";
 };
 
 struct LogSumExpOp {
@@ -173,34 +171,18 @@ struct LogSumExpOp {
   }
 };
 
-struct SoftmaxSequencesOp {
-  static constexpr std::string_view name = "softmax_sequences";
-  Layout layout;
-  Saved saved_y;
-
-  Tensor forward(Forward& call, const Tensor& x) {
-    Tensor y = SoftmaxOps::softmax_sequences(x, layout);
-    saved_y = call.save(y);
-    return y;
-  }
-
-  void backprop(Backward& call, const Tensor& dy) const {
-    SoftmaxOps::backprop_softmax_sequences(dy, *saved_y, layout, call.grad(0));
-  }
-};
-
 }  // namespace
 
-Var softmax(const Var& x, const SoftmaxOptions& options) { return apply(SoftmaxOp{options}, x); }
+Var softmax(const Var& x, const SoftmaxOptions& options) { return apply(SoftmaxOp{{options}}, x); }
 
 Var log_softmax(const Var& x, const SoftmaxOptions& options) {
-  return apply(LogSoftmaxOp{options}, x);
+  return apply(LogSoftmaxOp{{options}}, x);
 }
 
 Var logsumexp(const Var& x, const LogSumExpOptions& options) {
   return apply(LogSumExpOp{options}, x);
 }
 
-Var softmax_sequences(const Var& x) { return apply(SoftmaxSequencesOp{x.layout()}, x); }
+Var softmax_sequences(const Var& x) { return apply(SoftmaxSequencesOp{{x.layout()}}, x); }
 
 }  // namespace autodiff
