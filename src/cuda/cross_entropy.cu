@@ -11,15 +11,13 @@ namespace {
 
 /// The rows' targets q.
 template <class T>
-struct Targets {
+struct Targets : TargetParts<T> {
+  using Parts = TargetParts<T>;
+  using Parts::labels, Parts::weights, Parts::classes, Parts::ignore_index, Parts::kept,
+      Parts::spread;
+
   Targets(const Tensor& label_tensor, Index class_count, const CrossEntropyOptions& options)
-      : labels(input<Index>(label_tensor)),
-        weights(optional_input<T>(options.class_weights)),
-        classes(class_count),
-        ignore_index(options.ignore_index),
-        kept(static_cast<T>(1 - options.label_smoothing)),
-        spread(static_cast<T>(options.label_smoothing /
-                              static_cast<double>(std::max<Index>(1, classes)))),
+      : Parts(label_tensor, class_count, options),
         alarm(
             label_tensor.device(),
             "cross_entropy: label {} in row {} is neither one of {} classes nor ignore_index, {}") {
@@ -48,12 +46,6 @@ struct Targets {
     return weight(label) * (label == labels[row.number] ? kept + spread : spread);
   }
 
-  const Index* labels;
-  const T* weights;
-  Index classes;
-  Index ignore_index;
-  T kept;
-  T spread;
   Alarm alarm;
 };
 

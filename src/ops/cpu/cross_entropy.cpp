@@ -20,15 +20,13 @@ namespace {
 
 /// The rows' targets q. Making one checks the labels.
 template <class T>
-struct Targets {
+struct Targets : TargetParts<T> {
+  using Parts = TargetParts<T>;
+  using Parts::labels, Parts::weights, Parts::classes, Parts::ignore_index, Parts::kept,
+      Parts::spread;
+
   Targets(const Tensor& label_tensor, Index class_count, const CrossEntropyOptions& options)
-      : labels(input<Index>(label_tensor)),
-        weights(options.class_weights.defined() ? input<T>(options.class_weights) : nullptr),
-        classes(class_count),
-        ignore_index(options.ignore_index),
-        kept(static_cast<T>(1 - options.label_smoothing)),
-        spread(static_cast<T>(options.label_smoothing /
-                              static_cast<double>(std::max<Index>(1, classes)))) {
+      : Parts(label_tensor, class_count, options) {
     double counted = 0;
     for (Index row = 0; row < label_tensor.size(); ++row) {
       if (ignored(row)) continue;
@@ -55,12 +53,6 @@ struct Targets {
     return weights != nullptr ? spread * at.load(weights) : Vec<T>(spread);
   }
 
-  const Index* labels;
-  const T* weights;
-  Index classes;
-  Index ignore_index;
-  T kept;
-  T spread;
   T spread_total = 0;
   double scale = 1;  // what the reduction multiplies by
 };
