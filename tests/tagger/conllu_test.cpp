@@ -3,7 +3,6 @@
 
 #include "support/catch.hpp"
 #include "tagger/text/conllu_reader.hpp"
-#include "tagger/text/conllu_writer.hpp"
 #include "text_fixtures.hpp"
 
 namespace tagger::test {
@@ -31,11 +30,7 @@ Views forms(const Sentence& sentence) {
 
 std::string retagged(const std::string& text, Column column = Column::upos,
                      std::string_view tag = no_tag) {
-  std::string out;
-  for (const Sentence& sentence : parse(text)) {
-    sentence.append_to(out, column, Views(sentence.size(), tag));
-  }
-  return out;
+  return test::retagged(parse(text), {.column = column}, std::array{Guess{tag}});
 }
 
 TEST_CASE("a word has a form and two tags, and only the chosen one is replaced") {
@@ -142,29 +137,6 @@ TEST_CASE("a sentence may have a million words, and no more") {
     text.append(std::to_string(id)).append("\ta\t\t\t\t\t\t\t\t\n");
   }
   CHECK_THROWS_WITH(parse(text), StartsWith("in:1000001: the sentence is longer than the limit"));
-}
-
-TEST_CASE("tags that do not fit are refused before anything is written") {
-  const Sentence sentence = parse(row("1") + row("2")).at(0);
-  const Views tags = GENERATE(Views{"A"}, Views{"A", ""}, Views{"A", "B\tC"}, Views{"A", "B\n"});
-  std::string out;
-  CHECK_THROWS_AS(sentence.append_to(out, Column::upos, tags), autodiff::ValueError);
-  CHECK(out.empty());
-}
-
-TEST_CASE("the writer delivers on flush, and reports a stream that is full") {
-  const Sentence sentence = parse(row("1")).at(0);
-  const std::string expected = row("1", "word", "T") + "\n";
-  std::string disk(expected.size() + 5, '\0');
-  const Stream stream(::fmemopen(disk.data(), disk.size(), "w"));
-  ConlluWriter writer(stream.get(), "out");
-  const auto write = [&] {
-    writer.write(sentence, Column::upos, Views{"T"});
-    writer.flush();
-  };
-  write();
-  CHECK(disk.starts_with(expected));
-  CHECK_THROWS_WITH(write(), StartsWith("out: cannot write: "));
 }
 
 }  // namespace

@@ -6,8 +6,11 @@
 #include <stdexcept>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "tagger/text/line_reader.hpp"
+#include "tagger/text/sentence_reader.hpp"
+#include "tagger/text/sentence_writer.hpp"
 
 namespace tagger::test {
 
@@ -43,6 +46,24 @@ class StringSource final : public ByteSource {
 /// Reads `bytes` as a file named "in".
 inline LineReader lines_of(std::string bytes, Delivery delivery = {}) {
   return {std::make_unique<StringSource>(std::move(bytes), delivery), "in"};
+}
+
+inline std::vector<Sentence> sentences_of(std::string bytes, const InputOptions& options = {}) {
+  return open_sentences(lines_of(std::move(bytes)), options)->read_all();
+}
+
+/// The sentences as they are written when every word gets the same guesses.
+inline std::string retagged(std::span<const Sentence> sentences, const OutputOptions& options,
+                            std::span<const Guess> guesses) {
+  std::string out;
+  for (const Sentence& sentence : sentences) {
+    std::vector<Guess> all;
+    for (std::size_t word = 0; word < sentence.size(); ++word) {
+      all.insert(all.end(), guesses.begin(), guesses.end());
+    }
+    append_tagged(out, sentence, {all, guesses.size()}, options);
+  }
+  return out;
 }
 
 struct CloseStream {

@@ -81,16 +81,12 @@ std::size_t count_before_probabilities(const Rows& rows, std::size_t columns) {
   return count;
 }
 
-bool counts_up(const std::vector<std::string>& lines) {
-  const auto id_of = [](std::string_view line) {
-    line = trimmed(line);
-    return parse_number(line.substr(0, line.find_first_of(" \t")));
-  };
-  const std::size_t first = id_of(lines.front()) == 0 ? 0 : 1;
-  for (std::size_t row = 0; row < std::min<std::size_t>(lines.size(), 3); ++row) {
-    if (id_of(lines[row]) != first + row) return false;
-  }
-  return true;
+// Not all need be in order, or even numbers: those that are not will be reported.
+bool starts_with_ids(const Rows& rows) {
+  const auto id_of = [](const Fields& row) { return parse_number(trimmed(row.front())); };
+  const auto ids =
+      std::ranges::count_if(rows, [&](const Fields& row) { return id_of(row).has_value(); });
+  return id_of(rows.front()).value_or(2) <= 1 && 3 * ids > 2 * std::ssize(rows);
 }
 
 bool looks_like_a_word(std::string_view field) {
@@ -153,7 +149,7 @@ ColumnLayout ColumnLayout::guess(LineReader& lines, const InputOptions& options)
   const bool first_is_taken = options.word_column == 1 || options.tag_column == 1 ||
                               (options.word_column == 0 && options.tag_column == 2);
   layout.has_ids =
-      !first_is_taken && counts_up(sample.lines) &&
+      !first_is_taken && starts_with_ids(rows) &&
       (layout.own_columns > 2 || (layout.columns == 2 && std::ranges::any_of(rows, word_follows)));
   choose_columns(layout, options);
 

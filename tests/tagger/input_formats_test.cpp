@@ -1,0 +1,243 @@
+// Column files, plain text and word vectors, and how the format of a file is chosen.
+
+#include <fmt/format.h>
+
+#include <random>
+
+#include "support/effort.hpp"
+#include "support/errors.hpp"
+#include "tagger/text/text_readers.hpp"
+#include "tagger/text/word_vectors.hpp"
+#include "tagger/text_fixtures.hpp"
+
+namespace tagger::test {
+namespace {
+
+using autodiff::FileError;
+using namespace std::string_literals;
+
+const InputOptions columns{.format = InputFormat::columns};
+const InputOptions tokenized{.format = InputFormat::text};
+const InputOptions raw{.format = InputFormat::raw};
+
+/// Like "a/X b/Y; c", where '+' in place of a space means that there is none.
+std::string summary(const std::string& text, const InputOptions& options) {
+  std::string out;
+  for (const Sentence& sentence : sentences_of(text, options)) {
+    if (!sentence.empty() && !out.empty()) out += "; ";
+    for (std::size_t word = 0; word < sentence.size(); ++word) {
+      if (word > 0) out += sentence.space_after(word - 1) ? ' ' : '+';
+      out += sentence.form(word);
+      const std::string_view tag = sentence.tag(word, Column::ner);
+      if (tag != no_tag) out.append("/").append(tag);
+    }
+  }
+  return out;
+}
+
+std::string vectors_in(const std::string& text) {
+  WordVectorReader reader(lines_of(text));
+  std::vector<float> values(reader.width());
+  std::string out;
+  for (std::string_view word; reader.read(word, values);) {
+    out += fmt::format("{}={};", word, fmt::join(values, ","));
+  }
+  return out;
+}
+
+std::string conllu_row(std::string_view id, std::string_view form, std::string_view misc = "_") {
+  return fmt::format("{}\t{}\t_\tX\t_\t_\t_\t_\t_\t{}\n", id, form, misc);
+}
+
+}  // namespace
+
+TEST_CASE("CoNLL-U gives spaces and entity tags from MISC, and a range gives its last word's") {
+  const std::string text =
+      conllu_row("1", "a", "A=B|SpaceAfter=No|NER=B-X%7CY") + conllu_row("2-3", "bc") +
+      conllu_row("2", "b", "XNER=Q") + conllu_row("3", "c", "SpaceAfter=No") +
+      conllu_row("4-5", "de", "SpaceAfter=No") + conllu_row("4", "d", "NER=5%") +
+      conllu_row("4.1", "gap") + conllu_row("5", "e") + conllu_row("6", "f", "NoSpaceAfter=No") +
+      conllu_row("7", "g", "NER=");
+  CHECK(summary(text, {}) == "a/B-X|Y+b+c d/5%+e+f g");
+  CHECK(sentences_of(text).at(0).has_named_columns());
+  for (const Column column : all_columns) CHECK(column_named(column_name(column)) == column);
+  CHECK_FALSE(column_named("lemma"));
+}
+
+TEST_CASE("the layout of a column file is guessed") {
+  const auto [text, expected] = GENERATE(table<std::string, std::string>({
+      {"a\tX\nb c\tY\n\n\nd\tZ", "a/X b c/Y; d/Z"},
+      {" a  X \nb\tY\nc Z\n", "a/X b/Y c/Z"},
+      {"a\nb\n\nc\n", "a b; c"},
+      {"# sent_id = 1\n#text\n1\tin\tO\t-\t-\n2\t#\tB-LOC\t-\tann\n\n1\tb\tO\t-\t-\n",
+       "in/O #/B-LOC; b/O"},
+      {"0\ta\tO\n1\tb\tO\n", "a/O b/O"},
+      {"1\tThe\n2\tdog\n", "The dog"},
+      {"1\tNUM\n\n2\tNUM\na\tDET\n", "1/NUM; 2/NUM a/DET"},
+      {"-DOCSTART- -X- -X- O\n\nEU NNP B-NP B-ORG\n# # I-NP O\n\n-DOCSTART- O\nb NN B-NP O\n",
+       "EU/B-ORG #/O; b/O"},
+      {"# a comment\n#\tSYM\n#tag\tX\n# text = a\tb\n", "#/SYM #tag/X"},
+      {"# SYM\n\n# sent_id = 2\n#tag X\n# not a row\na Y\n", "#/SYM; #tag/X a/Y"},
+      {"#\n#tag\n# a comment\n", "# #tag"},
+      {"a\t_\nb\t\nc\tX \t\t\n\t\t\nd\tY\n", "a b c/X; d/Y"},
+      {"a\t\nb\t\n\nc\tX\n", "a b; c/X"},
+      {"a\tX\t0.9000\tY\t0.1000\n", "a/X"},
+      {"", ""},
+  }));
+  CAPTURE(text);
+  CHECK(summary(text, columns) == expected);
+}
+
+TEST_CASE("the columns may be named, and a word gives its one tag for any Column") {
+  const std::string text = "# id = 1\n1 a P X\n2 b Q Y\n";
+  CHECK(summary(text, {.tag_column = 4}) == "a/X b/Y");
+  CHECK(summary(text, {.word_column = 1}) == "1/X 2/Y");
+  CHECK(summary(text, {.word_column = 3}) == "P/X Q/Y");
+  CHECK(summary(text, {.word_column = 4, .tag_column = 2}) == "X/a Y/b");
+  CHECK(summary("O a\nO b\n", {.tag_column = 1}) == "a/O b/O");
+  CHECK_FAILS(summary(text, {.tag_column = 5}), FileError, "in:2: there is no column 5");
+  CHECK_FAILS(summary(text, {.word_column = 2, .tag_column = 2}), autodiff::ValueError, "both");
+
+  const Sentence sentence = sentences_of(text, columns).at(0);
+  CHECK_FALSE(sentence.has_named_columns());
+  CHECK(sentence.line_number(1) == 3);
+  for (const Column column : all_columns) CHECK(sentence.tag(1, column) == "Q");
+}
+
+TEST_CASE("a column file that leaves its words in doubt is refused") {
+  const auto [text, message] = GENERATE(table<std::string, std::string>({
+      {"a\tX\n\nb\n", "in:3: expected 2 tab-separated columns"},
+      {"a\tX\nb Y\nc\tZ\n", "in:2: expected 2 tab-separated columns"},
+      {"a b X\nc Y\nd Z\n", "in:1: expected 2 columns"},
+      {"a\n\nb X\n", "in:3: expected 1 column,"},
+      {"a\tX\n#tag\n", "in:2: expected 2"},
+      {"a\tX\n\tY\n", "in:2: the word is empty"},
+      {"1 CD O\n\na DT O\n", "in:3: expected an ID"},
+      {"1\ta\tO\n2\tb\tO\n1\tc\tO\n", "in:3: expected the ID 3, found 1; is a blank line"},
+      {"1\tThe\tthe\tDET\n2\tdog\tdog\tNOUN\n", "in:1: the third column seems to hold lemmas"},
+      {"a" + std::string(1000, '\t'), "in:1: the sentence has more than the limit"},
+      {"a\tX\nb\xFF\tY\n", "in:2: invalid UTF-8"},
+  }));
+  CAPTURE(text);
+  CHECK_FAILS(summary(text, columns), FileError, message);
+}
+
+TEST_CASE("tokenised text has a sentence on each line, and no comments") {
+  CHECK(summary("#tag  a\tb\n\n# c _ \n", tokenized) == "#tag a b; # c _");
+  CHECK(summary("\u00A0New\u00A0York\u00A0 a\u3000b\u2028c\u200Bd\0e"s, tokenized) ==
+        "New\u00A0York a b c d e");
+  CHECK(sentences_of("a\n\nb\n", tokenized).size() == 3);
+}
+
+TEST_CASE("raw text is split into words and sentences") {
+  const auto [text, expected] = GENERATE(table<std::string, std::string>({
+      {"Hello, world. It's 3.5 (or 1,000)!", "Hello+, world+.; It's 3.5 (+or 1,000+)+!"},
+      {"A wrapped\nline ends.\"\nTitle\n \nNext", "A wrapped line ends+.+\"; Title; Next"},
+      {"Wait... what?! No -- e.g. this", "Wait+... what+?+!; No -- e.g+. this"},
+      {"See (http://a.b/c?D=e_(f)), www.x.org.", "See (+http://a.b/c?D=e_(f)+)+, www.x.org+."},
+      {"To <a.b+c@d-e.org>, or http://", "To <+a.b+c@d-e.org+>+, or http+:+/+/"},
+      {"#tag #1 C#x", "#tag #+1 C+#+x"},
+      {"12\u00A0500\u00A0km, 1\u202F000\u202F!", "12\u00A0500 km+, 1\u202F000 !"},
+      {"Ёж спит. Cafe\u0301 \U0001F469\u200D\U0001F680",
+       "Ёж спит+.; Cafe\u0301 \U0001F469\u200D\U0001F680"},
+      {"猫が好き。見てhttp://a.jp/bです。", "猫+が+好き+。; 見+て+http://a.jp/b+です+。"},
+      {" \n\u00A0\n", ""},
+  }));
+  CHECK(summary(text, raw) == expected);
+}
+
+TEST_CASE("raw text without punctuation is cut, and its words know their lines") {
+  std::string text;
+  for (int line = 0; line < 700; ++line) text += "a b c\n";
+  const std::vector<Sentence> sentences = sentences_of(text, raw);
+  REQUIRE(sentences.size() == 3);
+  CHECK(sentences[1].size() == RawTextReader::longest_sentence);
+  CHECK(sentences[1].form(0) == "b");
+  CHECK(sentences[1].line_number(2) == 335);
+  CHECK(sentences[2].size() == 100);
+}
+
+TEST_CASE("splitting raw text loses nothing but white space") {
+  const std::vector<std::string> pieces{
+      "a",    "Bc",   "1",  ".",   "?",  ",", "(",    ")",  "\"",     "@",      "#",         "-",
+      "www.", "x://", "猫", "ไทย", "。", " ", "\n\n", "\n", "\u0301", "\u200D", "\U0001F1EB"};
+  std::mt19937 random(1);
+  for (int round = 0; round < autodiff::test::repeats(500, 50); ++round) {
+    std::string text;
+    for (int i = 0; i < 40; ++i) text += pieces[random() % pieces.size()];
+    std::string joined;
+    for (const Sentence& sentence : sentences_of(text, raw)) {
+      for (std::size_t word = 0; word < sentence.size(); ++word) {
+        joined.append(sentence.form(word)).append(sentence.space_after(word) ? " " : "");
+      }
+    }
+    CAPTURE(text);
+    std::ranges::replace(text, '\n', ' ');
+    REQUIRE(summary(joined, tokenized) == summary(text, tokenized));
+  }
+}
+
+TEST_CASE("every format gives a sentence as soon as it has ended") {
+  const auto [text, format] = GENERATE(table<std::string, InputFormat>({
+      {"# id = 1\na\tX\nb\tY\n\n", InputFormat::columns},
+      {"a b\n", InputFormat::text},
+      {"a.\n", InputFormat::raw},
+      {"a\nb\n\n", InputFormat::raw},
+  }));
+  const auto reader =
+      open_sentences(lines_of(text, {.piece = 3, .stays_open = true}), {.format = format});
+  Sentence sentence;
+  CHECK(reader->read(sentence));
+  CHECK(sentence.size() == 2);
+  CHECK_THROWS_AS(reader->read(sentence), WouldWait);
+}
+
+TEST_CASE("the extension chooses the format, unless the content is CoNLL-U") {
+  const auto format_of = [](const std::string& name, const std::string& text,
+                            const InputOptions& options = {}) {
+    return open_sentences({std::make_unique<StringSource>(text, Delivery{}), name}, options)
+        ->format();
+  };
+  for (const std::string name : {"a.iob2", "a.IOB", "a.bio.gz", "a.conll", "a.tsv", "a.txt"}) {
+    CAPTURE(name);
+    CHECK(format_of(name, "EU B-ORG\nrejects O\n") == InputFormat::columns);
+    CHECK(format_of(name, "# c\n" + conllu_row("1", "a")) == InputFormat::conllu);
+    CHECK(format_of(name, "1 a a X _ _ 0 root _ _\n") == InputFormat::conllu);
+    CHECK(format_of(name, "1\ta\n" + conllu_row("2", "b")) == InputFormat::conllu);
+  }
+  for (const std::string name : {"a.conllu", "a", "a.txt/b", "<stdin>"}) {
+    CHECK(format_of(name, "a\tX\n") == InputFormat::conllu);
+  }
+  CHECK(format_of("a.txt", "I run .\nSo do I\nWe run .\n") == InputFormat::raw);
+  CHECK(format_of("a.txt", "a noun\n", {.needs_tags = true}) == InputFormat::columns);
+  CHECK_FAILS(summary("Hello there\n", {}), FileError, "give --input-format");
+}
+
+TEST_CASE("word vectors are read with or without a header") {
+  CHECK(vectors_in("2 2\nthe 0.5 -1e2 \r\n\n7\t+1\t1e-60") == "the=0.5,-100;7=1,0;");
+  CHECK(vectors_in(", 1 2\n. . . 3 4\na\u00A0b 5 6\n\u00A0 7 8\nnan 9 0\n") ==
+        ",=1,2;. . .=3,4;a\u00A0b=5,6;\u00A0=7,8;nan=9,0;");
+  CHECK(vectors_in("0 300\n").empty());
+}
+
+TEST_CASE("damaged word vectors are refused with their line and cause") {
+  const auto [text, message] = GENERATE(table<std::string, std::string>({
+      {"", "in: the file has no vectors"},
+      {"some words\n", "in:1: expected a word and its numbers"},
+      {"1 2\na 1\n", "in:2: expected 2 numbers after the word 'a', found 1"},
+      {"a 1 2\nb 1 2 3\n", "in:2: expected 2 numbers after the word 'b', found 3"},
+      {"a 1 nan\n", "in:1: 'nan' is not a finite number"},
+      {"a -inf 1\n", "in:1: '-inf' is not a finite"},
+      {"a 1 1e39\n", "in:1: '1e39' is not a finite"},
+      {"1 2\na 0,5 1\n", "in:2: '0,5' is not a finite"},
+      {"3 1\na 1\nb 2\n", "in:3: the file ends after 2 of its 3 words"},
+      {"1 1\na 1\nb 2\n", "in:3: more words than the 1 that the first line gives"},
+      {"1 16385\n", "in:1: the width 16385 is over the limit"},
+      {"100000001 1\n", "in:1: 100000001 words are over the limit"},
+      {"1 1\na \xCD\xCC\xCC=\n", "binary vectors must be saved as text"},
+      {"1 1\na \0\0\0?\n"s, "in:2: this is not text; binary"},
+  }));
+  CHECK_FAILS(vectors_in(text), FileError, message);
+}
+
+}  // namespace tagger::test
