@@ -7,6 +7,7 @@
 #include "autodiff/ops/arithmetic.hpp"
 #include "autodiff/ops/embedding.hpp"
 #include "autodiff/ops/rearrange.hpp"
+#include "layers/repeatable.hpp"
 #include "layers/steps.hpp"
 #include "ops/check.hpp"
 
@@ -27,7 +28,7 @@ Var add_alike(const Var& a, const Var& b) {
   return a + b;
 }
 
-class BranchesLayer final : public Layer {
+class BranchesLayer final : public RepeatableLayer {
  public:
   enum class Join { concatenate, sum };
 
@@ -37,6 +38,7 @@ class BranchesLayer final : public Layer {
   }
 
   [[nodiscard]] std::string kind() const override { return sums_ ? "sum_of" : "concatenate"; }
+  [[nodiscard]] Reads reads() const override { return Reads::every_inner_model; }
   [[nodiscard]] bool is_rowwise() const override { return all_rowwise(branches_); }
 
   Width setup(Setup& setup, Width input) override {
@@ -61,7 +63,7 @@ class BranchesLayer final : public Layer {
   bool sums_;
 };
 
-class ResidualLayer final : public Layer {
+class ResidualLayer final : public RepeatableLayer {
  public:
   explicit ResidualLayer(Model inner) : inner_(std::move(inner)) {}
 

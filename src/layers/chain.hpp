@@ -4,10 +4,11 @@
 #include <vector>
 
 #include "autodiff/layers/model.hpp"
+#include "layers/repeatable.hpp"
 
 namespace autodiff {
 
-class ChainLayer final : public Layer {
+class ChainLayer final : public RepeatableLayer {
  public:
   struct Link {
     std::string label;
@@ -17,6 +18,7 @@ class ChainLayer final : public Layer {
   explicit ChainLayer(std::vector<Link> links);
 
   [[nodiscard]] std::string kind() const override { return "chain"; }
+  [[nodiscard]] Reads reads() const override { return Reads::first_inner_model; }
   [[nodiscard]] bool is_rowwise() const override;
   Width setup(Setup& setup, Width input) override;
   [[nodiscard]] Var forward(const Var& x) const override;

@@ -5,6 +5,7 @@
 #include "autodiff/core/create.hpp"
 #include "autodiff/ops/arithmetic.hpp"
 #include "autodiff/ops/crf.hpp"
+#include "autodiff/ops/rearrange.hpp"
 #include "autodiff/ops/reduce.hpp"
 
 namespace autodiff {
@@ -59,6 +60,20 @@ class CRFLayer final : public Layer {
         .tags.ragged();
   }
 
+  // The gradient of any path's loss is the marginals less that path's one-hot rows. The best path
+  // serves, since it is allowed if any is.
+  [[nodiscard]] Ragged marginals(const Var& emissions) const {
+    const Ragged path = decode(emissions);
+    const CrfScores scores{emissions.value(), transitions_.constant().value(),
+                           start_.constant().value(), end_.constant().value()};
+    const DType dtype = emissions.dtype();
+    const Device device = emissions.device();
+    Tensor result = RearrangeOps::take(eye(emissions.shape(1), dtype).to(device), path.data());
+    CrfOps::backprop_crf_nll(ones({path.size()}, dtype, device), scores, path.data(), path.layout(),
+                             {.emissions = add_to(result)});
+    return {result, path.layout()};
+  }
+
  private:
   CRFOptions options_;
   MoveScores transitions_;
@@ -78,6 +93,10 @@ Var CRF::loss(const Var& emissions, const Var& tags, Reduction reduction) const 
 
 Ragged CRF::decode(const Var& emissions) const {
   return dynamic_cast<const CRFLayer&>(layer()).decode(emissions);
+}
+
+Ragged CRF::marginals(const Var& emissions) const {
+  return dynamic_cast<const CRFLayer&>(layer()).marginals(emissions);
 }
 
 }  // namespace autodiff

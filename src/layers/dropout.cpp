@@ -1,12 +1,13 @@
 #include "autodiff/layers/dropout.hpp"
 
 #include "autodiff/ops/dropout.hpp"
+#include "layers/repeatable.hpp"
 #include "ops/check.hpp"
 
 namespace autodiff {
 namespace {
 
-class DropoutLayer final : public Layer {
+class DropoutLayer final : public RepeatableLayer {
  public:
   explicit DropoutLayer(double rate) : rate_(rate) { Check("Dropout").probability("rate", rate); }
 

@@ -4,12 +4,13 @@
 #include "autodiff/ops/dropout.hpp"
 #include "autodiff/ops/embedding.hpp"
 #include "autodiff/ops/rearrange.hpp"
+#include "layers/repeatable.hpp"
 #include "ops/check.hpp"
 
 namespace autodiff {
 namespace {
 
-class EmbedLayer final : public Layer {
+class EmbedLayer final : public RepeatableLayer {
  public:
   /// With a salt, ids are hashed.
   EmbedLayer(EmbedOptions options, std::optional<std::uint32_t> salt)
@@ -18,10 +19,12 @@ class EmbedLayer final : public Layer {
     check.at_least("rows", options_.rows, 1);
     check.at_least("out", options_.out, 1);
     check.at_least("column", options_.column, 0);
+    check.at_least("columns", options_.columns, 1);
     check.probability("dropout", options_.dropout);
   }
 
   [[nodiscard]] std::string kind() const override { return salt_ ? "HashEmbed" : "Embed"; }
+  [[nodiscard]] Reads reads() const override { return Reads::ids; }
   [[nodiscard]] bool is_rowwise() const override { return options_.dropout == 0; }
 
   Width setup(Setup& setup, Width /*input*/) override {
@@ -42,11 +45,12 @@ class EmbedLayer final : public Layer {
   [[nodiscard]] Var rows_of(const Var& ids) const {
     const Index column = options_.column;
     if (salt_) return EmbeddingOps::hash_rows(ids.value(), column, *salt_, options_.rows);
-    if (ids.rank() == 1 && column == 0) return ids;
-    if (ids.rank() != 2 || column >= ids.shape(1)) {
-      fail<ShapeError>("the ids are {}, which has no column {}", ids.shape(), column);
+    const Index last = Shape{column}.size() + Shape{options_.columns}.size() - 1;
+    if (ids.rank() == 1 && last == 0) return ids;
+    if (ids.rank() != 2 || last >= ids.shape(1)) {
+      fail<ShapeError>("the ids are {}, which has no column {}", ids.shape(), last);
     }
-    return slice(ids, {.axis = 1, .start = column, .stop = column + 1});
+    return slice(ids, {.axis = 1, .start = column, .stop = last + 1});
   }
 
   EmbedOptions options_;
@@ -59,7 +63,8 @@ class EmbedLayer final : public Layer {
 Embed::Embed(const EmbedOptions& options) : Model(EmbedLayer(options, std::nullopt)) {}
 
 HashEmbed::HashEmbed(const HashEmbedOptions& options)
-    : Model(EmbedLayer({options.rows, options.out, options.column, options.dropout, options.init},
-                       options.salt)) {}
+    : Model(
+          EmbedLayer({options.rows, options.out, options.column, 1, options.dropout, options.init},
+                     options.salt)) {}
 
 }  // namespace autodiff

@@ -3,10 +3,10 @@
 #include "layers/fusion.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "layers/maxout.hpp"
 #include "layers/node.hpp"
+#include "layers/repeatable.hpp"
 #include "layers/uniqued.hpp"
 #include "layers/window.hpp"
 
@@ -44,24 +44,31 @@ std::vector<Model> fuse_windows(const std::vector<Model>& steps) {
   return fused;
 }
 
-// Whether the input goes to embeddings alone, which makes its rows ids.
-bool reads_ids(const detail::ModelNode& node) {
-  const std::string kind = node.layer->kind();
-  if (node.children.empty()) return kind == "Embed" || kind == "HashEmbed";
-  if (kind == "chain") return reads_ids(*node.children.front().node);
-  return (kind == "concatenate" || kind == "sum_of") &&
-         std::all_of(node.children.begin(), node.children.end(),
-                     [](const auto& child) { return reads_ids(*child.node); });
+const RepeatableLayer* as_repeatable(const detail::ModelNode& node) {
+  return dynamic_cast<const RepeatableLayer*>(node.layer.get());
 }
 
-// Whether the results follow from the input and the parameters alone. A user's layer may also read
-// something that changes between batches.
+bool all_children(const detail::ModelNode& node, bool (*test)(const detail::ModelNode&)) {
+  return std::all_of(node.children.begin(), node.children.end(),
+                     [&](const auto& child) { return test(*child.node); });
+}
+
+// Whether the input goes to embeddings alone, which makes its rows ids.
+bool reads_ids(const detail::ModelNode& node) {
+  using Reads = RepeatableLayer::Reads;
+  const RepeatableLayer* layer = as_repeatable(node);
+  switch (layer != nullptr ? layer->reads() : Reads::values) {
+    case Reads::ids: return true;
+    case Reads::first_inner_model:
+      return !node.children.empty() && reads_ids(*node.children[0].node);
+    case Reads::every_inner_model: return all_children(node, reads_ids);
+    case Reads::values: break;
+  }
+  return false;
+}
+
 bool is_repeatable(const detail::ModelNode& node) {
-  constexpr std::array kinds{"Embed",   "HashEmbed", "Linear",      "Maxout", "LayerNorm",
-                             "Dropout", "chain",     "concatenate", "sum_of", "residual"};
-  return std::find(kinds.begin(), kinds.end(), node.layer->kind()) != kinds.end() &&
-         std::all_of(node.children.begin(), node.children.end(),
-                     [](const auto& child) { return is_repeatable(*child.node); });
+  return as_repeatable(node) != nullptr && all_children(node, is_repeatable);
 }
 
 // Null unless the steps are repeatable.

@@ -1,12 +1,13 @@
 #include "layers/activated_linear.hpp"
 
 #include "autodiff/ops/dense.hpp"
+#include "layers/repeatable.hpp"
 #include "ops/check.hpp"
 
 namespace autodiff {
 namespace {
 
-class ActivatedLinearLayer final : public Layer {
+class ActivatedLinearLayer final : public RepeatableLayer {
  public:
   ActivatedLinearLayer(std::string kind, LinearOptions options, RowFunction activation)
       : kind_(std::move(kind)), options_(std::move(options)), activation_(std::move(activation)) {

@@ -1,10 +1,11 @@
 #pragma once
 
 #include "autodiff/layers/maxout.hpp"
+#include "layers/repeatable.hpp"
 
 namespace autodiff {
 
-class MaxoutLayer final : public Layer {
+class MaxoutLayer final : public RepeatableLayer {
  public:
   explicit MaxoutLayer(MaxoutOptions options);
 

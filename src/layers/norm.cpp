@@ -1,11 +1,12 @@
 #include "autodiff/layers/norm.hpp"
 
 #include "autodiff/ops/norm.hpp"
+#include "layers/repeatable.hpp"
 
 namespace autodiff {
 namespace {
 
-class LayerNormLayer final : public Layer {
+class LayerNormLayer final : public RepeatableLayer {
  public:
   explicit LayerNormLayer(const LayerNormOptions& options) : options_(options) {}
 

@@ -274,6 +274,20 @@ TEST_CASE("a siamese model encodes both inputs with one set of weights") {
   CHECK_FAILS(model.predict(ones({1, 2})), StateError, "two inputs");
 }
 
+TEST_CASE("an embedding over several columns sums their rows") {
+  const Model model = Embed({.rows = 3, .out = 1, .column = 1, .columns = 2});
+  model.initialize({.dtype = DType::f64});
+  model.parameter("weight").assign(tensor({{1.0}, {10.0}, {100.0}}));
+  const Tensor ids = tensor({{9, 0, 2, 9}, {9, 1, 1, 9}, {9, -1, 0, 9}});
+  CHECK(values(model.predict(ids)) == Values{101, 20, 1});
+  const auto embed = [&](Tape& tape, std::span<const Var>) {
+    return std::vector{model(tape.input(ids))};
+  };
+  CHECK_THAT(check_gradients(embed, std::vector<Var>{}, model.parameters()), GradientsAgree());
+  CHECK_THROWS_WITH(model.predict(tensor({{0, 0}})),
+                    Catch::Matchers::ContainsSubstring("no column 2"));
+}
+
 TEST_CASE("embedding dropout drops whole columns, in training only") {
   const Model model =
       ready(Embed({.rows = 2, .out = 64, .column = 1, .dropout = 0.5, .init = init::constant(1)}));

@@ -163,6 +163,21 @@ TEST_CASE("the CRF layer keeps to the moves that are allowed") {
              GradientsAgree());
 }
 
+TEST_CASE("a CRF's marginal is the probability of a labelling of that one tag") {
+  const CRF crf =
+      ready(CRF({.allow = [](Index from, Index to) { return to != 2 || from > 0; }}), 3);
+  scramble(crf);
+  const Ragged emissions = batch({3, 0, 2}, 3);
+  const Values marginals = values(crf.marginals(emissions).data());
+  for (Index i = 0; i < std::ssize(marginals); ++i) {
+    std::vector<Index> tags(5, -1);
+    tags[i / 3] = i % 3;
+    Tape tape;
+    const double loss = crf.loss(tape.input(emissions), tensor(tags), Reduction::sum).item();
+    CHECK(marginals[i] == Catch::Approx(std::exp(-loss)).margin(1e-12));
+  }
+}
+
 TEST_CASE("CauchySimilarity compares pairs of rows") {
   const Model similarity = ready(CauchySimilarity(), 2);
   Tape tape;

@@ -137,6 +137,7 @@ TEST_CASE("threads that predict share the remembered words") {
 TEST_CASE("the results of a user's layer are not remembered") {
   struct Scaled final : Layer {
     explicit Scaled(const double* source) : factor(source) {}
+    [[nodiscard]] std::string kind() const override { return "Linear"; }  // whatever its name
     [[nodiscard]] bool is_rowwise() const override { return true; }
     [[nodiscard]] Var forward(const Var& x) const override { return x * *factor; }
     const double* factor;

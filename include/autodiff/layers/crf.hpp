@@ -30,6 +30,9 @@ class CRF : public Model {
 
   /// The int32 tags of each sequence's best path. The emissions need not be on a tape.
   [[nodiscard]] Ragged decode(const Var& emissions) const;
+
+  /// Each tag's probability at each row (N, K), over all paths. The same goes for the emissions.
+  [[nodiscard]] Ragged marginals(const Var& emissions) const;
 };
 
 }  // namespace autodiff

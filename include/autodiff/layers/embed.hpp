@@ -12,7 +12,8 @@ namespace autodiff {
 struct EmbedOptions {
   Index rows = 0;
   Index out = 0;
-  Index column = 0;  ///< Which column of the ids to read.
+  Index column = 0;   ///< Which column of the ids to read,
+  Index columns = 1;  ///< and how many from there on. Their rows are summed, as a bag.
   double dropout = 0;
   Initializer init = init::uniform(-0.1, 0.1);
 };
