@@ -9,6 +9,12 @@
 namespace autodiff {
 namespace {
 
+constexpr std::string_view extra_prefix = "autodiff.extra.";
+
+std::string stored_name_of_extra(std::string_view name) {
+  return std::string(extra_prefix).append(name);
+}
+
 /// A file's tensors, paired by name with a model's parameters.
 struct Match {
   Match(const Model& model, const ModelFile& file, const std::string& prefix) {
@@ -49,7 +55,13 @@ struct Match {
 void save(const Model& model, const std::string& path, const SaveOptions& options) {
   TensorFile contents{.metadata = options.metadata};
   for (const auto& [name, parameter] : model.named_parameters()) {
+    if (name.starts_with(extra_prefix)) {
+      fail<ValueError>("the parameter name {} is reserved", quoted_name(name));
+    }
     contents.tensors.push_back({name, parameter.value().to(Device::cpu())});
+  }
+  for (const auto& [name, tensor] : options.extras) {
+    contents.tensors.push_back({stored_name_of_extra(name), tensor.to(Device::cpu())});
   }
   seal(contents);
   write_safetensors(contents, path);
@@ -58,6 +70,7 @@ void save(const Model& model, const std::string& path, const SaveOptions& option
 ModelFile::ModelFile(const std::string& path)
     : reader_(std::make_shared<detail::SafetensorsReader>(path)), metadata_(unseal(*reader_)) {
   for (const HeaderEntry& entry : reader_->header().entries) {
+    if (entry.name.starts_with(extra_prefix)) continue;
     tensors_.push_back({entry.name, Shape(entry.sizes), detail::dtype_of_entry(entry)});
   }
 }
@@ -70,6 +83,10 @@ Tensor ModelFile::read(std::string_view name) const {
     fail<FileError>("{}: the file has no tensor {}", path(), quoted_name(name));
   }
   return reader_->read(*found->second);
+}
+
+Tensor ModelFile::read_extra(std::string_view name) const {
+  return read(stored_name_of_extra(name));
 }
 
 const std::string& ModelFile::metadata(const std::string& key) const {

@@ -212,6 +212,18 @@ TEST_CASE("a model comes back with its metadata") {
   CHECK_THROWS_AS(save(Linear({.out = 2}), scratch / "b"), StateError);
 }
 
+TEST_CASE("extras are saved beside the parameters, and loading passes over them") {
+  const Scratch scratch;
+  save(linear(1), scratch / "a", {.extras = {{"weight", tensor({7, 8})}}});
+  const ModelFile file(scratch / "a");
+  CHECK(file.read_extra("weight").to_vector<int>() == std::vector{7, 8});
+  CHECK_THROWS_AS(file.read_extra("bias"), FileError);
+  const Model model = linear(0);
+  CHECK(file.tensors().size() == model.parameters().size());
+  load(model, file);
+  CHECK(holds(model, 1));
+}
+
 TEST_CASE("every truncation and every flipped bit of a model file is refused") {
   const Scratch scratch;
   save(linear(1), scratch / "a", {.metadata = {{"k", "v"}}});

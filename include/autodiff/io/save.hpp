@@ -16,6 +16,9 @@ class SafetensorsReader;
 struct SaveOptions {
   /// Whatever is needed to build the model again. Keys that start with "autodiff." are reserved.
   Metadata metadata;
+
+  /// Arrays that are not parameters, such as a vocabulary. `load` passes over them.
+  std::vector<NamedTensor> extras;
 };
 
 /// Writes the parameters under their names, with a format version and a checksum, as
@@ -37,10 +40,15 @@ class ModelFile {
   explicit ModelFile(const std::string& path);
 
   [[nodiscard]] const std::string& path() const;
+
+  /// All but the extras.
   [[nodiscard]] const std::vector<TensorInfo>& tensors() const { return tensors_; }
 
   /// Reads one tensor to the host; throws FileError if the file lacks it.
   [[nodiscard]] Tensor read(std::string_view name) const;
+
+  /// The same for one of the `extras` that it was saved with.
+  [[nodiscard]] Tensor read_extra(std::string_view name) const;
 
   /// Without the reserved keys.
   [[nodiscard]] const Metadata& metadata() const { return metadata_; }
