@@ -11,7 +11,7 @@
 
 #include "autodiff/autodiff.hpp"
 #include "core/loop_probe.hpp"
-#include "tagger/training/corpus.hpp"
+#include "tagger/training/examples.hpp"
 #include "tagger/training/presets.hpp"
 #include "timing.hpp"
 
@@ -57,20 +57,22 @@ class Training {
   Training(const tagger::Preset& preset, const tagger::Corpus& corpus)
       : preset_(preset),
         corpus_(corpus),
-        model_(initialized(build_network(preset.architecture, std::ssize(corpus.tags)))),
-        adam_(model_.parameters(), preset.optimizer()) {}
+        model_({preset.architecture, corpus.tags}),
+        examples_(corpus, model_),
+        adam_(preset.recipe.optimizer(model_.network().parameters(), max_steps)) {}
 
   /// Takes the same batches each time, and returns the mean time of a step.
   double run(ad::Profile* profile = nullptr) {
     ad::Rng rng;
     double seconds = 0;
     steps_ = 0;
-    for (const auto& batch : ad::multibatch(preset_.batch_sentences, {.shuffle = &rng},
+    for (const auto& batch : ad::multibatch(preset_.recipe.batch_sentences, {.shuffle = &rng},
                                             corpus_.words, corpus_.labels)) {
       seconds += bench::seconds_of([&] {
         const auto& [words, labels] = batch;
         ad::Tape tape(ad::Mode::train, rng.split(), {.profile = profile});
-        tape.backward(ad::cross_entropy(model_(tape.input(words)), labels));
+        tape.backward(
+            ad::cross_entropy(model_.network()(tape.input(examples_.ids(words))), labels));
         const double update = bench::seconds_of([&] { adam_.step(); });
         if (profile != nullptr) profile->add({"Adam", 1, 0, update});
       });
@@ -82,15 +84,11 @@ class Training {
   [[nodiscard]] double per_step(double total) const { return total / static_cast<double>(steps_); }
 
  private:
-  static ad::Model initialized(const ad::Model& model) {
-    model.initialize();
-    return model;
-  }
-
   const tagger::Preset& preset_;
   const tagger::Corpus& corpus_;
-  ad::Model model_;
-  ad::Adam adam_;
+  tagger::TaggerModel model_;
+  tagger::Examples examples_;
+  ad::Optimizer adam_;
   Index steps_ = 0;
 };
 
@@ -100,7 +98,7 @@ int main(int argc, char** argv) try {
   if (argc != 3 && argc != 4) {
     throw ad::ValueError("usage: bench-step_profile PRESET FILE.conllu [CORES]");
   }
-  const auto corpus = tagger::Corpus::read(argv[2], tagger::Column::upos);
+  const auto corpus = tagger::Corpus::read(argv[2]);
   Training training(tagger::preset_named(argv[1]), corpus);
   Cores cores(argc == 4 ? std::max(1, std::stoi(argv[3])) : 16);
 

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "autodiff/autodiff.hpp"
+#include "tagger/model/lexicon.hpp"
 #include "tagger/training/corpus.hpp"
 
 namespace ad = autodiff;
@@ -15,7 +16,10 @@ int main(int argc, char** argv) try {
   if (argc != 5 && argc != 6) {
     throw ad::ValueError("usage: bench-user_loop FILE.conllu WIDTH PIECES WINDOW [TIMES_THE_ROWS]");
   }
-  const auto corpus = tagger::Corpus::read(argv[1], tagger::Column::upos);
+  const auto corpus = tagger::Corpus::read(argv[1]);
+  const tagger::Architecture reference;
+  const tagger::Lexicon lexicon{.vocabularies = {4, tagger::Vocabulary()}};
+  const ad::Tensor features = lexicon.encode(reference, corpus.distinct_words());
   const ad::Index width = std::stol(argv[2]);
   const ad::Index pieces = std::stol(argv[3]);
   const ad::Index window = std::stol(argv[4]);
@@ -42,7 +46,7 @@ int main(int argc, char** argv) try {
   for (const auto& [words, labels] :
        ad::multibatch(64, {.shuffle = &rng}, corpus.words, corpus.labels)) {
     ad::Tape tape(ad::Mode::train, rng.split());
-    const ad::Var loss = ad::cross_entropy(model(tape.input(words)), labels);
+    const ad::Var loss = ad::cross_entropy(model(tape.input(ad::take(features, words))), labels);
     tape.backward(loss);
     adam.step();
     last_loss = loss.item();

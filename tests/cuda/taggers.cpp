@@ -1,29 +1,28 @@
 // The bundled tagger's reference networks, trained as the tagger trains them.
 
 #include "cuda/like_host.hpp"
-#include "tagger/model/tagger_model.hpp"
-#include "tagger/training/corpus.hpp"
+#include "tagger/training/examples.hpp"
 #include "tagger/training/presets.hpp"
 
 namespace autodiff::test {
 
 TEST_CASE("a few steps of each reference tagger match the CPU's, with one wait in each") {
   const Device device = tested_device();
-  const auto corpus =
-      tagger::Corpus::read("examples/tagger/sample/dev.conllu", tagger::Column::upos);
+  const auto corpus = tagger::Corpus::read("examples/tagger/sample/dev.conllu");
   const std::string name = GENERATE("reference-cnn", "reference-bilstm", "reference-transformer");
   CAPTURE(name);
   const tagger::Preset& preset = tagger::preset_named(name);
 
   const auto run = [&](Device on, DType dtype, Index steps) {
-    const tagger::TaggerModel tagger(preset.architecture, corpus.tags, tagger::Column::upos,
+    const tagger::TaggerModel tagger({preset.architecture, corpus.tags},
                                      {.device = on, .dtype = dtype});
-    Adam adam(tagger.network().parameters(), preset.optimizer());
+    const tagger::Examples examples(corpus, tagger);
+    Optimizer adam = preset.recipe.optimizer(tagger.network().parameters(), steps);
     Values trace;
     for (const auto& [words, labels] : multibatch(4, {}, corpus.words, corpus.labels)) {
       const auto before = simulator::counters();
       Tape tape(Mode::train, Rng(adam.steps()));
-      const Var scores = tagger.network()(tape.input(words.to(on)));
+      const Var scores = tagger.network()(tape.input(examples.ids(words).to(on)));
       const Var loss = cross_entropy(scores, labels.data().to(on));
       tape.backward(loss);
       trace.push_back(adam.step());
@@ -32,7 +31,7 @@ TEST_CASE("a few steps of each reference tagger match the CPU's, with one wait i
       trace.push_back(loss.item());
       if (adam.steps() < steps) continue;
       const auto averaged = adam.use_averages();
-      const Ragged predicted = tagger.network().predict(words.to(on));
+      const Ragged predicted = tagger.network().predict(examples.ids(words).to(on));
       for (const double score : values(predicted.data())) trace.push_back(score);
       break;
     }

@@ -104,7 +104,7 @@ void conllu(const std::string& input) {
   const tagger::Corpus corpus = audit.read(file_of(input), tagger::Column::upos);
   require(error.empty());
   static_cast<void>(audit.warnings(corpus));
-  static_cast<void>(audit.dev_warnings(corpus, corpus, audit));
+  static_cast<void>(audit.dev_warnings(corpus, corpus.tags, audit));
 }
 
 // An input that starts with '{' is a header, a NUL and the data, so that the header may grow.
@@ -157,8 +157,9 @@ void tagger_model(const std::string& input) {
   static const auto sentences =
       tagger::ConlluReader(tagger::test::lines_of("1\ta\t_\t_\t_\t_\t_\t_\t_\t_\n")).read_all();
   const auto model = tagger::TaggerModel::load(edited(good_tagger(), input));
-  std::string text;
-  sentences[0].append_to(text, model.column(), model.predict(tagger::encode_words(sentences)));
+  tagger::WordBatch batch;
+  batch.add(sentences[0]);
+  require(tagger::fits_in_field(model.predict(batch, {.runners_up = 1}).all.at(0).tag));
 }
 
 void seed_with_edits(const ad::TensorFile& contents, const std::string& folder) {

@@ -23,11 +23,10 @@ TEST_CASE("each encoder learns, and the saved model scores what training reporte
   const auto reports = run(options);
   REQUIRE(reports.size() == 8);
   CHECK(reports.back().loss < reports.front().loss / 2);
-  const Score score =
-      evaluate(TaggerModel::load(options.model_path), Corpus::read(sample_dev, Column::upos));
+  const Score score = score_of(options.model_path, sample_dev);
   CHECK(score.correct == reports.back().dev->correct);
   CHECK(score.accuracy() > 0.6);
-  CHECK(ad::ModelFile(options.model_path).metadata("tagger.weights") == "averaged");
+  CHECK(TaggerModel::load(options.model_path).provenance().at("weights") == "averaged");
 }
 
 TEST_CASE("a seed fixes the file, whatever the threads, the dev data or earlier runs") {
@@ -35,8 +34,7 @@ TEST_CASE("a seed fixes the file, whatever the threads, the dev data or earlier 
   const Workspace space;
   TrainOptions options = space.small(sample_dev, 2);
   options.preset.architecture =
-      preset_named(GENERATE("reference-cnn", "reference-bilstm", "reference-transformer"))
-          .architecture;
+      preset_named(GENERATE("default", "reference-bilstm", "reference-transformer")).architecture;
   const auto model = [&](std::uint64_t seed, int threads) {
     options.seed = seed;
     ad::set_threads(threads);
@@ -66,7 +64,7 @@ TEST_CASE("words without a tag are neither learnt nor scored, and unseen tags ar
   const std::string dev =
       space.write("dev", sentence({{"12 500", "NUM"}, {"_", "NEW"}, {"gap", "_"}}) +
                              sentence({{"cafe\xcc\x81", "NOUN"}}));
-  const Score score = evaluate(tagger, Corpus::read(dev, Column::xpos));
+  const Score score = score_of(options.model_path, dev);
   CHECK(score.words == 3);
   CHECK(score.correct == 2);
 }
@@ -76,12 +74,18 @@ TEST_CASE("a sentence gets the same tags alone and in any batch") {
   run(space.small(sample_train, 1, GENERATE(Encoder::cnn, Encoder::lstm)));
   const TaggerModel tagger = TaggerModel::load(space.path("model"));
   const std::vector<Sentence> sentences = ConlluReader(sample_dev).read_all();
+  const auto tags_of = [&](std::span<const Sentence> some) {
+    WordBatch batch;
+    for (const Sentence& one : some) batch.add(one);
+    Tags tags;
+    for (const Guess& guess : tagger.predict(batch).all) tags.push_back(guess.tag);
+    return tags;
+  };
   Tags one_by_one;
-  for (const Sentence& one : sentences) {
-    for (const auto tag : tagger.predict(encode_words({&one, 1}))) one_by_one.push_back(tag);
-  }
-  CHECK(one_by_one == tagger.predict(encode_words(sentences)));
-  CHECK(tagger.predict(encode_words({})).empty());
+  for (const Sentence& one : sentences)
+    std::ranges::copy(tags_of({&one, 1}), std::back_inserter(one_by_one));
+  CHECK(one_by_one == tags_of(sentences));
+  CHECK(tags_of({}).empty());
 }
 
 TEST_CASE("training refuses data without tags, and leaves no model") {
@@ -97,13 +101,11 @@ TEST_CASE("training refuses data without tags, and leaves no model") {
 TEST_CASE("a model file that does not describe a tagger is refused") {
   const Workspace space;
   const std::string path = space.path("model");
-  const TaggerModel tagger(space.small("", 1).preset.architecture, {"A", "B"}, Column::upos);
-  tagger.save(path, "last");
-  const ad::Metadata good = ad::ModelFile(path).metadata();
+  const TaggerModel tagger({space.small("", 1).preset.architecture, {"A", "B"}});
   const auto load_with = [&](const std::string& key, const std::string& value) {
-    ad::Metadata metadata = good;
-    metadata[key] = value;
-    ad::save(tagger.network(), path, {metadata});
+    ad::SaveOptions contents = tagger.blueprint().for_saving();
+    contents.metadata[key] = value;
+    ad::save(tagger.network(), path, contents);
     return TaggerModel::load(path);
   };
   CHECK_FAILS(load_with("tagger.format", "2"), ad::FileError, "has format '2'");
@@ -115,11 +117,14 @@ TEST_CASE("a model file that does not describe a tagger is refused") {
   CHECK_FAILS(load_with("tagger.column", "lemma"), ad::FileError, "column 'lemma'");
   CHECK_FAILS(load_with("tagger.architecture", "{"), ad::FileError, "architecture is unreadable");
   CHECK_FAILS(
-      load_with("tagger.architecture", to_json({.rows = {1 << 24, 1, 1, 1}, .width = 4096})),
+      load_with("tagger.architecture",
+                to_json({.tables = parse_tables("lower@16777216,form,form,form"), .width = 4096})),
       ad::FileError, "more weights than the file holds");
   CHECK_FAILS(
       load_with("tagger.architecture", to_json({.encoder = Encoder::transformer, .heads = 5})),
       ad::FileError, "heads do not divide");
+  CHECK_FAILS(load_with("tagger.architecture", R"({"new": 1,)" + to_json({}).substr(1)),
+              ad::FileError, "a setting from a newer version");
   ad::save(tagger.network(), path);
   CHECK_FAILS(TaggerModel::load(path), ad::FileError, "not a tagger's model");
 }

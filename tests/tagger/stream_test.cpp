@@ -17,7 +17,8 @@ namespace {
 using autodiff::test::repeats;
 
 TaggerModel tiny_tagger() {
-  return {{.rows = {50, 10, 10, 10}, .width = 8, .depth = 1}, {"A", "B"}, Column::upos};
+  return TaggerModel(
+      {{.tables = parse_tables("lower@50,shape@10"), .width = 8, .depth = 1}, {"A", "B"}});
 }
 
 std::string tagged(const TaggerModel& tagger, LineReader lines, std::size_t batch_sentences = 256) {

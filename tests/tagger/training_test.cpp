@@ -35,8 +35,11 @@ TEST_CASE("a run that is stopped again and again gives the same model and the sa
   const Workspace space;
   TrainOptions options = space.small(sample_dev, 3, GENERATE(Encoder::cnn, Encoder::lstm));
   options.dev_path = sample_dev;
-  options.preset.batch_sentences = 16;
-  const std::vector<EpochReport> reports = run(options);
+  options.preset.recipe = presets().front().recipe;
+  options.preset.recipe.epochs = 3;
+  options.preset.recipe.least_steps = 0;
+  options.preset.recipe.batch_sentences = 16;
+  const std::vector<EpochMetrics> reports = run(options);
   const std::string model = bytes_of(options.model_path);
 
   options.model_path = space.path("resumed");
@@ -45,7 +48,7 @@ TEST_CASE("a run that is stopped again and again gives the same model and the sa
   int steps = 0, stops = 0;
   std::size_t epochs = 0;
   const TrainHooks hooks{.on_epoch =
-                             [&](const EpochReport& report) {
+                             [&](const EpochMetrics& report) {
                                CHECK(report.loss == reports.at(epochs).loss);
                                CHECK(report.dev->correct == reports.at(epochs++).dev->correct);
                              },
@@ -80,11 +83,12 @@ TEST_CASE("resuming with other data or options is refused by name") {
     return space.write("other", std::string(text).replace(text.find(from), from.size(), to));
   };
   refused([](auto& o) { o.seed = 1; }, "--seed was '0' but is now '1'");
-  refused([](auto& o) { o.preset.epochs = 3; }, "--epochs was '2' but is now '3'");
+  refused([](auto& o) { o.preset.recipe.epochs = 3; }, "--epochs was '2' but is now '3'");
   refused([](auto& o) { o.preset.name = "bigru"; }, "--preset was");
-  refused([](auto& o) { o.preset.rate = 0.1; }, "rate was '0.02' but is now '0.1'");
-  refused([](auto& o) { o.preset.batch_sentences = 5; }, "batch size was '64' but is now '5'");
-  refused([](auto& o) { o.preset.architecture.dropout = 0.5; }, "the network's dropout was '0.1'");
+  refused([](auto& o) { o.preset.recipe.rate = 0.1; }, "rate was '0.02' but is now '0.1'");
+  refused([](auto& o) { o.preset.recipe.batch_sentences = 5; },
+          "--batch-size was '64' but is now '5'");
+  refused([](auto& o) { o.preset.architecture.dropout = 0.5; }, "--dropout was '0.1'");
   refused([](auto& o) { o.dev_path = sample_dev; }, "--dev was 'none'");
   refused([&](auto& o) { o.train_path = data_with("\tNOUN\t", "\tVERB\t"); }, "--train was");
   refused([&](auto& o) { o.train_path = data_with("\tthe\t", "\tthy\t"); }, "--train was");
@@ -156,7 +160,7 @@ TEST_CASE("sound data gets no warning") {
 TEST_CASE("tags are limited in number and length, and their accents are composed") {
   const Workspace space;
   const auto read = [&](const std::string& text) {
-    return Corpus::read(space.write("train", text), Column::xpos);
+    return Corpus::read(space.write("train", text), {Column::xpos});
   };
   const Corpus corpus = read(sentence({{"a", "e\u0301"}, {"b", "A"}, {"c", "\u00E9"}}));
   CHECK(corpus.tags == std::vector<std::string>{"A", "\u00E9"});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "io/scratch.hpp"
+#include "tagger/training/evaluate.hpp"
 #include "tagger/training/train.hpp"
 
 namespace tagger::test {
@@ -34,18 +35,28 @@ struct Workspace {
   [[nodiscard]] TrainOptions small(const std::string& data, Index epochs,
                                    Encoder encoder = Encoder::cnn) const {
     const Architecture architecture{
-        .rows = {500, 100, 250, 100}, .width = 16, .encoder = encoder, .depth = 1, .hidden = 8};
+        .tables = parse_tables("lower,prefix1@100,suffix2+suffix3:8,shape:4"),
+        .width = 16,
+        .encoder = encoder,
+        .depth = 1,
+        .hidden = 8};
     return {.train_path = data,
             .model_path = path("model"),
-            .preset = {.architecture = architecture, .epochs = epochs, .rate = 0.02}};
+            .preset = {.architecture = architecture, .recipe = {.epochs = epochs, .rate = 0.02}}};
   }
 
   autodiff::test::Scratch folder;
 };
 
-inline std::vector<EpochReport> run(const TrainOptions& options) {
-  std::vector<EpochReport> reports;
-  train(options, {.on_epoch = [&](const EpochReport& report) { reports.push_back(report); }});
+inline Score score_of(const std::string& model_path, const std::string& data) {
+  const TaggerModel model = TaggerModel::load(model_path);
+  const Corpus corpus = Corpus::read(data, {model.column()});
+  return Evaluation(model, corpus).score();
+}
+
+inline std::vector<EpochMetrics> run(const TrainOptions& options) {
+  std::vector<EpochMetrics> reports;
+  train(options, {.on_epoch = [&](const EpochMetrics& report) { reports.push_back(report); }});
   return reports;
 }
 

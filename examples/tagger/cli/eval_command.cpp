@@ -4,7 +4,7 @@
 
 #include "tagger/cli/command.hpp"
 #include "tagger/cli/device_flags.hpp"
-#include "tagger/scoring/evaluate.hpp"
+#include "tagger/training/evaluate.hpp"
 
 namespace tagger {
 namespace {
@@ -19,7 +19,8 @@ struct EvalCommand : Command {
 
   ExitStatus run() override {
     const TaggerModel tagger = TaggerModel::load(model_path, device.start());
-    const Score score = evaluate(tagger, Corpus::read(path, tagger.column()));
+    const Corpus gold = Corpus::read(path, {tagger.column()});
+    const Score score = Evaluation(tagger, gold).score();
     const std::string_view column = column_name(tagger.column());
     if (json) {
       fmt::print("{{\"words\": {}, \"correct\": {}, \"accuracy\": {:.6f}, \"column\": \"{}\"}}\n",

@@ -4,8 +4,6 @@
 #include <future>
 #include <mutex>
 
-#include "tagger/training/corpus.hpp"
-
 namespace tagger {
 namespace {
 
@@ -44,7 +42,10 @@ class Batches {
       try {
         const auto batch = read_batch(reader_, sentences_, storage, at_end_);
         reading.unlock();
-        const std::vector<std::string_view> tags = tagger_.predict(encode_words(batch));
+        WordBatch words;
+        for (const Sentence& sentence : batch) words.add(sentence);
+        std::vector<std::string_view> tags;
+        for (const Guess& guess : tagger_.predict(words).all) tags.push_back(guess.tag);
         if (!wait_for_turn(number)) return;
         write(batch, tags);
         end_turn(false);

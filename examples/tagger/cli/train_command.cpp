@@ -5,6 +5,8 @@
 
 #include "tagger/cli/command.hpp"
 #include "tagger/cli/device_flags.hpp"
+#include "tagger/cli/input_flags.hpp"
+#include "tagger/cli/preset_flags.hpp"
 #include "tagger/cli/stop_signals.hpp"
 #include "tagger/training/train.hpp"
 
@@ -14,63 +16,109 @@ namespace {
 // Unlike fmt::print, this does not throw: a log that cannot be written must not end a run.
 void say(const std::string& line) { std::fprintf(stderr, "%s\n", line.c_str()); }
 
-void print_start(Position done, const TrainOptions& options) {
+void print_start(Position done, Index epochs, const TrainOptions& options) {
   if (!options.resume) return;
   say(done.epochs == 0 && done.batches == 0
           ? fmt::format("nothing to resume in {}; starting afresh", options.checkpoint_path())
-          : fmt::format("resuming after {} of {} epochs and {} batches", done.epochs,
-                        options.preset.epochs, done.batches));
+          : fmt::format("resuming after {} of {} epochs and {} batches", done.epochs, epochs,
+                        done.batches));
 }
 
-void print_epoch(const EpochReport& report, Index epochs) {
-  const std::string dev =
-      report.dev ? fmt::format("  dev accuracy {:.2f}%", 100 * report.dev->accuracy()) : "";
+void print_epoch(const EpochMetrics& report, Index epochs) {
+  std::string dev;
+  if (const auto& score = report.dev) {
+    dev = fmt::format("  dev accuracy {:.2f}%", 100 * score->accuracy());
+    if (score->unseen_words > 0)
+      dev += fmt::format("  unseen {:.2f}%", 100 * score->unseen_accuracy());
+    if (score->headline_is_f1()) dev += fmt::format("  entity F1 {:.2f}%", 100 * score->headline());
+  }
   say(fmt::format("epoch {}/{}  loss {:.4f}{}  {:.0f} words/s", report.epoch, epochs, report.loss,
                   dev, report.words_per_second));
 }
 
-struct TrainCommand : Command {
+void print_end(Index kept, Index last, Index epochs) {
+  if (last < epochs)
+    say(fmt::format("stopped early after epoch {}: no gain on the dev data", last));
+  if (kept < last) say(fmt::format("saved epoch {}, which had the best dev score", kept));
+}
+
+class TrainCommand final : public Command {
+ public:
   void add_flags(Flags& flags) override {
-    std::vector<std::string> names;
-    for (const Preset& known : presets()) names.emplace_back(known.name);
-    flags.path("--train", options.train_path, "Training data").required();
-    flags.path("--dev", options.dev_path, "Data to score after each epoch");
-    flags.path("--out", options.model_path, "The model to write").required().value_name("MODEL");
-    flags.choice("--preset", preset, names, "The network and how to train it");
-    flags.choice("--column", options.column, {{"upos", Column::upos}, {"xpos", Column::xpos}},
-                 "The tags to learn");
-    flags.whole_number("--epochs", epochs, 1, 1'000'000'000, "Passes over the data")
-        .shown_default("the preset's, 10");
-    flags.whole_number("--seed", options.seed, 0, UINT64_MAX, "Fixes the model, byte for byte");
-    flags.flag("--resume", options.resume, "Continue from MODEL.checkpoint, if it is there");
+    add_file_flags(flags);
+    add_tagged_input_flags(flags, options_.input);
+    add_choice_flags(flags);
+    flags.whole_number("--seed", options_.seed, 0, UINT64_MAX, "Fixes the model, byte for byte");
+    flags.flag("--resume", options_.resume, "Continue from MODEL.checkpoint, if it is there");
     flags.allow_config_file();
-    device.add_to(flags);
+    device_.add_to(flags);
+    add_architecture_flags(flags, options_.preset.architecture, architecture_flag_);
+    add_recipe_flags(flags, options_.preset.recipe);
   }
 
   ExitStatus run() override {
-    options.preset = preset_named(preset);
-    if (epochs) options.preset.epochs = *epochs;
-    options.device = device.start();
+    check_flags();
+    options_.device = device_.start();
+    Index epochs = 0;
     const TrainHooks hooks{
         .on_warning = [](const std::string& warning) { say("warning: " + warning); },
         .on_start =
-            [&](Position done) {
+            [&](Position done, Index planned) {
               catch_stop_signals();
               std::signal(SIGPIPE, SIG_IGN);  // Ctrl-C also ends the `tee` that reads our log
-              print_start(done, options);
+              epochs = planned;
+              print_start(done, epochs, options_);
             },
-        .on_epoch = [&](const EpochReport& report) { print_epoch(report, options.preset.epochs); },
+        .on_epoch = [&](const EpochMetrics& report) { print_epoch(report, epochs); },
+        .on_saved = [&](Index kept, Index last) { print_end(kept, last, epochs); },
         .should_stop = stop_requested};
-    if (train(options, hooks)) return ExitStatus::success;
+    if (train(options_, hooks)) return ExitStatus::success;
     say(fmt::format("stopped; the same command with --resume continues from {}",
-                    options.checkpoint_path()));
+                    options_.checkpoint_path()));
     return ExitStatus::stopped;
   }
 
-  TrainOptions options;
-  std::string preset{presets().front().name};
-  DeviceFlags device;
-  std::optional<Index> epochs;
+ private:
+  void add_file_flags(Flags& flags) {
+    flags.path("--train", options_.train_path, "Training data").required();
+    flags.path("--dev", options_.dev_path, "Data to score after each epoch");
+    flags.path("--out", options_.model_path, "The model to write").required().value_name("MODEL");
+    flags.path("--from", options_.start_path, "A model to train further").value_name("MODEL");
+    flags.path("--vectors", options_.vectors_path, "Word vectors, as word2vec or fastText text");
+    flags.whole_number("--max-vectors", options_.max_vectors, 1, 10'000'000,
+                       "How many of them to use, from the first");
+    flags.path("--metrics", options_.metrics_path, "Where to write each epoch as a line of JSON");
+    flags.path("--curves", options_.curves_path, "Where to draw the learning curves, as SVG");
+  }
+
+  void add_choice_flags(Flags& flags) {
+    std::vector<std::pair<std::string, Preset>> named;
+    for (const Preset& preset : presets()) named.emplace_back(preset.name, preset);
+    flags.choice("--preset", options_.preset, named, "The network and how to train it");
+    std::vector<std::pair<std::string, std::optional<Column>>> columns;
+    for (const Column column : all_columns) columns.emplace_back(column_name(column), column);
+    flags.choice("--column", options_.column, columns, "The tags to learn").shown_default("upos");
+    flags.flag("--crf", options_.crf, "Tag with a CRF; the default for entity tags").negatable();
+  }
+
+  void check_flags() const {
+    if (options_.preset.recipe.patience > 0 && options_.dev_path.empty()) {
+      throw UsageError("--patience needs --dev");
+    }
+    const std::string change = options_.vectors_path.empty() ? architecture_flag_ : "--vectors";
+    if (!options_.start_path.empty() && !change.empty()) {
+      throw UsageError(change + " would change the network, which --from takes from its model");
+    }
+    try {
+      options_.preset.architecture.check();
+    } catch (const autodiff::ValueError& error) {
+      throw UsageError(error.what());
+    }
+  }
+
+  TrainOptions options_;
+  DeviceFlags device_;
+  std::string architecture_flag_;
 };
 
 }  // namespace

@@ -1,13 +1,10 @@
 #include "tagger/model/features.hpp"
 
-#include <unicode/bytestream.h>
-#include <unicode/casemap.h>
-#include <unicode/normalizer2.h>
-#include <unicode/uchar.h>
+#include <fmt/core.h>
 
-#include <algorithm>
-#include <autodiff/core/error.hpp>
+#include <array>
 
+#include "autodiff/core/error.hpp"
 #include "tagger/model/spelling.hpp"
 #include "tagger/model/string_id.hpp"
 #include "tagger/text/utf8.hpp"
@@ -15,48 +12,92 @@
 namespace tagger {
 namespace {
 
-constexpr int suffix_length = 3;
-constexpr int longest_shape_run = 4;
-constexpr std::size_t longest_fast_word = 64;
+using Kind = Feature::Kind;
 
-char ascii_shape_symbol(char c) {
-  if (c >= 'A' && c <= 'Z') return 'X';
-  if (c >= 'a' && c <= 'z') return 'x';
-  return c >= '0' && c <= '9' ? 'd' : c;
+constexpr std::array<std::string_view, 10> kind_names{
+    "form",   "lower",  "shape",        "first-part",   "last-part",
+    "prefix", "suffix", "lower-prefix", "lower-suffix", "ngrams"};
+
+bool has_length(Kind kind) { return kind >= Kind::prefix && kind <= Kind::ngrams; }
+
+const std::vector<Feature>& every_feature() {
+  static const std::vector<Feature> all = [] {
+    std::vector<Feature> features;
+    for (std::size_t i = 0; i < kind_names.size(); ++i) {
+      const auto kind = static_cast<Kind>(i);
+      if (!has_length(kind)) features.push_back({kind});
+      for (int length = 1; has_length(kind) && length <= Feature::max_length; ++length) {
+        features.push_back({kind, length});
+      }
+    }
+    for (std::size_t i = 0; i < spacy_attribute_names.size(); ++i) {
+      features.push_back({Kind::spacy, 0, static_cast<SpacyAttribute>(i)});
+    }
+    return features;
+  }();
+  return all;
 }
 
-// ASCII is in NFC already and has a byte for each code point, so it needs no ICU and no heap.
-WordFeatures short_ascii_features(std::string_view word) {
-  std::array<char, longest_fast_word> lower{};
-  std::array<char, longest_fast_word> shape{};
-  std::size_t shape_size = 0;
-  int run = 0;
-  for (std::size_t i = 0; i < word.size(); ++i) {
-    const char symbol = ascii_shape_symbol(word[i]);
-    lower[i] = symbol == 'X' ? static_cast<char>(word[i] - 'A' + 'a') : word[i];
-    run = i > 0 && symbol == shape[shape_size - 1] ? run + 1 : 1;
-    if (run <= longest_shape_run) shape[shape_size++] = symbol;
+std::string normalized(std::string_view form, Normalization normalization) {
+  if (is_ascii(form)) return std::string(form);
+  if (find_invalid_utf8(form) != std::string_view::npos) {
+    throw autodiff::ValueError("a word is not valid UTF-8");
   }
-  return {string_id({lower.data(), word.size()}), string_id(word.substr(0, 1)),
-          string_id(last_code_points(word, suffix_length)), string_id({shape.data(), shape_size})};
+  return normalization == Normalization::nfc ? to_nfc(form) : std::string(form);
 }
 
 }  // namespace
 
-std::array<std::string, feature_count> feature_strings(std::string_view word) {
-  if (find_invalid_utf8(word) != std::string_view::npos) {
-    throw autodiff::ValueError("a word is not valid UTF-8");
+Feature Feature::named(std::string_view name) {
+  for (const Feature& feature : every_feature()) {
+    if (feature.name() == name) return feature;
   }
-  const std::string normal = to_nfc(word);
-  return {to_lower(normal), std::string(first_code_points(normal, 1)),
-          std::string(last_code_points(normal, suffix_length)), shape_of(normal)};
+  throw autodiff::ValueError(
+      fmt::format("the feature {} is not one that this version knows", in_quotes(name)));
 }
 
-WordFeatures word_features(std::string_view word) {
-  if (word.size() <= longest_fast_word && is_ascii(word)) return short_ascii_features(word);
-  WordFeatures ids{};
-  std::ranges::transform(feature_strings(word), ids.begin(), string_id);
-  return ids;
+std::string Feature::name() const {
+  if (kind == Kind::spacy) return fmt::format("spacy-{}", spacy_name(attribute));
+  const std::string_view stem = kind_names[static_cast<int>(kind)];
+  return has_length(kind) ? fmt::format("{}{}", stem, length) : std::string(stem);
+}
+
+Spelling::Spelling(Word word, Normalization normalization, const IdMap& norms)
+    : form_(normalized(word.form, normalization)),
+      lower_(to_lower(form_)),
+      space_after_(word.space_after),
+      norms_(norms) {}
+
+std::size_t Spelling::write_ids(const Feature& feature, std::span<std::uint64_t> ids) const {
+  if (feature.kind != Kind::ngrams) {
+    ids[0] = id(feature);
+    return 1;
+  }
+  std::size_t count = 0;
+  for (std::string_view rest = lower_; !rest.empty() && count < Feature::max_ngrams;) {
+    const std::string_view run = last_code_points(rest, feature.length);
+    ids[count++] = string_id(run);
+    if (run.size() == rest.size()) break;
+    rest.remove_suffix(last_code_points(rest, 1).size());
+  }
+  return count;
+}
+
+std::uint64_t Spelling::id(const Feature& feature) const {
+  switch (feature.kind) {
+    case Kind::form: return string_id(form_);
+    case Kind::lower: return string_id(lower_);
+    case Kind::shape: return string_id(shape_of(form_));
+    case Kind::first_part: return string_id(first_part(lower_));
+    case Kind::last_part: return string_id(last_part(lower_));
+    case Kind::prefix: return string_id(first_code_points(form_, feature.length));
+    case Kind::suffix: return string_id(last_code_points(form_, feature.length));
+    case Kind::lower_prefix: return string_id(first_code_points(lower_, feature.length));
+    case Kind::lower_suffix: return string_id(last_code_points(lower_, feature.length));
+    case Kind::spacy: return spacy_id(feature.attribute, form_, space_after_, norms_);
+    case Kind::ngrams: break;
+  }
+  throw autodiff::ValueError(fmt::format("the feature {} has several ids", feature.name()));
 }
 
 }  // namespace tagger

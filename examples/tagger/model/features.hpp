@@ -2,24 +2,71 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
+#include "tagger/model/spacy_features.hpp"
+#include "tagger/model/word_batch.hpp"
+
 namespace tagger {
 
-inline constexpr int feature_count = 4;
+enum class Normalization : std::uint8_t { nfc, none };
+inline constexpr std::array<std::string_view, 2> normalization_names{"nfc", "none"};
 
-using WordFeatures = std::array<std::uint64_t, feature_count>;
+/// One thing to know about a word. Model files name their features, so what a name means is fixed
+/// for good.
+struct Feature {
+  enum class Kind : std::uint8_t {
+    form,
+    lower,
+    shape,
+    first_part,  ///< Of the lower-cased form, as is the next.
+    last_part,
+    prefix,  ///< From here to `ngrams`, of `length` code points, or all if there are fewer.
+    suffix,
+    lower_prefix,
+    lower_suffix,
+    ngrams,  ///< The last `max_ngrams` runs in the lower-cased form.
+    spacy,
+  };
+  static constexpr int max_length = 9;
+  static constexpr Index max_ngrams = 10;
 
-/// Valid UTF-8, with its accents composed.
-std::string to_nfc(std::string_view word);
+  /// From a name such as "lower", "suffix3" or "spacy-NORM". Throws ValueError if there is none.
+  static Feature named(std::string_view name);
+  [[nodiscard]] std::string name() const;
 
-/// What the model sees of a word, after NFC normalisation: its lower-cased form, first code point,
-/// last three code points, and shape. In the shape, capitals become X, other letters x and digits
-/// d, and runs are cut to four: "Colours-19" is "Xxxxx-dd". Invalid UTF-8 is a ValueError.
-std::array<std::string, feature_count> feature_strings(std::string_view word);
+  /// The most ids that it gives one word.
+  [[nodiscard]] Index columns() const { return kind == Kind::ngrams ? max_ngrams : 1; }
 
-/// The string_id of each of the feature_strings.
-WordFeatures word_features(std::string_view word);
+  [[nodiscard]] bool is_whole_word() const { return kind == Kind::form || kind == Kind::lower; }
+
+  bool operator==(const Feature&) const = default;
+
+  Kind kind = Kind::form;
+  int length = 0;
+  SpacyAttribute attribute{};
+};
+
+/// A word in the forms that its features share.
+class Spelling {
+ public:
+  /// Throws ValueError if the word is not valid UTF-8. `norms` is for spaCy's NORM.
+  Spelling(Word word, Normalization normalization, const IdMap& norms);
+
+  /// Writes the feature's ids to the start of `ids`, and returns how many they are. An id is the
+  /// `string_id` of some text.
+  std::size_t write_ids(const Feature& feature, std::span<std::uint64_t> ids) const;
+
+  /// The only id of a feature that has one column.
+  [[nodiscard]] std::uint64_t id(const Feature& feature) const;
+
+ private:
+  std::string form_;
+  std::string lower_;
+  bool space_after_;
+  const IdMap& norms_;
+};
 
 }  // namespace tagger

@@ -1,22 +1,42 @@
 #include "tagger/model/network.hpp"
 
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <nlohmann/json.hpp>
-#include <numeric>
-
 #include "autodiff/autodiff.hpp"
+#include "tagger/model/padded.hpp"
 
 namespace tagger {
 namespace {
 
 namespace ad = autodiff;
 
-constexpr std::array<std::string_view, 5> encoder_names{"cnn", "lstm", "gru", "rnn", "transformer"};
+std::vector<ad::Model> build_tables(const Architecture& a, std::span<const Index> rows) {
+  std::vector<ad::Model> tables;
+  Index column = 0;
+  for (const Table& table : a.tables) {
+    const Index count = rows[tables.size()], out = a.width_of(table);
+    if (table.lookup == Table::Lookup::hashed) {
+      tables.push_back(
+          ad::HashEmbed({.rows = count, .out = out, .column = column, .salt = table.salt}));
+    } else {
+      const ad::EmbedOptions learnt{
+          .rows = count, .out = out, .column = column, .columns = table.columns()};
+      ad::EmbedOptions given = learnt;
+      given.init = ad::init::zeros();
+      tables.push_back(ad::Embed(table.lookup == Table::Lookup::pretrained ? given : learnt));
+    }
+    column += table.columns();
+  }
+  return tables;
+}
 
-ad::Model maxout_block(const Architecture& a) {
-  return ad::Maxout({.out = a.width, .pieces = a.pieces, .normalize = true, .dropout = a.dropout});
+ad::Model maxout_block(const Architecture& a, Index pieces) {
+  return ad::Maxout({.out = a.width, .pieces = pieces, .normalize = true, .dropout = a.dropout});
+}
+
+ad::Model build_cnn(const Architecture& a, Index depth) {
+  const ad::Model blocks = ad::repeat(depth, [&] {
+    return ad::residual(ad::chain(ad::Seq2Col({.window = a.window}), maxout_block(a, a.pieces)));
+  });
+  return a.padded ? padded(blocks, a.window * depth) : blocks;
 }
 
 ad::Model build_transformer(const Architecture& a) {
@@ -27,92 +47,71 @@ ad::Model build_transformer(const Architecture& a) {
                    ad::LayerNorm().named("norm"));
 }
 
+ad::Model build_recurrent(const Architecture& a, ad::Cell cell) {
+  const auto stack = [&](Index depth) {
+    const ad::Recurrent layers(cell, {.hidden = a.hidden,
+                                      .depth = depth,
+                                      .bidirectional = true,
+                                      .dropout = a.recurrent_dropout});
+    return a.recurrent_dropout > 0 ? ad::chain(layers, ad::Dropout(a.recurrent_dropout))
+                                   : ad::Model(layers);
+  };
+  if (!a.residual) return stack(a.depth);
+  std::vector<ad::Model> layers{stack(1)};
+  while (std::ssize(layers) < a.depth) layers.push_back(ad::residual(stack(1)));
+  return ad::chain(layers);
+}
+
 ad::Model build_encoder(const Architecture& a) {
-  const ad::RecurrentLayerOptions both_ways{
-      .hidden = a.hidden, .depth = a.depth, .bidirectional = true};
   switch (a.encoder) {
-    case Encoder::lstm: return ad::LSTM(both_ways);
-    case Encoder::gru: return ad::GRU(both_ways);
-    case Encoder::rnn: return ad::RNN(both_ways);
+    case Encoder::lstm: return build_recurrent(a, ad::Cell::lstm);
+    case Encoder::gru: return build_recurrent(a, ad::Cell::gru);
+    case Encoder::rnn: return build_recurrent(a, ad::Cell::rnn_tanh);
     case Encoder::transformer: return build_transformer(a);
     case Encoder::cnn: break;
   }
-  return ad::repeat(a.depth, [&] {
-    return ad::residual(ad::chain(ad::Seq2Col({.window = a.window}), maxout_block(a)));
-  });
+  return build_cnn(a, a.depth);
 }
 
-Index size_within(const nlohmann::json& value, std::string_view name, Index least, Index most) {
-  if (!value.is_number_integer() || value < least || value > most) {
-    throw ad::ValueError(
-        fmt::format("its {} must be a whole number from {} to {}", name, least, most));
-  }
-  return value;
-}
-
-Encoder encoder_named(const std::string& name) {
-  const auto* found = std::find(encoder_names.begin(), encoder_names.end(), name);
-  if (found == encoder_names.end()) {
-    throw ad::ValueError(fmt::format("its encoder '{}' is not one that this version knows", name));
-  }
-  return static_cast<Encoder>(found - encoder_names.begin());
+ad::CRF build_crf(const ad::Tensor& moves, Index tag_count) {
+  if (!moves.defined()) return ad::CRF();
+  return ad::CRF({.allow = [moves, tag_count](Index from, Index to) {
+    return moves.values<bool>()[(from + 1) * (tag_count + 1) + to + 1];
+  }});
 }
 
 }  // namespace
 
-ad::Model build_network(const Architecture& architecture, Index tag_count) {
-  std::vector<ad::Model> tables;
-  tables.reserve(feature_count);
-  for (std::uint32_t column = 0; column < feature_count; ++column) {
-    tables.push_back(ad::HashEmbed({.rows = architecture.rows[column],
-                                    .out = architecture.width,
-                                    .column = column,
-                                    .salt = column}));
+Network::Network(const Architecture& a, std::span<const Index> rows, Index tag_count,
+                 const ad::Tensor& moves, const ad::InitOptions& options)
+    : output(ad::Linear({.out = tag_count, .init = ad::init::zeros()}).named("output")) {
+  const std::vector<ad::Model> tables = build_tables(a, rows);
+  std::vector<ad::Model> parts{ad::concatenate(tables).named("embed"),
+                               maxout_block(a, a.mix_pieces).named("mix")};
+  if (a.convolutions > 0) parts.push_back(build_cnn(a, a.convolutions).named("convolutions"));
+  parts.push_back(build_encoder(a).named("encoder"));
+  body = ad::chain(parts);
+  parts.push_back(output);
+  if (a.crf) parts.push_back(crf.emplace(build_crf(moves, tag_count)).named("crf"));
+  whole = ad::chain(parts);
+  whole.initialize(options);
+  body.initialize(options);
+  for (std::size_t table = 0; table < tables.size(); ++table) {
+    if (a.tables[table].lookup == Table::Lookup::pretrained) tables[table].freeze();
   }
-  return ad::chain(ad::concatenate(tables).named("embed"), maxout_block(architecture).named("mix"),
-                   build_encoder(architecture).named("encoder"),
-                   ad::Linear({.out = tag_count, .init = ad::init::zeros()}).named("output"));
 }
 
-Index least_weights(const Architecture& a) {
-  const Index table_rows = std::accumulate(a.rows.begin(), a.rows.end(), Index{0});
-  Index per_layer = 2 * a.hidden * a.hidden;
-  if (a.encoder == Encoder::cnn) per_layer = a.width * a.pieces * (2 * a.window + 1) * a.width;
+Index least_weights(const Architecture& a, std::span<const Index> rows, Index tag_count) {
+  Index count = tag_count * (a.is_recurrent() ? 2 * a.hidden : a.width);
+  for (std::size_t table = 0; table < rows.size(); ++table) {
+    count += (rows[table] + a.mix_pieces * a.width) * a.width_of(a.tables[table]);
+  }
+  const Index per_block = a.width * a.pieces * (2 * a.window + 1) * a.width;
+  Index per_layer = a.is_recurrent() ? 2 * a.hidden * a.hidden : per_block;
   if (a.encoder == Encoder::transformer) per_layer = (4 * a.width + 2 * a.hidden) * a.width;
-  return (table_rows + a.pieces * feature_count * a.width) * a.width + a.depth * per_layer;
-}
-
-std::string to_json(const Architecture& a) {
-  nlohmann::json json{{"rows", a.rows},     {"width", a.width},
-                      {"pieces", a.pieces}, {"encoder", encoder_names[static_cast<int>(a.encoder)]},
-                      {"depth", a.depth},   {"window", a.window},
-                      {"hidden", a.hidden}, {"dropout", a.dropout}};
-  if (a.encoder == Encoder::transformer) json["heads"] = a.heads;
-  return json.dump();
-}
-
-Architecture architecture_from_json(const std::string& text) {
-  try {
-    const auto json = nlohmann::json::parse(text);
-    const auto size = [&](const char* name, Index least, Index most) {
-      return size_within(json.at(name), name, least, most);
-    };
-    Architecture a{.width = size("width", 1, 4096),
-                   .pieces = size("pieces", 1, 16),
-                   .encoder = encoder_named(json.at("encoder")),
-                   .depth = size("depth", 0, 64),
-                   .window = size("window", 0, 16),
-                   .hidden = size("hidden", 1, 4096),
-                   .dropout = json.at("dropout")};
-    for (std::size_t i = 0; i < a.rows.size(); ++i) {
-      a.rows[i] = size_within(json.at("rows").at(i), "rows", 1, Index{1} << 24);
-    }
-    if (a.encoder == Encoder::transformer) a.heads = size("heads", 1, a.width);
-    if (a.width % a.heads != 0) throw ad::ValueError("its heads do not divide its width");
-    return a;
-  } catch (const nlohmann::json::exception& error) {
-    throw ad::ValueError(fmt::format("its architecture is unreadable: {}", error.what()));
-  }
+  if (a.is_recurrent()) count += 2 * a.hidden * a.width;
+  if (a.crf) count += tag_count * tag_count;
+  return count + a.convolutions * per_block + a.depth * per_layer;
 }
 
 }  // namespace tagger

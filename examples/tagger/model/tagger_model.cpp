@@ -2,123 +2,107 @@
 
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
+#include <algorithm>
+#include <numeric>
 
-#include "autodiff/core/error.hpp"
-#include "autodiff/io/save.hpp"
 #include "autodiff/ops/reduce.hpp"
-#include "tagger/text/utf8.hpp"
-#include "tagger/training/corpus.hpp"
+#include "autodiff/ops/softmax.hpp"
 
 namespace tagger {
 namespace {
 
 namespace ad = autodiff;
 
-// Of the metadata below and of the word features; the library versions the container.
-constexpr std::string_view format_version = "1";
-
-// Parsed JSON takes many times the memory of its text, so both are limited before they are built.
-constexpr std::size_t max_architecture_bytes = 65'536;
-
-std::vector<std::string> tags_from_json(const std::string& text) {
-  using Event = nlohmann::json::parse_event_t;
-  const auto refuse = [] { throw ad::ValueError("its list of tags is unreadable"); };
-  std::size_t count = 0;
-  const auto check = [&](int depth, Event event, const nlohmann::json& value) {
-    if (depth == 0) return true;
-    if (event != Event::value || !value.is_string() || ++count > Corpus::max_tags ||
-        !fits_in_field(value.get_ref<const std::string&>())) {
-      refuse();
-    }
-    return true;
-  };
-  const auto json = nlohmann::json::parse(text, check, false);
-  if (!json.is_array() || json.empty()) refuse();
-  return json;
+Blueprint completed(Blueprint blueprint) {
+  blueprint.architecture.check();
+  blueprint.lexicon.vocabularies.resize(blueprint.architecture.tables.size());
+  return blueprint;
 }
 
-Column column_named(const std::string& name) {
-  for (const Column column : {Column::upos, Column::xpos}) {
-    if (name == column_name(column)) return column;
-  }
-  throw ad::ValueError(
-      fmt::format("its column {} is not one that this version knows", in_quotes(name)));
+/// Puts `best` first in `order`, and after it the likeliest others, up to `count` in all.
+void rank_tags(std::span<const float> probabilities, Index best, std::size_t count,
+               std::vector<Index>& order) {
+  std::iota(order.begin(), order.end(), 0);
+  std::swap(order[0], order[best]);
+  std::partial_sort(
+      order.begin() + 1, order.begin() + static_cast<Index>(count), order.end(),
+      [&](Index a, Index b) {
+        return probabilities[a] != probabilities[b] ? probabilities[a] > probabilities[b] : a < b;
+      });
 }
 
 }  // namespace
 
-TaggerModel::TaggerModel(const Architecture& architecture, std::vector<std::string> tags,
-                         Column column, const ad::InitOptions& options)
-    : architecture_(architecture),
-      tags_(std::move(tags)),
-      column_(column),
+TaggerModel::TaggerModel(Blueprint blueprint, const ad::InitOptions& options)
+    : blueprint_(completed(std::move(blueprint))),
       device_(options.device),
-      network_(build_network(architecture, std::ssize(tags_))) {
-  network_.initialize(options);
-}
+      network_(blueprint_.architecture, blueprint_.lexicon.rows(blueprint_.architecture),
+               std::ssize(blueprint_.tags), blueprint_.moves, options) {}
 
 TaggerModel TaggerModel::load(const std::string& path, ad::Device device) {
   const ad::ModelFile file(path);
-  if (file.metadata().contains("checkpoint.format")) {
-    throw ad::FileError(
-        fmt::format("{}: a checkpoint, not a model; train with --resume to finish its run", path));
-  }
-  if (!file.metadata().contains("tagger.format")) {
-    throw ad::FileError(fmt::format("{}: a safetensors file, but not a tagger's model", path));
-  }
-  if (const std::string& version = file.metadata("tagger.format"); version != format_version) {
-    throw ad::FileError(
-        fmt::format("{}: the model has format {} but this tagger reads {}; upgrade it", path,
-                    in_quotes(version), format_version));
-  }
-  try {
-    const std::string& sizes = file.metadata("tagger.architecture");
-    if (sizes.size() > max_architecture_bytes) throw ad::ValueError("its architecture is too long");
-    const Architecture architecture = architecture_from_json(sizes);
-    Index stored = 0;
-    for (const ad::TensorInfo& tensor : file.tensors()) stored += tensor.shape.size();
-    if (least_weights(architecture) > stored) {
-      throw ad::ValueError("its architecture has more weights than the file holds");
-    }
-    TaggerModel tagger(architecture, tags_from_json(file.metadata("tagger.tags")),
-                       column_named(file.metadata("tagger.column")),
-                       {.device = device, .draw_weights = false});
-    ad::load(tagger.network_, file);
-    return tagger;
-  } catch (const ad::ValueError& error) {
-    throw ad::FileError(fmt::format("{}: {}", path, error.what()));
-  }
+  TaggerModel model(Blueprint::read(file), {.device = device, .draw_weights = false});
+  ad::load(model.network(), file);
+  return model;
 }
 
-void TaggerModel::save(const std::string& path, const std::string& weights) const {
-  ad::save(network_, path,
-           {.metadata = {{"tagger.format", std::string(format_version)},
-                         {"tagger.architecture", to_json(architecture_)},
-                         {"tagger.tags", nlohmann::json(tags_).dump()},
-                         {"tagger.column", std::string(column_name(column_))},
-                         {"tagger.weights", weights}}});
+void TaggerModel::save(const std::string& path, const ad::Metadata& provenance) const {
+  ad::save(network(), path, blueprint_.for_saving(provenance));
+}
+
+Prediction TaggerModel::predict(const WordBatch& batch, const PredictOptions& options) const {
+  return predict({encode(batch.words), ad::Layout(batch.lengths)}, options);
+}
+
+Prediction TaggerModel::predict(const ad::Ragged& ids, const PredictOptions& options) const {
+  const ad::Ragged scores = network().predict(ids.to(device_));
+  const auto& crf = network_.crf;
+  const auto best =
+      (crf ? crf->decode(scores).data() : ad::argmax(scores.data(), -1).value()).to_vector<Index>();
+  Prediction result{.per_word = 1 + std::min(options.runners_up, tags().size() - 1)};
+  result.all.reserve(best.size() * result.per_word);
+  if (!options.probabilities && options.runners_up == 0) {
+    for (const Index label : best) result.all.push_back({tags()[label]});
+    return result;
+  }
+  auto all =
+      (crf ? crf->marginals(scores).data() : ad::softmax(scores.data()).value()).to_vector<float>();
+  for (float& probability : all) probability = probability > 0 ? std::min(probability, 1.0F) : 0;
+  std::vector<Index> order(tags().size());
+  for (std::size_t word = 0; word < best.size(); ++word) {
+    const auto probabilities = std::span(all).subspan(word * order.size(), order.size());
+    rank_tags(probabilities, best[word], result.per_word, order);
+    for (const Index label : std::span(order).first(result.per_word)) {
+      result.all.push_back({tags()[label], probabilities[label]});
+    }
+  }
+  return result;
 }
 
 ad::Metadata TaggerModel::settings() const {
-  ad::Metadata settings{{"the tagger's format", std::string(format_version)}};
-  const auto sizes = nlohmann::json::parse(to_json(architecture_));
-  for (const auto& size : sizes.items()) {
-    const nlohmann::json& value = size.value();
-    settings["the network's " + size.key()] =
-        value.is_string() ? value.get<std::string>() : value.dump();
-  }
-  return settings;
-}
-
-std::vector<std::string_view> TaggerModel::predict(const ad::Ragged& words) const {
-  const ad::Tensor scores = network_.predict(words.to(device_)).data();
-  std::vector<std::string_view> best;
-  best.reserve(scores.shape(0));
-  for (const Index label : ad::argmax(scores, -1).value().to_vector<Index>()) {
-    best.emplace_back(tags_[label]);
-  }
-  return best;
+  const Architecture& a = blueprint_.architecture;
+  ad::Metadata shown{
+      {"features", to_string(a.tables)},
+      {"normalization", std::string(normalization_names[static_cast<int>(a.normalization)])},
+      {"encoder", std::string(encoder_names[static_cast<int>(a.encoder)])}};
+  const auto show = [&](const char* name, auto value, bool applies = true) {
+    if (applies) shown[name] = fmt::format("{}", value);
+  };
+  show("width", a.width);
+  show("mix-pieces", a.mix_pieces);
+  show("depth", a.depth);
+  show("dropout", a.dropout);
+  show("crf", a.crf);
+  show("convolutions", a.convolutions, a.convolutions > 0);
+  const bool has_cnn = a.encoder == Encoder::cnn || a.convolutions > 0;
+  show("pieces", a.pieces, has_cnn);
+  show("window", a.window, has_cnn);
+  show("padded", a.padded, a.padded);
+  show("hidden", a.hidden, a.encoder != Encoder::cnn);
+  show("heads", a.heads, a.encoder == Encoder::transformer);
+  show("residual", a.residual, a.is_recurrent());
+  show("recurrent-dropout", a.recurrent_dropout, a.is_recurrent());
+  return shown;
 }
 
 }  // namespace tagger

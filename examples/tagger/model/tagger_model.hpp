@@ -4,42 +4,71 @@
 #include <string_view>
 #include <vector>
 
-#include "autodiff/io/safetensors.hpp"
-#include "autodiff/layers/model.hpp"
+#include "tagger/model/blueprint.hpp"
 #include "tagger/model/network.hpp"
-#include "tagger/text/sentence.hpp"
+#include "tagger/text/guess.hpp"
 
 namespace tagger {
 
-/// A network with the tags that it chooses among. Any number of threads may predict with one.
+struct PredictOptions {
+  bool probabilities = false;
+  std::size_t runners_up = 0;  ///< Implies probabilities. There are fewer if the tags run out.
+};
+
+/// The guesses for a batch. Their tags are views that last as long as the model.
+struct Prediction {
+  [[nodiscard]] Guesses guesses() const& { return {all, per_word}; }
+  [[nodiscard]] Guesses guesses() const&& = delete;
+
+  std::vector<Guess> all;
+  std::size_t per_word = 1;
+};
+
+/// A blueprint and its network. Any number of threads may predict with one.
 class TaggerModel {
  public:
-  /// An untrained one.
-  TaggerModel(const Architecture& architecture, std::vector<std::string> tags, Column column,
-              const autodiff::InitOptions& options = {});
+  /// An untrained one. Throws ValueError if the architecture is unsound.
+  explicit TaggerModel(Blueprint blueprint, const autodiff::InitOptions& options = {});
 
   /// Throws FileError if the file is not a tagger's model.
   static TaggerModel load(const std::string& path, autodiff::Device device = {});
 
-  /// `weights` says in the file which weights these are: "averaged" or "last".
-  void save(const std::string& path, const std::string& weights) const;
+  /// `provenance` adds to the blueprint's, in the file.
+  void save(const std::string& path, const autodiff::Metadata& provenance = {}) const;
 
-  /// The version of the features and the network's sizes, each under a name fit for messages.
+  [[nodiscard]] Prediction predict(const WordBatch& batch,
+                                   const PredictOptions& options = {}) const;
+
+  /// The same from words that are encoded already.
+  [[nodiscard]] Prediction predict(const autodiff::Ragged& ids,
+                                   const PredictOptions& options = {}) const;
+
+  /// The network's input for these words, on the host.
+  [[nodiscard]] autodiff::Tensor encode(std::span<const Word> words) const {
+    return blueprint_.lexicon.encode(blueprint_.architecture, words);
+  }
+
+  /// Whether the training data had this form.
+  [[nodiscard]] bool has_seen(std::string_view form) const {
+    return blueprint_.lexicon.has_seen(form);
+  }
+  [[nodiscard]] bool knows_its_training_words() const { return blueprint_.lexicon.seen.size() > 0; }
+
+  /// The parts of the architecture that apply to it, each under a name fit for messages.
   [[nodiscard]] autodiff::Metadata settings() const;
 
-  /// The best tag for each row of a batch of word features. The views last as long as the tagger.
-  [[nodiscard]] std::vector<std::string_view> predict(const autodiff::Ragged& words) const;
-
-  [[nodiscard]] const autodiff::Model& network() const { return network_; }
-  [[nodiscard]] const std::vector<std::string>& tags() const { return tags_; }
-  [[nodiscard]] Column column() const { return column_; }
+  [[nodiscard]] const Blueprint& blueprint() const { return blueprint_; }
+  [[nodiscard]] const Network& layers() const { return network_; }
+  [[nodiscard]] const autodiff::Model& network() const { return network_.whole; }
+  [[nodiscard]] const std::vector<std::string>& tags() const { return blueprint_.tags; }
+  [[nodiscard]] Column column() const { return blueprint_.column; }
+  [[nodiscard]] autodiff::Device device() const { return device_; }
+  [[nodiscard]] const autodiff::Metadata& provenance() const { return blueprint_.provenance; }
 
  private:
-  Architecture architecture_;
-  std::vector<std::string> tags_;
-  Column column_;
+  Blueprint blueprint_;
   autodiff::Device device_;
-  autodiff::Model network_;
+  Network network_;
 };
 
 }  // namespace tagger

@@ -1,35 +1,52 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <span>
 #include <string>
 #include <vector>
 
 #include "autodiff/core/ragged.hpp"
-#include "tagger/text/sentence.hpp"
+#include "tagger/model/word_batch.hpp"
+#include "tagger/text/sentence_reader.hpp"
 
 namespace tagger {
 
-/// The features of sentences, as one ragged batch (N, feature_count).
-autodiff::Ragged encode_words(std::span<const Sentence> sentences);
+struct CorpusOptions {
+  Column column = Column::upos;
+  InputOptions input;
+  std::function<void(const Sentence&)> on_sentence;  ///< If given, it sees every one.
+};
 
 /// A tagged file as numbers, which take a fraction of its text's memory.
 struct Corpus {
-  static constexpr std::size_t max_tags = 10'000;
-  static constexpr std::size_t max_tag_bytes = 1'000;
+  /// Words with a rarer annotation than these have none.
+  static constexpr Index max_annotations = 500;
 
   /// Leaves out sentences in which no word has a tag. Throws FileError if that is all of them.
-  /// `on_sentence`, if given, sees every one.
-  static Corpus read(const std::string& path, Column column,
-                     const std::function<void(const Sentence&)>& on_sentence = {});
+  static Corpus read(const std::string& path, const CorpusOptions& options = {});
 
-  autodiff::Ragged words;
+  /// Its `labels` as places in another list, which has all its `tags`.
+  [[nodiscard]] autodiff::Ragged labels_among(const std::vector<std::string>& all_tags) const;
+
+  /// Views of `forms` and `spaces`.
+  [[nodiscard]] std::vector<Word> distinct_words() const;
+
+  autodiff::Ragged words;  ///< Each word's place in the next three.
+  std::vector<std::string> forms;
+  std::vector<bool> spaces;
+  std::vector<Index> counts;
+
   autodiff::Ragged labels;              ///< Each word's place in `tags`; -1 if it has no tag.
   std::vector<std::string> tags;        ///< In NFC, and sorted.
   std::vector<std::int64_t> tag_lines;  ///< Where each of them first stands.
-  std::string name;                     ///< The file's, for messages.
+
+  /// Numbers each word's UPOS, XPOS and FEATS together, or is -1 where they say no more than its
+  /// tag.
+  autodiff::Ragged annotations;
+  Index annotation_count = 0;
+
+  std::string name;  ///< The file's, for messages.
+  InputFormat format = InputFormat::conllu;
 };
 
 }  // namespace tagger

@@ -16,13 +16,6 @@ constexpr std::size_t longest_likely_sentence = 1000;
 // Below this, a share of the words says little.
 constexpr std::int64_t enough_words = 20;
 
-bool is_universal(std::string_view tag) {
-  static constexpr std::array tags{"ADJ",   "ADP",   "ADV", "AUX",  "CCONJ", "DET",
-                                   "INTJ",  "NOUN",  "NUM", "PART", "PRON",  "PROPN",
-                                   "PUNCT", "SCONJ", "SYM", "VERB", "X"};
-  return std::ranges::find(tags, tag) != tags.end();
-}
-
 // U+FFFD, or UTF-8 that was read as Latin-1 or Windows-1252 and encoded again: "Ã©" for "é".
 bool is_garbled(std::string_view form) {
   int previous = 0;
@@ -60,9 +53,16 @@ struct OddTags {
 
 }  // namespace
 
-Corpus DataAudit::read(const std::string& path, Column column) {
+bool is_universal(std::string_view tag) {
+  static constexpr std::array tags{"ADJ",   "ADP",   "ADV", "AUX",  "CCONJ", "DET",
+                                   "INTJ",  "NOUN",  "NUM", "PART", "PRON",  "PROPN",
+                                   "PUNCT", "SCONJ", "SYM", "VERB", "X"};
+  return std::ranges::find(tags, tag) != tags.end();
+}
+
+Corpus DataAudit::read(const std::string& path, Column column, const InputOptions& input) {
   column_ = column;
-  return Corpus::read(path, column, [this](const Sentence& sentence) { note(sentence); });
+  return Corpus::read(path, {column, input, [this](const Sentence& sentence) { note(sentence); }});
 }
 
 void DataAudit::note(const Sentence& sentence) {
@@ -122,13 +122,15 @@ std::vector<std::string> DataAudit::warnings(const Corpus& corpus) const {
     warn(fmt::format("{} different tags for {} words; is the {} column right?", corpus.tags.size(),
                      tagged, column));
   }
-  if (const OddTags odd(corpus, is_universal); column_ == Column::upos && odd.words > 0) {
+  const bool should_be_universal = corpus.format == InputFormat::conllu && column_ == Column::upos;
+  if (const OddTags odd(corpus, is_universal); should_be_universal && odd.words > 0) {
     warn("the upos column has tags that are not among the 17 universal ones: " + odd.list);
   }
   return found;
 }
 
-std::vector<std::string> DataAudit::dev_warnings(const Corpus& dev, const Corpus& train,
+std::vector<std::string> DataAudit::dev_warnings(const Corpus& dev,
+                                                 const std::vector<std::string>& known_tags,
                                                  const DataAudit& train_audit) const {
   std::vector<std::string> found;
   std::unordered_set<std::size_t> trained;
@@ -141,8 +143,8 @@ std::vector<std::string> DataAudit::dev_warnings(const Corpus& dev, const Corpus
                     "will be too high",
                     dev.name, shared, words_));
   }
-  const OddTags unseen(
-      dev, [&](const auto& tag) { return std::ranges::binary_search(train.tags, tag); });
+  const std::unordered_set<std::string> known(known_tags.begin(), known_tags.end());
+  const OddTags unseen(dev, [&](const auto& tag) { return known.contains(tag); });
   if (100 * unseen.words > words_) {
     found.push_back(fmt::format("{}: {} of {} words have tags that the training data lacks: {}",
                                 dev.name, unseen.words, words_, unseen.list));

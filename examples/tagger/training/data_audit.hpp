@@ -9,18 +9,22 @@
 
 namespace tagger {
 
+/// Whether it is one of the 17 UPOS tags of Universal Dependencies.
+bool is_universal(std::string_view tag);
+
 /// Looks for what is legal in training data, but surely a mistake. Warnings read "file: cause", or
 /// "file:line: cause".
 class DataAudit {
  public:
   /// Reads a corpus, and takes notes on the way.
-  Corpus read(const std::string& path, Column column);
+  Corpus read(const std::string& path, Column column, const InputOptions& input = {});
 
   /// About the corpus that `read` returned.
   [[nodiscard]] std::vector<std::string> warnings(const Corpus& corpus) const;
 
   /// About that corpus as the dev data of a run on another.
-  [[nodiscard]] std::vector<std::string> dev_warnings(const Corpus& dev, const Corpus& train,
+  [[nodiscard]] std::vector<std::string> dev_warnings(const Corpus& dev,
+                                                      const std::vector<std::string>& known_tags,
                                                       const DataAudit& train_audit) const;
 
  private:

@@ -8,8 +8,8 @@ namespace tagger {
 
 std::span<const Preset> presets() {
   // The reference presets are the benchmark's workloads, and never change.
-  static constexpr std::array all{
-      Preset{.name = "default", .batch_sentences = 32},
+  static const std::array all{
+      Preset{.name = "default", .recipe = {.batch_sentences = 32}},
       Preset{.name = "reference-cnn"},
       Preset{.name = "reference-bilstm", .architecture = {.encoder = Encoder::lstm, .depth = 2}},
       Preset{.name = "reference-transformer",

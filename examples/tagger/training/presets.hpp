@@ -3,24 +3,18 @@
 #include <span>
 #include <string_view>
 
-#include "autodiff/optim/optimizer.hpp"
-#include "tagger/model/network.hpp"
+#include "tagger/model/architecture.hpp"
+#include "tagger/training/recipe.hpp"
 
 namespace tagger {
 
 /// A network, and how to train it.
 struct Preset {
+  bool operator==(const Preset&) const = default;
+
   std::string_view name;
   Architecture architecture;
-  Index epochs = 10;
-  Index batch_sentences = 64;
-  double rate = 1e-3;
-  double decay = 0.01;
-  double clip = 1;
-
-  [[nodiscard]] autodiff::OptimizerOptions optimizer() const {
-    return {.rate = rate, .decay = decay, .clip = clip, .average = true};
-  }
+  Recipe recipe;
 };
 
 /// The first is the default.

@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "autodiff/io/save.hpp"
+#include "tagger/model/spelling.hpp"
 
 namespace tagger {
 namespace {
@@ -13,25 +15,53 @@ namespace {
 namespace ad = autodiff;
 namespace fs = std::filesystem;
 
+class Checksum {
+ public:
+  void add(std::span<const std::byte> bytes) {
+    if (bytes.empty()) return;  // zlib takes a null pointer as a request to start again
+    sum_ = crc32_z(sum_, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+  }
+  void add(const std::string& text) {
+    add(std::as_bytes(std::span(text.c_str(), text.size() + 1)));
+  }
+
+  [[nodiscard]] std::string text() const { return fmt::format("checksum {:08x}", sum_); }
+
+ private:
+  uLong sum_ = 0;
+};
+
 /// Of what training sees, so that a file may be moved, packed or given other comments meanwhile.
 std::string fingerprint(const Corpus& corpus) {
-  uLong sum = 0;
-  const auto add = [&](std::span<const std::byte> bytes) {
-    sum = crc32_z(sum, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
-  };
-  add(corpus.words.data().bytes());
-  add(corpus.labels.data().bytes());
-  add(std::as_bytes(corpus.words.layout().offsets()));
-  for (const std::string& tag : corpus.tags)
-    add(std::as_bytes(std::span(tag.c_str(), tag.size() + 1)));
-  return fmt::format("{} sentences, {} words, checksum {:08x}", corpus.words.size(),
-                     corpus.words.layout().rows(), sum);
+  Checksum sum;
+  for (const Word& word : corpus.distinct_words()) {
+    sum.add(to_nfc(word.form).append(word.space_after ? " " : ""));
+  }
+  for (const ad::Ragged* numbers : {&corpus.words, &corpus.labels, &corpus.annotations}) {
+    sum.add(numbers->data().bytes());
+  }
+  sum.add(std::as_bytes(corpus.words.layout().offsets()));
+  for (const std::string& tag : corpus.tags) sum.add(tag);
+  return fmt::format("{} sentences, {} words, {}", corpus.words.size(),
+                     corpus.words.layout().rows(), sum.text());
+}
+
+/// Of a model that has its first weights from a file.
+std::string fingerprint(const TaggerModel& model) {
+  Checksum sum;
+  for (const ad::Parameter& parameter : model.network().parameters()) {
+    const ad::Tensor values = parameter.value().to(ad::Device::cpu());
+    sum.add(values.bytes());
+  }
+  for (const Vocabulary& vocabulary : model.blueprint().lexicon.vocabularies) {
+    sum.add(std::as_bytes(vocabulary.ids()));
+  }
+  return sum.text();
 }
 
 bool has_finished(const TrainOptions& options) {
   try {
-    const ad::ModelFile file(options.checkpoint_path());
-    return file.metadata("state.epochs") == file.metadata("setting.--epochs") &&
+    return ad::ModelFile(options.checkpoint_path()).metadata("state.finished") == "1" &&
            fs::exists(options.model_path);
   } catch (const ad::FileError&) {
     return false;
@@ -42,7 +72,7 @@ bool has_finished(const TrainOptions& options) {
 
 void check_destinations(const TrainOptions& options) {
   for (const std::string& output : {options.model_path, options.checkpoint_path()}) {
-    for (const std::string& input : {options.train_path, options.dev_path}) {
+    for (const std::string& input : {options.train_path, options.dev_path, options.vectors_path}) {
       if (std::error_code missing; fs::equivalent(input, output, missing)) {
         throw ad::FileError(fmt::format("{}: training would overwrite its own data", input));
       }
@@ -52,12 +82,13 @@ void check_destinations(const TrainOptions& options) {
 }
 
 void check_room(const TrainOptions& options, const TaggerModel& tagger, const TrainHooks& hooks) {
-  // Weights, two moments and averages; twice while a checkpoint is replaced, unless one is there.
+  // Weights, two moments, averages and the best; twice while a checkpoint is replaced.
   std::error_code error;
-  const int copies = fs::exists(options.checkpoint_path(), error) ? 4 : 8;
+  const int copies = fs::exists(options.checkpoint_path(), error) ? 5 : 10;
   std::uintmax_t needed = 0;
   for (const ad::Parameter& parameter : tagger.network().parameters()) {
-    needed += copies * parameter.value().size() * size_of(parameter.value().dtype());
+    needed += (parameter.frozen() ? 1 : copies) * parameter.value().size() *
+              size_of(parameter.value().dtype());
   }
   const auto free = fs::space(fs::absolute(options.model_path).parent_path(), error).available;
   if (error || free >= needed) return;
@@ -66,17 +97,23 @@ void check_room(const TrainOptions& options, const TaggerModel& tagger, const Tr
                                free / 1'000'000));
 }
 
-ad::Metadata run_settings(const TrainOptions& options, const TaggerModel& tagger,
-                          const Corpus& train, const std::optional<Corpus>& dev) {
-  ad::Metadata settings = tagger.settings();
-  settings.insert({{"--column", std::string(column_name(options.column))},
+ad::Metadata run_settings(const TrainOptions& options, const Recipe& recipe,
+                          const TaggerModel& tagger, const Corpus& train,
+                          const std::optional<Corpus>& dev) {
+  ad::Metadata settings = recipe.settings();
+  for (const auto& [name, value] : tagger.settings()) settings["--" + name] = value;
+  const auto weights_from = [&](const std::string& path) {
+    return path.empty() ? "none" : fingerprint(tagger);
+  };
+  settings.insert({{"the tagger's format", std::string(Blueprint::format_version)},
+                   {"--column", std::string(column_name(tagger.column()))},
                    {"--dev", dev ? fingerprint(*dev) : "none"},
                    {"--device", options.device.is_cpu() ? "cpu" : "cuda"},
-                   {"--epochs", std::to_string(options.preset.epochs)},
+                   {"--from", weights_from(options.start_path)},
                    {"--preset", std::string(options.preset.name)},
                    {"--seed", std::to_string(options.seed)},
                    {"--train", fingerprint(train)},
-                   {"the batch size", std::to_string(options.preset.batch_sentences)}});
+                   {"--vectors", weights_from(options.vectors_path)}});
   return settings;
 }
 

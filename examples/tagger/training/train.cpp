@@ -3,110 +3,46 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
+#include <filesystem>
+#include <sstream>
 
-#include "autodiff/autodiff.hpp"
+#include "autodiff/core/cuda.hpp"
+#include "autodiff/core/runtime.hpp"
+#include "tagger/metrics/metrics_log.hpp"
+#include "tagger/training/best_epoch.hpp"
 #include "tagger/training/data_audit.hpp"
-#include "tagger/training/progress_bar.hpp"
+#include "tagger/training/evaluate.hpp"
 #include "tagger/training/run_files.hpp"
+#include "tagger/training/starting_model.hpp"
+#include "tagger/training/trainer.hpp"
 
 namespace tagger {
 namespace {
 
 namespace ad = autodiff;
 
-struct Data {
+/// What a run reads.
+struct Inputs {
   Corpus train;
   std::optional<Corpus> dev;
+  TaggerModel model;
 };
 
-Data read_data(const TrainOptions& options, const TrainHooks& hooks) {
+Inputs read_inputs(const TrainOptions& options, const TrainHooks& hooks) {
+  std::optional<TaggerModel> earlier;
+  if (!options.start_path.empty()) earlier = TaggerModel::load(options.start_path);
+  const Column column = options.column.value_or(earlier ? earlier->column() : Column::upos);
   DataAudit audit, dev_audit;
-  Data data{audit.read(options.train_path, options.column)};
-  std::ranges::for_each(audit.warnings(data.train), hooks.on_warning);
-  if (options.dev_path.empty()) return data;
-  data.dev = dev_audit.read(options.dev_path, options.column);
-  std::ranges::for_each(dev_audit.dev_warnings(*data.dev, data.train, audit), hooks.on_warning);
-  return data;
+  Corpus train = audit.read(options.train_path, column, options.input);
+  std::ranges::for_each(audit.warnings(train), hooks.on_warning);
+  TaggerModel model = starting_model(options, train, earlier);
+  std::optional<Corpus> dev;
+  if (!options.dev_path.empty()) {
+    dev = dev_audit.read(options.dev_path, model.column(), options.input);
+    std::ranges::for_each(dev_audit.dev_warnings(*dev, model.tags(), audit), hooks.on_warning);
+  }
+  return {std::move(train), std::move(dev), std::move(model)};
 }
-
-class Trainer {
- public:
-  Trainer(const Corpus& corpus, const TaggerModel& tagger, const TrainOptions& options)
-      : corpus_(corpus),
-        network_(tagger.network()),
-        options_(options),
-        adam_(network_.parameters(), options.preset.optimizer()) {}
-
-  /// Everything that changes as the run goes on.
-  void track_in(ad::Checkpoint& checkpoint) {
-    checkpoint.track("model", network_);
-    checkpoint.track("adam", adam_);
-    checkpoint.track("epochs", done_.epochs);
-    checkpoint.track("batches", done_.batches);
-    checkpoint.track("loss", loss_);
-    checkpoint.track("tagged", tagged_);
-  }
-
-  [[nodiscard]] Position done() const { return done_; }
-
-  /// Runs the next epoch, or what is left of it. Returns nothing if it was stopped.
-  std::optional<EpochReport> run_epoch(const std::function<bool()>& should_stop) {
-    // An epoch's order and dropout masks follow from the seed and its number alone.
-    const Index epoch = done_.epochs + 1;
-    ad::Rng rng = ad::Rng(options_.seed).fork(epoch);
-    auto batches = ad::multibatch(options_.preset.batch_sentences, {.shuffle = &rng}, corpus_.words,
-                                  corpus_.labels);
-    batches.seek(0, done_.batches);
-    for (Index skipped = 0; skipped < done_.batches; ++skipped) rng.split();
-
-    const Index all_words = corpus_.words.layout().rows();
-    ProgressBar progress(fmt::format("epoch {}/{}", epoch, options_.preset.epochs), all_words);
-    const Index words_before = all_words * done_.batches / batches.size();  // roughly, for the bar
-    const auto start = std::chrono::steady_clock::now();
-    Index words_done = 0;
-    ad::Var loss = ad::scalar(loss_).to(options_.device);  // reading it would wait for the device
-    for (const auto& [words, labels] : batches) {
-      if (should_stop()) {
-        loss_ = loss.item();
-        return std::nullopt;
-      }
-      const auto gold = labels.data().values<Index>();
-      const auto count = static_cast<double>(
-          std::count_if(gold.begin(), gold.end(), [](Index label) { return label >= 0; }));
-      loss = loss + count * step(words, labels.data(), rng.split());
-      tagged_ += count;
-      ++done_.batches;
-      words_done += words.layout().rows();
-      progress.update(std::min(all_words, words_before + words_done));
-    }
-    loss_ = loss.item();
-    const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-    done_ = {epoch, 0};
-    return EpochReport{epoch, std::exchange(loss_, 0) / std::exchange(tagged_, 0),
-                       static_cast<double>(words_done) / time.count()};
-  }
-
-  ad::AveragesScope use_averages() { return adam_.use_averages(); }
-
- private:
-  ad::Var step(const ad::Ragged& words, const ad::Tensor& labels, ad::Rng rng) {
-    ad::Tape tape(ad::Mode::train, rng);
-    const ad::Var scores = network_(tape.input(words.to(options_.device)));
-    const ad::Var loss = ad::cross_entropy(scores, labels.to(options_.device));
-    tape.backward(loss);
-    adam_.step();
-    return loss.value().to(ad::DType::f64);
-  }
-
-  const Corpus& corpus_;
-  ad::Model network_;
-  const TrainOptions& options_;
-  ad::Adam adam_;
-  Position done_;
-  double loss_ = 0;  // summed over the epoch's tagged words so far
-  double tagged_ = 0;
-};
 
 std::string kernels_of(ad::Device device) {
   if (device.is_cpu()) return ad::instruction_set();
@@ -133,45 +69,124 @@ void save_after_epoch(const ad::Checkpoint& checkpoint, bool is_last, const Trai
   }
 }
 
+ad::Metadata provenance(const TrainOptions& options, const Recipe& recipe, const Corpus& corpus) {
+  std::string flags = fmt::format("--seed {}", options.seed);
+  for (const auto& [flag, value] : recipe.settings()) {
+    const bool is_switch = value == "true" || value == "false";
+    flags += !is_switch        ? fmt::format(" {} {}", flag, value)
+             : value == "true" ? " " + flag
+                               : " --no-" + flag.substr(2);
+  }
+  return {{"trained on", fmt::format("{} sentences, {} words{}", corpus.words.size(),
+                                     corpus.words.layout().rows(),
+                                     options.start_path.empty() ? "" : ", after other data")},
+          {"trained with", flags},
+          {"preset", std::string(options.preset.name)},
+          {"weights", recipe.average ? "averaged" : "last"}};
+}
+
+MetricsOptions metrics_options(const TrainOptions& options, const TrainHooks& hooks) {
+  return {.metrics_path = options.metrics_path,
+          .curves_path = options.curves_path,
+          .title = std::filesystem::path(options.model_path).filename(),
+          .other_files = {options.train_path, options.dev_path, options.vectors_path,
+                          options.start_path, options.model_path, options.checkpoint_path()},
+          .on_warning = hooks.on_warning};
+}
+
+std::vector<EpochMetrics> from_json_lines(const std::string& text) {
+  std::vector<EpochMetrics> epochs;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) epochs.push_back(from_json_line(line));
+  return epochs;
+}
+
+class Run {
+ public:
+  Run(const TrainOptions& options, const TrainHooks& hooks)
+      : options_(options),
+        hooks_(hooks),
+        log_(metrics_options(options, hooks)),
+        inputs_(read_inputs(options, hooks)),
+        recipe_(options.preset.recipe.for_data(inputs_.train.words.size())),
+        trainer_(inputs_.model, inputs_.train, recipe_, options.seed),
+        best_(inputs_.model.network(), inputs_.dev && recipe_.keep_best),
+        checkpoint_(options.checkpoint_path(),
+                    {run_settings(options, recipe_, inputs_.model, inputs_.train, inputs_.dev)}) {
+    if (inputs_.dev) evaluation_.emplace(inputs_.model, *inputs_.dev);
+    checkpoint_.track("kernels", kernels_);
+    checkpoint_.track("finished", finished_);
+    checkpoint_.track("history", history_);
+    trainer_.track_in(checkpoint_);
+    best_.track_in(checkpoint_);
+  }
+
+  bool complete() {
+    if (options_.resume) {
+      if (checkpoint_.restore()) log_.resume(from_json_lines(history_));
+      warn_of_other_kernels(kernels_, options_.device, hooks_);
+    } else {
+      keep_unfinished_checkpoint(options_, hooks_);
+    }
+    check_room(options_, inputs_.model, hooks_);
+    hooks_.on_start(trainer_.done(), recipe_.epochs);
+    while (finished_ == 0 && trainer_.done().epochs < recipe_.epochs) {
+      std::optional<EpochMetrics> report = trainer_.run_epoch(hooks_.should_stop);
+      if (!report) {
+        checkpoint_.save();
+        return false;
+      }
+      end_epoch(*report);
+    }
+    save_model();
+    return true;
+  }
+
+ private:
+  void end_epoch(EpochMetrics& report) {
+    if (evaluation_) {
+      const auto averaged = trainer_.use_averages();
+      report.dev = evaluation_->score();
+      report.best = best_.offer(report.epoch, report.dev->headline());
+    }
+    const bool out_of_patience =
+        evaluation_ && recipe_.patience > 0 && report.epoch - best_.last_gain() >= recipe_.patience;
+    finished_ = out_of_patience || report.epoch == recipe_.epochs ? 1 : 0;
+    history_ += to_json_line(report) + "\n";
+    save_after_epoch(checkpoint_, finished_ != 0, hooks_);
+    log_.add(report);
+    hooks_.on_epoch(report);
+  }
+
+  void save_model() {
+    const auto averaged = trainer_.use_averages();
+    const Index last = trainer_.done().epochs;
+    const Index epoch = best_.restore() ? best_.epoch() : last;
+    ad::Metadata facts = provenance(options_, recipe_, inputs_.train);
+    facts["epoch"] = fmt::format("{} of {}", epoch, last);
+    inputs_.model.save(options_.model_path, facts);
+    hooks_.on_saved(epoch, last);
+  }
+
+  const TrainOptions& options_;
+  const TrainHooks& hooks_;
+  MetricsLog log_;
+  const Inputs inputs_;
+  const Recipe recipe_;
+  Trainer trainer_;
+  std::optional<Evaluation> evaluation_;
+  BestEpoch best_;
+  ad::Checkpoint checkpoint_;
+  std::string kernels_ = kernels_of(options_.device);
+  Index finished_ = 0;
+  std::string history_;  // each epoch's metrics, as JSON lines
+};
+
 }  // namespace
 
 bool train(const TrainOptions& options, const TrainHooks& hooks) {
   check_destinations(options);
-  const Data data = read_data(options, hooks);
-  const TaggerModel tagger(options.preset.architecture, data.train.tags, options.column,
-                           {.device = options.device, .seed = options.seed});
-  Trainer trainer(data.train, tagger, options);
-
-  ad::Checkpoint checkpoint(options.checkpoint_path(),
-                            {.settings = run_settings(options, tagger, data.train, data.dev)});
-  std::string kernels = kernels_of(options.device);
-  checkpoint.track("kernels", kernels);
-  trainer.track_in(checkpoint);
-  if (options.resume) {
-    checkpoint.restore();
-    warn_of_other_kernels(kernels, options.device, hooks);
-  } else {
-    keep_unfinished_checkpoint(options, hooks);
-  }
-  check_room(options, tagger, hooks);
-
-  hooks.on_start(trainer.done());
-  while (trainer.done().epochs < options.preset.epochs) {
-    std::optional<EpochReport> report = trainer.run_epoch(hooks.should_stop);
-    if (!report) {
-      checkpoint.save();
-      return false;
-    }
-    if (data.dev) {
-      const auto averaged = trainer.use_averages();
-      report->dev = evaluate(tagger, *data.dev);
-    }
-    save_after_epoch(checkpoint, report->epoch == options.preset.epochs, hooks);
-    hooks.on_epoch(*report);
-  }
-  const auto averaged = trainer.use_averages();
-  tagger.save(options.model_path, "averaged");
-  return true;
+  return Run(options, hooks).complete();
 }
 
 }  // namespace tagger

@@ -1,0 +1,89 @@
+#include "tagger/cli/preset_flags.hpp"
+
+namespace tagger {
+namespace {
+
+constexpr std::uint64_t very_many = 1'000'000'000;
+
+/// An enum's values, under names that are in their order.
+template <class Choice>
+auto choices(std::span<const std::string_view> names) {
+  std::vector<std::pair<std::string, Choice>> all;
+  for (const std::string_view name : names) all.emplace_back(name, static_cast<Choice>(all.size()));
+  return all;
+}
+
+/// Runs `effect` whenever the flag is set.
+void also(Flag& flag, std::function<void()> effect) {
+  flag.set = [set = flag.set, effect = std::move(effect)](const std::string& text) {
+    set(text);
+    effect();
+  };
+}
+
+}  // namespace
+
+void add_architecture_flags(Flags& flags, Architecture& a, std::string& one_given) {
+  const auto note = [&one_given](Flag& flag) {
+    also(flag, [&one_given, name = flag.name] { one_given = name; });
+  };
+  flags.group("The network (defaults are the default preset's)");
+  note(flags
+           .option(
+               "--features", [&a](const std::string& text) { a.tables = parse_tables(text); },
+               "The embedding tables, as in lower:96,suffix2+suffix3:32,shape@2500")
+           .value_name("LIST"));
+  note(flags.choice("--normalization", a.normalization, choices<Normalization>(normalization_names),
+                    "Of each word's Unicode"));
+  note(flags.whole_number("--width", a.width, 1, Table::max_width, "Of a word's vector"));
+  note(flags.whole_number("--mix-pieces", a.mix_pieces, 1, 16, "Of the Maxout over the tables"));
+  note(flags.choice("--encoder", a.encoder, choices<Encoder>(encoder_names),
+                    "What sees the context"));
+  note(flags.whole_number("--depth", a.depth, 0, 64, "The encoder's layers"));
+  note(
+      flags.whole_number("--convolutions", a.convolutions, 0, 64, "CNN layers before the encoder"));
+  note(flags.whole_number("--window", a.window, 0, 16, "Neighbours on each side, in a CNN layer"));
+  note(flags.whole_number("--pieces", a.pieces, 1, 16, "Of a CNN layer's Maxout"));
+  note(flags.whole_number(
+      "--hidden", a.hidden, 1, Table::max_width,
+      "Units in each direction of a recurrence, or in a transformer's feed-forward"));
+  note(flags.whole_number("--heads", a.heads, 1, Table::max_width, "Of a transformer"));
+  note(flags.flag("--residual", a.residual, "Add each later recurrent layer to its input")
+           .negatable());
+  note(flags.real_number("--dropout", a.dropout, 0, 0.99,
+                         "After the mix, and in a CNN or transformer"));
+  note(flags.real_number("--recurrent-dropout", a.recurrent_dropout, 0, 0.99,
+                         "After each recurrent layer"));
+}
+
+void add_recipe_flags(Flags& flags, Recipe& r) {
+  flags.group("Training (defaults are the default preset's)");
+  also(flags.whole_number("--epochs", r.epochs, 1, very_many,
+                          "Passes over the data; by default, more if it is small"),
+       [&r] { r.least_steps = 0; });
+  flags.whole_number("--batch-size", r.batch_sentences, 1, very_many, "Sentences in a step");
+  also(flags.whole_number("--patience", r.patience, 0, very_many,
+                          "Stop after so many epochs without a better dev score; 0: never"),
+       [&r] { r.keep_best = r.keep_best || r.patience > 0; });
+  flags.flag("--keep-best", r.keep_best, "Save the epoch with the best dev score, not the last")
+      .negatable();
+  flags.choice("--optimizer", r.method, choices<Method>(method_names), "The update rule");
+  flags.real_number("--rate", r.rate, 0, 100, "The learning rate at its peak");
+  flags.choice("--schedule", r.rate_shape, choices<RateShape>(rate_shape_names),
+               "How the rate goes on from there");
+  flags.real_number("--warmup", r.warmup, 0, 1, "The share of the steps in which the rate rises");
+  flags.real_number("--beta1", r.beta1, 0, 0.99999, "Adam's, or SGD's momentum");
+  flags.real_number("--beta2", r.beta2, 0, 0.99999, "Adam's");
+  flags.real_number("--decay", r.decay, 0, 100, "Decoupled weight decay");
+  flags.real_number("--clip", r.clip, 0, 1e9, "The largest norm of a tensor's gradient; 0: any");
+  flags.flag("--average", r.average, "Use a moving average of the weights").negatable();
+  flags.flag("--lazy-rows", r.lazy_rows, "Step only the table rows that a batch uses").negatable();
+  flags.real_number("--label-smoothing", r.label_smoothing, 0, 1, "Unless there is a CRF");
+  flags.real_number("--joint", r.joint, 0, 100,
+                    "The weight of a second loss, on UPOS, XPOS and FEATS together");
+  flags.real_number("--word-dropout", r.word_dropout, 0, 1, "The chance of hiding a word's form");
+  flags.real_number("--rare-dropout", r.rare_dropout, 0, 1000,
+                    "Hide a feature that the data has n times with the chance X / (X + n)");
+}
+
+}  // namespace tagger

@@ -1,0 +1,123 @@
+#include "tagger/model/lexicon.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "autodiff/core/create.hpp"
+#include "tagger/model/spelling.hpp"
+#include "tagger/model/string_id.hpp"
+
+namespace tagger {
+namespace {
+
+/// The ids that the features of a table with a vocabulary give a word, each with its feature's
+/// place and its own column. A feature's place is added to its ids, to part the prefix "in" from
+/// the suffix.
+void for_each_id(const Table& table, const Spelling& word, const auto& visit) {
+  std::array<std::uint64_t, Feature::max_ngrams> ids{};
+  Index column = 0;
+  for (std::size_t place = 0; place < table.features.size(); ++place) {
+    const Feature& feature = table.features[place];
+    const std::size_t count = word.write_ids(feature, ids);
+    for (std::size_t i = 0; i < count; ++i) visit(ids[i] + place, feature, column + i);
+    column += feature.columns();
+  }
+}
+
+void write_columns(const Table& table, const Vocabulary& vocabulary, const Spelling& word,
+                   Index* columns) {
+  switch (table.lookup) {
+    case Table::Lookup::hashed: *columns = static_cast<Index>(word.id(table.features[0])); break;
+    case Table::Lookup::pretrained:
+      for (const Feature& feature : table.features) {
+        if (*columns < 0) *columns = vocabulary.find(word.id(feature));
+      }
+      break;
+    case Table::Lookup::vocabulary:
+      for_each_id(table, word, [&](std::uint64_t id, const Feature&, Index column) {
+        columns[column] = vocabulary.find(id);
+      });
+  }
+}
+
+/// Counts a table's ids over the distinct words of a corpus.
+class Candidates {
+ public:
+  // A piece of a word that stands only once in the data would be that word under another name.
+  void add(std::uint64_t id, Index count, bool is_whole_word) {
+    const Index number = ids_.add(id);
+    counts_.resize(ids_.size());
+    counts_[number] += is_whole_word ? least_count * count : count;
+  }
+
+  void add_commonest_to(Vocabulary& vocabulary) const {
+    std::vector<Index> order(counts_.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, std::greater(), [&](Index number) { return counts_[number]; });
+    for (const Index number : order) {
+      if (counts_[number] < least_count || vocabulary.size() >= Lexicon::max_learnt_rows) break;
+      vocabulary.add(ids_.ids()[number]);
+    }
+  }
+
+ private:
+  static constexpr Index least_count = 2;
+
+  Vocabulary ids_;
+  std::vector<Index> counts_;
+};
+
+}  // namespace
+
+void Lexicon::learn(const Architecture& architecture, std::span<const Word> words,
+                    std::span<const Index> counts) {
+  const std::vector<Table>& tables = architecture.tables;
+  std::vector<Candidates> candidates(tables.size());
+  for (std::size_t word = 0; word < words.size(); ++word) {
+    const Spelling spelling(words[word], architecture.normalization, norms);
+    seen.add(string_id(to_nfc(words[word].form)));
+    for (std::size_t table = 0; table < tables.size(); ++table) {
+      if (tables[table].lookup != Table::Lookup::vocabulary) continue;
+      for_each_id(tables[table], spelling, [&](std::uint64_t id, const Feature& feature, Index) {
+        candidates[table].add(id, counts[word], feature.is_whole_word());
+      });
+    }
+  }
+  vocabularies.resize(tables.size());
+  for (std::size_t table = 0; table < tables.size(); ++table) {
+    candidates[table].add_commonest_to(vocabularies[table]);
+  }
+}
+
+autodiff::Tensor Lexicon::encode(const Architecture& architecture,
+                                 std::span<const Word> words) const {
+  const std::vector<Table>& tables = architecture.tables;
+  Index width = 0;
+  for (const Table& table : tables) width += table.columns();
+  autodiff::Tensor ids = autodiff::full({std::ssize(words), width}, -1, autodiff::DType::i64);
+  const auto writer = ids.write<Index>();
+  Index* columns = writer.data();
+  for (const Word& word : words) {
+    const Spelling spelling(word, architecture.normalization, norms);
+    for (std::size_t table = 0; table < tables.size(); ++table) {
+      write_columns(tables[table], vocabularies[table], spelling, columns);
+      columns += tables[table].columns();
+    }
+  }
+  return ids;
+}
+
+std::vector<Index> Lexicon::rows(const Architecture& architecture) const {
+  std::vector<Index> all;
+  for (const Table& table : architecture.tables) {
+    const Index known = std::max<Index>(vocabularies[all.size()].size(), 1);
+    all.push_back(table.lookup == Table::Lookup::hashed ? table.rows : known);
+  }
+  return all;
+}
+
+bool Lexicon::has_seen(std::string_view form) const {
+  return seen.find(string_id(to_nfc(form))) >= 0;
+}
+
+}  // namespace tagger

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "autodiff/core/dtype.hpp"
+#include "tagger/text/sentence.hpp"
+
+namespace tagger {
+
+using autodiff::Index;
+
+/// All that a model sees of a word. The form is a view of text that something else keeps.
+struct Word {
+  std::string_view form;
+  bool space_after = true;
+};
+
+/// The words of some sentences, end to end.
+struct WordBatch {
+  void add(const Sentence& sentence) {
+    for (std::size_t word = 0; word < sentence.size(); ++word) {
+      words.push_back({sentence.form(word), sentence.space_after(word)});
+    }
+    lengths.push_back(static_cast<Index>(sentence.size()));
+  }
+
+  std::vector<Word> words;
+  std::vector<Index> lengths;
+};
+
+}  // namespace tagger

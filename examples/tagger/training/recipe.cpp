@@ -1,0 +1,66 @@
+#include "tagger/training/recipe.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace tagger {
+
+namespace ad = autodiff;
+
+Recipe Recipe::for_data(Index sentences) const {
+  const Index steps = steps_per_epoch(sentences);
+  Recipe fitted = *this;
+  fitted.epochs = std::max(epochs, std::min((least_steps + steps - 1) / steps, most_added_epochs));
+  return fitted;
+}
+
+ad::Schedule Recipe::rates(Index steps) const {
+  const auto rising = std::min(static_cast<Index>(warmup * static_cast<double>(steps)), steps - 1);
+  switch (rate_shape) {
+    case RateShape::linear: return ad::schedule::warmup_linear(rate, rising, steps);
+    case RateShape::cosine: return ad::schedule::cosine(rate, rising, steps);
+    case RateShape::constant: break;
+  }
+  return rising == 0 ? ad::Schedule(rate) : ad::schedule::cosine(rate, rising, steps, rate);
+}
+
+ad::Optimizer Recipe::optimizer(const std::vector<ad::Parameter>& parameters, Index steps) const {
+  ad::OptimizerOptions options{.rate = rates(steps),
+                               .decay = decay,
+                               .clip = clip,
+                               .average = average,
+                               .lazy_rows = lazy_rows};
+  if (method == Method::sgd) {
+    options.momentum = beta1;
+    return ad::SGD(parameters, options);
+  }
+  options.beta1 = beta1;
+  options.beta2 = beta2;
+  if (method == Method::radam) return ad::RAdam(parameters, options);
+  return ad::Adam(parameters, options);
+}
+
+ad::Metadata Recipe::settings() const {
+  const auto shown = [](auto value) { return fmt::format("{}", value); };
+  return {{"--epochs", shown(epochs)},
+          {"--batch-size", shown(batch_sentences)},
+          {"--patience", shown(patience)},
+          {"--keep-best", shown(keep_best)},
+          {"--optimizer", shown(method_names[static_cast<int>(method)])},
+          {"--rate", shown(rate)},
+          {"--schedule", shown(rate_shape_names[static_cast<int>(rate_shape)])},
+          {"--warmup", shown(warmup)},
+          {"--beta1", shown(beta1)},
+          {"--beta2", shown(beta2)},
+          {"--decay", shown(decay)},
+          {"--clip", shown(clip)},
+          {"--average", shown(average)},
+          {"--lazy-rows", shown(lazy_rows)},
+          {"--label-smoothing", shown(label_smoothing)},
+          {"--joint", shown(joint)},
+          {"--word-dropout", shown(word_dropout)},
+          {"--rare-dropout", shown(rare_dropout)}};
+}
+
+}  // namespace tagger

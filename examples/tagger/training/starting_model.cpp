@@ -1,0 +1,103 @@
+#include "tagger/training/starting_model.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "autodiff/core/create.hpp"
+#include "tagger/scoring/iob.hpp"
+#include "tagger/training/allowed_moves.hpp"
+#include "tagger/training/data_audit.hpp"
+#include "tagger/training/pretrained.hpp"
+
+namespace tagger {
+namespace {
+
+namespace ad = autodiff;
+
+// A CRF's time and memory grow with the square of this.
+constexpr std::size_t max_crf_tags = 1000;
+
+Column column_for(const TrainOptions& options, const Corpus& corpus,
+                  const std::optional<TaggerModel>& earlier) {
+  if (options.column) return *options.column;
+  if (earlier) return earlier->column();
+  if (corpus.format == InputFormat::conllu) return Column::upos;
+  if (are_entity_tags(corpus.tags)) return Column::ner;
+  return std::ranges::all_of(corpus.tags, is_universal) ? Column::upos : Column::xpos;
+}
+
+void add_tags(Blueprint& blueprint, const Corpus& corpus) {
+  const std::set<std::string> known(blueprint.tags.begin(), blueprint.tags.end());
+  for (const std::string& tag : corpus.tags) {
+    if (!known.contains(tag)) blueprint.tags.push_back(tag);
+  }
+}
+
+void check_tag_count(const Blueprint& blueprint, const Corpus& corpus) {
+  const bool crf = blueprint.architecture.crf;
+  const std::size_t most = crf ? max_crf_tags : Blueprint::max_tags;
+  if (blueprint.tags.size() <= most) return;
+  throw ad::FileError(fmt::format("{}: the model would have {} tags, but the limit{} is {}",
+                                  corpus.name, blueprint.tags.size(), crf ? " with a CRF" : "",
+                                  most));
+}
+
+/// Copies a tensor into the leading corner of a parameter that has grown on either of two axes.
+void copy_into(const ad::Parameter& parameter, const ad::Tensor& old) {
+  ad::Tensor values = parameter.value().to(ad::Device::cpu()).clone();
+  const Index rows = old.shape(0), old_width = old.size() / rows;
+  const Index width = values.size() / values.shape(0);
+  const auto from = old.values<float>();
+  {
+    const auto to = values.write<float>();
+    for (Index row = 0; row < rows; ++row) {
+      std::ranges::copy(from.subspan(row * old_width, old_width), to.data() + row * width);
+    }
+  }
+  parameter.assign(values.to(parameter.value().device()));
+}
+
+}  // namespace
+
+TaggerModel starting_model(const TrainOptions& options, const Corpus& corpus,
+                           const std::optional<TaggerModel>& earlier) {
+  Blueprint blueprint = earlier ? earlier->blueprint() : Blueprint{options.preset.architecture};
+  Architecture& architecture = blueprint.architecture;
+  blueprint.column = column_for(options, corpus, earlier);
+  blueprint.provenance.clear();
+  const bool keeps_tags = earlier && earlier->column() == blueprint.column;
+  if (!keeps_tags) blueprint.tags.clear();
+  add_tags(blueprint, corpus);
+  architecture.crf =
+      options.crf.value_or(keeps_tags ? architecture.crf : are_entity_tags(blueprint.tags));
+  check_tag_count(blueprint, corpus);
+  blueprint.moves = architecture.crf ? allowed_moves(blueprint.tags, corpus) : ad::Tensor();
+
+  const bool can_tell_seen_words = !earlier || earlier->knows_its_training_words();
+  blueprint.lexicon.learn(architecture, corpus.distinct_words(), corpus.counts);
+  if (!can_tell_seen_words) blueprint.lexicon.seen = {};
+  ad::Tensor vectors;
+  if (!options.vectors_path.empty()) {
+    vectors = add_pretrained_table(blueprint, options.vectors_path, options.max_vectors);
+  }
+
+  TaggerModel model(std::move(blueprint), {.device = options.device, .seed = options.seed});
+  if (vectors.defined()) {
+    const std::size_t last = model.blueprint().architecture.tables.size() - 1;
+    model.network()
+        .parameter(fmt::format("embed.{}.weight", last))
+        .assign(vectors.to(options.device));
+  }
+  if (!earlier) return model;
+  for (const auto& [name, old] : earlier->network().named_parameters()) {
+    const bool is_crf = name.starts_with("crf.");
+    if ((is_crf || name.starts_with("output.")) && !keeps_tags) continue;
+    if (is_crf && !model.layers().crf) continue;
+    copy_into(model.network().parameter(name), old.value());
+  }
+  return model;
+}
+
+}  // namespace tagger

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "tagger/metrics/epoch_metrics.hpp"
+#include "tagger/text/sentence_reader.hpp"
+#include "tagger/training/presets.hpp"
+
+namespace tagger {
+
+struct TrainOptions {
+  [[nodiscard]] std::string checkpoint_path() const { return model_path + ".checkpoint"; }
+
+  std::string train_path;
+  std::string dev_path;  ///< May be empty, as may every path after the next.
+  std::string model_path;
+  Preset preset = presets().front();
+  InputOptions input;
+
+  /// By default that of the model to start from; else for a column file what its tags look like;
+  /// else UPOS.
+  std::optional<Column> column;
+
+  /// By default, there is a CRF if the tags mark entities.
+  std::optional<bool> crf;
+
+  std::string start_path;  ///< A model to train further. Its architecture replaces the preset's.
+  std::string vectors_path;
+  Index max_vectors = 100'000;
+  std::string metrics_path;
+  std::string curves_path;
+
+  std::uint64_t seed = 0;
+  autodiff::Device device;
+  bool resume = false;  ///< Continue from the checkpoint, if there is one.
+};
+
+/// How much of a run is done.
+struct Position {
+  Index epochs = 0;
+  Index batches = 0;  ///< Of the epoch after those.
+};
+
+/// What a run tells its caller, and asks of it.
+struct TrainHooks {
+  std::function<void(const std::string&)> on_warning = [](const std::string&) {};
+
+  /// After every check, and before the first step, with the number of epochs that are planned.
+  std::function<void(Position, Index)> on_start = [](Position, Index) {};
+
+  /// Once the epoch's checkpoint is on disk.
+  std::function<void(const EpochMetrics&)> on_epoch = [](const EpochMetrics&) {};
+
+  /// Once the model is on disk, with the epoch that its weights are from, and the last that ran.
+  std::function<void(Index, Index)> on_saved = [](Index, Index) {};
+
+  /// Asked before each step.
+  std::function<bool()> should_stop = [] { return false; };
+};
+
+}  // namespace tagger

@@ -1,0 +1,125 @@
+#include "tagger/training/trainer.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "autodiff/autodiff.hpp"
+#include "tagger/training/progress_bar.hpp"
+
+namespace tagger {
+namespace {
+
+namespace ad = autodiff;
+
+ad::Model build_joint_output(const Network& network, Index annotation_count, ad::Device device) {
+  const ad::Model output =
+      ad::chain(ad::Linear({.out = annotation_count, .init = ad::init::zeros()}).named("joint"));
+  output.initialize({.device = device, .input_width = network.body.output_width()});
+  return output;
+}
+
+std::vector<ad::Parameter> trainable(const ad::Model& network, const ad::Model& joint_output) {
+  std::vector<ad::Parameter> all = network.parameters();
+  if (joint_output.defined()) std::ranges::copy(joint_output.parameters(), std::back_inserter(all));
+  std::erase_if(all, [](const ad::Parameter& parameter) { return parameter.frozen(); });
+  return all;
+}
+
+double count_tagged(const ad::Tensor& labels) {
+  return static_cast<double>(
+      std::ranges::count_if(labels.values<Index>(), [](Index label) { return label >= 0; }));
+}
+
+}  // namespace
+
+Trainer::Trainer(const TaggerModel& model, const Corpus& corpus, const Recipe& recipe,
+                 std::uint64_t seed)
+    : network_(model.layers()),
+      corpus_(corpus),
+      recipe_(recipe),
+      steps_(recipe.epochs * recipe.steps_per_epoch(corpus.words.size())),
+      seed_(seed),
+      device_(model.device()),
+      examples_(corpus, model, recipe),
+      labels_(corpus.labels_among(model.tags())),
+      joint_output_(recipe.joint > 0 && corpus.annotation_count > 0
+                        ? build_joint_output(network_, corpus.annotation_count, device_)
+                        : ad::Model()),
+      optimizer_(recipe.optimizer(trainable(network_.whole, joint_output_), steps_)) {}
+
+// The optimizer brings the weights that it changes, and so leaves out pretrained vectors.
+void Trainer::track_in(ad::Checkpoint& checkpoint) {
+  checkpoint.track("optimizer", optimizer_);
+  checkpoint.track("epochs", done_.epochs);
+  checkpoint.track("batches", done_.batches);
+  checkpoint.track("loss", loss_);
+  checkpoint.track("tagged", tagged_);
+}
+
+std::optional<EpochMetrics> Trainer::run_epoch(const std::function<bool()>& should_stop) {
+  // An epoch's order and dropout masks follow from the seed and its number alone.
+  const Index epoch = done_.epochs + 1;
+  ad::Rng rng = ad::Rng(seed_).fork(epoch);
+  auto batches = ad::multibatch(recipe_.batch_sentences, {.shuffle = &rng}, corpus_.words, labels_,
+                                corpus_.annotations);
+  batches.seek(0, done_.batches);
+  for (Index skipped = 0; skipped < done_.batches; ++skipped) rng.split();
+
+  const Index all_words = corpus_.words.layout().rows();
+  ProgressBar progress(fmt::format("epoch {}/{}", epoch, recipe_.epochs), all_words);
+  const Index words_before = all_words * done_.batches / batches.size();  // roughly, for the bar
+  const auto start = std::chrono::steady_clock::now();
+  Index words_done = 0;
+  ad::Var loss = ad::scalar(loss_).to(device_);  // reading it would wait for the device
+  for (const auto& [words, labels, annotations] : batches) {
+    if (should_stop()) {
+      loss_ = loss.item();
+      return std::nullopt;
+    }
+    loss = loss + step({words, labels.data(), annotations.data()}, rng.split());
+    tagged_ += count_tagged(labels.data());
+    ++done_.batches;
+    words_done += words.layout().rows();
+    progress.update(std::min(all_words, words_before + words_done));
+  }
+  loss_ = loss.item();
+  const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+  done_ = {epoch, 0};
+  return EpochMetrics{.epoch = epoch,
+                      .loss = std::exchange(loss_, 0) / std::exchange(tagged_, 0),
+                      .learning_rate = recipe_.rates(steps_)(epoch * batches.size() - 1),
+                      .seconds = time.count(),
+                      .words_per_second = static_cast<double>(words_done) / time.count()};
+}
+
+std::optional<ad::AveragesScope> Trainer::use_averages() {
+  if (!recipe_.average) return std::nullopt;
+  return optimizer_.use_averages();
+}
+
+ad::Var Trainer::step(const Batch& batch, ad::Rng rng) {
+  const ad::Ragged ids = examples_.ids_with_dropout(batch.words, rng.fork("word dropout"));
+  const ad::Tensor labels = batch.labels.to(device_);
+  const double tagged = count_tagged(batch.labels);
+  const ad::CrossEntropyOptions smoothed{.label_smoothing = recipe_.label_smoothing};
+
+  ad::Tape tape(ad::Mode::train, rng);
+  const ad::Var vectors = network_.body(tape.input(ids.to(device_)));
+  const ad::Var scores = network_.output(vectors);
+  const ad::Var loss = network_.crf
+                           ? network_.crf->loss(scores, labels, ad::Reduction::sum) / tagged
+                           : ad::cross_entropy(scores, labels, smoothed);
+  ad::Var total = loss;
+  if (joint_output_.defined()) {
+    const ad::Tensor annotations = batch.annotations.to(device_);
+    total =
+        total + recipe_.joint * ad::cross_entropy(joint_output_(vectors), annotations, smoothed);
+  }
+  tape.backward(total);
+  optimizer_.step();
+  return tagged * ad::Var(loss.value().to(ad::DType::f64));
+}
+
+}  // namespace tagger

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "autodiff/io/checkpoint.hpp"
+#include "tagger/training/examples.hpp"
+#include "tagger/training/train_options.hpp"
+
+namespace tagger {
+
+/// Takes a model through the epochs of a recipe. The model and the corpus must outlive it.
+class Trainer {
+ public:
+  Trainer(const TaggerModel& model, const Corpus& corpus, const Recipe& recipe, std::uint64_t seed);
+
+  /// Everything that changes as the run goes on.
+  void track_in(autodiff::Checkpoint& checkpoint);
+
+  [[nodiscard]] Position done() const { return done_; }
+
+  /// Runs the next epoch, or what is left of it. Returns nothing if it was stopped.
+  std::optional<EpochMetrics> run_epoch(const std::function<bool()>& should_stop);
+
+  /// While the result lives, the model has the weights that are meant for use.
+  [[nodiscard]] std::optional<autodiff::AveragesScope> use_averages();
+
+ private:
+  struct Batch {
+    const autodiff::Ragged& words;
+    const autodiff::Tensor& labels;
+    const autodiff::Tensor& annotations;
+  };
+
+  /// Returns the loss, summed over the tagged words.
+  autodiff::Var step(const Batch& batch, autodiff::Rng rng);
+
+  const Network& network_;
+  const Corpus& corpus_;
+  Recipe recipe_;
+  Index steps_;  // of the whole run
+  std::uint64_t seed_;
+  autodiff::Device device_;
+  Examples examples_;
+  autodiff::Ragged labels_;
+  autodiff::Model joint_output_;  // undefined unless it has annotations to learn
+  autodiff::Optimizer optimizer_;
+
+  Position done_;
+  double loss_ = 0;  // summed over the epoch's tagged words so far
+  double tagged_ = 0;
+};
+
+}  // namespace tagger
