@@ -60,4 +60,11 @@ void Sentence::append_to(std::string& out, Column column,
   out.append(text_, copied).push_back('\n');
 }
 
+std::string_view Sentence::morphology(std::size_t word) const {
+  if (!has_named_columns()) return no_tag;
+  const Field xpos = words_[word].xpos;
+  const std::string_view rest = std::string_view(text_).substr(xpos.offset + xpos.size + 1);
+  return rest.starts_with('\t') ? no_tag : rest.substr(0, rest.find('\t'));
+}
+
 }  // namespace tagger
