@@ -18,6 +18,14 @@ refuses() {
   return 1
 }
 
+# prints TEXT ARGUMENTS...
+prints() {
+  "$tagger" "${@:2}" >"$work/out"
+  grep -qF -- "$1" "$work/out" && return
+  echo "${*:2}: expected '$1', got: $(cat "$work/out")" >&2
+  return 1
+}
+
 word() { printf '%s\t%s\t_\t_\t_\t_\t_\t_\t_\t_\n' "$1" "$2"; }
 
 "$tagger" train --help >"$work/out"
@@ -35,6 +43,42 @@ sed 's/$/\r/' "$sample/dev.conllu" | "$tagger" tag --model "$model" --batch-size
 "$tagger" eval --model "$model" --json "$work/tagged" >"$work/out"
 grep -qE '^\{"words": ([0-9]+), "correct": \1, "accuracy": 1\.0+,' "$work/out"
 "$tagger" tag --model "$model" /dev/null | cmp - /dev/null
+
+# A config file gives the same model as its flags. This one has one tag, so its guesses are known.
+printf 'a\tB-X\nb\tB-X\n' >"$work/one.iob"
+printf 'train = "%s"\r\nepochs = 1 # enough\r\nseed = 4\r\ncrf = false' "$work/one.iob" >"$work/config"
+"$tagger" train --config "$work/config" --out "$work/one" --seed 5 --metrics /dev/stdout \
+  >"$work/out" 2>&1
+grep -q '^{"epoch": 1, "loss": ' "$work/out"
+grep -q '^epoch 1/1' "$work/out"
+"$tagger" train --train "$work/one.iob" --epochs 1 --no-crf --out "$work/same" --seed 5 2>"$work/log"
+cmp "$work/one" "$work/same"
+echo 'epoks = 1' >"$work/config"
+refuses 2 "config:1: unknown name 'epoks'; did you mean 'epochs'?" train --config "$work/config"
+refuses 1 "missing" train --config "$work/missing"
+
+# Enough for several batches: in each copy, 2 of 4 tagged words and 1 of 2 entities are right.
+printf 'a\tB-X\nc\tO\nd\t_\n\nc\tB-X\nb\tI-X\n\n%.0s' {1..1000} >"$work/gold.iob"
+score=(eval --model "$work/one" "$work/gold.iob")
+prints 'ner accuracy 50.00% (2000 of 4000 words)' "${score[@]}" --confusions 1
+grep -qF 'entity F1 33.33%, precision 25.00% (1000 of 4000), recall 50.00%' "$work/out"
+[[ $(tail -1 "$work/out") == "I-X   B-X     1000  'b'" ]]
+prints '"unseen_words": 2000, "unseen_correct": 1000,' "${score[@]}" --json
+(ulimit -f 0 && exec "$tagger" "${score[@]}" 2>&1 >"$work/out") | cat >"$work/log" && exit 1
+grep -q '<stdout>: cannot write' "$work/log"
+refuses 1 "has no sentences" eval --model "$model" -
+word 1 a >"$work/untagged"
+refuses 1 "no word has a tag in the upos column" eval --model "$model" "$work/untagged"
+refuses 1 "in the ner column, only in the upos column" eval --model "$work/one" "$sample/dev.conllu"
+printf 'a\tO\nb\t%01001d\n' 0 >"$work/gold.iob"
+refuses 1 "gold.iob:2: a tag is longer than the limit" "${score[@]}"
+printf 'a\tT%s\n' {0..10000} >"$work/gold.iob"
+refuses 1 "gold.iob:10001: more than 10000 different tags" "${score[@]}"
+
+prints "Architecture" info "$model"
+prints "\"bytes\": $(wc -c <"$work/one"), \"tags\": [\"B-X\"]," info --json --model "$work/one"
+refuses 1 "a checkpoint, not a model" info "$model.checkpoint"
+refuses 2 "one model is required" info
 
 # With a batch of one, the answer comes while the input is still open.
 coproc server { "$tagger" tag --model "$model" --batch-size 1 -; }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string_view>
 
 #include "tagger/cli/flags.hpp"
 
@@ -20,9 +21,13 @@ class Command {
   virtual ExitStatus run() = 0;
 };
 
+/// Writes to stdout and flushes it. Throws FileError if that fails.
+void print_result(std::string_view text);
+
 // Each is in the file of its name.
 std::unique_ptr<Command> train_command();
 std::unique_ptr<Command> tag_command();
 std::unique_ptr<Command> eval_command();
+std::unique_ptr<Command> info_command();
 
 }  // namespace tagger

@@ -1,41 +1,35 @@
-#include <fmt/core.h>
-
-#include <cstdio>
-
 #include "tagger/cli/command.hpp"
 #include "tagger/cli/device_flags.hpp"
-#include "tagger/training/evaluate.hpp"
+#include "tagger/cli/input_flags.hpp"
+#include "tagger/model/tagger_model.hpp"
+#include "tagger/scoring/scorecard_report.hpp"
 
 namespace tagger {
 namespace {
 
-struct EvalCommand : Command {
+struct EvalCommand final : Command {
   void add_flags(Flags& flags) override {
     flags.path("--model", model_path, "A trained model").required().value_name("MODEL");
     flags.flag("--json", json, "Print one JSON object");
+    flags.whole_number("--confusions", confusions, 0, 1'000'000'000,
+                       "How many of the commonest confusions to list");
+    add_tagged_input_flags(flags, input);
     device.add_to(flags);
-    flags.path("FILE", path, "CoNLL-U with gold tags; - reads stdin").required();
+    flags.path("FILE", path, "CoNLL-U or columns, with gold tags; - reads stdin").required();
   }
 
   ExitStatus run() override {
-    const TaggerModel tagger = TaggerModel::load(model_path, device.start());
-    const Corpus gold = Corpus::read(path, {tagger.column()});
-    const Score score = Evaluation(tagger, gold).score();
-    const std::string_view column = column_name(tagger.column());
-    if (json) {
-      fmt::print("{{\"words\": {}, \"correct\": {}, \"accuracy\": {:.6f}, \"column\": \"{}\"}}\n",
-                 score.words, score.correct, score.accuracy(), column);
-    } else {
-      fmt::print("{} accuracy {:.2f}% ({} of {} words)\n", column, 100 * score.accuracy(),
-                 score.correct, score.words);
-    }
-    if (std::fflush(stdout) != 0) throw autodiff::FileError("<stdout>: cannot write");
+    const TaggerModel model = TaggerModel::load(model_path, device.start());
+    const Scorecard card = score_file(model, *open_sentences(path, input), confusions);
+    print_result(json ? json_report(card) : text_report(card));
     return ExitStatus::success;
   }
 
   std::string model_path;
-  DeviceFlags device;
   std::string path;
+  InputOptions input;
+  DeviceFlags device;
+  std::size_t confusions = 10;
   bool json = false;
 };
 

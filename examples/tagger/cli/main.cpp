@@ -10,7 +10,8 @@ ExitStatus run(int argc, char** argv) {
   const NamedCommand commands[] = {
       {"train", "Train a model on a CoNLL-U file", train_command()},
       {"tag", "Write CoNLL-U to stdout with the model's column filled in", tag_command()},
-      {"eval", "Score a model on a tagged CoNLL-U file", eval_command()},
+      {"eval", "Score a model on a tagged file", eval_command()},
+      {"info", "Describe a model", info_command()},
   };
   Command* const chosen = parse_command_line(
       "Trains and runs part-of-speech taggers on CoNLL-U files.", commands, argc, argv);

@@ -9,7 +9,6 @@
 #include <string_view>
 
 namespace tagger {
-inline namespace scoring {
 
 /// How the things that were guessed overlap the gold ones. A share of nothing is 0, here and below.
 struct Matches {
@@ -73,5 +72,4 @@ class Scorer {
   MatchesByName entity_types_;
 };
 
-}  // namespace scoring
 }  // namespace tagger

@@ -1,0 +1,91 @@
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "tagger/cli/command.hpp"
+#include "tagger/model/tagger_model.hpp"
+#include "tagger/report/json.hpp"
+#include "tagger/report/printable.hpp"
+#include "tagger/report/text_table.hpp"
+
+namespace tagger {
+namespace {
+
+std::int64_t count_weights(const TaggerModel& model) {
+  std::int64_t weights = 0;
+  for (const auto& parameter : model.network().parameters()) weights += parameter.value().size();
+  return weights;
+}
+
+std::string tags_section(const std::vector<std::string>& tags) {
+  constexpr std::size_t page_width = 80;
+  std::string text = "\nTags\n ";
+  for (std::size_t used = 1; const std::string& tag : tags) {
+    const std::string shown = ' ' + printable(tag);
+    if (used > 1 && used + display_width(shown) > page_width) {
+      text += "\n ";
+      used = 1;
+    }
+    text += shown;
+    used += display_width(shown);
+  }
+  return text + '\n';
+}
+
+std::string section(std::string_view title, const autodiff::Metadata& values) {
+  if (values.empty()) return {};
+  TextTable table({Align::left, Align::left});
+  for (const auto& [name, value] : values) table.add_row({"  " + shortened(name, 80), value});
+  return fmt::format("\n{}\n{}", title, table.text());
+}
+
+std::string as_text(const TaggerModel& model, std::int64_t bytes) {
+  return fmt::format("A model of {} {} tags, with {} weights in {:.1f} MB (format {})\n",
+                     model.tags().size(), column_name(model.column()), count_weights(model),
+                     static_cast<double>(bytes) / 1e6, Blueprint::format_version) +
+         tags_section(model.tags()) + section("Architecture", model.settings()) +
+         section("Provenance", model.provenance()) + '\n' + autodiff::summary(model.network());
+}
+
+std::string as_json(const TaggerModel& model, std::int64_t bytes) {
+  JsonObject object;
+  object.add("format", Blueprint::format_version)
+      .add("column", column_name(model.column()))
+      .add("weights", count_weights(model))
+      .add("bytes", bytes)
+      .add("tags", model.tags())
+      .add("architecture", model.settings())
+      .add("provenance", model.provenance())
+      .add("layers", autodiff::summary(model.network()));
+  return object.text() + '\n';
+}
+
+struct InfoCommand final : Command {
+  void add_flags(Flags& flags) override {
+    flags.path("MODEL", path, "A trained model");
+    flags.path("--model", flagged_path, "The same, as the other commands take it")
+        .value_name("MODEL");
+    flags.flag("--json", json, "Print one JSON object");
+  }
+
+  ExitStatus run() override {
+    if (path.empty() == flagged_path.empty()) {
+      throw UsageError("one model is required, as MODEL or as --model MODEL");
+    }
+    if (path.empty()) path = flagged_path;
+    const TaggerModel model = TaggerModel::load(path);
+    const auto bytes = static_cast<std::int64_t>(std::filesystem::file_size(path));
+    print_result(json ? as_json(model, bytes) : as_text(model, bytes));
+    return ExitStatus::success;
+  }
+
+  std::string path;
+  std::string flagged_path;
+  bool json = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> info_command() { return std::make_unique<InfoCommand>(); }
+
+}  // namespace tagger
