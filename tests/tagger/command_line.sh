@@ -120,6 +120,8 @@ refuses 1 "not a device" train --train "$sample/dev.conllu" --out "$model" --dev
 
 refuses 1 "broken.conllu:2:" tag --model "$model" "$work/broken.conllu"
 refuses 1 "dev.conllu" eval --model "$sample/dev.conllu" "$sample/dev.conllu"
+refuses 1 "is not a spaCy pipeline" import-spacy "$sample" --out "$work/imported"
+[[ ! -e $work/imported ]]
 refuses 2 "--preset" train --train a --out b --preset huge
 refuses 2 "--epochs" train --train a --out b --epochs 0
 refuses 2 "--seed" train --train a --out b --seed -1

@@ -29,5 +29,6 @@ std::unique_ptr<Command> train_command();
 std::unique_ptr<Command> tag_command();
 std::unique_ptr<Command> eval_command();
 std::unique_ptr<Command> info_command();
+std::unique_ptr<Command> import_spacy_command();
 
 }  // namespace tagger

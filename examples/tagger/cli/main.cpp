@@ -12,6 +12,7 @@ ExitStatus run(int argc, char** argv) {
       {"tag", "Write CoNLL-U to stdout with the model's column filled in", tag_command()},
       {"eval", "Score a model on a tagged file", eval_command()},
       {"info", "Describe a model", info_command()},
+      {"import-spacy", "Turn a spaCy pipeline's tagger into a model", import_spacy_command()},
   };
   Command* const chosen = parse_command_line(
       "Trains and runs part-of-speech taggers on CoNLL-U files.", commands, argc, argv);
