@@ -15,14 +15,18 @@ require_peers() {
   have_peers || die "PyTorch and Thinc are not in $peers; run: ./dev bench --install-peers"
 }
 
+# create_environment FOLDER [OPTIONS OF micromamba create] PACKAGE...
+create_environment() {
+  have micromamba || die "this installs with micromamba, which is not on the PATH;" \
+    "see https://mamba.readthedocs.io"
+  micromamba create --yes --prefix "$1" --override-channels --channel conda-forge "${@:2}"
+}
+
 install_peers() {
   if have_peers; then
     say "The peers are already in $peers"
     return
   fi
-  have micromamba || die "the peers are installed with micromamba, which is not on the PATH;" \
-    "see https://mamba.readthedocs.io"
   say "Installing in $peers: ${peer_packages[*]}"
-  micromamba create --yes --prefix "$peers" --override-channels --channel conda-forge \
-    "${peer_packages[@]}"
+  create_environment "$peers" "${peer_packages[@]}"
 }
