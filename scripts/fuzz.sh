@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Fuzzes the parsers with libFuzzer, under ASan and UBSan.
 
-fuzz_targets=(conllu safetensors npy checkpoint tagger-model)
+fuzz_targets=(conllu columns text raw vectors config safetensors npy checkpoint tagger-model)
 fuzz_folder=build-fuzz
 
 # Clang compiles the parsers and the allocator. The rest comes from an ordinary build.
@@ -9,15 +9,16 @@ build_fuzzer() {
   require_packages clang libclang-rt-dev
   local sanitizers=address,undefined objects=$fuzz_folder/instrumented
   local sources=(
-    tests/fuzz/targets.cpp src/io/*.cpp src/core/{allocator,shape,storage}.cpp src/optim/{average,step}.cpp
-    examples/tagger/{byte_source,conllu_reader,corpus,data_audit,decode_text,features}.cpp
-    examples/tagger/{line_reader,network,sentence,string_id,tagger,utf8}.cpp
+    tests/fuzz/*.cpp src/io/*.cpp src/core/{allocator,shape,storage}.cpp src/optim/{average,step}.cpp
+    examples/tagger/{model,text}/*.cpp examples/tagger/cli/config_file.cpp
+    examples/tagger/training/{corpus,data_audit}.cpp
   )
   build fuzz --target autodiff_tagger
   say "Building the fuzzer"
-  mkdir -p "$objects"/{tests/fuzz,src/{io,core,optim},examples/tagger}
+  dirname "${sources[@]/#/$objects/}" | xargs mkdir -p
   printf '%s\n' "${sources[@]}" | xargs -P "$(job_count)" -I {} \
-    ccache clang++ -std=c++20 -O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS -Iinclude -Isrc -Iexamples -Itests \
+    ccache clang++ -std=c++20 -O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS \
+    -Iinclude -Isrc -Iexamples -Iexamples/tagger/include -Itests \
     -fsanitize="fuzzer-no-link,$sanitizers" -fno-sanitize-recover=all -c {} -o "$objects/{}.o"
   sources=("${sources[@]/#/$objects/}")
   # Where the libraries define something again, the first definition wins: the instrumented one.
@@ -35,6 +36,21 @@ seed_fuzzer() {
       printf '%s\t%s\t_\tX\tX\t_\t_\t_\t_\t_\r\n' 1-2 ab 1 é 1.1 c 2 猫 >"$2/seed-nodes"
       gzip <"$2/seed-nodes" >"$2/seed-gzip"
       iconv -f UTF-8 -t UTF-16 <"$2/seed-nodes" >"$2/seed-utf16"
+      ;;
+    columns)
+      printf '# sent_id = 1\n1\tin\tO\t-\n2\tRome\tB-LOC\t-\n\n1\t#\t_\t-\n' >"$2/seed-ids"
+      printf '%s\n' '-DOCSTART- -X- O' '' 'EU NNP B-ORG' '# # O' >"$2/seed-spaces"
+      printf 'a\tX\t0.9000\tY\t0.1000\n#b\t\t0.5000\tY\t0.1000\n' >"$2/seed-ranked"
+      ;;
+    text | raw)
+      printf '%s\n' 'See (http://a.b/c_(d)), a@b.org... "#Go!"' $'12\xC2\xA0500' '' '猫が好き。ไทย' >"$2/seed"
+      ;;
+    vectors)
+      printf '2 2\nthe 0.5 -1e2 \n. . . 1 2\n' >"$2/seed"
+      tail -n 2 "$2/seed" >"$2/seed-bare"
+      ;;
+    config)
+      printf '%s\n' '# a comment' 'epochs = 3  # few' 'learning_rate = "a\"b"' "out = 'c'" >"$2/seed"
       ;;
     safetensors)
       cp tests/io/format-1/model.safetensors "$2/seed"

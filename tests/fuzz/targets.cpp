@@ -8,6 +8,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "fuzz/targets.hpp"
 #include "io/header.hpp"
 #include "io/scratch.hpp"
 #include "io/small_run.hpp"
@@ -21,9 +22,7 @@ namespace {
 
 namespace ad = autodiff;
 
-void require(bool promise) {
-  if (!promise) std::abort();
-}
+using namespace fuzz;
 
 /// The path of a file in memory with these bytes, which the next call replaces.
 std::string file_of(std::string_view bytes) {
@@ -80,29 +79,11 @@ ad::TensorFile unsealed(const std::string& path) {
   return contents;
 }
 
-/// The sentences written back with one tag for all words, and then the error if there was one.
-std::pair<std::string, std::string> retagged(const std::string& bytes, std::size_t piece) {
-  tagger::ConlluReader reader(tagger::test::lines_of(bytes, {.piece = piece}));
-  std::string text;
-  try {
-    for (tagger::Sentence sentence; reader.read(sentence);) {
-      sentence.append_to(text, tagger::Column::upos,
-                         std::vector<std::string_view>(sentence.size(), "X"));
-    }
-  } catch (const ad::FileError& error) {
-    return {text, error.what()};
-  }
-  return {text, ""};
-}
-
 void conllu(const std::string& input) {
-  const auto [text, error] = retagged(input, std::string::npos);
-  const auto [slow_text, slow_error] = retagged(input, 1 + input.size() % 61);
-  require(slow_text == text && slow_error.empty() == error.empty());
-  require(retagged("\xEF\xBB\xBF" + text, std::string::npos) == std::pair(text, std::string()));
+  const bool is_sound = retags_as_conllu(input);
   tagger::DataAudit audit;
   const tagger::Corpus corpus = audit.read(file_of(input), tagger::Column::upos);
-  require(error.empty());
+  require(is_sound);
   static_cast<void>(audit.warnings(corpus));
   static_cast<void>(audit.dev_warnings(corpus, corpus.tags, audit));
 }
@@ -183,12 +164,14 @@ void (*target)(const std::string&) = nullptr;
 extern "C" int LLVMFuzzerInitialize(const int* argc, char*** argv) {
   const char* chosen = std::getenv("AUTODIFF_FUZZ_TARGET");
   const std::string name = chosen != nullptr ? chosen : "";
-  target = std::map<std::string, decltype(target)>{{"conllu", conllu},
-                                                   {"safetensors", safetensors},
-                                                   {"npy", npy},
-                                                   {"checkpoint", checkpoint},
-                                                   {"tagger-model", tagger_model}}
-               .at(name);
+  target =
+      std::map<std::string, decltype(target)>{
+          {"conllu", conllu},           {"columns", columns},
+          {"text", tokenized_text},     {"raw", raw_text},
+          {"vectors", word_vectors},    {"config", config_file},
+          {"safetensors", safetensors}, {"npy", npy},
+          {"checkpoint", checkpoint},   {"tagger-model", tagger_model}}
+          .at(name);
   ad::set_threads(1);
   const std::string folder = (*argv)[*argc - 1];
   if (!std::filesystem::is_directory(folder)) return 0;

@@ -80,6 +80,20 @@ prints "\"bytes\": $(wc -c <"$work/one"), \"tags\": [\"B-X\"]," info --json --mo
 refuses 1 "a checkpoint, not a model" info "$model.checkpoint"
 refuses 2 "one model is required" info
 
+# Every format gives the same words the same tags, and what is written reads back.
+tag() { "$tagger" tag --model "$model" "$@"; }
+tag --output-format columns "$sample/dev.conllu" >"$work/tagged.tsv"
+cmp <(grep . "$work/tagged.tsv") <(grep -P '^\d+\t' "$work/tagged" | cut -f 2,4)
+tag --runners-up 2 "$work/tagged.tsv" | gzip >"$work/ranked.tsv.gz"
+[[ $(gzip -d <"$work/ranked.tsv.gz" | awk -F '\t' 'NF { print NF }' | sort -u) == 7 ]]
+tag "$work/ranked.tsv.gz" | cmp - "$work/tagged.tsv"
+tag --probabilities "$sample/dev.conllu" | tee "$work/out" | tag | cmp - "$work/tagged"
+grep -qE 'UposProb=[01]\.[0-9]{4}$' "$work/out"
+echo 'Ducks, too.' >"$work/prose.txt"
+tag --output-format jsonl "$work/prose.txt" | grep -qF '"words": ["Ducks", ",", "too", "."]'
+tag --input-format text "$work/prose.txt" | grep -qP '^2\ttoo\.\t'
+refuses 2 "--tag-column" tag --model "$model" --input-format raw --tag-column 2
+
 # With a batch of one, the answer comes while the input is still open.
 coproc server { "$tagger" tag --model "$model" --batch-size 1 -; }
 requests=${server[1]}

@@ -201,6 +201,7 @@ TEST_CASE("the extension chooses the format, unless the content is CoNLL-U") {
   for (const std::string name : {"a.iob2", "a.IOB", "a.bio.gz", "a.conll", "a.tsv", "a.txt"}) {
     CAPTURE(name);
     CHECK(format_of(name, "EU B-ORG\nrejects O\n") == InputFormat::columns);
+    CHECK(format_of(name, "1\ta\tO\t-\t0.9000\tB-X\t0.1000\n-DOCSTART-\n") == InputFormat::columns);
     CHECK(format_of(name, "# c\n" + conllu_row("1", "a")) == InputFormat::conllu);
     CHECK(format_of(name, "1 a a X _ _ 0 root _ _\n") == InputFormat::conllu);
     CHECK(format_of(name, "1\ta\n" + conllu_row("2", "b")) == InputFormat::conllu);
@@ -208,6 +209,8 @@ TEST_CASE("the extension chooses the format, unless the content is CoNLL-U") {
   for (const std::string name : {"a.conllu", "a", "a.txt/b", "<stdin>"}) {
     CHECK(format_of(name, "a\tX\n") == InputFormat::conllu);
   }
+  const std::string wide = "\ta\tb\tc\td\te\tO\n";
+  CHECK(format_of("a.tsv", "In" + wide + "1996" + wide + "." + wide) == InputFormat::columns);
   CHECK(format_of("a.txt", "I run .\nSo do I\nWe run .\n") == InputFormat::raw);
   CHECK(format_of("a.txt", "a noun\n", {.needs_tags = true}) == InputFormat::columns);
   CHECK_FAILS(summary("Hello there\n", {}), FileError, "give --input-format");

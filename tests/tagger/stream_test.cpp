@@ -8,6 +8,7 @@
 #include "support/effort.hpp"
 #include "support/errors.hpp"
 #include "tagger/cli/tag_stream.hpp"
+#include "tagger/text/conllu_reader.hpp"
 #include "tagger/text_fixtures.hpp"
 #include "tagger/workspace.hpp"
 
@@ -25,8 +26,8 @@ std::string tagged(const TaggerModel& tagger, LineReader lines, std::size_t batc
   const Workspace space;
   const Stream file(std::fopen(space.path("out").c_str(), "w"));
   ConlluReader reader(std::move(lines));
-  ConlluWriter writer(file.get());
-  tag_stream(tagger, reader, writer, batch_sentences);
+  SentenceWriter writer({.column = tagger.column()}, file.get());
+  tag_stream(tagger, reader, writer, {batch_sentences});
   return bytes_of(space.path("out"));
 }
 
@@ -59,12 +60,14 @@ class Generator final : public ByteSource {
 };
 
 /// How far the peak of memory rises after the first quarter of the input.
-double growth_in_megabytes(int count, const std::function<std::string(int)>& make) {
+double growth_in_megabytes(int count, const std::function<std::string(int)>& make,
+                           InputFormat format = InputFormat::conllu) {
   std::vector<std::size_t> memory;
-  ConlluReader reader(LineReader(std::make_unique<Generator>(count, make, memory), "in"));
+  const auto reader = open_sentences(
+      LineReader(std::make_unique<Generator>(count, make, memory), "in"), {.format = format});
   const Stream nowhere(std::fopen("/dev/null", "w"));
-  ConlluWriter writer(nowhere.get());
-  tag_stream(tiny_tagger(), reader, writer, 256);
+  SentenceWriter writer({}, nowhere.get());
+  tag_stream(tiny_tagger(), *reader, writer);
   REQUIRE(std::ssize(memory) == count);
   const std::size_t early = *std::max_element(memory.begin(), memory.begin() + count / 4);
   return static_cast<double>(*std::max_element(memory.begin(), memory.end()) - early) / 1e6;
@@ -95,13 +98,22 @@ TEST_CASE("memory stays flat when long comments come at every place in a batch")
   CHECK(growth_in_megabytes(100, long_one_after_a_few) < 10);
 }
 
+TEST_CASE("memory stays flat over raw text that never ends a sentence") {
+  const auto long_words = [](int part) {
+    std::string line;
+    for (int word = 0; word < 1000; ++word) line += "somewhatlongword" + std::to_string(part) + " ";
+    return line + "\n";
+  };
+  CHECK(growth_in_megabytes(repeats(200, 20), long_words, InputFormat::raw) < 1);
+}
+
 TEST_CASE("output begins before the input ends") {
   const Workspace space;
   const Stream file(std::fopen(space.path("out").c_str(), "w"));
   const std::string one = sentence({{"a", "A"}});
   ConlluReader reader(lines_of(one + one + one, {.stays_open = true}));
-  ConlluWriter writer(file.get());
-  CHECK_THROWS_AS(tag_stream(tiny_tagger(), reader, writer, 2), WouldWait);
+  SentenceWriter writer({}, file.get());
+  CHECK_THROWS_AS(tag_stream(tiny_tagger(), reader, writer, {.batch_sentences = 2}), WouldWait);
   CHECK(bytes_of(space.path("out")) == one + one);
 }
 
@@ -118,10 +130,10 @@ TEST_CASE("several batches at once write the same text, and the same before a br
   const auto run = [&](int batches_at_once) {
     const Stream file(std::fopen(space.path("out").c_str(), "w"));
     ConlluReader reader(lines_of(text));
-    ConlluWriter writer(file.get());
+    SentenceWriter writer({}, file.get());
     std::string failure;
     try {
-      tag_stream(tagger, reader, writer, 3, batches_at_once);
+      tag_stream(tagger, reader, writer, {3, batches_at_once});
     } catch (const autodiff::FileError& error) {
       failure = error.what();
     }

@@ -8,7 +8,7 @@ namespace tagger {
 namespace {
 
 // `storage` keeps its sentences from batch to batch, so that their memory is reused.
-std::span<const Sentence> read_batch(ConlluReader& reader, std::size_t limit,
+std::span<const Sentence> read_batch(SentenceReader& reader, std::size_t limit,
                                      std::vector<Sentence>& storage, bool& at_end) {
   // Each keeps the room of the longest sentence that it has held, which adds up.
   std::size_t kept = 0;
@@ -31,23 +31,23 @@ std::span<const Sentence> read_batch(ConlluReader& reader, std::size_t limit,
 /// failure also waits for its turn, so all that comes before it is written, and nothing after.
 class Batches {
  public:
-  Batches(const TaggerModel& tagger, ConlluReader& reader, ConlluWriter& writer,
-          std::size_t sentences)
-      : tagger_(tagger), reader_(reader), writer_(writer), sentences_(sentences) {}
+  Batches(const TaggerModel& tagger, SentenceReader& reader, SentenceWriter& writer,
+          const StreamOptions& options)
+      : tagger_(tagger), reader_(reader), writer_(writer), options_(options) {}
 
   void tag_until_the_end() {
     std::vector<Sentence> storage;
     for (std::unique_lock reading(read_mutex_); !at_end_; reading.lock()) {
       const std::size_t number = read_++;
       try {
-        const auto batch = read_batch(reader_, sentences_, storage, at_end_);
+        const auto batch = read_batch(reader_, std::max<std::size_t>(options_.batch_sentences, 1),
+                                      storage, at_end_);
         reading.unlock();
         WordBatch words;
         for (const Sentence& sentence : batch) words.add(sentence);
-        std::vector<std::string_view> tags;
-        for (const Guess& guess : tagger_.predict(words).all) tags.push_back(guess.tag);
+        const Prediction prediction = tagger_.predict(words, options_.predict);
         if (!wait_for_turn(number)) return;
-        write(batch, tags);
+        write(batch, prediction.guesses());
         end_turn(false);
       } catch (...) {
         if (!reading) reading.lock();
@@ -75,18 +75,19 @@ class Batches {
     turn_ended_.notify_all();
   }
 
-  void write(std::span<const Sentence> batch, std::span<const std::string_view> tags) {
+  void write(std::span<const Sentence> batch, Guesses guesses) {
+    std::size_t first = 0;
     for (const Sentence& sentence : batch) {
-      writer_.write(sentence, tagger_.column(), tags.first(sentence.size()));
-      tags = tags.subspan(sentence.size());
+      writer_.write(sentence, guesses.words(first, sentence.size()));
+      first += sentence.size();
     }
     writer_.flush();
   }
 
   const TaggerModel& tagger_;
-  ConlluReader& reader_;
-  ConlluWriter& writer_;
-  std::size_t sentences_;
+  SentenceReader& reader_;
+  SentenceWriter& writer_;
+  StreamOptions options_;
 
   std::mutex read_mutex_;
   std::size_t read_ = 0;
@@ -100,11 +101,11 @@ class Batches {
 
 }  // namespace
 
-void tag_stream(const TaggerModel& tagger, ConlluReader& reader, ConlluWriter& writer,
-                std::size_t batch_sentences, int batches_at_once) {
-  Batches batches(tagger, reader, writer, std::max<std::size_t>(batch_sentences, 1));
+void tag_stream(const TaggerModel& tagger, SentenceReader& reader, SentenceWriter& writer,
+                const StreamOptions& options) {
+  Batches batches(tagger, reader, writer, options);
   std::vector<std::future<void>> others;
-  for (int thread = 1; thread < batches_at_once; ++thread) {
+  for (int thread = 1; thread < options.batches_at_once; ++thread) {
     others.push_back(std::async(std::launch::async, [&] { batches.tag_until_the_end(); }));
   }
   batches.tag_until_the_end();

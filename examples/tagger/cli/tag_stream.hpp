@@ -3,8 +3,8 @@
 #include <cstddef>
 
 #include "tagger/model/tagger_model.hpp"
-#include "tagger/text/conllu_reader.hpp"
-#include "tagger/text/conllu_writer.hpp"
+#include "tagger/text/sentence_reader.hpp"
+#include "tagger/text/sentence_writer.hpp"
 
 namespace tagger {
 
@@ -12,10 +12,19 @@ namespace tagger {
 inline constexpr std::size_t max_batch_words = 16'384;
 inline constexpr std::size_t max_batch_bytes = std::size_t{4} << 20;
 
-/// Copies sentences from `reader` to `writer` with the tagger's column filled in. Each batch is
-/// written and flushed before the next is read, unless there are several `batches_at_once`: that
-/// many threads then take a batch each. The output is the same, up to any failure too.
-void tag_stream(const TaggerModel& tagger, ConlluReader& reader, ConlluWriter& writer,
-                std::size_t batch_sentences, int batches_at_once = 1);
+struct StreamOptions {
+  std::size_t batch_sentences = 256;
+
+  /// If there are several, that many threads take a batch each. The output is the same, up to any
+  /// failure too.
+  int batches_at_once = 1;
+
+  PredictOptions predict = {};
+};
+
+/// Passes sentences from `reader` to `writer` with the tagger's guesses. One batch at a time is
+/// written and flushed before the next is read.
+void tag_stream(const TaggerModel& tagger, SentenceReader& reader, SentenceWriter& writer,
+                const StreamOptions& options = {});
 
 }  // namespace tagger

@@ -24,12 +24,6 @@ bool is_metadata(std::string_view line) {
 
 bool may_be_comment(std::string_view line) { return line.starts_with("# ") && !has_tab(line); }
 
-// As the column writer prints them.
-bool is_probability(std::string_view field) {
-  return field.size() == 6 && (field.starts_with("0.") || field.starts_with("1.")) &&
-         field.find_first_not_of("0123456789", 2) == npos;
-}
-
 std::size_t filled_count(const Fields& fields) {
   std::size_t count = fields.size();
   while (count > 1 && is_blank(fields[count - 1])) --count;
@@ -122,6 +116,11 @@ bool is_document_start(std::string_view line) {
 bool is_entity_tag(std::string_view tag) {
   return tag == "O" ||
          (tag.size() > 2 && tag[1] == '-' && std::string_view("BIESLU").find(tag[0]) != npos);
+}
+
+bool is_probability(std::string_view field) {
+  return field.size() == 6 && (field.starts_with("0.") || field.starts_with("1.")) &&
+         field.find_first_not_of("0123456789", 2) == npos;
 }
 
 ColumnLayout ColumnLayout::guess(LineReader& lines, const InputOptions& options) {

@@ -39,4 +39,7 @@ bool is_document_start(std::string_view line);
 /// "O", or like "B-LOC".
 bool is_entity_tag(std::string_view tag);
 
+/// Like "0.9500", as `tag` writes them.
+bool is_probability(std::string_view field);
+
 }  // namespace tagger

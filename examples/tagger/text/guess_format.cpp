@@ -38,7 +38,7 @@ bool resembles_a_row(std::string_view line) {
 struct Evidence {
   int lines = 0;  // that are not blank, and cannot be comments
   int rows = 0;
-  bool has_conllu = false;
+  int conllu_rows = 0;
   bool has_documents = false;
 };
 
@@ -49,10 +49,10 @@ Evidence look_at(LineReader& lines) {
   lines.peek([&](std::string_view line) {
     if (is_blank(line) || line.starts_with('#')) return true;
     line = line.substr(0, enough_bytes);
-    seen.has_conllu |= resembles_conllu(line);
+    seen.conllu_rows += resembles_conllu(line) ? 1 : 0;
     seen.has_documents |= is_document_start(line);
     seen.rows += resembles_a_row(line) ? 1 : 0;
-    return ++seen.lines < enough_lines && !seen.has_conllu;
+    return ++seen.lines < enough_lines;
   });
   return seen;
 }
@@ -61,12 +61,13 @@ Evidence look_at(LineReader& lines) {
 
 bool resembles_conllu(std::string_view line) {
   constexpr std::ptrdiff_t least_fields = 7;
-  const std::size_t id_size = line.find_first_not_of("0123456789-.");
-  if (id_size == 0 || id_size == std::string_view::npos) return false;
-  if (std::ranges::count(line, '\t') + 1 >= least_fields) return true;
   Fields fields;
   split_at_blanks(line, fields);
-  return std::ssize(fields) >= least_fields && std::ranges::count(fields, "_") > 0;
+  if (fields.empty() || is_probability(fields.back())) return false;
+  const std::string_view id = fields.front();
+  if (!parse_number(id.substr(0, id.find_first_of("-.")))) return false;
+  return std::ranges::count(line, '\t') + 1 >= least_fields ||
+         (std::ssize(fields) >= least_fields && std::ranges::count(fields, "_") > 0);
 }
 
 InputFormat guess_format(LineReader& lines, const InputOptions& options) {
@@ -76,7 +77,8 @@ InputFormat guess_format(LineReader& lines, const InputOptions& options) {
   if (!is_text && std::ranges::count(column_extensions, extension) == 0) return InputFormat::conllu;
 
   const Evidence seen = look_at(lines);
-  if (seen.has_conllu) return InputFormat::conllu;
+  // In a wide column file, a word that is a number may pass for an ID now and then.
+  if (3 * seen.conllu_rows > seen.lines) return InputFormat::conllu;
   if (!is_text || options.needs_tags || seen.has_documents) return InputFormat::columns;
   return 3 * seen.rows > 2 * seen.lines ? InputFormat::columns : InputFormat::raw;
 }

@@ -1,11 +1,6 @@
 #include "tagger/text/sentence.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <autodiff/core/error.hpp>
-
-#include "tagger/text/misc_field.hpp"
 
 namespace tagger {
 
@@ -34,30 +29,6 @@ std::vector<std::string_view> Sentence::comments() const {
     }
   }
   return comments;
-}
-
-void Sentence::append_to(std::string& out, Column column,
-                         std::span<const std::string_view> tags) const {
-  if (tags.size() != size()) {
-    throw autodiff::ValueError(
-        fmt::format("{} tags for a sentence of {} words", tags.size(), size()));
-  }
-  if (!std::ranges::all_of(tags, fits_in_field)) {
-    throw autodiff::ValueError("a tag is empty, or holds a tab or a line break");
-  }
-  std::size_t copied = 0;
-  for (std::size_t word = 0; word < size(); ++word) {
-    const Field old = column == Column::ner ? misc_field(word) : tag_field(word, column);
-    out.append(text_, copied, old.offset - copied);
-    if (column == Column::ner) {
-      append_attributes_except(out, view(old), {entity_attribute});
-      append_escaped(out.append(entity_attribute), tags[word]);
-    } else {
-      out.append(tags[word]);
-    }
-    copied = old.offset + old.size;
-  }
-  out.append(text_, copied).push_back('\n');
 }
 
 std::string_view Sentence::morphology(std::size_t word) const {

@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -95,10 +94,6 @@ class Sentence {
   [[nodiscard]] std::string_view view(Field field) const {
     return {text_.data() + field.offset, field.size};
   }
-
-  /// Appends the lines and a blank one to `out`, with `column` replaced by one tag for each word.
-  /// Throws ValueError, and appends nothing, if the count is wrong or a tag would break the format.
-  void append_to(std::string& out, Column column, std::span<const std::string_view> tags) const;
 
  private:
   friend class SentenceBuilder;

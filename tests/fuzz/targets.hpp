@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdlib>
+#include <string>
+
+namespace fuzz {
+
+inline void require(bool promise) {
+  if (!promise) std::abort();
+}
+
+/// Checks what CoNLL-U promises when it is read and written. False if it is refused.
+bool retags_as_conllu(const std::string& input);
+
+void columns(const std::string& input);
+void tokenized_text(const std::string& input);
+void raw_text(const std::string& input);
+void word_vectors(const std::string& input);
+void config_file(const std::string& input);
+
+}  // namespace fuzz

@@ -1,0 +1,115 @@
+// The targets that read lines of text.
+
+#include <cmath>
+#include <iomanip>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "autodiff/core/error.hpp"
+#include "fuzz/targets.hpp"
+#include "tagger/cli/config_file.hpp"
+#include "tagger/text/guess_format.hpp"
+#include "tagger/text/word_vectors.hpp"
+#include "tagger/text_fixtures.hpp"
+
+namespace fuzz {
+namespace {
+
+using namespace tagger;
+
+// Before text of our own, so that its first bytes cannot pass for those of gzip or UTF-16.
+const std::string byte_order_mark = "\xEF\xBB\xBF";
+
+const std::vector<Guess> ranked{{"X|1", 0.5F}, {"Y", 0.25F}};
+
+struct Reading {
+  std::vector<Sentence> sentences;  // before any error
+  bool is_sound = true;
+};
+
+Reading read(const std::string& bytes, const InputOptions& options, test::Delivery delivery = {}) {
+  Reading reading;
+  try {
+    const auto reader = open_sentences(test::lines_of(bytes, delivery), options);
+    for (Sentence sentence; reader->read(sentence);) reading.sentences.push_back(sentence);
+  } catch (const autodiff::FileError&) {
+    reading.is_sound = false;
+  }
+  return reading;
+}
+
+/// Each word with the space after it, and an empty one for the end of a sentence.
+std::vector<std::string> words_of(const Reading& reading) {
+  std::vector<std::string> words;
+  for (const Sentence& sentence : reading.sentences) {
+    for (std::size_t word = 0; word < sentence.size(); ++word) {
+      require(fits_in_field(sentence.form(word)));
+      words.emplace_back(sentence.form(word)).append(sentence.space_after(word) ? "\t" : "");
+    }
+    if (!sentence.empty()) words.emplace_back();
+  }
+  return words;
+}
+
+bool retags(const std::string& input, const InputOptions& options) {
+  const Reading whole = read(input, options);
+  const Reading slow = read(input, options, {.piece = 1 + input.size() % 61});
+  require(words_of(slow) == words_of(whole) && slow.is_sound == whole.is_sound);
+
+  OutputOptions output{.column = all_columns[input.size() % 3],
+                       .probabilities = input.size() % 2 == 0};
+  const std::string conllu = test::retagged(whole.sentences, output, ranked);
+  const Reading copy = read(byte_order_mark + conllu, {});
+  require(copy.is_sound && words_of(copy) == words_of(whole));
+  require(test::retagged(copy.sentences, output, ranked) == conllu);
+
+  output.format = OutputFormat::columns;
+  static_cast<void>(test::retagged(whole.sentences, output, ranked));
+  output.format = OutputFormat::jsonl;
+  std::istringstream lines(test::retagged(whole.sentences, output, ranked));
+  for (std::string line; std::getline(lines, line);) require(nlohmann::json::accept(line));
+  return whole.is_sound;
+}
+
+}  // namespace
+
+bool retags_as_conllu(const std::string& input) { return retags(input, {}); }
+
+void columns(const std::string& input) {
+  retags(input, {.format = InputFormat::columns});
+  retags(input, {.word_column = input.size() % 3, .tag_column = 3 * (input.size() % 2)});
+  LineReader lines(std::make_unique<test::StringSource>(input, test::Delivery{}), "in.txt");
+  static_cast<void>(guess_format(lines, {}));
+  require(lines.line_number() == 0);
+}
+
+void tokenized_text(const std::string& input) { retags(input, {.format = InputFormat::text}); }
+
+void raw_text(const std::string& input) { retags(input, {.format = InputFormat::raw}); }
+
+void word_vectors(const std::string& input) {
+  WordVectorReader reader(test::lines_of(input));
+  require(reader.width() > 0 && reader.width() <= WordVectorReader::max_width);
+  std::vector<float> values(reader.width(), NAN);
+  for (std::string_view word; reader.read(word, values); std::ranges::fill(values, NAN)) {
+    require(!word.empty() && std::ranges::all_of(values, [](float x) { return std::isfinite(x); }));
+  }
+}
+
+void config_file(const std::string& input) {
+  const auto config_in = [](const std::string& text) {
+    LineReader lines = test::lines_of(text);
+    return read_config(lines, std::vector<std::string>{"epochs", "learning-rate", "out"});
+  };
+  for (const auto& [name, value] : config_in(input)) {
+    std::ostringstream line;
+    line << name << " = " << std::quoted(value.text);
+    try {
+      require(config_in(line.str()).at(name).text == value.text);
+    } catch (const autodiff::FileError&) {
+      require(false);
+    }
+  }
+}
+
+}  // namespace fuzz
