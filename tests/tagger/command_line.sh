@@ -62,7 +62,7 @@ printf 'a\tB-X\nc\tO\nd\t_\n\nc\tB-X\nb\tI-X\n\n%.0s' {1..1000} >"$work/gold.iob
 score=(eval --model "$work/one" "$work/gold.iob")
 prints 'ner accuracy 50.00% (2000 of 4000 words)' "${score[@]}" --confusions 1
 grep -qF 'entity F1 33.33%, precision 25.00% (1000 of 4000), recall 50.00%' "$work/out"
-[[ $(tail -1 "$work/out") == "I-X   B-X     1000  'b'" ]]
+[[ $(tail -1 "$work/out") == "I-X   B-X     1000  b" ]]
 prints '"unseen_words": 2000, "unseen_correct": 1000,' "${score[@]}" --json
 (ulimit -f 0 && exec "$tagger" "${score[@]}" 2>&1 >"$work/out") | cat >"$work/log" && exit 1
 grep -q '<stdout>: cannot write' "$work/log"

@@ -136,7 +136,7 @@ Tag     Support  Precision  Recall      F1
 名詞詞        4    100.00%  75.00%  85.71%
 
 Gold    Guess  Count  Examples
-名詞詞  \x07       1  'a', 'b'
+名詞詞  \x07       1  a  b
 )");
   card.tags.erase("\a");
   CHECK(

@@ -53,7 +53,7 @@ std::string confusions_table(const std::vector<Confusion>& confusions) {
   table.add_row({"Gold", "Guess", "Count", "Examples"});
   for (const auto& [gold, guess, count, examples] : confusions) {
     table.add_row({tag_cell(gold), tag_cell(guess), std::to_string(count),
-                   fmt::format("'{}'", fmt::join(examples, "', '"))});
+                   fmt::format("{}", fmt::join(examples, "  "))});
   }
   return '\n' + table.text();
 }

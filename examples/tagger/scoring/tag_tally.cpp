@@ -24,29 +24,33 @@ void TagTally::add(std::string_view gold, std::string_view guess, std::string_vi
   }
 }
 
-// The space-saving algorithm: when the list is full, a new word takes over the rarest one's count.
-// So a word that has more than its share of the mistakes is sure to stay.
+// The space-saving algorithm: when the list is full, a new word takes the place and the credit of
+// the one with least. So a word that has more than its share of the mistakes is sure to stay.
 void TagTally::Mistakes::add(const std::string& form) {
   ++count;
   auto place = std::ranges::find(candidates, form, &Candidate::form);
   if (place == candidates.end()) {
     if (candidates.size() < max_candidates) candidates.emplace_back();
-    place = candidates.end() - 1;
-    place->form = form;
+    place = std::ranges::min_element(candidates, {}, &Candidate::credit);
+    *place = {.form = form, .credit = place->credit};
   }
   ++place->count;
-  for (; place != candidates.begin() && place[-1].count < place->count; --place) {
-    std::iter_swap(place - 1, place);
-  }
+  ++place->credit;
+}
+
+std::vector<std::string> TagTally::Mistakes::examples() const {
+  std::vector<Candidate> ranked = candidates;
+  std::ranges::stable_sort(ranked, std::greater(), &Candidate::count);
+  std::vector<std::string> forms(std::min(max_examples, ranked.size()));
+  for (std::size_t i = 0; i < forms.size(); ++i) forms[i] = ranked[i].form;
+  return forms;
 }
 
 std::vector<Confusion> TagTally::confusions(std::size_t most) const {
   std::vector<Confusion> all;
+  all.reserve(mistakes_.size());
   for (const auto& [tags, mistakes] : mistakes_) {
-    all.push_back({tags.first, tags.second, mistakes.count, {}});
-    for (std::size_t i = 0; i < std::min(max_examples, mistakes.candidates.size()); ++i) {
-      all.back().examples.push_back(mistakes.candidates[i].form);
-    }
+    all.push_back({tags.first, tags.second, mistakes.count, mistakes.examples()});
   }
   std::ranges::stable_sort(all, std::greater(), &Confusion::count);
   all.resize(std::min(most, all.size()));

@@ -38,12 +38,14 @@ class TagTally {
   struct Candidate {
     std::string form;
     std::int64_t count = 0;
+    std::int64_t credit = 0;  // its count, and that of the words whose place it took
   };
   struct Mistakes {
     void add(const std::string& form);
+    [[nodiscard]] std::vector<std::string> examples() const;
 
     std::int64_t count = 0;
-    std::vector<Candidate> candidates;  // for examples, by falling count
+    std::vector<Candidate> candidates;  // for examples
   };
 
   MatchesByName tags_;
