@@ -64,36 +64,36 @@ bool parse_truth(std::string_view text) {
   throw ValueError(in_quotes(text) + " is neither true nor false");
 }
 
-Flag& Flags::option(std::string name, Flag::Setter set, std::string help) {
+Flag& Flags::option(const std::string& name, Flag::Setter set, const std::string& help) {
   Flag& added = flags_.emplace_back();
-  added.name = std::move(name);
-  added.help = std::move(help);
+  added.name = name;
+  added.help = help;
   added.group = group_;
   added.set = std::move(set);
   return added;
 }
 
-Flag& Flags::text(std::string name, std::string& target, std::string help) {
+Flag& Flags::text(const std::string& name, std::string& target, const std::string& help) {
   const auto set = [&target](const std::string& text) { target = text; };
-  return option(std::move(name), set, std::move(help)).shown_default(target);
+  return option(name, set, help).shown_default(target);
 }
 
-Flag& Flags::path(std::string name, std::string& target, std::string help) {
+Flag& Flags::path(const std::string& name, std::string& target, const std::string& help) {
   const auto set = [&target](const std::string& text) {
     if (text.empty()) throw ValueError("the path is empty");
     target = text;
   };
-  return option(std::move(name), set, std::move(help)).value_name("FILE");
+  return option(name, set, help).value_name("FILE");
 }
 
-Flag& Flags::choice(std::string name, std::string& target, std::vector<std::string> names,
-                    std::string help) {
+Flag& Flags::choice(const std::string& name, std::string& target, std::vector<std::string> names,
+                    const std::string& help) {
   const auto set = [&target, names](std::size_t index) { target = names[index]; };
-  return one_of(std::move(name), std::move(names), set, std::move(help)).shown_default(target);
+  return one_of(name, std::move(names), set, help).shown_default(target);
 }
 
-Flag& Flags::one_of(std::string name, std::vector<std::string> names,
-                    std::function<void(std::size_t)> set, std::string help) {
+Flag& Flags::one_of(const std::string& name, std::vector<std::string> names,
+                    std::function<void(std::size_t)> set, const std::string& help) {
   const std::string listed = fmt::format("{}", fmt::join(names, "|"));
   const auto look_up = [names = std::move(names), set = std::move(set)](const std::string& text) {
     const auto found = std::ranges::find(names, text);
@@ -102,7 +102,7 @@ Flag& Flags::one_of(std::string name, std::vector<std::string> names,
     }
     set(found - names.begin());
   };
-  return option(std::move(name), look_up, std::move(help)).value_name(listed);
+  return option(name, look_up, help).value_name(listed);
 }
 
 void Flags::allow_config_file() {

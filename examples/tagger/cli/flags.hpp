@@ -63,21 +63,21 @@ class Flags {
   void group(std::string title) { group_ = std::move(title); }
 
   /// The general case.
-  Flag& option(std::string name, Flag::Setter set, std::string help);
+  Flag& option(const std::string& name, Flag::Setter set, const std::string& help);
 
-  Flag& text(std::string name, std::string& target, std::string help);
+  Flag& text(const std::string& name, std::string& target, const std::string& help);
 
   /// Refuses an empty one, which is usually a shell variable that was not set.
-  Flag& path(std::string name, std::string& target, std::string help);
+  Flag& path(const std::string& name, std::string& target, const std::string& help);
 
-  Flag& choice(std::string name, std::string& target, std::vector<std::string> names,
-               std::string help);
+  Flag& choice(const std::string& name, std::string& target, std::vector<std::string> names,
+               const std::string& help);
 
   /// A choice among values that have names, such as an enum's.
   template <class T>
-  Flag& choice(std::string name, T& target,
+  Flag& choice(const std::string& name, T& target,
                const std::vector<std::pair<std::string, std::type_identity_t<T>>>& values,
-               std::string help) {
+               const std::string& help) {
     std::vector<std::string> names;
     std::string current;
     for (const auto& [value_name, value] : values) {
@@ -85,35 +85,32 @@ class Flags {
       if (value == target) current = value_name;
     }
     const auto set = [&target, values](std::size_t index) { target = values[index].second; };
-    return one_of(std::move(name), std::move(names), set, std::move(help)).shown_default(current);
+    return one_of(name, std::move(names), set, help).shown_default(current);
   }
 
   template <class T>
-  Flag& whole_number(std::string name, T& target, std::uint64_t least, std::uint64_t most,
-                     std::string help) {
+  Flag& whole_number(const std::string& name, T& target, std::uint64_t least, std::uint64_t most,
+                     const std::string& help) {
     const auto set = [&target, least, most](const std::string& text) {
       assign(target, parse_whole_number(text, least, most));
     };
-    return option(std::move(name), set, std::move(help))
-        .value_name("N")
-        .shown_default(show(target));
+    return option(name, set, help).value_name("N").shown_default(show(target));
   }
 
   template <class T>
-  Flag& real_number(std::string name, T& target, double least, double most, std::string help) {
+  Flag& real_number(const std::string& name, T& target, double least, double most,
+                    const std::string& help) {
     const auto set = [&target, least, most](const std::string& text) {
       assign(target, parse_real_number(text, least, most));
     };
-    return option(std::move(name), set, std::move(help))
-        .value_name("X")
-        .shown_default(show(target));
+    return option(name, set, help).value_name("X").shown_default(show(target));
   }
 
   /// A switch, which takes no value.
   template <class T>
-  Flag& flag(std::string name, T& target, std::string help) {
+  Flag& flag(const std::string& name, T& target, const std::string& help) {
     const auto set = [&target](const std::string& text) { target = parse_truth(text); };
-    Flag& added = option(std::move(name), set, std::move(help));
+    Flag& added = option(name, set, help);
     added.is_switch = true;
     return added;
   }
@@ -131,8 +128,8 @@ class Flags {
   void set(const Given& given) const;
 
  private:
-  Flag& one_of(std::string name, std::vector<std::string> names,
-               std::function<void(std::size_t)> set, std::string help);
+  Flag& one_of(const std::string& name, std::vector<std::string> names,
+               std::function<void(std::size_t)> set, const std::string& help);
 
   template <class T>
   static void assign(T& target, auto number) {
