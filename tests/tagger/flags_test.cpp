@@ -97,6 +97,7 @@ TEST_CASE("a config file's values may be bare or in quotes") {
       {"a#1=b\t# why", "a#1=b"},
       {R"(" a # \"b\" \\ "# why)", R"( a # "b" \ )"},
       {R"('C:\new "é"')", R"(C:\new "é")"},
+      {"\u00A0 a\u00A0# pasted", "a"},
       {"''", ""},
   }));
   CHECK(config_of("\xEF\xBB\xBF# notes\r\n\r\n\tout = " + written + " \r\nbatch_size=2") ==

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -14,11 +15,16 @@ namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
 
-bool is_blank(char byte) { return byte == ' ' || byte == '\t'; }
+// The last is the no-break space, which comes with text that is pasted from a web page.
+constexpr std::array<std::string_view, 3> blanks{" ", "\t", "\u00A0"};
 
 std::string_view trimmed(std::string_view text) {
-  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  for (std::size_t size = npos; std::exchange(size, text.size()) != text.size();) {
+    for (const std::string_view blank : blanks) {
+      if (text.starts_with(blank)) text.remove_prefix(blank.size());
+      if (text.ends_with(blank)) text.remove_suffix(blank.size());
+    }
+  }
   return text;
 }
 
@@ -83,7 +89,9 @@ std::string quoted_value(std::string_view text, const LineReader& lines) {
 
 // A comment needs a blank before it here, as a file's name may hold a "#".
 std::string bare_value(std::string_view text) {
-  return std::string(trimmed(text.substr(0, std::min(text.find(" #"), text.find("\t#")))));
+  for (const std::string_view blank : blanks)
+    text = text.substr(0, text.find(std::string(blank) + '#'));
+  return std::string(trimmed(text));
 }
 
 std::string read_value(std::string_view text, const LineReader& lines) {
