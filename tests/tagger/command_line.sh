@@ -141,5 +141,6 @@ refuses 2 "--epochs" train --train a --out b --epochs 0
 refuses 2 "--seed" train --train a --out b --seed -1
 refuses 2 "--batch-size" tag --model "$model" --batch-size 0
 refuses 2 "--dev" train --train a --out b --dev ""
+refuses 2 "--json: 'maybe' is neither true nor false" info a --json=maybe
 refuses 2 "trian" trian
 refuses 2 "subcommand"

@@ -13,12 +13,11 @@ namespace tagger {
 namespace {
 
 CLI::Option* declare(const Flag& flag, CLI::App& parser, Flags::Given& given) {
+  const auto note = [&](const std::string& text) { given[flag.name] = text; };
   if (flag.is_switch) {
     const std::string opposite = flag.is_negatable ? ",!--no-" + flag.name.substr(2) : "";
-    const auto note = [&](std::int64_t votes) { given[flag.name] = votes > 0 ? "true" : "false"; };
-    return parser.add_flag_function(flag.name + opposite, note, flag.help)->take_last();
+    return parser.add_flag(flag.name + opposite, flag.help)->take_last()->each(note);
   }
-  const auto note = [&](const std::string& text) { given[flag.name] = text; };
   std::string help = flag.help;
   if (flag.is_required) help += " (required)";
   if (!flag.default_text.empty()) help += fmt::format(" (default: {})", flag.default_text);
