@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Fuzzes the parsers with libFuzzer, under ASan and UBSan.
 
-fuzz_targets=(conllu columns text raw vectors config safetensors npy checkpoint tagger-model)
+fuzz_targets=(conllu columns text raw vectors config spacy safetensors npy checkpoint tagger-model)
 fuzz_folder=build-fuzz
 
 # Clang compiles the parsers and the allocator. The rest comes from an ordinary build.
@@ -10,7 +10,7 @@ build_fuzzer() {
   local sanitizers=address,undefined objects=$fuzz_folder/instrumented
   local sources=(
     tests/fuzz/*.cpp src/io/*.cpp src/core/{allocator,shape,storage}.cpp src/optim/{average,step}.cpp
-    examples/tagger/{model,text}/*.cpp examples/tagger/cli/config_file.cpp
+    examples/tagger/{model,spacy,text}/*.cpp examples/tagger/cli/config_file.cpp
     examples/tagger/training/{corpus,data_audit}.cpp
   )
   build fuzz --target autodiff_tagger

@@ -48,7 +48,7 @@ if(TARGET autodiff_tagger)
     target_link_libraries(test-tagger PRIVATE string_id_${sign})
   endforeach()
   if(NOT AUTODIFF_SANITIZE)  # `./dev fuzz` builds these itself; here they are kept compiling
-    add_library(fuzz_targets OBJECT fuzz/targets.cpp fuzz/text_targets.cpp)
+    add_library(fuzz_targets OBJECT fuzz/targets.cpp fuzz/spacy_target.cpp fuzz/text_targets.cpp)
     autodiff_configure_target(fuzz_targets)
     target_link_libraries(fuzz_targets PRIVATE autodiff_test_support autodiff_tagger)
   endif()

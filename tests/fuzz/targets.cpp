@@ -166,15 +166,15 @@ extern "C" int LLVMFuzzerInitialize(const int* argc, char*** argv) {
   const std::string name = chosen != nullptr ? chosen : "";
   target =
       std::map<std::string, decltype(target)>{
-          {"conllu", conllu},           {"columns", columns},
-          {"text", tokenized_text},     {"raw", raw_text},
-          {"vectors", word_vectors},    {"config", config_file},
-          {"safetensors", safetensors}, {"npy", npy},
-          {"checkpoint", checkpoint},   {"tagger-model", tagger_model}}
+          {"conllu", conllu},         {"columns", columns},          {"text", tokenized_text},
+          {"raw", raw_text},          {"vectors", word_vectors},     {"config", config_file},
+          {"spacy", spacy_pipeline},  {"safetensors", safetensors},  {"npy", npy},
+          {"checkpoint", checkpoint}, {"tagger-model", tagger_model}}
           .at(name);
   ad::set_threads(1);
   const std::string folder = (*argv)[*argc - 1];
   if (!std::filesystem::is_directory(folder)) return 0;
+  if (target == spacy_pipeline) seed_with_pipelines(folder);
   if (target == npy) seed_with_arrays(folder);
   if (target == checkpoint) seed_with_edits(good_checkpoint(), folder);
   if (target == tagger_model) seed_with_edits(good_tagger(), folder);

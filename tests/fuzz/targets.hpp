@@ -18,4 +18,7 @@ void raw_text(const std::string& input);
 void word_vectors(const std::string& input);
 void config_file(const std::string& input);
 
+void spacy_pipeline(const std::string& input);
+void seed_with_pipelines(const std::string& folder);
+
 }  // namespace fuzz

@@ -69,6 +69,8 @@ TEST_CASE("the layout of a column file is guessed") {
       {"a\tX\nb c\tY\n\n\nd\tZ", "a/X b c/Y; d/Z"},
       {" a  X \nb\tY\nc Z\n", "a/X b/Y c/Z"},
       {"a\nb\n\nc\n", "a b; c"},
+      {" a \t X\n \tY\n", "a/X  /Y"},
+      {"O\tin\nB-LOC\tRome\n", "in/O Rome/B-LOC"},
       {"# sent_id = 1\n#text\n1\tin\tO\t-\t-\n2\t#\tB-LOC\t-\tann\n\n1\tb\tO\t-\t-\n",
        "in/O #/B-LOC; b/O"},
       {"0\ta\tO\n1\tb\tO\n", "a/O b/O"},
@@ -94,7 +96,7 @@ TEST_CASE("the columns may be named, and a word gives its one tag for any Column
   CHECK(summary(text, {.word_column = 1}) == "1/X 2/Y");
   CHECK(summary(text, {.word_column = 3}) == "P/X Q/Y");
   CHECK(summary(text, {.word_column = 4, .tag_column = 2}) == "X/a Y/b");
-  CHECK(summary("O a\nO b\n", {.tag_column = 1}) == "a/O b/O");
+  CHECK(summary("X a\nY b\n", {.tag_column = 1}) == "a/X b/Y");
   CHECK_FAILS(summary(text, {.tag_column = 5}), FileError, "in:2: there is no column 5");
   CHECK_FAILS(summary(text, {.word_column = 2, .tag_column = 2}), autodiff::ValueError, "both");
 
@@ -110,6 +112,7 @@ TEST_CASE("a column file that leaves its words in doubt is refused") {
       {"a\tX\nb Y\nc\tZ\n", "in:2: expected 2 tab-separated columns"},
       {"a b X\nc Y\nd Z\n", "in:1: expected 2 columns"},
       {"a\n\nb X\n", "in:3: expected 1 column,"},
+      {"in,O\nRome,B-LOC\n", "in:1: the columns must be parted by tabs or spaces"},
       {"a\tX\n#tag\n", "in:2: expected 2"},
       {"a\tX\n\tY\n", "in:2: the word is empty"},
       {"1 CD O\n\na DT O\n", "in:3: expected an ID"},

@@ -95,6 +95,17 @@ bool third_column_holds_lemmas(const Rows& rows) {
   return 4 * std::ranges::count_if(rows, repeats_word) >= std::ssize(rows);
 }
 
+bool holds_entity_tags(const Rows& rows, std::size_t column) {
+  const auto holds_one = [&](const Fields& row) { return is_entity_tag(trimmed(row[column])); };
+  return rows.size() > 1 && std::ranges::all_of(rows, holds_one);
+}
+
+// Like "Paris,B-LOC", which would pass for one word.
+bool is_comma_separated(const Fields& row) {
+  const std::size_t mark = row[0].find_last_of(",;");
+  return row.size() == 1 && mark != npos && is_entity_tag(row[0].substr(mark + 1));
+}
+
 // After IDs, the word and its tag come first. Without them, the tag comes last, as in CoNLL-2003.
 void choose_columns(ColumnLayout& layout, const InputOptions& options) {
   const bool word_is_second = layout.has_ids || options.tag_column == 1;
@@ -150,11 +161,16 @@ ColumnLayout ColumnLayout::guess(LineReader& lines, const InputOptions& options)
   layout.has_ids =
       !first_is_taken && starts_with_ids(rows) &&
       (layout.own_columns > 2 || (layout.columns == 2 && std::ranges::any_of(rows, word_follows)));
-  choose_columns(layout, options);
+  const bool tags_come_first = last_named == 0 && layout.own_columns == 2 &&
+                               holds_entity_tags(rows, 0) && !holds_entity_tags(rows, 1);
+  choose_columns(layout, tags_come_first ? InputOptions{.tag_column = 1} : options);
 
   if (const std::size_t last = std::max(layout.word + 1, last_named); last > layout.columns) {
     lines.fail_at(sample.line_number,
                   fmt::format("there is no column {}; the line has {}", last, layout.columns));
+  }
+  if (last_named == 0 && std::ranges::all_of(rows, is_comma_separated)) {
+    lines.fail_at(sample.line_number, "the columns must be parted by tabs or spaces");
   }
   if (last_named == 0 && layout.has_ids && layout.own_columns > 3 &&
       third_column_holds_lemmas(rows)) {

@@ -54,7 +54,8 @@ void ColumnReader::add_row(std::string_view line, SentenceBuilder& sentence) {
     layout_.split(line, fields_);
   }
   sentence.add_line(line, lines_.line_number());
-  sentence.add_word({.form = fields_[layout_.word],
+  const std::string_view form = fields_[layout_.word];
+  sentence.add_word({.form = is_blank(form) ? form : trimmed(form),
                      .tag = trimmed(fields_[layout_.tag.value_or(layout_.own_columns)])});
 }
 

@@ -1,7 +1,6 @@
 #include "tagger/text/fields.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 namespace tagger {
 namespace {
@@ -9,10 +8,6 @@ namespace {
 constexpr auto is_separator = [](char c) { return c == ' ' || c == '\t'; };
 
 }  // namespace
-
-bool is_blank(std::string_view line) {
-  return std::ranges::all_of(line, [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); });
-}
 
 std::string_view trimmed(std::string_view text) {
   while (!text.empty() && is_separator(text.back())) text.remove_suffix(1);
@@ -35,15 +30,6 @@ void split_at_blanks(std::string_view line, Fields& fields) {
     end = std::find_if(start, line.end(), is_separator);
     fields.emplace_back(start, end);
   }
-}
-
-std::optional<std::size_t> parse_number(std::string_view digits) {
-  std::size_t number = 0;
-  const char* end = digits.data() + digits.size();
-  const auto [stop, error] = std::from_chars(digits.data(), end, number);
-  const bool leading_zero = digits.size() > 1 && digits.front() == '0';
-  if (error != std::errc() || stop != end || leading_zero) return std::nullopt;
-  return number;
 }
 
 }  // namespace tagger
