@@ -1,8 +1,8 @@
 #include "core/allocator.hpp"
 
 #include <sanitizer/asan_interface.h>
-#include <sys/mman.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <bit>
@@ -12,12 +12,12 @@
 
 #include "autodiff/core/runtime.hpp"
 #include "core/backend.hpp"
+#include "core/pages.hpp"
 
 namespace autodiff {
 namespace {
 
 constexpr std::size_t smallest_block = 256;
-constexpr std::size_t huge_page = std::size_t{2} << 20;
 constexpr std::size_t thread_cache_limit = std::size_t{4} << 20;
 constexpr std::size_t shared_cache_floor = std::size_t{256} << 20;
 constexpr int class_count = 4 * 54;
@@ -43,16 +43,9 @@ std::atomic<std::size_t> reserved_bytes{0};
 std::atomic<std::size_t> system_allocations{0};
 std::atomic<bool> poison_new_blocks{false};
 
-std::align_val_t alignment_of(std::size_t bytes) {
-  return std::align_val_t{bytes >= huge_page ? huge_page : block_alignment};
-}
-
 void* system_allocate(int size_class) {
   const std::size_t bytes = bytes_of(size_class);
-  void* memory = ::operator new(bytes, alignment_of(bytes));
-#ifdef MADV_HUGEPAGE
-  if (bytes >= huge_page) madvise(memory, bytes, MADV_HUGEPAGE);
-#endif
+  void* memory = allocate_pages(bytes);
   reserved_bytes += bytes;
   ++system_allocations;
   return memory;
@@ -60,7 +53,7 @@ void* system_allocate(int size_class) {
 
 void system_free(HostBlock block) {
   const std::size_t bytes = bytes_of(block.size_class);
-  ::operator delete(block.memory, alignment_of(bytes));
+  free_pages(block.memory, bytes);
   reserved_bytes -= bytes;
 }
 
@@ -98,9 +91,49 @@ class FreeLists {
   std::size_t bytes_ = 0;
 };
 
+// The large free blocks, on a shelf for each thread. A thread looks on its own first: to write a
+// block that another has just used, it must fetch every line from that core's cache.
+class Shelves {
+ public:
+  [[nodiscard]] std::size_t bytes() const {
+    std::size_t total = 0;
+    for (const auto& shelf : shelves_) total += shelf.bytes();
+    return total;
+  }
+
+  void push(HostBlock block) { shelves_[own_shelf()].push(block); }
+
+  /// A block of this class or a little larger, if there is one.
+  HostBlock pop(int size_class) {
+    const std::size_t own = own_shelf();
+    const std::size_t used = std::min(threads_seen_, shelves_.size());
+    for (std::size_t turn = 0; turn < used; ++turn) {
+      for (int step = 0; step < classes_to_search; ++step) {
+        const HostBlock block = shelves_[(own + turn) % used].pop(size_class + step);
+        if (block.memory != nullptr) return block;
+      }
+    }
+    return {};
+  }
+
+  void release() {
+    for (auto& shelf : shelves_) shelf.release();
+  }
+
+ private:
+  std::size_t own_shelf() {
+    static constinit thread_local std::size_t number = 0;
+    if (number == 0) number = ++threads_seen_;
+    return (number - 1) % shelves_.size();
+  }
+
+  std::array<FreeLists<class_count>, 64> shelves_{};
+  std::size_t threads_seen_ = 0;
+};
+
 // Neither cache has a destructor, so tensors with static or thread storage may outlive anything.
 constinit std::mutex shared_mutex;
-constinit FreeLists<class_count> shared_cache;
+constinit Shelves shared_cache;
 constinit std::size_t large_bytes_in_use = 0;
 constinit std::size_t large_bytes_peak = 0;
 
@@ -125,10 +158,7 @@ bool thread_cache_has_room() {
 
 HostBlock allocate_large(int size_class) {
   const std::scoped_lock lock(shared_mutex);
-  HostBlock block{};
-  for (int step = 0; step < classes_to_search && block.memory == nullptr; ++step) {
-    block = shared_cache.pop(size_class + step);
-  }
+  HostBlock block = shared_cache.pop(size_class);
   if (block.memory == nullptr) {
     // What is cached no longer suits the program once it exceeds the most that was ever in use.
     if (shared_cache.bytes() > std::max(shared_cache_floor, large_bytes_peak)) {

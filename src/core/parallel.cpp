@@ -1,13 +1,5 @@
-// Threads come from oneTBB. Its loops do not wait for a worker that has not started, as OpenMP's
-// barriers do, so sharing the cores with another process costs its share of the time and no more.
-
 #include "core/parallel.hpp"
 
-#include <oneapi/tbb/info.h>
-#include <oneapi/tbb/parallel_for.h>
-#include <oneapi/tbb/task_arena.h>
-
-#include <array>
 #include <atomic>
 #include <cstdlib>
 #ifdef __SANITIZE_THREAD__
@@ -17,21 +9,15 @@
 
 #include "autodiff/core/runtime.hpp"
 #include "core/cpu_quota.hpp"
+#include "core/crew.hpp"
 #include "core/fail.hpp"
 #include "core/loop_probe.hpp"
 
 namespace autodiff {
 namespace {
 
-constexpr int max_threads = 1024;
 std::atomic<int> chosen_threads{0};
 constinit thread_local LoopProbe* loop_probe = nullptr;
-
-// Follows the affinity mask.
-int visible_cores() {
-  static const int count = tbb::info::default_concurrency();
-  return count;
-}
 
 int default_threads() {
   static const int count = [] {
@@ -42,37 +28,6 @@ int default_threads() {
   }();
   return count;
 }
-
-/// A loop's tasks, dealt out in one run for each thread. That gives a thread the same rows in one
-/// kernel after another, still in its cache. Whoever finishes early helps with the others' runs.
-class Runs {
- public:
-  void deal(Index count, Index team) {
-    team_ = team;
-    for (Index thread = 0; thread < team; ++thread) {
-      runs_[thread].next.store(thread * count / team, std::memory_order_relaxed);
-      runs_[thread].end = (thread + 1) * count / team;
-    }
-  }
-
-  void work(Index thread, FunctionRef<void(Index)> task) {
-    for (Index turn = 0; turn < team_; ++turn) {
-      Run& run = runs_[(thread + turn) % team_];
-      while (run.next.load(std::memory_order_relaxed) < run.end) {
-        const Index mine = run.next.fetch_add(1, std::memory_order_relaxed);
-        if (mine < run.end) task(mine);
-      }
-    }
-  }
-
- private:
-  struct alignas(64) Run {
-    std::atomic<Index> next{0};
-    Index end = 0;
-  };
-  std::array<Run, max_threads> runs_{};
-  Index team_ = 0;
-};
 
 /// The right to use the workers, which one loop holds at a time. Loops inside it, and those of
 /// other threads of the program, run on their own thread: the cores are busy already.
@@ -101,20 +56,7 @@ class Workers {
   }
 #else
   static void run(int team, Index count, FunctionRef<void(Index)> task) {
-    static auto* arena = new tbb::task_arena(team);  // never destroyed, so usable until exit
-    if (arena->max_concurrency() != team) {
-      arena->terminate();
-      arena->initialize(team);
-    }
-    // The tasks round as the caller does now, and not as it did when the arena was made.
-    tbb::task_group_context context(tbb::task_group_context::isolated);
-    context.capture_fp_settings();
-    static constinit Runs runs;
-    const Index busy = std::min<Index>(team, count);
-    runs.deal(count, busy);
-    const auto work = [&](Index thread) { runs.work(thread, task); };
-    arena->execute(
-        [&] { tbb::parallel_for(Index{0}, busy, work, tbb::static_partitioner(), context); });
+    run_on_crew(team, count, task);
   }
 #endif
 

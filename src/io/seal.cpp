@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <charconv>
+#include <vector>
 
 #include "core/fail.hpp"
+#include "core/parallel.hpp"
 #include "io/header.hpp"
 #include "io/stored_type.hpp"
 
@@ -44,13 +46,25 @@ class Checksum {
   }
 
   void add(std::span<const std::byte> bytes) {
-    if (bytes.empty()) return;  // zlib takes a null pointer as a request to start again
-    sum_ = crc32_z(sum_, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+    constexpr Index piece = 1 << 18;
+    if (std::ssize(bytes) <= piece) return extend(sum_, bytes);
+    std::vector<uLong> sums(ceil_div(std::ssize(bytes), piece));
+    parallel_for(std::ssize(bytes), piece, [&](Index begin, Index end) {
+      extend(sums[begin / piece], bytes.subspan(begin, end - begin));
+    });
+    for (Index i = 0; i < std::ssize(sums); ++i) {
+      sum_ = crc32_combine(sum_, sums[i], std::min(piece, std::ssize(bytes) - i * piece));
+    }
   }
 
   [[nodiscard]] std::string hex() const { return fmt::format("{:08x}", sum_); }
 
  private:
+  static void extend(uLong& sum, std::span<const std::byte> bytes) {
+    if (bytes.empty()) return;  // zlib takes a null pointer as a request to start again
+    sum = crc32_z(sum, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+  }
+
   void number(std::uint64_t value) { add(std::as_bytes(std::span(&value, 1))); }
   void text(std::string_view value) {
     number(value.size());

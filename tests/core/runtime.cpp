@@ -63,6 +63,29 @@ TEST_CASE("parallel loops cover each position once, nest, and pass exceptions on
   CHECK_FAILS(set_instruction_set("MMX"), ValueError, "'MMX' is not available");
 }
 
+TEST_CASE("each of many short loops ends before the next, as workers come and go") {
+  const RuntimeGuard guard;
+  std::vector<int> visits(5);
+  int wrong = 0;
+  for (int loop = 1; loop <= 3000; ++loop) {
+    if (loop % 100 == 0) set_threads(1 + loop / 100 % 4);
+    if (loop % 500 == 0) std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    run_tasks(5, [&](Index task) { ++visits[task]; });
+    wrong += visits != std::vector<int>(5, loop) ? 1 : 0;
+  }
+  CHECK(wrong == 0);
+}
+
+TEST_CASE("a loop waits for a slow worker, and gets its exception") {
+  const RuntimeGuard guard;
+  set_threads(2);
+  const auto slow = [](Index task) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(task == 0 ? 10 : 30));
+    if (task == 1) throw ValueError("late");
+  };
+  CHECK_FAILS(run_tasks(2, slow), ValueError, "late");
+}
+
 TEST_CASE("parallel loops run in the caller's floating-point mode, and leave it as it was") {
   const RuntimeGuard guard;
   set_threads(2);
@@ -100,6 +123,19 @@ TEST_CASE("the allocator reuses blocks, aligns them, and gives them back") {
   from_another_thread = {};
   release_cached_memory();
   CHECK(memory_stats().reserved_bytes == start.reserved_bytes);
+}
+
+TEST_CASE("a thread takes the large block that it freed, and then another thread's") {
+  release_cached_memory();
+  const Shape shape{100'000};
+  Tensor mine = empty(shape);
+  Tensor theirs = empty(shape);
+  const std::pair addresses(input<float>(mine), input<float>(theirs));
+  mine = {};
+  std::thread([&] { theirs = {}; }).join();
+  mine = empty(shape);
+  theirs = empty(shape);
+  CHECK(std::pair(input<float>(mine), input<float>(theirs)) == addresses);
 }
 
 TEST_CASE("random streams are pinned, so that a seed means the same everywhere") {
