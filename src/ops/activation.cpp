@@ -3,10 +3,13 @@
 #include <cmath>
 #include <functional>
 
+#include "autodiff/core/create.hpp"
+#include "autodiff/ops/arithmetic.hpp"
 #include "autodiff/tape/op.hpp"
 #include "core/access.hpp"
 #include "ops/check.hpp"
 #include "ops/kernels/activation.hpp"
+#include "ops/kernels/gelu_slopes.hpp"
 
 namespace autodiff {
 namespace {
@@ -105,6 +108,30 @@ struct ActivationOp {
 template <class Formula>
 Var activate(const Formula& formula, const Var& x) {
   return apply(ActivationOp<Formula>{formula}, x);
+}
+
+struct HostGeluOp {
+  static constexpr auto name = Gelu::name;
+  Saved saved_slopes;
+
+  Tensor forward(Forward& call, const Tensor& x) {
+    if (!call.recording()) return activate(Gelu{}, x, {});
+    Check(name).real("x", x);
+    Tensor y = empty_like(x);
+    Tensor slopes = empty_like(x);
+    GeluSlopeKernels::host().gelu(x, y, slopes);
+    saved_slopes = call.save(slopes);
+    return y;
+  }
+
+  void backprop(Backward& call, const Tensor& dy) const {
+    ArithmeticOps::backprop_mul(dy, *saved_slopes, *saved_slopes, call.grad(0), {});
+  }
+};
+
+Var activate(const Gelu& formula, const Var& x) {
+  const bool is_on_host = x.defined() && x.device().is_cpu();
+  return is_on_host ? apply(HostGeluOp{}, x) : apply(ActivationOp<Gelu>{formula}, x);
 }
 
 ReluK relu_up_to(double n) { return {{1, 0, 0, n}}; }

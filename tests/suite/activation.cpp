@@ -1,5 +1,6 @@
 #include "autodiff/ops/activation.hpp"
 
+#include "autodiff/ops/arithmetic.hpp"
 #include "suite/samples.hpp"
 
 namespace autodiff::test {
@@ -57,8 +58,13 @@ const Family family("activation", [](Samples& s) {
   }
 
   // All activations share one pair of loops.
-  s.accept({"threaded, slope from x", on_first(gelu), {s.ragged({100, 0, 73}, 101)}});
+  s.accept({"threaded, slope from x", on_first(swish), {s.ragged({100, 0, 73}, 101)}});
   s.accept({"threaded, slope from y", on_first(tanh), {s.draw({17001})}});
+
+  // But for gelu, which takes its slope in the forward pass.
+  s.accept({"gelu, threaded", on_first(gelu), {s.ragged({100, 0, 73}, 101)}, [](Inputs in) {
+              return 0.5 * in[0] * (1 + erf(in[0] * std::sqrt(0.5)));
+            }});
 
   const auto reject = [&](const std::string& message, const Function& f) {
     s.reject({message, on_first(f), {s.draw({2})}});
