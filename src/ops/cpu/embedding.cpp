@@ -8,7 +8,7 @@
 #define HWY_TARGET_INCLUDE "ops/cpu/embedding.cpp"
 #include <hwy/foreach_target.h>
 
-#include "ops/cpu/simd-inl.hpp"
+#include "ops/cpu/streaming-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace autodiff::HWY_NAMESPACE {
@@ -25,9 +25,9 @@ constexpr Index lookahead = 8;
 
 template <class T>
 HWY_NOINLINE void gather_rows(const T* table, Index width, const Index* indices, Index per_row,
-                              Index count, Sink<T> y) {
+                              Index count, auto store) {
   const Index* const end = indices + count * per_row;
-  for (Index n = 0; n < count; ++n, indices += per_row, y = y + width) {
+  for (Index n = 0; n < count; ++n, indices += per_row) {
     for (Index k = lookahead; k < std::min(lookahead + per_row, end - indices); ++k) {
       if (indices[k] >= 0) prefetch(table + indices[k] * width, std::min<Index>(width, 256));
     }
@@ -38,7 +38,7 @@ HWY_NOINLINE void gather_rows(const T* table, Index width, const Index* indices,
         const T* row = table + indices[k] * width;
         for (Index v = 0; v < vectors; ++v) strip[v] += at.load(row + v * at.count);
       }
-      for (Index v = 0; v < vectors; ++v) at.store(y + v * at.count, strip[v]);
+      for (Index v = 0; v < vectors; ++v) store(moved(at, n * width + v * at.count), strip[v]);
     });
   }
 }
@@ -93,10 +93,13 @@ struct HostEmbedding final : EmbeddingKernels {
     const Index width = table.shape(1);
     const Index per_row = indices.shape(1);
     with_real_type(table.dtype(), [&]<class T>(T) {
-      const Sink<T> sink(y);
+      const Outlet<T> outlet(y, width);
       parallel_for(indices.shape(0), row_grain(width), [&](Index begin, Index end) {
-        gather_rows(input<T>(table), width, input<Index>(indices) + begin * per_row, per_row,
-                    end - begin, sink + begin * width);
+        (outlet + begin * width).write([&](auto store) {
+          gather_rows(input<T>(table), width, input<Index>(indices) + begin * per_row, per_row,
+                      end - begin, store);
+        });
+        outlet.flush();
       });
     });
   }

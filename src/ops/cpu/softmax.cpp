@@ -5,6 +5,7 @@
 #include <hwy/foreach_target.h>
 
 #include "ops/cpu/lines-inl.hpp"
+#include "ops/cpu/streaming-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace autodiff::HWY_NAMESPACE {
@@ -29,10 +30,11 @@ void softmax_lines(auto lines, const T* x, T scale, T* y) {
 }
 
 template <class T>
-void backprop_softmax_lines(auto lines, const T* dy, const T* y, T scale, Sink<T> dx) {
+void backprop_softmax_lines(auto lines, const T* dy, const T* y, T scale, Outlet<T> dx) {
   const auto means = lines.dots(y, dy);
-  lines.each(
-      [&](auto at, Index k) { at.store(dx, at.load(y) * (at.load(dy) - means[k]) * scale); });
+  dx.write([&](auto store) {
+    lines.each([&](auto at, Index k) { store(at, at.load(y) * (at.load(dy) - means[k]) * scale); });
+  });
 }
 
 template <class T>
@@ -81,9 +83,12 @@ struct HostSoftmax final : SoftmaxKernels {
   void backprop_softmax(const Tensor& dy, const Tensor& y, const ColumnGroups& groups, double scale,
                         Into dx) const override {
     with_real_type(y.dtype(), [&]<class T>(T) {
-      for_lines<T>(groups, y.size(), [&, sink = Sink<T>(dx)](auto lines) {
-        backprop_softmax_lines(lines, input<T>(dy), input<T>(y), static_cast<T>(scale), sink);
-      });
+      const bool is_by_rows = groups.columns == 1 && !groups.layout.defined();
+      const Outlet<T> outlet(dx, is_by_rows ? groups.rows : 1);
+      const auto body = [&](auto lines) {
+        backprop_softmax_lines(lines, input<T>(dy), input<T>(y), static_cast<T>(scale), outlet);
+      };
+      for_lines<T>(groups, y.size(), body, [&] { outlet.flush(); });
     });
   }
 
