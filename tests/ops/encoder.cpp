@@ -113,6 +113,59 @@ TEST_CASE("NaN and infinity reach only their own window through window_maxout") 
   }
 }
 
+TEST_CASE("a NaN in a sequence of one row reaches only the middle block of window_maxout's dW") {
+  Draw draw;
+  const Layout layout{63, 1, 1, 5};  // one at the end of a tile, and one at the start of the next
+  const Tensor weight = draw({9, 2, 3 * 5});
+  const Tensor dy = draw({70, 9});
+  Tensor x = draw({70, 5});
+  const Tensor which = Ops::window_maxout(x, weight, draw({9, 2}), 1, layout).which;
+  for (const Index row : {63, 64}) x.write<double>()[row * 5] = nan;
+  Tensor dweight;
+  Ops::backprop_window_maxout(dy, which, x, weight, 1, layout, {}, overwrite(dweight), {});
+  const Values gradient = values(dweight);
+  const Values winners = values(which);
+  for (Index i = 0; i < dweight.size(); ++i) {
+    const Index output = i / 30;
+    const auto piece = static_cast<double>(i / 15 % 2);
+    const bool won = winners[63 * 9 + output] == piece || winners[64 * 9 + output] == piece;
+    CHECK(std::isnan(gradient[i]) == (won && i % 15 == 5));
+  }
+}
+
+TEST_CASE("outputs too large for the cache are what their parts would be") {
+  const RuntimeGuard guard;
+  set_threads(2);
+  const Index width = GENERATE(64, 67);  // rows of whole vectors, and not
+  const Index rows = (Index{1} << 22) / width + 3;
+  Draw draw;
+  const Tensor table = draw({101, width});
+  const Tensor indices = draw.indices({rows, 1}, 101);
+  const auto check_parts = [&](const auto& compute) {
+    const Tensor whole = compute(0, rows);
+    CHECK(same_bits(whole.rows(0, 300), compute(0, 300)));
+    CHECK(same_bits(whole.rows(300, rows), compute(300, rows)));
+    return whole;
+  };
+  const Tensor x = check_parts(
+      [&](Index begin, Index end) { return Ops::gather_add(table, indices.rows(begin, end)); });
+  const Tensor y =
+      check_parts([&](Index begin, Index end) { return Ops::relu(x.rows(begin, end)); });
+  check_parts([&](Index begin, Index end) {
+    Tensor dx;
+    Ops::backprop_softmax(x.rows(begin, end), y.rows(begin, end), {}, overwrite(dx));
+    return dx;
+  });
+
+  // A view that no vector is aligned to, and a destination that is added to.
+  Tensor dx = empty({x.size() + 1}, DType::f64).rows(1, x.size() + 1).reshape(x.shape());
+  Ops::backprop_relu(x, y, overwrite(dx));
+  CHECK(distance(dx, y) == 0);
+  dx = y.clone();
+  Ops::backprop_relu(x, y, add_to(dx));
+  CHECK(same_bits(dx, Ops::add(y, y)));
+}
+
 TEST_CASE("layer norm is exact on constant rows, and finite on huge ones") {
   const Tensor bias = arange(0, 7);
   CHECK(same_bits(Ops::layer_norm(full({7}, 0.1), ones({7}), bias).y, bias));

@@ -22,7 +22,9 @@ void add_gemm(Samples& s) {
     const auto by_blas = [=](Inputs in) {
       return gemm(in[0], transpose(in[1]), {transpose_a, true});
     };
-    for (const auto [tall, a, b] : {std::array<Index, 3>{49, 1, 2}, {131, 53, 97}, {50, 0, 3}}) {
+    // Rows of 256 are copied in strips, and the others are read in place.
+    for (const auto [tall, a, b] :
+         {std::array<Index, 3>{49, 1, 2}, {131, 53, 97}, {131, 256, 25}, {50, 0, 3}}) {
       s.accept({"gemm, tall",
                 product({transpose_a, false}),
                 {s.draw({tall, a}), s.draw({transpose_a ? tall : a, b}, 0.1)},

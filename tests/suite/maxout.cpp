@@ -47,6 +47,9 @@ const Family family("maxout", [](Samples& s) {
   add_window_maxout(s, {4, 2}, 131, 1, 5, 5);            // several slices, the last part empty
   add_window_maxout(s, {63, 2, 0, 70, 1}, 33, 2, 9, 3);  // sequences across tiles
   add_window_maxout(s, {9, 5}, 96, 1, 37, 3);            // several blocks of outputs
+  add_window_maxout(s, {150, 1, 149}, 2, 2, 3, 2);       // several tiles of dx
+  add_window_maxout(s, {18, 1}, 2, 1, 67, 2);            // a whole word of winners, and more
+  add_window_maxout(s, {18, 1}, 2, 1, 14, 17);           // five bits for each winner
 
   add_window_maxout(s, {5, 0, 6, 1, 7, 8, 113}, 35, 1, 17, 2);  // Winograd, every length of group
 

@@ -33,6 +33,9 @@ struct Head {
         queries(part(input<T>(inputs.queries), inputs.queries, query_rows)),
         keys(part(input<T>(inputs.keys), inputs.keys, key_rows)),
         values(part(input<T>(inputs.values), inputs.values, key_rows)),
+        next_length(unit / heads + 1 < inputs.query_layout.count()
+                        ? std::min(query_rows[2] - query_rows[1], key_rows[2] - key_rows[1])
+                        : 0),
         lead(options.causal ? keys.rows - queries.rows : Band::unbounded),
         scale(1 / std::sqrt(static_cast<T>(std::max<Index>(1, keys.columns)))) {}
 
@@ -43,6 +46,16 @@ struct Head {
     const Index width = stride / heads;
     if (data != nullptr) data += rows[0] * stride + number * width;
     return {data, rows[1] - rows[0], width, stride};
+  }
+
+  /// Short sequences are little work for their bytes, and a head reads them in pieces, which the
+  /// processor cannot foresee. So between its steps each head asks for a share of the next
+  /// sequence, in one array at a time. `own` is this head's whole part of that array.
+  template <class Element>
+  HWY_INLINE void fetch_next(Block<Element> own) const {
+    if (own.data == nullptr || next_length == 0 || next_length > key_block) return;
+    const Index share = next_length * own.columns;
+    prefetch(own.data + (own.rows * own.stride + number * (share - own.columns)), share);
   }
 
   /// The (query, key) pairs that count, in the block that starts there.
@@ -60,7 +73,8 @@ struct Head {
   Block<const T> queries;
   Block<const T> keys;
   Block<const T> values;
-  Index lead;  // query i sees the keys up to i + lead
+  Index next_length;  // of the next sequence
+  Index lead;         // query i sees the keys up to i + lead
   T scale;
 };
 
@@ -137,8 +151,11 @@ void attend(const Head<T>& head, Index query, Block<T> y, T* largest, T* inverse
   const auto keys = head.keys_for(query + y.rows);
   RunningSoftmax<T> softmax;
   for (Index key = 0; key == 0 || key < keys.rows; key += key_block) {
+    head.fetch_next(head.queries);
     const Block<T> weights = padded_product(keys.slice(key, key_block), queries, space[1]);
+    head.fetch_next(head.keys);
     softmax.add(weights, head.scale, head.band(query, key));
+    head.fetch_next(head.values);
     for (Index row = 0; key > 0 && row < y.rows; ++row) {
       const Vec<T> kept = softmax.kept[row];
       for_lanes<T>(y.columns, [&](auto at) { at.store(y.row(row), kept * at.load(y.row(row))); });
@@ -151,12 +168,18 @@ void attend(const Head<T>& head, Index query, Block<T> y, T* largest, T* inverse
   std::copy_n(softmax.inverse.data(), y.rows, inverse);
 }
 
-/// Blocks whose data is null are not wanted.
+/// A head's part of a gradient. Its data is null if it is not wanted.
+template <class T>
+struct HeadGradient {
+  Block<T> block;
+  Write write;
+};
+
 template <class T>
 struct HeadGradients {
-  Block<T> queries;
-  Block<T> keys;
-  Block<T> values;
+  HeadGradient<T> queries;
+  HeadGradient<T> keys;
+  HeadGradient<T> values;
 };
 
 // With P the probabilities: dV = P^T dY, dP = dY V^T, dS = P (dP - rowsum(dY Y)) / sqrt(d),
@@ -167,6 +190,7 @@ void backprop_block(const Head<T>& head, Index query, Block<const T> dy, Block<c
                     Workspace<T>& space) {
   const auto queries = pad_rows(head.queries.slice(query, dy.rows), space[0]);
   const auto query_columns = pad_rows(queries.transposed(), space[1]);
+  head.fetch_next(head.queries);
   const auto dy_rows = pad_rows(dy, space[2]);
   const auto dy_columns = pad_rows(dy_rows.transposed(), space[3]);
   std::array<T, query_block> mean_slope;
@@ -178,7 +202,9 @@ void backprop_block(const Head<T>& head, Index query, Block<const T> dy, Block<c
   const auto visible = head.keys_for(query + dy.rows);
   for (Index key = 0; key < visible.rows; key += key_block) {
     const auto keys = pad_rows(visible.slice(key, key_block), space[4]);
+    head.fetch_next(head.keys);
     const Block<T> p = padded_product(keys, query_columns, space[5]);
+    head.fetch_next(head.values);
     const Block<T> ds = padded_product(head.values.slice(key, keys.rows), dy_columns, space[6]);
     for_lanes<T>(dy.rows, [&](auto at) {
       const Vec<T> top = at.load(largest);
@@ -193,8 +219,11 @@ void backprop_block(const Head<T>& head, Index query, Block<const T> dy, Block<c
       }
     });
     const Band band = head.band(query, key);
-    const auto add_product = [](Block<T> a, Band a_band, Block<const T> b, Block<T> c, Index row) {
-      if (c.data != nullptr) band_product<T>(a, a_band, b, c.slice(row, a.rows), Write::add);
+    const auto add_product = [&](Block<T> a, Band a_band, Block<const T> b, HeadGradient<T> c,
+                                 Index row) {
+      if (c.block.data == nullptr) return;
+      head.fetch_next(c.block);
+      band_product<T>(a, a_band, b, c.block.slice(row, a.rows), c.write);
     };
     add_product(p, band.transposed(), dy_rows, into.values, key);
     add_product(ds, band.transposed(), queries, into.keys, key);
@@ -230,6 +259,7 @@ void forward(const AttentionInputs& inputs, const AttentionOptions& options,
         attend(head, query, rows.slice(query, query_block), largest + first + query,
                inverse + first + query, space);
       }
+      head.fetch_next(rows);
     }
   });
 }
@@ -241,28 +271,36 @@ void backward(const Tensor& dy, const AttentionInputs& inputs, const AttentionRe
   const T* largest = input<T>(result.normalizers);
   const T* inverse = largest + result.normalizers.size() / 2;
   const Index units = inputs.query_layout.count() * options.heads;
+  const bool are_apart =
+      dqueries.data != dkeys.data && dkeys.data != dvalues.data && dvalues.data != dqueries.data;
   parallel_for(units, head_grain(inputs), [&](Index begin, Index end) {
     Workspace<T> space(inputs, options.heads, 7);
     for (Index unit = begin; unit < end; ++unit) {
       const Head<T> head(inputs, options, unit);
-      const auto cleared = [&](Sink<T> sink, const Tensor& like, const Index* rows) {
+      // One block writes each row of each gradient once. Several must add.
+      const bool is_one_block = head.queries.rows > 0 && head.queries.rows <= query_block &&
+                                head.keys.rows > 0 && head.keys.rows <= key_block;
+      const auto prepare = [&](Sink<T> sink, const Tensor& like, const Index* rows) {
         const Block<T> block = head.part(sink.data, like, rows);
+        if (!sink.add && is_one_block && are_apart) return HeadGradient<T>{block, Write::overwrite};
         for (Index row = 0; sink && !sink.add && row < block.rows; ++row) {
           for_lanes<T>(block.columns, [&](auto at) { at.store(block.row(row), Vec<T>()); });
         }
-        return block;
+        return HeadGradient<T>{block, Write::add};
       };
-      const HeadGradients<T> into{cleared(dqueries, inputs.queries, head.query_rows),
-                                  cleared(dkeys, inputs.keys, head.key_rows),
-                                  cleared(dvalues, inputs.values, head.key_rows)};
+      const HeadGradients<T> into{prepare(dqueries, inputs.queries, head.query_rows),
+                                  prepare(dkeys, inputs.keys, head.key_rows),
+                                  prepare(dvalues, inputs.values, head.key_rows)};
       const auto dy_rows = head.part(input<T>(dy), dy, head.query_rows);
       const auto y_rows = head.part(input<T>(result.output), dy, head.query_rows);
       const Index first = head.number * dy.shape(0) + head.query_rows[0];
+      head.fetch_next(dy_rows);
       for (Index query = 0; query < dy_rows.rows; query += query_block) {
         backprop_block(head, query, dy_rows.slice(query, query_block),
                        y_rows.slice(query, query_block), largest + first + query,
                        inverse + first + query, into, space);
       }
+      head.fetch_next(y_rows);
     }
   });
 }

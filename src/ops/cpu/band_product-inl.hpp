@@ -2,7 +2,7 @@
 // factor. What lies outside the band is skipped rather than multiplied by zero, so a NaN in the
 // right factor reaches only the rows that use it.
 
-#include "ops/cpu/packed-inl.hpp"
+#include "ops/cpu/tiles-inl.hpp"
 #include "ops/cpu/transpose-inl.hpp"
 
 #if defined(AUTODIFF_BAND_PRODUCT_INL) == defined(HWY_TARGET_TOGGLE)
@@ -115,13 +115,27 @@ template <class T>
 void band_product(Block<const T> a, Band band, Block<const T> b, Block<T> c, Write write) {
   constexpr Index lanes = Vec<T>::lanes;
   constexpr Index max_rows = vector_registers == 32 ? 6 : 4;
-  constexpr Index max_vectors = Packed<T>::panel_vectors;
+  const bool is_whole = band.lowest <= 1 - a.rows && band.highest >= a.columns - 1;
   // A narrow last tile would wait on its own additions, so the last two share what is left.
   const auto piece = [](Index left, Index most) {
     return left <= most ? left : std::min(most, (left + 1) / 2);
   };
   for (Index column = 0, vectors = 0; column < c.columns; column += vectors * lanes) {
-    vectors = piece(ceil_div(c.columns - column, lanes), max_vectors);
+    vectors = piece(ceil_div(c.columns - column, lanes), tile_vectors);
+    if (is_whole) {
+      multiply_panel<T>({a.data,
+                         a.stride,
+                         a.step,
+                         b.data + column,
+                         b.stride,
+                         a.columns,
+                         std::min(vectors * lanes, c.columns - column),
+                         nullptr,
+                         {c.data + column, write},
+                         c.stride},
+                        c.rows);
+      continue;
+    }
     for (Index row = 0, rows = 0; row < c.rows; row += rows) {
       rows = piece(c.rows - row, max_rows);
       const BandTile<T> tile{a.slice(row, rows),
@@ -132,7 +146,7 @@ void band_product(Block<const T> a, Band band, Block<const T> b, Block<T> c, Wri
                              c.stride,
                              c.columns - column};
       with_constant<max_rows>(rows, [&](auto height) {
-        with_constant<max_vectors>(vectors, [&](auto width) {
+        with_constant<tile_vectors>(vectors, [&](auto width) {
           multiply_band_tile<T, decltype(height)::value, decltype(width)::value>(tile);
         });
       });

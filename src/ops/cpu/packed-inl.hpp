@@ -3,7 +3,7 @@
 
 #include "autodiff/core/runtime.hpp"
 #include "core/function_ref.hpp"
-#include "ops/cpu/simd-inl.hpp"
+#include "ops/cpu/tiles-inl.hpp"
 
 #if defined(AUTODIFF_PACKED_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef AUTODIFF_PACKED_INL
@@ -18,11 +18,7 @@ namespace autodiff::HWY_NAMESPACE {
 /// A matrix (depth, columns), cut into panels three vectors wide, each stored depth by depth.
 template <class T>
 struct Packed {
-  static constexpr Index panel_vectors = 3;
-  static constexpr Index panel_width = panel_vectors * Vec<T>::lanes;
-
-  /// Rows per register tile: with the panel's three vectors, this fills the register file.
-  static constexpr Index tile_rows = vector_registers == 32 ? 8 : 4;
+  static constexpr Index panel_width = tile_vectors * Vec<T>::lanes;
 
   /// Rows of the left factor that stay in cache while every panel passes over them.
   static constexpr Index block_rows = 48;
@@ -39,9 +35,18 @@ struct Packed {
   static Packed of(const Tensor& weight);
   static Packed transpose_of(const Tensor& weight);
 
-  /// Likewise the matrix whose column c is row `source_row(c)` of `source`; `key` is for `derived`.
-  static Packed from_columns(const Tensor& source, const void* key, Index depth, Index columns,
-                             FunctionRef<Index(Index)> source_row);
+  /// `fill(first, used, panel)` writes the `used` columns from `first` on into a panel.
+  using Fill = FunctionRef<void(Index, Index, T*)>;
+
+  /// Likewise any rearrangement of `source`; `key` is for `derived`.
+  static Packed from_panels(const Tensor& source, const void* key, Index depth, Index columns,
+                            Fill fill);
+
+  /// Has `fill` write the panel of this number, and pads it with zeros.
+  static void fill_panel(Fill fill, Index number, Index depth, Index columns, T* panel);
+
+  /// For a `Fill`: the panel's column i is the contiguous `column(i)`.
+  static void put_columns(FunctionRef<const T*(Index)> column, Index used, Index depth, T* panel);
 
   /// c = a * this + bias, on this thread, for `rows` rows of a. The bias may be null.
   void multiply(const T* a, Index a_stride, Index rows, const T* bias, Sink<T> c,

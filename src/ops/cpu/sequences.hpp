@@ -11,6 +11,7 @@ struct RowRange {
   Index begin;
   Index end;
 
+  [[nodiscard]] Index size() const { return end - begin; }
   [[nodiscard]] bool contains(Index row) const { return begin <= row && row < end; }
 };
 

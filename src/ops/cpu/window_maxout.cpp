@@ -3,7 +3,6 @@
 
 #include "ops/kernels/window_maxout.hpp"
 
-#include "autodiff/core/runtime.hpp"
 #include "core/derived.hpp"
 #include "ops/pieces.hpp"
 
@@ -22,12 +21,15 @@ namespace {
 
 // Column piece * outputs + o of the packed matrix is W[o, piece].
 template <class T>
-Packed<T> pack_by_piece(const WindowMaxout& layer) {
-  static char key;
-  const Index columns = layer.pieces() * layer.outputs();
-  return Packed<T>::from_columns(layer.weight, &key, layer.depth(), columns, [&](Index column) {
-    return column % layer.outputs() * layer.pieces() + column / layer.outputs();
-  });
+auto fill_by_piece(const WindowMaxout& layer) {
+  return [&layer](Index first, Index used, T* panel) {
+    const auto column = [&](Index i) {
+      const Index o = (first + i) % layer.outputs();
+      const Index piece = (first + i) / layer.outputs();
+      return input<T>(layer.weight) + (o * layer.pieces() + piece) * layer.depth();
+    };
+    Packed<T>::put_columns(column, used, layer.depth(), panel);
+  };
 }
 
 template <class T>
@@ -69,38 +71,40 @@ class LayerForward {
  public:
   LayerForward(const WindowMaxout& layer, const Tensor& bias, MaxoutResult& result)
       : layer_(layer),
-        weights_(pack_by_piece<T>(layer)),
+        columns_(layer.pieces() * layer.outputs()),
         bias_(bias_by_piece<T>(bias)),
         y_(output<T>(result.y)),
         which_(result.which.defined() ? output<std::int32_t>(result.which) : nullptr) {}
 
   void run() const {
-    if (layer_.window == 1) {
-      const auto groups = Winograd<T>::plan(layer_.layout, layer_.width(), weights_.columns);
-      if (!groups.empty()) return run_winograd(groups);
-    }
+    if (const auto groups = plan_groups(layer_); !groups.empty()) return run_winograd(groups);
+    const Packed<T> weights = direct_weights();
     parallel_for(layer_.rows(), Packed<T>::even_block(layer_.rows()), [&](Index begin, Index end) {
-      run_directly({begin, end});
+      run_directly(weights, {begin, end});
     });
   }
 
  private:
-  void run_winograd(std::span<const typename Winograd<T>::Group> groups) const {
-    const Winograd<T> winograd(weights_);
+  [[nodiscard]] Packed<T> direct_weights() const {
+    static char key;
+    return Packed<T>::from_panels(layer_.weight, &key, layer_.depth(), columns_,
+                                  fill_by_piece<T>(layer_));
+  }
+
+  void run_winograd(Groups groups) const {
+    static char key;
+    const Winograd<T> winograd(layer_.weight, &key, layer_.width(), columns_,
+                               fill_by_piece<T>(layer_));
     const auto deliver = [&](RowRange rows, const T* scores) {
-      scores != nullptr ? keep_best(rows, scores) : run_directly(rows);
+      scores != nullptr ? keep_best(rows, scores) : run_directly(direct_weights(), rows);
     };
-    // A group's result does not depend on its block, so the blocks may be cut to suit the threads.
-    const Index count = std::ssize(groups);
-    const Index blocks = round_up(ceil_div(count, Winograd<T>::block_groups), threads());
-    parallel_for(count, std::max<Index>(16, ceil_div(count, blocks)), [&](Index begin, Index end) {
-      winograd.convolve(input<T>(layer_.x), groups.subspan(begin, end - begin), input<T>(bias_),
-                        deliver);
+    for_blocks(groups, [&](Groups block) {
+      winograd.convolve(input<T>(layer_.x), block, input<T>(bias_), deliver);
     });
   }
 
-  void run_directly(RowRange rows) const {
-    const Index height = rows.end - rows.begin;
+  void run_directly(const Packed<T>& weights, RowRange rows) const {
+    const Index height = rows.size();
     const T* columns = input<T>(layer_.x) + rows.begin * layer_.width();
     Tensor windows;
     if (layer_.window > 0) {
@@ -109,23 +113,23 @@ class LayerForward {
                      output<T>(windows));
       columns = input<T>(windows);
     }
-    Tensor scores = empty({height, weights_.columns}, dtype_of<T>);
-    weights_.multiply(columns, layer_.depth(), height, input<T>(bias_), Sink<T>(overwrite(scores)),
-                      weights_.columns);
+    Tensor scores = empty({height, columns_}, dtype_of<T>);
+    weights.multiply(columns, layer_.depth(), height, input<T>(bias_), Sink<T>(overwrite(scores)),
+                     columns_);
     keep_best(rows, input<T>(scores));
   }
 
   void keep_best(RowRange rows, const T* scores) const {
     const Index outputs = layer_.outputs();
     const Index pieces = layer_.pieces();
-    for (Index row = rows.begin; row < rows.end; ++row, scores += weights_.columns) {
+    for (Index row = rows.begin; row < rows.end; ++row, scores += columns_) {
       best_of_row(scores, outputs, pieces, y_ + row * outputs,
                   which_ != nullptr ? which_ + row * outputs : nullptr);
     }
   }
 
   const WindowMaxout& layer_;
-  Packed<T> weights_;
+  Index columns_;
   Tensor bias_;
   T* y_;
   std::int32_t* which_;
@@ -142,10 +146,10 @@ struct HostWindowMaxout final : WindowMaxoutKernels {
       check_piece_range(which.rows(begin, end), layer.pieces());
     });
     with_real_type(dy.dtype(), [&]<class T>(T) {
-      const auto* winners = input<std::int32_t>(which);
-      if (dx) winners_input_gradient(layer, input<T>(dy), winners, Sink<T>(dx));
+      const Winners<T> winners{input<T>(dy), input<std::int32_t>(which)};
+      if (dx) winners_input_gradient(layer, winners, Sink<T>(dx));
       if (dweight || dbias) {
-        winners_weight_gradient(layer, input<T>(dy), winners, Sink<T>(dweight), Sink<T>(dbias));
+        winners_weight_gradient(layer, winners, Sink<T>(dweight), Sink<T>(dbias));
       }
     });
   }

@@ -3,12 +3,15 @@
 // Of each output's P weight rows only the winner's gets a gradient, so both products are sums of
 // scaled rows that an index picks, 1/P of the dense work:
 //
-//   dx[t]             = sum over k, o of     dy[n, o] * W[o, which[n, o], block k],  n = t + window
-//   - k dW[o, p, block k] = sum over n won by p of dy[n, o] * x[n - window + k]
+//   dx[t]             = sum over k, o of dy[n, o] * W[o, which[n, o], block k], n = t + window - k
+//   dW[o, p, block k] = sum over n won by p of dy[n, o] * x[n - window + k]
 //
 // Each multiply-add needs a load of its own, so the rows that are picked from must sit in the
 // first-level cache, and the sums in registers. Hence the slices of columns below.
 
+#include <utility>
+
+#include "ops/cpu/sequences.hpp"
 #include "ops/cpu/simd-inl.hpp"
 #include "ops/kernels/window_maxout.hpp"
 
@@ -43,15 +46,12 @@ struct Slices {
   /// How many rows of a slice fit in the cache.
   [[nodiscard]] Index cached_rows() const { return picked_bytes / (width * Index{sizeof(T)}); }
 
-  /// Copies a row's slice, padded with zeros; all zeros if `row` is null.
+  /// Copies a row's slice, padded with zeros.
   HWY_INLINE void copy(const T* row, Index slice, T* to) const {
-    const Index copied = row != nullptr ? used(slice) : 0;
-    for (Index i = 0; i < width; i += Vec<T>::lanes) {
-      const Index left = copied - i;
-      (left <= 0               ? Vec<T>()
-       : left >= Vec<T>::lanes ? Vec<T>::load(row + slice * width + i)
-                               : Vec<T>::load(row + slice * width + i, left))
-          .store(to + i);
+    const T* from = row + slice * width;
+    for_lanes<T>(used(slice), [&](auto at) { at.load(from).store(to + at.index); });
+    for (Index i = round_up(used(slice), Vec<T>::lanes); i < width; i += Vec<T>::lanes) {
+      Vec<T>().store(to + i);
     }
   }
 
@@ -83,14 +83,35 @@ struct SliceSum {
   std::array<Vec<T>, Vectors> parts;
 };
 
+/// What backprop is given of a layer's outputs: two matrices (rows, outputs).
 template <class T>
-void winners_input_gradient(const WindowMaxout& layer, const T* dy, const std::int32_t* which,
-                            Sink<T> dx);
+struct Winners {
+  const T* dy;
+  const std::int32_t* which;
+
+  /// The winning pieces in the lanes `at`, counted from element `first`.
+  template <bool Full>
+  [[nodiscard]] HWY_INLINE Vec<T> pieces(Lanes<T, Full> at, Index first) const {
+    using Reals = typename Vec<T>::Tag;
+    const std::int32_t* from = which + first + at.index;
+    std::array<std::int32_t, Vec<T>::lanes> buffer{};
+    if constexpr (!Full) std::copy_n(std::exchange(from, buffer.data()), at.count, buffer.data());
+    const auto integers = hn::LoadU(hn::Rebind<std::int32_t, Reals>(), from);
+    if constexpr (std::is_same_v<T, float>) {
+      return hn::ConvertTo(Reals(), integers);
+    } else {
+      return hn::PromoteTo(Reals(), integers);
+    }
+  }
+};
+
+template <class T>
+void winners_input_gradient(const WindowMaxout& layer, Winners<T> winners, Sink<T> dx);
 
 /// Either destination may be null.
 template <class T>
-void winners_weight_gradient(const WindowMaxout& layer, const T* dy, const std::int32_t* which,
-                             Sink<T> dweight, Sink<T> dbias);
+void winners_weight_gradient(const WindowMaxout& layer, Winners<T> winners, Sink<T> dweight,
+                             Sink<T> dbias);
 
 }  // namespace autodiff::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

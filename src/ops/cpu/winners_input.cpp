@@ -1,9 +1,11 @@
 // dx of a maxout layer (see winners-inl.hpp). The weight rows of a few outputs stay in cache while
-// a tile of rows picks from them.
+// a tile of rows picks from them. Each thread copies those rows for itself, which costs little more
+// than bringing them into its cache.
+
+#include <bit>
 
 #include "autodiff/core/create.hpp"
 #include "autodiff/core/runtime.hpp"
-#include "ops/cpu/sequences.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ops/cpu/winners_input.cpp"
@@ -15,115 +17,155 @@ HWY_BEFORE_NAMESPACE();
 namespace autodiff::HWY_NAMESPACE {
 namespace {
 
-constexpr Index max_tile_rows = 128;
+constexpr Index max_tile_rows = 288;
 
-// W as (slice, block k, output * piece, slice width): each table is contiguous and padded.
-template <class T>
-Tensor slice_weights(const WindowMaxout& layer, const Slices<T>& slices) {
-  const Index weight_rows = layer.outputs() * layer.pieces();
-  Tensor sliced = empty({slices.count, layer.span(), weight_rows, slices.width}, dtype_of<T>);
-  T* tables = output<T>(sliced);
-  parallel_for(weight_rows, row_grain(layer.depth()), [&](Index begin, Index end) {
-    for (Index row = begin; row < end; ++row) {
-      for (Index table = 0; table < slices.count * layer.span(); ++table) {
-        const T* block =
-            input<T>(layer.weight) + row * layer.depth() + table % layer.span() * layer.width();
-        slices.copy(block, table / layer.span(),
-                    tables + (table * weight_rows + row) * slices.width);
-      }
-    }
-  });
-  return sliced;
-}
-
+/// What one block of outputs adds to a tile's sums, through one place in the window.
 template <class T>
 struct Picks {
-  const T* table;  // the weight rows of `outputs` outputs
+  const T* table;  // the block's weight rows
   Index outputs;
   Index pieces;
-  const T* dy;  // at the first of those outputs, in row 0
-  const std::int32_t* which;
-  std::span<const Index>
-      readers;  // for each row of sums, where its dy row starts; negative if none
+  int piece_bits;
+  const T* dy;  // at the block's first output, in row 0
+  Index dy_stride;
+  const std::uint64_t* words;  // from row `first_word` on, the block's winners side by side
+  Index first_word;
+  Index first_reader;                   // the row of dy for the first row of sums,
+  std::span<const RowRange> sequences;  // which counts only within that row's sequence
 };
 
+// Loads are what limits this loop, so the winners come out of a register.
 template <class T, int Vectors>
 HWY_NOINLINE void add_picks(const Picks<T> picks, T* sums) {
   using Sum = SliceSum<T, Vectors>;
-  for (const Index reader : picks.readers) {
-    if (reader >= 0) {
-      const T* dy = picks.dy + reader;
-      const std::int32_t* which = picks.which + reader;
+  const std::uint64_t mask = (std::uint64_t{1} << picks.piece_bits) - 1;
+  Index reader = picks.first_reader;
+  for (const RowRange sequence : picks.sequences) {
+    if (sequence.contains(reader)) {
+      const T* dy = picks.dy + reader * picks.dy_stride;
+      std::uint64_t word = picks.words[reader - picks.first_word];
       const T* rows = picks.table;
       Sum sum;
       sum.load(sums);
       for (Index o = 0; o < picks.outputs; ++o, rows += picks.pieces * Sum::width) {
-        sum.add(dy[o], rows + which[o] * Sum::width);
+        sum.add(dy[o], rows + (word & mask) * Sum::width);
+        word >>= picks.piece_bits;
       }
       sum.store(sums);
     }
+    ++reader;
     sums += Sum::width;
   }
 }
 
 template <class T>
-void tile_gradient(const WindowMaxout& layer, const Slices<T>& slices, const T* table, const T* dy,
-                   const std::int32_t* which, RowRange rows, Sink<T> dx) {
-  const Index height = rows.end - rows.begin;
-  const Index outputs = layer.outputs();
-  const Index pieces = layer.pieces();
-  const Index block = std::max<Index>(1, 3 * slices.cached_rows() / (4 * pieces));
-  Tensor scratch = empty({height, slices.width}, dtype_of<T>);
-  T* sums = output<T>(scratch);
-  std::array<Index, max_tile_rows> readers{};
-  for (Index slice = 0; slice < slices.count; ++slice) {
-    std::fill_n(sums, scratch.size(), T{0});
-    for (Index k = 0; k < layer.span(); ++k, table += outputs * pieces * slices.width) {
-      SequenceCursor cursor(layer.layout, rows.begin);
-      for (Index row = rows.begin; row < rows.end; ++row) {
-        const Index reader = row + layer.window - k;
-        readers[row - rows.begin] =
-            cursor.sequence_of(row).contains(reader) ? reader * outputs : -1;
+class TileGradient {
+ public:
+  TileGradient(const WindowMaxout& layer, Winners<T> winners, RowRange rows)
+      : layer_(layer),
+        dy_(winners.dy),
+        slices_(layer.width()),
+        rows_(rows),
+        readers_{std::max<Index>(0, rows.begin - layer.window),
+                 std::min(layer.rows(), rows.end + layer.window)},
+        piece_bits_(64 - std::countl_zero<std::uint64_t>((layer.pieces() - 1) | 1)),
+        block_(std::clamp<Index>(3 * slices_.cached_rows() / (4 * layer.pieces()), 1,
+                                 64 / piece_bits_)),
+        words_(empty({ceil_div(layer.outputs(), block_), readers_.size()}, DType::u64)),
+        table_(empty({block_ * layer.pieces(), slices_.width}, dtype_of<T>)),
+        sums_(empty({rows.size(), slices_.width}, dtype_of<T>)) {
+    SequenceCursor cursor(layer.layout, rows.begin);
+    for (Index i = 0; i < rows.size(); ++i) sequences_[i] = cursor.sequence_of(rows.begin + i);
+    pack_winners(winners.which);
+  }
+
+  void deliver(Sink<T> dx) {
+    T* sums = output<T>(sums_);
+    for (Index slice = 0; slice < slices_.count; ++slice) {
+      std::fill_n(sums, sums_.size(), T{0});
+      for (Index first = 0; first < layer_.outputs(); first += block_) {
+        for (Index k = 0; k < layer_.span(); ++k) add_block(slice, first, k);
       }
-      for (Index first = 0; first < outputs; first += block) {
-        const Picks<T> picks{table + first * pieces * slices.width,
-                             std::min(block, outputs - first),
-                             pieces,
-                             dy + first,
-                             which + first,
-                             std::span(readers).first(height)};
-        with_constant<Slices<T>::max_vectors>(slices.vectors, [&](auto vectors) {
-          add_picks<T, decltype(vectors)::value>(picks, sums);
-        });
+      for (Index i = 0; i < rows_.size(); ++i) {
+        put_row(dx + ((rows_.begin + i) * layer_.width() + slice * slices_.width),
+                sums + i * slices_.width, slices_.used(slice));
       }
-    }
-    for (Index i = 0; i < height; ++i) {
-      put_row(dx + ((rows.begin + i) * layer.width() + slice * slices.width),
-              sums + i * slices.width, slices.used(slice));
     }
   }
-}
+
+ private:
+  void pack_winners(const std::int32_t* which) {
+    const Index outputs = layer_.outputs();
+    const Index block = block_;
+    std::array<std::uint64_t, 64> shifts{};
+    for (Index o = 0; o < block; ++o) shifts[o] = o * piece_bits_;
+    auto* words = output<std::uint64_t>(words_);
+    for (Index row = readers_.begin; row < readers_.end; ++row, ++words) {
+      std::uint64_t* to = words;
+      for (Index first = 0; first < outputs; first += block, to += readers_.size()) {
+        const std::int32_t* pieces = which + row * outputs + first;
+        std::uint64_t word = 0;
+        for (Index o = 0, count = std::min(block, outputs - first); o < count; ++o) {
+          word |= static_cast<std::uint64_t>(pieces[o]) << shifts[o];
+        }
+        *to = word;
+      }
+    }
+  }
+
+  void add_block(Index slice, Index first, Index k) {
+    const Index outputs = std::min(block_, layer_.outputs() - first);
+    const Index pieces = layer_.pieces();
+    const Index depth = layer_.depth();
+    const Slices<T> slices = slices_;
+    const T* weights = input<T>(layer_.weight) + first * pieces * depth + k * layer_.width();
+    T* table = output<T>(table_);
+    for (Index row = 0; row < outputs * pieces; ++row) {
+      slices.copy(weights + row * depth, slice, table + row * slices.width);
+    }
+    const Picks<T> picks{table,
+                         outputs,
+                         pieces,
+                         piece_bits_,
+                         dy_ + first,
+                         layer_.outputs(),
+                         input<std::uint64_t>(words_) + first / block_ * readers_.size(),
+                         readers_.begin,
+                         rows_.begin + layer_.window - k,
+                         std::span(sequences_).first(rows_.size())};
+    with_constant<Slices<T>::max_vectors>(slices.vectors, [&](auto vectors) {
+      add_picks<T, decltype(vectors)::value>(picks, output<T>(sums_));
+    });
+  }
+
+  const WindowMaxout& layer_;
+  const T* dy_;
+  Slices<T> slices_;
+  RowRange rows_;
+  RowRange readers_;  // the rows whose windows reach these
+  int piece_bits_;
+  Index block_;  // outputs
+  Tensor words_;
+  Tensor table_;
+  Tensor sums_;
+  std::array<RowRange, max_tile_rows> sequences_;
+};
 
 }  // namespace
 
 template <class T>
-void winners_input_gradient(const WindowMaxout& layer, const T* dy, const std::int32_t* which,
-                            Sink<T> dx) {
+void winners_input_gradient(const WindowMaxout& layer, Winners<T> winners, Sink<T> dx) {
   if (layer.x.size() == 0) return;
-  const Slices<T> slices(layer.width());
-  const Tensor tables = slice_weights(layer, slices);
   // A row's sum does not depend on its tile, so the tiles may be cut to suit the threads.
   const Index tiles = round_up(ceil_div(layer.rows(), max_tile_rows), threads());
-  parallel_for(layer.rows(), std::max<Index>(16, ceil_div(layer.rows(), tiles)),
+  parallel_for(layer.rows(), std::max<Index>(32, ceil_div(layer.rows(), tiles)),
                [&](Index begin, Index end) {
-                 tile_gradient(layer, slices, input<T>(tables), dy, which, {begin, end}, dx);
+                 TileGradient<T>(layer, winners, {begin, end}).deliver(dx);
                });
 }
 
-template void winners_input_gradient(const WindowMaxout&, const float*, const std::int32_t*,
-                                     Sink<float>);
-template void winners_input_gradient(const WindowMaxout&, const double*, const std::int32_t*,
-                                     Sink<double>);
+template void winners_input_gradient(const WindowMaxout&, Winners<float>, Sink<float>);
+template void winners_input_gradient(const WindowMaxout&, Winners<double>, Sink<double>);
 
 }  // namespace autodiff::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

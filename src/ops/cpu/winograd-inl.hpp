@@ -6,12 +6,11 @@
 // sequences.
 
 #include <cmath>
-#include <vector>
 
 #include "autodiff/core/create.hpp"
 #include "core/derived.hpp"
 #include "ops/cpu/packed-inl.hpp"
-#include "ops/cpu/sequences.hpp"
+#include "ops/cpu/winograd_groups.hpp"
 
 #if defined(AUTODIFF_WINOGRAD_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef AUTODIFF_WINOGRAD_INL
@@ -27,39 +26,13 @@ template <class T>
 class Winograd {
  public:
   static constexpr Index points = 6;
-  static constexpr Index group_rows = 4;
 
-  /// Groups whose inputs and products stay in cache beside the weights.
-  static constexpr Index block_groups = 24;
-
-  /// Up to four rows, and the sequence that they are in.
-  struct Group {
-    RowRange rows;
-    RowRange sequence;
-  };
-
-  /// The groups of a batch; none if the direct product is the quicker. It is for narrow layers,
-  /// where the additions dominate; for very short sequences, whose groups are part empty; and for a
-  /// few rows, which cannot pay for reading weights of twice the size.
-  static std::vector<Group> plan(const Layout& layout, Index width, Index columns) {
-    if (width < 32 || columns < 32 || layout.rows() < 10) return {};
-    std::vector<Group> groups;
-    groups.reserve(layout.rows() / group_rows + layout.count());
-    const auto offsets = layout.offsets();
-    for (Index s = 0; s < layout.count(); ++s) {
-      for (Index row = offsets[s]; row < offsets[s + 1]; row += group_rows) {
-        groups.push_back(
-            {{row, std::min(row + group_rows, offsets[s + 1])}, {offsets[s], offsets[s + 1]}});
-      }
-    }
-    if (5 * std::ssize(groups) > 2 * layout.rows()) groups.clear();
-    return groups;
-  }
-
-  /// `direct` is the packed matrix (3 * width, columns) that the windows would be multiplied by.
-  explicit Winograd(const Packed<T>& direct) : width_(direct.depth / 3), columns_(direct.columns) {
-    static char key;
-    const Tensor all = derived(direct.panels, &key, [&] { return evaluate_weights(direct); });
+  /// `fill` gives the matrix (3 * width, columns) that the windows would be multiplied by. It is a
+  /// rearrangement of `source`, and `key` is for `derived`.
+  Winograd(const Tensor& source, const void* key, Index width, Index columns,
+           typename Packed<T>::Fill fill)
+      : width_(width), columns_(columns) {
+    const Tensor all = derived(source, key, [&] { return evaluate_weights(fill); });
     for (Index point = 0; point < points; ++point) {
       weights_[point] = {all.rows(point, point + 1), width_, columns_};
     }
@@ -68,8 +41,7 @@ class Winograd {
   /// Calls `deliver(rows, results)` for each group, with its rows of window * weights + bias. The
   /// results are null if one is not finite: here a NaN would spread further than its window.
   template <class Deliver>
-  void convolve(const T* x, std::span<const Group> groups, const T* bias,
-                const Deliver& deliver) const {
+  void convolve(const T* x, Groups groups, const T* bias, const Deliver& deliver) const {
     const Index count = std::ssize(groups);
     const Tensor padding = zeros({width_}, dtype_of<T>);
     Tensor inputs = empty({points, count, width_}, dtype_of<T>);
@@ -95,15 +67,17 @@ class Winograd {
 
  private:
   // Each panel holds its part of g_0, g_1 and g_2 one after another.
-  static Tensor evaluate_weights(const Packed<T>& direct) {
-    const Index panels = direct.panels.shape(0);
-    const Index size = direct.depth / 3 * Packed<T>::panel_width;
+  [[nodiscard]] Tensor evaluate_weights(typename Packed<T>::Fill fill) const {
+    const Index panels = ceil_div(columns_, Packed<T>::panel_width);
+    const Index size = width_ * Packed<T>::panel_width;
     Tensor all = empty({points, panels, size}, dtype_of<T>);
     T* const first = output<T>(all);
     const Index step = panels * size;
-    parallel_for(panels, row_grain(size), [&](Index begin, Index end) {
+    parallel_for(panels, row_grain(3 * size), [&](Index begin, Index end) {
+      Tensor scratch = empty({3, size}, dtype_of<T>);
+      T* const g = output<T>(scratch);
       for (Index panel = begin; panel < end; ++panel) {
-        const T* g = input<T>(direct.panels) + 3 * panel * size;
+        Packed<T>::fill_panel(fill, panel, 3 * width_, columns_, g);
         T* to = first + panel * size;
         for_lanes<T>(size, [=](auto at) {
           const Vec<T> g0 = at.load(g);
