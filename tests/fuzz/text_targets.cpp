@@ -53,7 +53,9 @@ std::vector<std::string> words_of(const Reading& reading) {
 
 bool retags(const std::string& input, const InputOptions& options) {
   const Reading whole = read(input, options);
-  const Reading slow = read(input, options, {.piece = 1 + input.size() % 61});
+  // A first newline that comes alone is answered at once, and so never taken for UTF-16.
+  const std::size_t least_piece = input.starts_with('\n') ? 2 : 1;
+  const Reading slow = read(input, options, {.piece = least_piece + input.size() % 61});
   require(words_of(slow) == words_of(whole) && slow.is_sound == whole.is_sound);
 
   OutputOptions output{.column = all_columns[input.size() % 3],
