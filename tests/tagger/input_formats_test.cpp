@@ -240,8 +240,8 @@ TEST_CASE("damaged word vectors are refused with their line and cause") {
       {"1 1\na 1\nb 2\n", "in:3: more words than the 1 that the first line gives"},
       {"1 16385\n", "in:1: the width 16385 is over the limit"},
       {"100000001 1\n", "in:1: 100000001 words are over the limit"},
-      {"1 1\na \xCD\xCC\xCC=\n", "binary vectors must be saved as text"},
-      {"1 1\na \0\0\0?\n"s, "in:2: this is not text; binary"},
+      {"1 1\na \xCD\xCC\xCC=\n", "if the vectors are binary"},
+      {"1 1\na \0\0\0?\n"s, "in:2: this is not text; if"},
   }));
   CHECK_FAILS(vectors_in(text), FileError, message);
 }

@@ -14,7 +14,7 @@
 namespace tagger {
 namespace {
 
-constexpr std::string_view binary_hint = "; binary vectors must be saved as text first";
+constexpr std::string_view binary_hint = "; if the vectors are binary, save them as text";
 
 // What is too large for a float comes back infinite.
 std::optional<float> parse_value(std::string_view text) {
