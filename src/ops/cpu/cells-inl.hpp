@@ -22,7 +22,7 @@ struct ForwardRow {
   Index hidden;
   const T* u;
   const T* v;
-  T* gates;  // the activations; it may be v
+  T* gates;  // for the activations, which backprop needs; it may be v
   T* h;      // the running state
   T* c;
   T* kept;  // what else backprop needs, if not null: c before the step, or a GRU's v_n
@@ -71,18 +71,27 @@ struct LstmCell {
   static HWY_INLINE void forward(const ForwardRow<T> row) {
     const Index n = row.hidden;
     T* gates = row.gates;
-    // Short loops of independent work, so that the processor overlaps their long chains.
-    for_lanes<T>(2 * n, [&](auto at) { at.store(gates, sigmoid_gate(row.sum(at))); });
-    for_lanes<T>(n, [&](auto at) { at.store(gates + 2 * n, tanh(row.sum(moved(at, 2 * n)))); });
-    for_lanes<T>(
-        n, [&](auto at) { at.store(gates + 3 * n, sigmoid_gate(row.sum(moved(at, 3 * n)))); });
+    // Each function is a long chain of steps. The four gates' chains are independent, so the
+    // processor overlaps them; tanh c' would wait for three, and has a loop of its own.
     for_lanes<T>(n, [&](auto at) {
+      const std::array sums{row.sum(at), row.sum(moved(at, n)), row.sum(moved(at, 2 * n)),
+                            row.sum(moved(at, 3 * n))};
+      const Vec<T> i = sigmoid_gate(sums[0]);
+      const Vec<T> f = sigmoid_gate(sums[1]);
+      const Vec<T> g = tanh(sums[2]);
+      const Vec<T> o = sigmoid_gate(sums[3]);
       const Vec<T> before = at.load(row.c);
-      const Vec<T> c = mul_add(at.load(gates + n), before, at.load(gates) * at.load(gates + 2 * n));
-      if (row.kept != nullptr) at.store(row.kept, before);
-      at.store(row.c, c);
-      at.store(row.h, at.load(gates + 3 * n) * tanh(c));
+      if (row.kept != nullptr) {
+        at.store(row.kept, before);
+        at.store(gates, i);
+        at.store(gates + n, f);
+        at.store(gates + 2 * n, g);
+      }
+      at.store(gates + 3 * n, o);
+      at.store(row.c, mul_add(f, before, i * g));
     });
+    for_lanes<T>(n,
+                 [&](auto at) { at.store(row.h, at.load(gates + 3 * n) * tanh(at.load(row.c))); });
   }
 
   template <class T>

@@ -28,12 +28,11 @@ HWY_NOINLINE void gather_rows(const T* table, Index width, const Index* indices,
                               Index count, auto store) {
   const Index* const end = indices + count * per_row;
   for (Index n = 0; n < count; ++n, indices += per_row) {
-    for (Index k = lookahead; k < std::min(lookahead + per_row, end - indices); ++k) {
-      if (indices[k] >= 0) prefetch(table + indices[k] * width, std::min<Index>(width, 256));
-    }
+    const Index* const coming = indices + (end - indices >= lookahead + per_row ? lookahead : 0);
     for_strips<T>(width, [&](auto at, auto vectors) {
       std::array<Vec<T>, vectors> strip;
       for (Index k = 0; k < per_row; ++k) {
+        if (coming[k] >= 0) prefetch(table + coming[k] * width + at.index, vectors * at.count);
         if (indices[k] < 0) continue;
         const T* row = table + indices[k] * width;
         for (Index v = 0; v < vectors; ++v) strip[v] += at.load(row + v * at.count);

@@ -131,11 +131,9 @@ struct ColumnStrip {
   }
 };
 
-/// Calls `body(walker)` until every line of a tensor of `size` elements is covered, and `finish()`
-/// at the end of each task.
-template <class T, class Body, class Finish = void (*)()>
-void for_lines(
-    const ColumnGroups& groups, Index size, const Body& body, const Finish& finish = [] {}) {
+/// Calls `body(walker)` until every line of a tensor of `size` elements is covered.
+template <class T, class Body>
+void for_lines(const ColumnGroups& groups, Index size, const Body& body) {
   constexpr Index max_width = ColumnStrip<T>::max_width;
   const Index columns = groups.columns;
   const Index strips = ceil_div(columns, max_width);
@@ -161,7 +159,6 @@ void for_lines(
       body(ColumnStrip<T>{row * columns + column, first_row(group + 1) - row, columns,
                           std::min(max_width, columns - column), group * columns + column});
     }
-    finish();
   });
 }
 

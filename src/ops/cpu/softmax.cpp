@@ -30,11 +30,30 @@ void softmax_lines(auto lines, const T* x, T scale, T* y) {
 }
 
 template <class T>
-void backprop_softmax_lines(auto lines, const T* dy, const T* y, T scale, Outlet<T> dx) {
+void backprop_softmax_lines(auto lines, const T* dy, const T* y, T scale, Sink<T> dx) {
   const auto means = lines.dots(y, dy);
-  dx.write([&](auto store) {
-    lines.each([&](auto at, Index k) { store(at, at.load(y) * (at.load(dy) - means[k]) * scale); });
+  lines.each(
+      [&](auto at, Index k) { at.store(dx, at.load(y) * (at.load(dy) - means[k]) * scale); });
+}
+
+// The same for rows out of cache. Memory must not idle while a row is read the second time, so that
+// pass asks for what comes next.
+template <class T>
+void stream_backprop_softmax(Index size, Index width, const T* dy, const T* y, T scale,
+                             Outlet<T> dx) {
+  dx.write([=](auto store) {
+    for (Index first = 0; first < size; first += width) {
+      const Vec<T> mean = dot(y + first, dy + first, width);
+      const Index ahead = std::min<Index>(256, size - first - width);
+      for_lanes<T>(width, [&](auto in_row) {
+        const auto at = moved(in_row, first);
+        prefetch(y + at.index + ahead, 1);
+        prefetch(dy + at.index + ahead, 1);
+        store(at, at.load(y) * (at.load(dy) - mean) * scale);
+      });
+    }
   });
+  dx.flush();
 }
 
 template <class T>
@@ -83,12 +102,17 @@ struct HostSoftmax final : SoftmaxKernels {
   void backprop_softmax(const Tensor& dy, const Tensor& y, const ColumnGroups& groups, double scale,
                         Into dx) const override {
     with_real_type(y.dtype(), [&]<class T>(T) {
-      const bool is_by_rows = groups.columns == 1 && !groups.layout.defined();
-      const Outlet<T> outlet(dx, is_by_rows ? groups.rows : 1);
-      const auto body = [&](auto lines) {
-        backprop_softmax_lines(lines, input<T>(dy), input<T>(y), static_cast<T>(scale), outlet);
-      };
-      for_lines<T>(groups, y.size(), body, [&] { outlet.flush(); });
+      const Index width = groups.rows;
+      const Outlet<T> outlet(dx, width);
+      if (outlet.streams() && groups.columns == 1 && !groups.layout.defined()) {
+        return parallel_for(y.size(), 4 * width * row_grain(width), [&](Index begin, Index end) {
+          stream_backprop_softmax(end - begin, width, input<T>(dy) + begin, input<T>(y) + begin,
+                                  static_cast<T>(scale), outlet + begin);
+        });
+      }
+      for_lines<T>(groups, y.size(), [&, sink = Sink<T>(dx)](auto lines) {
+        backprop_softmax_lines(lines, input<T>(dy), input<T>(y), static_cast<T>(scale), sink);
+      });
     });
   }
 

@@ -26,6 +26,8 @@ class Outlet {
         streams_(!sink_.add && byte_size(*into.tensor) >= least_bytes && run % Vec<T>::lanes == 0 &&
                  reinterpret_cast<std::uintptr_t>(sink_.data) % sizeof(Vec<T>) == 0) {}
 
+  [[nodiscard]] bool streams() const { return streams_; }
+
   Outlet operator+(Index offset) const {
     Outlet moved = *this;
     moved.sink_.data += offset;
