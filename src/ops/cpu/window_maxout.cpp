@@ -3,6 +3,7 @@
 
 #include "ops/kernels/window_maxout.hpp"
 
+#include "autodiff/core/runtime.hpp"
 #include "core/derived.hpp"
 #include "ops/pieces.hpp"
 
@@ -135,6 +136,30 @@ class LayerForward {
   std::int32_t* which_;
 };
 
+// Each thread starts with a share of the outputs for dW. Every share copies all of x, so there are
+// no more. Tiles of dx follow in the same loop, and a thread that is ahead takes over the others'.
+template <class T>
+void backprop_winners(const WindowMaxout& layer, Winners<T> winners, Sink<T> dx, Sink<T> dweight,
+                      Sink<T> dbias) {
+  const Index rows = layer.rows();
+  const Index outputs = layer.outputs();
+  const Index team = threads();
+  const Index share = std::max<Index>(4, ceil_div(outputs, team));
+  const Index tiles_each = dx ? ceil_div(rows, team * max_tile_rows) : 0;
+  const Index height = std::max<Index>(32, ceil_div(rows, team * std::max<Index>(1, tiles_each)));
+  run_tasks(team * (1 + tiles_each), [&](Index task) {
+    const Index thread = task / (1 + tiles_each);
+    const Index turn = task % (1 + tiles_each);
+    if (const Index first = thread * share; turn == 0 && first < outputs && (dweight || dbias)) {
+      winners_weight_gradient(layer, winners, first, std::min(share, outputs - first), dweight,
+                              dbias);
+    }
+    if (const Index first = (thread * tiles_each + turn - 1) * height; turn > 0 && first < rows) {
+      winners_input_gradient(layer, winners, {first, std::min(rows, first + height)}, dx);
+    }
+  });
+}
+
 struct HostWindowMaxout final : WindowMaxoutKernels {
   void forward(const WindowMaxout& layer, const Tensor& bias, MaxoutResult& result) const override {
     with_real_type(bias.dtype(), [&]<class T>(T) { LayerForward<T>(layer, bias, result).run(); });
@@ -147,10 +172,7 @@ struct HostWindowMaxout final : WindowMaxoutKernels {
     });
     with_real_type(dy.dtype(), [&]<class T>(T) {
       const Winners<T> winners{input<T>(dy), input<std::int32_t>(which)};
-      if (dx) winners_input_gradient(layer, winners, Sink<T>(dx));
-      if (dweight || dbias) {
-        winners_weight_gradient(layer, winners, Sink<T>(dweight), Sink<T>(dbias));
-      }
+      backprop_winners(layer, winners, Sink<T>(dx), Sink<T>(dweight), Sink<T>(dbias));
     });
   }
 };

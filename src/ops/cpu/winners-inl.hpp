@@ -105,13 +105,18 @@ struct Winners {
   }
 };
 
-template <class T>
-void winners_input_gradient(const WindowMaxout& layer, Winners<T> winners, Sink<T> dx);
+inline constexpr Index max_tile_rows = 288;
 
-/// Either destination may be null.
+/// dx for a tile of rows, on this thread. A row's sum does not depend on its tile.
 template <class T>
-void winners_weight_gradient(const WindowMaxout& layer, Winners<T> winners, Sink<T> dweight,
-                             Sink<T> dbias);
+void winners_input_gradient(const WindowMaxout& layer, Winners<T> winners, RowRange rows,
+                            Sink<T> dx);
+
+/// dW and db for `count` outputs from `first` on, on this thread. Either destination may be null. A
+/// weight's sum runs over the rows in order, whichever outputs it is computed with.
+template <class T>
+void winners_weight_gradient(const WindowMaxout& layer, Winners<T> winners, Index first,
+                             Index count, Sink<T> dweight, Sink<T> dbias);
 
 }  // namespace autodiff::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -5,7 +5,6 @@
 #include <bit>
 
 #include "autodiff/core/create.hpp"
-#include "autodiff/core/runtime.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ops/cpu/winners_input.cpp"
@@ -16,8 +15,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace autodiff::HWY_NAMESPACE {
 namespace {
-
-constexpr Index max_tile_rows = 288;
 
 /// What one block of outputs adds to a tile's sums, through one place in the window.
 template <class T>
@@ -154,18 +151,13 @@ class TileGradient {
 }  // namespace
 
 template <class T>
-void winners_input_gradient(const WindowMaxout& layer, Winners<T> winners, Sink<T> dx) {
-  if (layer.x.size() == 0) return;
-  // A row's sum does not depend on its tile, so the tiles may be cut to suit the threads.
-  const Index tiles = round_up(ceil_div(layer.rows(), max_tile_rows), threads());
-  parallel_for(layer.rows(), std::max<Index>(32, ceil_div(layer.rows(), tiles)),
-               [&](Index begin, Index end) {
-                 TileGradient<T>(layer, winners, {begin, end}).deliver(dx);
-               });
+void winners_input_gradient(const WindowMaxout& layer, Winners<T> winners, RowRange rows,
+                            Sink<T> dx) {
+  if (layer.width() > 0) TileGradient<T>(layer, winners, rows).deliver(dx);
 }
 
-template void winners_input_gradient(const WindowMaxout&, Winners<float>, Sink<float>);
-template void winners_input_gradient(const WindowMaxout&, Winners<double>, Sink<double>);
+template void winners_input_gradient(const WindowMaxout&, Winners<float>, RowRange, Sink<float>);
+template void winners_input_gradient(const WindowMaxout&, Winners<double>, RowRange, Sink<double>);
 
 }  // namespace autodiff::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -4,7 +4,6 @@
 #include <bit>
 
 #include "autodiff/core/create.hpp"
-#include "autodiff/core/runtime.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ops/cpu/winners_weights.cpp"
@@ -171,22 +170,17 @@ class WeightGradient {
 }  // namespace
 
 template <class T>
-void winners_weight_gradient(const WindowMaxout& layer, Winners<T> winners, Sink<T> dweight,
-                             Sink<T> dbias) {
-  // A weight's sum runs over the rows in order whoever computes it, so each thread takes a share of
-  // the outputs. Every share copies all of x, so there are no more shares than threads.
-  const Index share = std::max<Index>(4, ceil_div(layer.outputs(), threads()));
-  parallel_for(layer.outputs(), share, [&](Index begin, Index end) {
-    WeightGradient<T> gradient(layer, begin, end - begin, static_cast<bool>(dweight));
-    gradient.add_rows(winners);
-    gradient.deliver(dweight, dbias);
-  });
+void winners_weight_gradient(const WindowMaxout& layer, Winners<T> winners, Index first,
+                             Index count, Sink<T> dweight, Sink<T> dbias) {
+  WeightGradient<T> gradient(layer, first, count, static_cast<bool>(dweight));
+  gradient.add_rows(winners);
+  gradient.deliver(dweight, dbias);
 }
 
-template void winners_weight_gradient(const WindowMaxout&, Winners<float>, Sink<float>,
-                                      Sink<float>);
-template void winners_weight_gradient(const WindowMaxout&, Winners<double>, Sink<double>,
-                                      Sink<double>);
+template void winners_weight_gradient(const WindowMaxout&, Winners<float>, Index, Index,
+                                      Sink<float>, Sink<float>);
+template void winners_weight_gradient(const WindowMaxout&, Winners<double>, Index, Index,
+                                      Sink<double>, Sink<double>);
 
 }  // namespace autodiff::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
