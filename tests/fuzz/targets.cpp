@@ -82,7 +82,7 @@ ad::TensorFile unsealed(const std::string& path) {
 void conllu(const std::string& input) {
   const bool is_sound = retags_as_conllu(input);
   tagger::DataAudit audit;
-  const tagger::Corpus corpus = audit.read(file_of(input), tagger::Column::upos);
+  const tagger::Corpus corpus = audit.read(file_of(input), {.annotations = true});
   require(is_sound);
   static_cast<void>(audit.warnings(corpus));
   static_cast<void>(audit.dev_warnings(corpus, corpus.tags, audit));

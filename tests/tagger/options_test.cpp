@@ -101,6 +101,17 @@ TEST_CASE("word dropout hides an id as often as its count says") {
   CHECK(hidden[0] == Catch::Approx(0.2 + 0.8 / 4).margin(0.04));
   CHECK(hidden[6] == Catch::Approx(0.2 + 0.8 / 2).margin(0.04));
   CHECK(hidden[7] == 0);
+
+  const Corpus capitals = Corpus::read(space.write("capitals", sentence({{"B", "X"}})));
+  const TaggerModel model = starting_model(options, corpus, {});
+  const auto shown = [&](const Recipe& recipe) {
+    return Examples(capitals, model, recipe)
+        .ids_with_dropout(capitals.words, {})
+        .data()
+        .to_vector<Index>();
+  };
+  CHECK(shown({.case_dropout = 1}) == all.rows(3, 4).to_vector<Index>());
+  CHECK(shown({.feature_dropout = 1}) == std::vector<Index>{-1, shown({})[1]});
 }
 
 TEST_CASE("further training starts from the model's scores, and learns new words and tags") {

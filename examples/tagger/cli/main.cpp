@@ -8,14 +8,14 @@ namespace {
 
 ExitStatus run(int argc, char** argv) {
   const NamedCommand commands[] = {
-      {"train", "Train a model on a CoNLL-U file", train_command()},
+      {"train", "Train a model on tagged text", train_command()},
       {"tag", "Tag CoNLL-U, a column file or plain text, and write it to stdout", tag_command()},
       {"eval", "Score a model on a tagged file", eval_command()},
       {"info", "Describe a model", info_command()},
       {"import-spacy", "Turn a spaCy pipeline's tagger into a model", import_spacy_command()},
   };
   Command* const chosen = parse_command_line(
-      "Trains and runs part-of-speech taggers on CoNLL-U files.", commands, argc, argv);
+      "Trains and runs taggers of parts of speech and entities.", commands, argc, argv);
   return chosen ? chosen->run() : ExitStatus::success;
 }
 

@@ -80,10 +80,14 @@ void add_recipe_flags(Flags& flags, Recipe& r) {
   flags.flag("--lazy-rows", r.lazy_rows, "Step only the table rows that a batch uses").negatable();
   flags.real_number("--label-smoothing", r.label_smoothing, 0, 1, "Unless there is a CRF");
   flags.real_number("--joint", r.joint, 0, 100,
-                    "The weight of a second loss, on UPOS, XPOS and FEATS together");
+                    "The weight of two more losses, on a treebank's morphology and syntax");
   flags.real_number("--word-dropout", r.word_dropout, 0, 1, "The chance of hiding a word's form");
   flags.real_number("--rare-dropout", r.rare_dropout, 0, 1000,
                     "Hide a feature that the data has n times with the chance X / (X + n)");
+  flags.real_number("--feature-dropout", r.feature_dropout, 0, 1,
+                    "The chance of hiding any feature");
+  flags.real_number("--case-dropout", r.case_dropout, 0, 1,
+                    "The chance of lower-casing a sentence");
 }
 
 }  // namespace tagger

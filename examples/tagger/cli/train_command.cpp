@@ -98,7 +98,10 @@ class TrainCommand final : public Command {
     std::vector<std::pair<std::string, std::optional<Column>>> columns;
     for (const Column column : all_columns) columns.emplace_back(column_name(column), column);
     flags.choice("--column", options_.column, columns, "The tags to learn").shown_default("upos");
-    flags.flag("--crf", options_.crf, "Tag with a CRF; the default for entity tags").negatable();
+    flags
+        .flag("--crf", options_.crf,
+              "Choose the tags together, with a CRF (default: by preset and tags)")
+        .negatable();
   }
 
   void check_flags() const {

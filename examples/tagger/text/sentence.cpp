@@ -31,11 +31,16 @@ std::vector<std::string_view> Sentence::comments() const {
   return comments;
 }
 
-std::string_view Sentence::morphology(std::size_t word) const {
-  if (!has_named_columns()) return no_tag;
-  const Field xpos = words_[word].xpos;
-  const std::string_view rest = std::string_view(text_).substr(xpos.offset + xpos.size + 1);
-  return rest.starts_with('\t') ? no_tag : rest.substr(0, rest.find('\t'));
+Sentence::Grammar Sentence::grammar(std::size_t word) const {
+  Grammar grammar;
+  if (!has_named_columns()) return grammar;
+  std::size_t tab = words_[word].xpos.offset + words_[word].xpos.size;
+  for (std::string_view* field : {&grammar.features, &grammar.head, &grammar.relation}) {
+    const std::size_t start = tab + 1;
+    tab = text_.find('\t', start);
+    if (tab > start) *field = std::string_view(text_).substr(start, tab - start);
+  }
+  return grammar;
 }
 
 }  // namespace tagger

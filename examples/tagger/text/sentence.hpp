@@ -59,8 +59,13 @@ class Sentence {
   /// `no_tag` if it is "_", empty or absent.
   [[nodiscard]] std::string_view tag(std::size_t word, Column column) const;
 
-  /// The FEATS field; `no_tag` if the format has none.
-  [[nodiscard]] std::string_view morphology(std::size_t word) const;
+  /// FEATS, HEAD and DEPREL, unchecked. Each is `no_tag` if it is "_", empty or absent.
+  struct Grammar {
+    std::string_view features = no_tag;
+    std::string_view head = no_tag;
+    std::string_view relation = no_tag;
+  };
+  [[nodiscard]] Grammar grammar(std::size_t word) const;
 
   /// True where the format does not say. In CoNLL-U, no space parts the words of a multiword token.
   [[nodiscard]] bool space_after(std::size_t word) const { return words_[word].space_after; }

@@ -8,20 +8,19 @@
 #include "autodiff/core/ragged.hpp"
 #include "tagger/model/word_batch.hpp"
 #include "tagger/text/sentence_reader.hpp"
+#include "tagger/training/annotations.hpp"
 
 namespace tagger {
 
 struct CorpusOptions {
   Column column = Column::upos;
   InputOptions input;
+  bool annotations = false;
   std::function<void(const Sentence&)> on_sentence;  ///< If given, it sees every one.
 };
 
 /// A tagged file as numbers, which take a fraction of its text's memory.
 struct Corpus {
-  /// Words with a rarer annotation than these have none.
-  static constexpr Index max_annotations = 500;
-
   /// Leaves out sentences in which no word has a tag. Throws FileError if that is all of them.
   static Corpus read(const std::string& path, const CorpusOptions& options = {});
 
@@ -40,10 +39,7 @@ struct Corpus {
   std::vector<std::string> tags;        ///< In NFC, and sorted.
   std::vector<std::int64_t> tag_lines;  ///< Where each of them first stands.
 
-  /// Numbers each word's UPOS, XPOS and FEATS together, or is -1 where they say no more than its
-  /// tag.
-  autodiff::Ragged annotations;
-  Index annotation_count = 0;
+  Annotations annotations;  ///< Of no kinds, unless they were asked for.
 
   std::string name;  ///< The file's, for messages.
   InputFormat format = InputFormat::conllu;

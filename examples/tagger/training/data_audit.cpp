@@ -60,9 +60,10 @@ bool is_universal(std::string_view tag) {
   return std::ranges::find(tags, tag) != tags.end();
 }
 
-Corpus DataAudit::read(const std::string& path, Column column, const InputOptions& input) {
-  column_ = column;
-  return Corpus::read(path, {column, input, [this](const Sentence& sentence) { note(sentence); }});
+Corpus DataAudit::read(const std::string& path, CorpusOptions options) {
+  column_ = options.column;
+  options.on_sentence = [this](const Sentence& sentence) { note(sentence); };
+  return Corpus::read(path, options);
 }
 
 void DataAudit::note(const Sentence& sentence) {

@@ -17,7 +17,7 @@ bool is_universal(std::string_view tag);
 class DataAudit {
  public:
   /// Reads a corpus, and takes notes on the way.
-  Corpus read(const std::string& path, Column column, const InputOptions& input = {});
+  Corpus read(const std::string& path, CorpusOptions options);
 
   /// About the corpus that `read` returned.
   [[nodiscard]] std::vector<std::string> warnings(const Corpus& corpus) const;

@@ -1,6 +1,8 @@
 #include "tagger/training/examples.hpp"
 
+#include "autodiff/core/create.hpp"
 #include "autodiff/ops/rearrange.hpp"
+#include "tagger/model/spelling.hpp"
 
 namespace tagger {
 namespace {
@@ -8,12 +10,13 @@ namespace {
 namespace ad = autodiff;
 
 // Only a table with a vocabulary meets ids that it lacks, so only there is that worth rehearsing.
-std::vector<float> hiding_chances(const ad::Tensor& encoded, const Corpus& corpus,
-                                  const Blueprint& blueprint, const Recipe& recipe) {
-  if (recipe.word_dropout == 0 && recipe.rare_dropout == 0) return {};
+std::vector<HidingChances> hiding_chances(const ad::Tensor& encoded, const Corpus& corpus,
+                                          const Blueprint& blueprint, const Recipe& recipe) {
+  if (recipe.word_dropout + recipe.rare_dropout + recipe.feature_dropout + recipe.case_dropout == 0)
+    return {};
   const auto ids = encoded.values<Index>();
   const Index width = encoded.shape(1);
-  std::vector<float> chances(ids.size());
+  std::vector<HidingChances> chances(ids.size());
   Index first = 0;
   for (std::size_t t = 0; t < blueprint.architecture.tables.size(); ++t) {
     const Table& table = blueprint.architecture.tables[t];
@@ -34,7 +37,8 @@ std::vector<float> hiding_chances(const ad::Tensor& encoded, const Corpus& corpu
         const double any = feature.is_whole_word() ? recipe.word_dropout : 0;
         const double rare =
             recipe.rare_dropout / (recipe.rare_dropout + static_cast<double>(counts[ids[at]]));
-        chances[at] = static_cast<float>(any + (1 - any) * rare);
+        chances[at] = {static_cast<float>(any + (1 - any) * rare),
+                       static_cast<float>(recipe.feature_dropout)};
       });
     }
     first += table.columns();
@@ -42,32 +46,45 @@ std::vector<float> hiding_chances(const ad::Tensor& encoded, const Corpus& corpu
   return chances;
 }
 
+ad::Tensor encode_in_lower_case(const Corpus& corpus, const TaggerModel& model) {
+  std::vector<Word> words = corpus.distinct_words();
+  std::vector<std::string> forms(words.size());
+  for (std::size_t i = 0; i < words.size(); ++i) words[i].form = forms[i] = to_lower(words[i].form);
+  return model.encode(words);
+}
+
 }  // namespace
 
 Examples::Examples(const Corpus& corpus, const TaggerModel& model, const Recipe& recipe)
     : ids_(model.encode(corpus.distinct_words())),
-      hiding_chances_(hiding_chances(ids_, corpus, model.blueprint(), recipe)) {}
+      lower_ids_(recipe.case_dropout > 0 ? encode_in_lower_case(corpus, model) : ad::Tensor()),
+      chances_(hiding_chances(ids_, corpus, model.blueprint(), recipe)),
+      case_dropout_(recipe.case_dropout) {}
 
 ad::Ragged Examples::ids(const ad::Ragged& words) const {
   return {ad::RearrangeOps::take(ids_, words.data()), words.layout()};
 }
 
-// One draw serves all of a word's ids, so its rare pieces go when it does, as an unseen word's do.
 ad::Ragged Examples::ids_with_dropout(const ad::Ragged& words, ad::Rng rng) const {
-  ad::Ragged batch = ids(words);
-  if (hiding_chances_.empty()) return batch;
-  ad::Tensor rows = batch.data();
-  const Index width = rows.shape(1);
-  const auto writer = rows.write<Index>();
-  Index* row = writer.data();
-  for (const Index word : words.data().values<Index>()) {
-    const double draw = rng.uniform();
-    for (Index column = 0; column < width; ++column) {
-      if (draw < hiding_chances_[word * width + column]) row[column] = -1;
+  if (chances_.empty()) return ids(words);
+  const Index width = ids_.shape(1);
+  ad::Tensor batch = ad::empty({words.layout().rows(), width}, ad::DType::i64);
+  const auto writer = batch.write<Index>();
+  Index* next = writer.data();
+  auto rest = words.data().values<Index>();
+  for (const Index length : words.layout().lengths()) {
+    const auto source = (rng.uniform() < case_dropout_ ? lower_ids_ : ids_).values<Index>();
+    for (const Index word : rest.first(length)) {
+      // With one draw, a word's rare pieces go when it does, as an unseen word's would.
+      const double draw = rng.uniform();
+      for (Index at = word * width; at < (word + 1) * width; ++at) {
+        const bool hidden = draw < chances_[at].with_word || rng.uniform() < chances_[at].alone;
+        *next++ = hidden ? -1 : source[at];
+      }
     }
-    row += width;
+    rest = rest.subspan(length);
   }
-  return batch;
+  return {batch, words.layout()};
 }
 
 }  // namespace tagger

@@ -6,10 +6,61 @@
 
 namespace tagger {
 
+namespace {
+
+Preset default_preset() {
+  return {
+      .name = "default",
+      .architecture =
+          {.tables = parse_tables(
+               "lower:96,"
+               "lower-suffix1+lower-suffix2+lower-suffix3+lower-suffix4+lower-suffix5+last-part:64,"
+               "prefix1+lower-prefix2+lower-prefix3+lower-prefix4+first-part:48,"
+               "shape:32"),
+           .depth = 3,
+           .dropout = 0.3,
+           .crf = true},
+      .recipe = {.epochs = 12,
+                 .least_steps = 2000,
+                 .batch_sentences = 32,
+                 .keep_best = true,
+                 .rate = 0.005,
+                 .rate_shape = RateShape::linear,
+                 .warmup = 0.02,
+                 .beta2 = 0.99,
+                 .decay = 0.3,
+                 .lazy_rows = true,
+                 .joint = 0.5,
+                 .word_dropout = 0.02,
+                 .rare_dropout = 2,
+                 .feature_dropout = 0.1,
+                 .case_dropout = 0.05}};
+}
+
+Preset accurate_preset() {
+  Preset preset = default_preset();
+  preset.name = "accurate";
+  Architecture& network = preset.architecture;
+  network.width = 160;
+  network.convolutions = 1;
+  network.encoder = Encoder::lstm;
+  network.depth = 1;
+  network.hidden = 160;
+  network.recurrent_dropout = 0.3;
+  Recipe& recipe = preset.recipe;
+  recipe.epochs = 14;
+  recipe.rate = 0.004;
+  recipe.decay = 0.2;
+  return preset;
+}
+
+}  // namespace
+
 std::span<const Preset> presets() {
   // The reference presets are the benchmark's workloads, and never change.
   static const std::array all{
-      Preset{.name = "default", .recipe = {.batch_sentences = 32}},
+      default_preset(),
+      accurate_preset(),
       Preset{.name = "reference-cnn"},
       Preset{.name = "reference-bilstm", .architecture = {.encoder = Encoder::lstm, .depth = 2}},
       Preset{.name = "reference-transformer",

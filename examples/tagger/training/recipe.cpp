@@ -60,7 +60,9 @@ ad::Metadata Recipe::settings() const {
           {"--label-smoothing", shown(label_smoothing)},
           {"--joint", shown(joint)},
           {"--word-dropout", shown(word_dropout)},
-          {"--rare-dropout", shown(rare_dropout)}};
+          {"--rare-dropout", shown(rare_dropout)},
+          {"--feature-dropout", shown(feature_dropout)},
+          {"--case-dropout", shown(case_dropout)}};
 }
 
 }  // namespace tagger

@@ -57,13 +57,16 @@ struct Recipe {
   bool lazy_rows = false;
 
   double label_smoothing = 0;
-  double joint = 0;  ///< The weight of a second loss, on the corpus's annotations.
+  double joint = 0;  ///< The weight of the losses on the corpus's annotations.
 
   /// The chance that a word's whole form is hidden, as if it were unseen.
   double word_dropout = 0;
 
   /// An id that the data has n times is hidden with the chance a / (a + n), for this a.
   double rare_dropout = 0;
+
+  double feature_dropout = 0;  ///< The chance that any one id is hidden.
+  double case_dropout = 0;     ///< The chance that a sentence is shown in lower case.
 };
 
 }  // namespace tagger

@@ -37,9 +37,9 @@ std::string fingerprint(const Corpus& corpus) {
   for (const Word& word : corpus.distinct_words()) {
     sum.add(to_nfc(word.form).append(word.space_after ? " " : ""));
   }
-  for (const ad::Ragged* numbers : {&corpus.words, &corpus.labels, &corpus.annotations}) {
-    sum.add(numbers->data().bytes());
-  }
+  sum.add(corpus.words.data().bytes());
+  sum.add(corpus.labels.data().bytes());
+  sum.add(corpus.annotations.labels.bytes());
   sum.add(std::as_bytes(corpus.words.layout().offsets()));
   for (const std::string& tag : corpus.tags) sum.add(tag);
   return fmt::format("{} sentences, {} words, {}", corpus.words.size(),

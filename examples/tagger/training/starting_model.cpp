@@ -16,8 +16,14 @@ namespace {
 
 namespace ad = autodiff;
 
-// A CRF's time and memory grow with the square of this.
+// A CRF's time and memory grow with the square of the tags.
 constexpr std::size_t max_crf_tags = 1000;
+constexpr std::size_t max_tags_for_unasked_crf = 100;
+
+bool suits_crf(const Blueprint& blueprint) {
+  return (blueprint.architecture.crf || are_entity_tags(blueprint.tags)) &&
+         blueprint.tags.size() <= max_tags_for_unasked_crf;
+}
 
 Column column_for(const TrainOptions& options, const Corpus& corpus,
                   const std::optional<TaggerModel>& earlier) {
@@ -70,8 +76,7 @@ TaggerModel starting_model(const TrainOptions& options, const Corpus& corpus,
   const bool keeps_tags = earlier && earlier->column() == blueprint.column;
   if (!keeps_tags) blueprint.tags.clear();
   add_tags(blueprint, corpus);
-  architecture.crf =
-      options.crf.value_or(keeps_tags ? architecture.crf : are_entity_tags(blueprint.tags));
+  architecture.crf = options.crf.value_or(keeps_tags ? architecture.crf : suits_crf(blueprint));
   check_tag_count(blueprint, corpus);
   blueprint.moves = architecture.crf ? allowed_moves(blueprint.tags, corpus) : ad::Tensor();
 

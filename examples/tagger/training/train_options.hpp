@@ -24,7 +24,8 @@ struct TrainOptions {
   /// else UPOS.
   std::optional<Column> column;
 
-  /// By default, there is a CRF if the tags mark entities.
+  /// By default there is a CRF if the preset has one or the tags mark entities, unless they are
+  /// many.
   std::optional<bool> crf;
 
   std::string start_path;  ///< A model to train further. Its architecture replaces the preset's.

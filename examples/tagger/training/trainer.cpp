@@ -13,16 +13,9 @@ namespace {
 
 namespace ad = autodiff;
 
-ad::Model build_joint_output(const Network& network, Index annotation_count, ad::Device device) {
-  const ad::Model output =
-      ad::chain(ad::Linear({.out = annotation_count, .init = ad::init::zeros()}).named("joint"));
-  output.initialize({.device = device, .input_width = network.body.output_width()});
-  return output;
-}
-
-std::vector<ad::Parameter> trainable(const ad::Model& network, const ad::Model& joint_output) {
+std::vector<ad::Parameter> trainable(const ad::Model& network, const JointLoss& joint) {
   std::vector<ad::Parameter> all = network.parameters();
-  if (joint_output.defined()) std::ranges::copy(joint_output.parameters(), std::back_inserter(all));
+  std::ranges::copy(joint.parameters(), std::back_inserter(all));
   std::erase_if(all, [](const ad::Parameter& parameter) { return parameter.frozen(); });
   return all;
 }
@@ -44,10 +37,8 @@ Trainer::Trainer(const TaggerModel& model, const Corpus& corpus, const Recipe& r
       device_(model.device()),
       examples_(corpus, model, recipe),
       labels_(corpus.labels_among(model.tags())),
-      joint_output_(recipe.joint > 0 && corpus.annotation_count > 0
-                        ? build_joint_output(network_, corpus.annotation_count, device_)
-                        : ad::Model()),
-      optimizer_(recipe.optimizer(trainable(network_.whole, joint_output_), steps_)) {}
+      joint_(corpus.annotations, {.device = device_, .input_width = network_.body.output_width()}),
+      optimizer_(recipe.optimizer(trainable(network_.whole, joint_), steps_)) {}
 
 // The optimizer brings the weights that it changes, and so leaves out pretrained vectors.
 void Trainer::track_in(ad::Checkpoint& checkpoint) {
@@ -63,7 +54,7 @@ std::optional<EpochMetrics> Trainer::run_epoch(const std::function<bool()>& shou
   const Index epoch = done_.epochs + 1;
   ad::Rng rng = ad::Rng(seed_).fork(epoch);
   auto batches = ad::multibatch(recipe_.batch_sentences, {.shuffle = &rng}, corpus_.words, labels_,
-                                corpus_.annotations);
+                                ad::Ragged(corpus_.annotations.labels, labels_.layout()));
   batches.seek(0, done_.batches);
   for (Index skipped = 0; skipped < done_.batches; ++skipped) rng.split();
 
@@ -111,13 +102,7 @@ ad::Var Trainer::step(const Batch& batch, ad::Rng rng) {
   const ad::Var loss = network_.crf
                            ? network_.crf->loss(scores, labels, ad::Reduction::sum) / tagged
                            : ad::cross_entropy(scores, labels, smoothed);
-  ad::Var total = loss;
-  if (joint_output_.defined()) {
-    const ad::Tensor annotations = batch.annotations.to(device_);
-    total =
-        total + recipe_.joint * ad::cross_entropy(joint_output_(vectors), annotations, smoothed);
-  }
-  tape.backward(total);
+  tape.backward(joint_.add_to(loss, recipe_.joint, vectors, batch.annotations, smoothed));
   optimizer_.step();
   return tagged * ad::Var(loss.value().to(ad::DType::f64));
 }

@@ -5,6 +5,7 @@
 
 #include "autodiff/io/checkpoint.hpp"
 #include "tagger/training/examples.hpp"
+#include "tagger/training/joint_loss.hpp"
 #include "tagger/training/train_options.hpp"
 
 namespace tagger {
@@ -43,7 +44,7 @@ class Trainer {
   autodiff::Device device_;
   Examples examples_;
   autodiff::Ragged labels_;
-  autodiff::Model joint_output_;  // undefined unless it has annotations to learn
+  JointLoss joint_;
   autodiff::Optimizer optimizer_;
 
   Position done_;
