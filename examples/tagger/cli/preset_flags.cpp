@@ -75,10 +75,11 @@ void add_recipe_flags(Flags& flags, Recipe& r) {
   flags.real_number("--beta1", r.beta1, 0, 0.99999, "Adam's, or SGD's momentum");
   flags.real_number("--beta2", r.beta2, 0, 0.99999, "Adam's");
   flags.real_number("--decay", r.decay, 0, 100, "Decoupled weight decay");
+  flags.real_number("--table-decay", r.table_decay, 0, 100, "More of it, for the embedding tables");
   flags.real_number("--clip", r.clip, 0, 1e9, "The largest norm of a tensor's gradient; 0: any");
   flags.flag("--average", r.average, "Use a moving average of the weights").negatable();
   flags.flag("--lazy-rows", r.lazy_rows, "Step only the table rows that a batch uses").negatable();
-  flags.real_number("--label-smoothing", r.label_smoothing, 0, 1, "Unless there is a CRF");
+  flags.real_number("--label-smoothing", r.label_smoothing, 0, 1, "Of every loss but a CRF's");
   flags.real_number("--joint", r.joint, 0, 100,
                     "The weight of two more losses, on a treebank's morphology and syntax");
   flags.real_number("--word-dropout", r.word_dropout, 0, 1, "The chance of hiding a word's form");

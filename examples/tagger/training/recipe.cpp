@@ -8,6 +8,17 @@ namespace tagger {
 
 namespace ad = autodiff;
 
+namespace {
+
+ad::Optimizer make_optimizer(Method method, const std::vector<ad::Parameter>& parameters,
+                             const ad::OptimizerOptions& options) {
+  if (method == Method::sgd) return ad::SGD(parameters, options);
+  if (method == Method::radam) return ad::RAdam(parameters, options);
+  return ad::Adam(parameters, options);
+}
+
+}  // namespace
+
 Recipe Recipe::for_data(Index sentences) const {
   const Index steps = steps_per_epoch(sentences);
   Recipe fitted = *this;
@@ -33,12 +44,18 @@ ad::Optimizer Recipe::optimizer(const std::vector<ad::Parameter>& parameters, In
                                .lazy_rows = lazy_rows};
   if (method == Method::sgd) {
     options.momentum = beta1;
-    return ad::SGD(parameters, options);
+  } else {
+    options.beta1 = beta1;
+    options.beta2 = beta2;
   }
-  options.beta1 = beta1;
-  options.beta2 = beta2;
-  if (method == Method::radam) return ad::RAdam(parameters, options);
-  return ad::Adam(parameters, options);
+  ad::Optimizer all = make_optimizer(method, parameters, options);
+  if (table_decay == 0) return all;
+  std::vector<ad::Parameter> tables = parameters;
+  std::erase_if(tables,
+                [](const ad::Parameter& each) { return !each.name().starts_with("embed."); });
+  options.decay = decay + table_decay;
+  if (!tables.empty()) all.add_group(tables, options);
+  return all;
 }
 
 ad::Metadata Recipe::settings() const {
@@ -54,6 +71,7 @@ ad::Metadata Recipe::settings() const {
           {"--beta1", shown(beta1)},
           {"--beta2", shown(beta2)},
           {"--decay", shown(decay)},
+          {"--table-decay", shown(table_decay)},
           {"--clip", shown(clip)},
           {"--average", shown(average)},
           {"--lazy-rows", shown(lazy_rows)},

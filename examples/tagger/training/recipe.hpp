@@ -31,6 +31,8 @@ struct Recipe {
   }
 
   [[nodiscard]] autodiff::Schedule rates(Index steps) const;
+
+  /// For the parameters of a Network, and any others.
   [[nodiscard]] autodiff::Optimizer optimizer(const std::vector<autodiff::Parameter>& parameters,
                                               Index steps) const;
 
@@ -52,6 +54,10 @@ struct Recipe {
   double beta1 = 0.9;  ///< Also SGD's momentum.
   double beta2 = 0.999;
   double decay = 0.01;
+
+  /// Added to that for the embedding tables, where it pulls rare rows to zero between their uses.
+  double table_decay = 0;
+
   double clip = 1;
   bool average = true;
   bool lazy_rows = false;
