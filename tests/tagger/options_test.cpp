@@ -77,11 +77,14 @@ TEST_CASE("early stopping saves the best epoch, also across a resume") {
   CHECK(std::ranges::count(bytes_of(options.metrics_path), '\n') == std::ssize(reports));
 }
 
-TEST_CASE("small data gets more epochs, within a limit") {
+TEST_CASE("small data gets more epochs, and large data less table decay") {
   const Recipe recipe{.epochs = 5, .least_steps = 100, .batch_sentences = 10};
   CHECK(recipe.for_data(1000).epochs == 5);
   CHECK(recipe.for_data(101).epochs == 10);
   CHECK(Recipe{.least_steps = 10'000}.for_data(1).epochs == Recipe::most_added_epochs);
+  const Recipe decaying{.batch_sentences = 1, .table_decay = 3, .full_decay_steps = 100};
+  CHECK(decaying.for_data(10).table_decay == 3);
+  CHECK(decaying.for_data(200).table_decay == 1.5);
 }
 
 TEST_CASE("word dropout hides an id as often as its count says") {

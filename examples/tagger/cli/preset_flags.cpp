@@ -75,7 +75,9 @@ void add_recipe_flags(Flags& flags, Recipe& r) {
   flags.real_number("--beta1", r.beta1, 0, 0.99999, "Adam's, or SGD's momentum");
   flags.real_number("--beta2", r.beta2, 0, 0.99999, "Adam's");
   flags.real_number("--decay", r.decay, 0, 100, "Decoupled weight decay");
-  flags.real_number("--table-decay", r.table_decay, 0, 100, "More of it, for the embedding tables");
+  also(flags.real_number("--table-decay", r.table_decay, 0, 100,
+                         "More of it, for the embedding tables"),
+       [&r] { r.full_decay_steps = 0; });
   flags.real_number("--clip", r.clip, 0, 1e9, "The largest norm of a tensor's gradient; 0: any");
   flags.flag("--average", r.average, "Use a moving average of the weights").negatable();
   flags.flag("--lazy-rows", r.lazy_rows, "Step only the table rows that a batch uses").negatable();

@@ -16,7 +16,7 @@ namespace tagger {
 /// "file:line: cause".
 class WordVectorReader {
  public:
-  static constexpr std::size_t max_width = 16'384;
+  static constexpr std::size_t max_width = 4096;
   static constexpr std::size_t max_words = 100'000'000;
 
   /// Opens a file or a pipe, and reads as far as is needed to know the width.

@@ -8,19 +8,18 @@ namespace tagger {
 
 namespace {
 
+constexpr std::string_view tables =
+    "lower+form:96,"
+    "lower-suffix1+lower-suffix2+lower-suffix3+lower-suffix4+lower-suffix5+last-part:64,"
+    "prefix1+lower-prefix2+lower-prefix3+lower-prefix4+first-part:48,"
+    "ngrams3+ngrams4:48,"
+    "shape:32";
+
 Preset default_preset() {
   return {
       .name = "default",
-      .architecture =
-          {.tables = parse_tables(
-               "lower:96,"
-               "lower-suffix1+lower-suffix2+lower-suffix3+lower-suffix4+lower-suffix5+last-part:64,"
-               "prefix1+lower-prefix2+lower-prefix3+lower-prefix4+first-part:48,"
-               "shape:32"),
-           .depth = 3,
-           .dropout = 0.3,
-           .crf = true},
-      .recipe = {.epochs = 12,
+      .architecture = {.tables = parse_tables(tables), .depth = 3, .dropout = 0.25, .crf = true},
+      .recipe = {.epochs = 8,
                  .least_steps = 2000,
                  .batch_sentences = 32,
                  .keep_best = true,
@@ -28,11 +27,13 @@ Preset default_preset() {
                  .rate_shape = RateShape::linear,
                  .warmup = 0.02,
                  .beta2 = 0.99,
-                 .decay = 0.3,
-                 .lazy_rows = true,
+                 .decay = 0.1,
+                 .table_decay = 3,
+                 .full_decay_steps = 400,
+                 .label_smoothing = 0.1,
                  .joint = 0.5,
                  .word_dropout = 0.02,
-                 .rare_dropout = 2,
+                 .rare_dropout = 1,
                  .feature_dropout = 0.1,
                  .case_dropout = 0.05}};
 }

@@ -1,7 +1,5 @@
 #include "tagger/training/pretrained.hpp"
 
-#include <fmt/core.h>
-
 #include <cmath>
 
 #include "autodiff/core/create.hpp"
@@ -12,10 +10,7 @@ namespace tagger {
 autodiff::Tensor add_pretrained_table(Blueprint& blueprint, const std::string& path, Index most) {
   WordVectorReader reader(path);
   const auto width = static_cast<Index>(reader.width());
-  if (width > Table::max_width) {
-    throw autodiff::FileError(fmt::format("{}: the vectors have {} numbers, but the limit is {}",
-                                          reader.name(), width, Table::max_width));
-  }
+  static_assert(WordVectorReader::max_width <= Table::max_width);
   const Feature form{Feature::Kind::form};
   Vocabulary vocabulary;
   std::vector<float> all, vector(width);

@@ -23,6 +23,9 @@ Recipe Recipe::for_data(Index sentences) const {
   const Index steps = steps_per_epoch(sentences);
   Recipe fitted = *this;
   fitted.epochs = std::max(epochs, std::min((least_steps + steps - 1) / steps, most_added_epochs));
+  if (full_decay_steps > 0 && steps > full_decay_steps) {
+    fitted.table_decay *= static_cast<double>(full_decay_steps) / static_cast<double>(steps);
+  }
   return fitted;
 }
 

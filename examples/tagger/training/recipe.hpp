@@ -23,7 +23,7 @@ struct Recipe {
   /// `least_steps` raises the epochs to no more than this.
   static constexpr Index most_added_epochs = 100;
 
-  /// The same, with `epochs` raised to meet `least_steps` on so many sentences.
+  /// The same, with `least_steps` and `full_decay_steps` applied to so many sentences.
   [[nodiscard]] Recipe for_data(Index sentences) const;
 
   [[nodiscard]] Index steps_per_epoch(Index sentences) const {
@@ -57,6 +57,9 @@ struct Recipe {
 
   /// Added to that for the embedding tables, where it pulls rare rows to zero between their uses.
   double table_decay = 0;
+
+  /// An epoch of more steps than this gets no more table decay in all; 0 for no such limit.
+  Index full_decay_steps = 0;
 
   double clip = 1;
   bool average = true;
