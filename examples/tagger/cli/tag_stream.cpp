@@ -1,8 +1,10 @@
 #include "tagger/cli/tag_stream.hpp"
 
+#include <atomic>
 #include <condition_variable>
 #include <future>
 #include <mutex>
+#include <optional>
 
 namespace tagger {
 namespace {
@@ -27,52 +29,72 @@ std::span<const Sentence> read_batch(SentenceReader& reader, std::size_t limit,
   return std::span(storage).first(count);
 }
 
-/// Lets any number of threads tag a batch each. They read in turn, and write in the same order. A
-/// failure also waits for its turn, so all that comes before it is written, and nothing after.
+/// Lets any number of threads tag a batch each. They read in turn. A batch that ends early is left
+/// for the thread that ends the one before it to write, so a slow core does not set the others'
+/// pace. A failure also keeps its place, so all that comes before it is written, and nothing after.
 class Batches {
  public:
   Batches(const TaggerModel& tagger, SentenceReader& reader, SentenceWriter& writer,
           const StreamOptions& options)
-      : tagger_(tagger), reader_(reader), writer_(writer), options_(options) {}
+      : tagger_(tagger),
+        reader_(reader),
+        writer_(writer),
+        options_(options),
+        ring_(2 * std::max(options.batches_at_once, 1) - 1) {}
 
   void tag_until_the_end() {
-    std::vector<Sentence> storage;
-    for (std::unique_lock reading(read_mutex_); !at_end_; reading.lock()) {
-      const std::size_t number = read_++;
+    for (std::unique_lock reading(read_mutex_); wait_for_room(); reading.lock()) {
+      Batch& batch = ring_[read_++ % ring_.size()];
       try {
-        const auto batch = read_batch(reader_, std::max<std::size_t>(options_.batch_sentences, 1),
-                                      storage, at_end_);
+        bool at_end = false;
+        batch.sentences = read_batch(reader_, std::max<std::size_t>(options_.batch_sentences, 1),
+                                     batch.storage, at_end);
+        if (at_end) at_end_ = true;
         reading.unlock();
         WordBatch words;
-        for (const Sentence& sentence : batch) words.add(sentence);
-        const Prediction prediction = tagger_.predict(words, options_.predict);
-        if (!wait_for_turn(number)) return;
-        write(batch, prediction.guesses());
-        end_turn(false);
+        for (const Sentence& sentence : batch.sentences) words.add(sentence);
+        batch.prediction.emplace(tagger_.predict(words, options_.predict));
       } catch (...) {
-        if (!reading) reading.lock();
         at_end_ = true;
-        reading.unlock();
-        if (!wait_for_turn(number)) return;
-        end_turn(true);
-        throw;
+        if (reading) reading.unlock();
+        batch.failure = std::current_exception();
       }
+      hand_in(batch);
     }
   }
 
  private:
-  /// False if an earlier batch failed.
-  bool wait_for_turn(std::size_t number) {
-    std::unique_lock lock(turn_mutex_);
-    turn_ended_.wait(lock, [&] { return failed_ || written_ == number; });
-    return !failed_;
+  struct Batch {
+    std::vector<Sentence> storage;
+    std::span<const Sentence> sentences;
+    std::optional<Prediction> prediction;
+    std::exception_ptr failure;
+    bool is_ready = false;
+  };
+
+  /// False if there is nothing more to read.
+  bool wait_for_room() {
+    std::unique_lock lock(write_mutex_);
+    room_made_.wait(lock, [&] { return at_end_ || read_ - written_ < ring_.size(); });
+    return !at_end_;
   }
 
-  void end_turn(bool failed) {
-    const std::scoped_lock lock(turn_mutex_);
-    ++written_;
-    failed_ = failed;
-    turn_ended_.notify_all();
+  void hand_in(Batch& batch) {
+    const std::scoped_lock lock(write_mutex_);
+    batch.is_ready = true;
+    room_made_.notify_all();  // they wake once the lock is free
+    for (; ring_[written_ % ring_.size()].is_ready; ++written_) {
+      Batch& next = ring_[written_ % ring_.size()];
+      next.is_ready = false;  // for good if it fails, which stops all later writing
+      try {
+        if (!next.prediction) std::rethrow_exception(next.failure);
+        write(next.sentences, next.prediction->guesses());
+      } catch (...) {
+        at_end_ = true;
+        throw;
+      }
+      next.prediction.reset();
+    }
   }
 
   void write(std::span<const Sentence> batch, Guesses guesses) {
@@ -89,14 +111,15 @@ class Batches {
   SentenceWriter& writer_;
   StreamOptions options_;
 
+  std::vector<Batch> ring_;  // those that are read and not yet written
+  std::atomic<bool> at_end_ = false;
+
   std::mutex read_mutex_;
   std::size_t read_ = 0;
-  bool at_end_ = false;
 
-  std::mutex turn_mutex_;
-  std::condition_variable turn_ended_;
+  std::mutex write_mutex_;
+  std::condition_variable room_made_;
   std::size_t written_ = 0;
-  bool failed_ = false;
 };
 
 }  // namespace
