@@ -3,9 +3,9 @@
 
 #include "support/catch.hpp"
 #include "tagger/report/json.hpp"
-#include "tagger/report/printable.hpp"
 #include "tagger/scoring/iob.hpp"
 #include "tagger/scoring/scorecard_report.hpp"
+#include "tagger/text/printable.hpp"
 
 namespace tagger::test {
 namespace {

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "tagger/text/utf8.hpp"
+#include "tagger/text/printable.hpp"
 
 namespace tagger {
 namespace {

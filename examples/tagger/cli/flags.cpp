@@ -6,7 +6,7 @@
 #include <charconv>
 
 #include "tagger/cli/config_file.hpp"
-#include "tagger/text/utf8.hpp"
+#include "tagger/text/printable.hpp"
 
 namespace tagger {
 namespace {

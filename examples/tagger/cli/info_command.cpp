@@ -5,8 +5,8 @@
 #include "tagger/cli/command.hpp"
 #include "tagger/model/tagger_model.hpp"
 #include "tagger/report/json.hpp"
-#include "tagger/report/printable.hpp"
 #include "tagger/report/text_table.hpp"
+#include "tagger/text/printable.hpp"
 
 namespace tagger {
 namespace {

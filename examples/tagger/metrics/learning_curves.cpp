@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "tagger/metrics/axis.hpp"
-#include "tagger/report/printable.hpp"
+#include "tagger/text/printable.hpp"
 
 namespace tagger {
 namespace {

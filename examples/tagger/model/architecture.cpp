@@ -6,7 +6,7 @@
 #include <charconv>
 
 #include "autodiff/core/error.hpp"
-#include "tagger/text/utf8.hpp"
+#include "tagger/text/printable.hpp"
 
 namespace tagger {
 namespace {

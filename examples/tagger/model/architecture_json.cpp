@@ -7,7 +7,7 @@
 
 #include "autodiff/core/error.hpp"
 #include "tagger/model/architecture.hpp"
-#include "tagger/text/utf8.hpp"
+#include "tagger/text/printable.hpp"
 
 namespace tagger {
 namespace {

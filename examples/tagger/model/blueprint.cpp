@@ -8,7 +8,7 @@
 #include "autodiff/core/create.hpp"
 #include "autodiff/core/error.hpp"
 #include "tagger/model/network.hpp"
-#include "tagger/text/utf8.hpp"
+#include "tagger/text/printable.hpp"
 
 namespace tagger {
 namespace {

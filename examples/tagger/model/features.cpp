@@ -7,6 +7,7 @@
 #include "autodiff/core/error.hpp"
 #include "tagger/model/spelling.hpp"
 #include "tagger/model/string_id.hpp"
+#include "tagger/text/printable.hpp"
 #include "tagger/text/utf8.hpp"
 
 namespace tagger {

@@ -4,25 +4,14 @@
 
 #include <cmath>
 
-#include "tagger/text/utf8.hpp"
+#include "tagger/text/printable.hpp"
 
 namespace tagger {
 
-// Escapes more controls than JSON demands, as the line may go to a terminal.
 std::string json_text(std::string_view text) {
-  constexpr int replacement_character = 0xFFFD;
-  std::string quoted = "\"";
-  for (std::size_t end = 0; end < text.size();) {
-    const std::size_t begin = end;
-    const int code = next_code_point(text, end);
-    if (code < 0x20 || (code >= 0x7F && code < 0xA0)) {
-      quoted += fmt::format("\\u{:04x}", code < 0 ? replacement_character : code);
-    } else {
-      if (code == '"' || code == '\\') quoted += '\\';
-      quoted += text.substr(begin, end - begin);
-    }
-  }
-  return quoted + '"';
+  std::string quoted;
+  append_json_string(quoted, text);
+  return quoted;
 }
 
 std::string json_text(std::int64_t number) { return std::to_string(number); }

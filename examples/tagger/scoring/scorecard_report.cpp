@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "tagger/report/printable.hpp"
 #include "tagger/report/text_table.hpp"
 #include "tagger/scoring/score_json.hpp"
+#include "tagger/text/printable.hpp"
 
 namespace tagger {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tagger/report/printable.hpp"
+#include "tagger/text/printable.hpp"
 
 namespace tagger {
 namespace {

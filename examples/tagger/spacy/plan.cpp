@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tagger/model/spelling.hpp"
+#include "tagger/text/printable.hpp"
 #include "tagger/text/utf8.hpp"
 
 namespace tagger::spacy {

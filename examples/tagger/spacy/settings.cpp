@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "autodiff/core/error.hpp"
+#include "tagger/text/printable.hpp"
 #include "tagger/text/utf8.hpp"
 
 namespace tagger::spacy {

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "autodiff/core/create.hpp"
-#include "tagger/text/utf8.hpp"
+#include "tagger/text/printable.hpp"
 
 namespace tagger::spacy {
 namespace {

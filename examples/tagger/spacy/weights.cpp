@@ -6,7 +6,7 @@
 #include <limits>
 
 #include "tagger/spacy/thinc_model.hpp"
-#include "tagger/text/utf8.hpp"
+#include "tagger/text/printable.hpp"
 
 namespace tagger::spacy {
 namespace {

@@ -3,7 +3,7 @@
 #include <autodiff/core/error.hpp>
 
 #include "tagger/text/output_formats.hpp"
-#include "tagger/text/utf8.hpp"
+#include "tagger/text/printable.hpp"
 
 namespace tagger {
 namespace {

@@ -5,7 +5,7 @@
 #include <autodiff/core/error.hpp>
 #include <utility>
 
-#include "tagger/text/utf8.hpp"
+#include "tagger/text/printable.hpp"
 
 namespace tagger {
 

@@ -9,7 +9,7 @@
 #include "tagger/text/fields.hpp"
 #include "tagger/text/guess_format.hpp"
 #include "tagger/text/misc_field.hpp"
-#include "tagger/text/utf8.hpp"
+#include "tagger/text/printable.hpp"
 
 namespace tagger {
 namespace {

@@ -4,30 +4,10 @@
 
 #include "tagger/text/fields.hpp"
 #include "tagger/text/output_formats.hpp"
-#include "tagger/text/utf8.hpp"
+#include "tagger/text/printable.hpp"
 
 namespace tagger {
 namespace {
-
-// Beside what JSON demands, the characters that some programs take for the end of a line.
-bool needs_escape(int code) {
-  return code < 0x20 || code == 0x85 || code == 0x2028 || code == 0x2029;
-}
-
-void append_string(std::string& out, std::string_view text) {
-  out.push_back('"');
-  for (std::size_t position = 0; position < text.size();) {
-    const std::size_t start = position;
-    const int code = next_code_point(text, position);
-    if (code == '"' || code == '\\') out.push_back('\\');
-    if (needs_escape(code)) {
-      fmt::format_to(std::back_inserter(out), "\\u{:04x}", code < 0 ? 0xFFFD : code);
-    } else {
-      out.append(text, start, position - start);
-    }
-  }
-  out.push_back('"');
-}
 
 template <class AppendItem>
 void append_list(std::string& out, std::size_t count, AppendItem append_item) {
@@ -44,14 +24,14 @@ void append_id(std::string& out, const Sentence& sentence) {
   for (const std::string_view comment : sentence.comments()) {
     const std::size_t equals = comment.find('=');
     if (equals == std::string_view::npos || trimmed(comment.substr(1, equals - 1)) != key) continue;
-    append_string(out.append(", \"id\": "), trimmed(comment.substr(equals + 1)));
+    append_json_string(out.append(", \"id\": "), trimmed(comment.substr(equals + 1)));
     return;
   }
 }
 
 void append_runners_up(std::string& out, std::span<const Guess> runners_up) {
   append_list(out, runners_up.size(), [&](std::size_t rank) {
-    append_string(out.append("{\"tag\": "), runners_up[rank].tag);
+    append_json_string(out.append("{\"tag\": "), runners_up[rank].tag);
     append_probability(out.append(", \"probability\": "), runners_up[rank].probability);
     out.push_back('}');
   });
@@ -68,10 +48,10 @@ void append_json_line(std::string& out, const Sentence& sentence, Guesses guesse
   };
   out.append("{\"line\": ").append(std::to_string(sentence.line_number()));
   append_id(out, sentence);
-  for_words("words", [&](std::size_t word) { append_string(out, sentence.form(word)); });
+  for_words("words", [&](std::size_t word) { append_json_string(out, sentence.form(word)); });
   for_words("spaces",
             [&](std::size_t word) { out.append(sentence.space_after(word) ? "true" : "false"); });
-  for_words("tags", [&](std::size_t word) { append_string(out, guesses.tag(word)); });
+  for_words("tags", [&](std::size_t word) { append_json_string(out, guesses.tag(word)); });
   if (options.probabilities) {
     for_words("probabilities",
               [&](std::size_t word) { append_probability(out, guesses[word][0].probability); });

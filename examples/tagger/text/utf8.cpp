@@ -1,6 +1,5 @@
 #include "tagger/text/utf8.hpp"
 
-#include <fmt/core.h>
 #include <unicode/utf8.h>
 
 #include <cstdint>
@@ -42,21 +41,6 @@ std::string_view last_code_points(std::string_view text, int count) {
     if (!U8_IS_TRAIL(text[start])) --count;
   }
   return text.substr(start);
-}
-
-std::string in_quotes(std::string_view text) {
-  const std::string_view start = first_code_points(text, 30);
-  std::string result = "'";
-  for (std::size_t position = 0; position < start.size();) {
-    const std::size_t begin = position;
-    const int code = next_code_point(start, position);
-    if (code < 0x20 || (code >= 0x7F && code < 0xA0)) {
-      result += fmt::format("\\x{:02X}", static_cast<unsigned char>(start[position - 1]));
-    } else {
-      result += start.substr(begin, position - begin);
-    }
-  }
-  return result + (start.size() < text.size() ? "...'" : "'");
 }
 
 }  // namespace tagger

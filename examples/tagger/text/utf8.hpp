@@ -18,7 +18,4 @@ int next_code_point(std::string_view text, std::size_t& position);
 std::string_view first_code_points(std::string_view text, int count);
 std::string_view last_code_points(std::string_view text, int count);
 
-/// Text from a file, for a message: shortened, in quotes, and with control characters as "\x1B".
-std::string in_quotes(std::string_view text);
-
 }  // namespace tagger

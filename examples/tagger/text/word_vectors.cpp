@@ -9,7 +9,7 @@
 #include <limits>
 #include <utility>
 
-#include "tagger/text/utf8.hpp"
+#include "tagger/text/printable.hpp"
 
 namespace tagger {
 namespace {

@@ -6,6 +6,7 @@
 #include <array>
 #include <unordered_set>
 
+#include "tagger/text/printable.hpp"
 #include "tagger/text/utf8.hpp"
 
 namespace tagger {

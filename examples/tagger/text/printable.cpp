@@ -1,4 +1,4 @@
-#include "tagger/report/printable.hpp"
+#include "tagger/text/printable.hpp"
 
 #include <fmt/core.h>
 #include <unicode/uchar.h>
@@ -51,6 +51,24 @@ std::size_t display_width(std::string_view text) {
 std::string shortened(std::string_view text, int code_points) {
   const std::string start(first_code_points(text, code_points));
   return start.size() < text.size() ? start + "..." : start;
+}
+
+std::string in_quotes(std::string_view text) { return "'" + printable(shortened(text, 30)) + "'"; }
+
+void append_json_string(std::string& out, std::string_view text) {
+  constexpr int replacement_character = 0xFFFD;
+  out += '"';
+  for (std::size_t end = 0; end < text.size();) {
+    const std::size_t begin = end;
+    const int code = next_code_point(text, end);
+    if (code < 0x20 || (code >= 0x7F && code < 0xA0) || code == 0x2028 || code == 0x2029) {
+      out += fmt::format("\\u{:04x}", code < 0 ? replacement_character : code);
+    } else {
+      if (code == '"' || code == '\\') out += '\\';
+      out += text.substr(begin, end - begin);
+    }
+  }
+  out += '"';
 }
 
 }  // namespace tagger
