@@ -136,6 +136,11 @@ refuses 1 "broken.conllu:2:" tag --model "$model" "$work/broken.conllu"
 refuses 1 "dev.conllu" eval --model "$sample/dev.conllu" "$sample/dev.conllu"
 refuses 1 "is not a spaCy pipeline" import-spacy "$sample" --out "$work/imported"
 [[ ! -e $work/imported ]]
+refuses 2 "--table-decay 3 is above 1" train --train a --out b --optimizer sgd --rate 0.5
+refuses 2 "--width would change the network" train --train a --out b --from c --width 9
+refuses 1 "warning: --heads does nothing" train --train "$work/missing" --out "$model" --heads 2
+echo 'epochs = 1' >"$work/config"
+refuses 1 "overwrite" train --train "$sample/dev.conllu" --config "$work/config" --out "$work/config"
 refuses 2 "--preset" train --train a --out b --preset huge
 refuses 2 "--epochs" train --train a --out b --epochs 0
 refuses 2 "--seed" train --train a --out b --seed -1

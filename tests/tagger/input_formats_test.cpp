@@ -214,6 +214,7 @@ TEST_CASE("the extension chooses the format, unless the content is CoNLL-U") {
   }
   const std::string wide = "\ta\tb\tc\td\te\tO\n";
   CHECK(format_of("a.tsv", "In" + wide + "1996" + wide + "." + wide) == InputFormat::columns);
+  CHECK(format_of("a.txt", "I work at NASA.\n") == InputFormat::raw);
   CHECK(format_of("a.txt", "I run .\nSo do I\nWe run .\n") == InputFormat::raw);
   CHECK(format_of("a.txt", "a noun\n", {.needs_tags = true}) == InputFormat::columns);
   CHECK_FAILS(summary("Hello there\n", {}), FileError, "give --input-format");

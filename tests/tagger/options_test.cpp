@@ -8,6 +8,7 @@
 #include "support/errors.hpp"
 #include "support/tensors.hpp"
 #include "tagger/training/allowed_moves.hpp"
+#include "tagger/training/best_epoch.hpp"
 #include "tagger/training/starting_model.hpp"
 #include "tagger/workspace.hpp"
 
@@ -131,7 +132,7 @@ TEST_CASE("further training starts from the model's scores, and learns new words
   const TaggerModel grown = starting_model(options, Corpus::read(options.train_path), old);
   CHECK(grown.tags() == Strings{"NOUN", "VERB", "ADJ"});
   const auto scores = [](const TaggerModel& model) {
-    const ad::Tensor all = model.network().predict(model.encode(std::vector<Word>{{"duck"}}));
+    const ad::Tensor all = model.network().predict(model.encode(std::vector<Word>{{"red"}}));
     return all.reshape({all.size()}).rows(0, 2);
   };
   for (const auto& [name, parameter] : old.network().named_parameters()) {
@@ -142,10 +143,23 @@ TEST_CASE("further training starts from the model's scores, and learns new words
 
   run(options);
   CHECK(tags_of(ad::Tagger(options.model_path), {"red", "Ducks"}) == Strings{"ADJ", "NOUN"});
-  CHECK(TaggerModel::load(options.model_path).has_seen("duck"));
+  CHECK_FALSE(TaggerModel::load(options.model_path).is_unseen("duck"));
   options.column = Column::xpos;
   run(options);
   CHECK(ad::Tagger(options.model_path).tags() == Strings{"ADJ", "NOUN"});
+  options.column.reset();
+  options.train_path = space.write("entities.iob2", entities);
+  run(options);
+  CHECK(ad::Tagger(options.model_path).tags() == Strings{"B-LOC", "B-PER", "I-PER", "O"});
+}
+
+TEST_CASE("patience does not run out while nothing is found") {
+  BestEpoch best(TaggerModel::load("tests/tagger/format-1.safetensors").network(), false);
+  for (const Index epoch : {1, 2, 3}) best.offer(epoch, 0);
+  CHECK(best.last_gain() == 3);
+  for (const Index epoch : {4, 5}) best.offer(epoch, 0.5);
+  CHECK(best.last_gain() == 4);
+  CHECK(best.epoch() == 5);
 }
 
 TEST_CASE("word vectors stay as they are, and tag words that training lacked") {
@@ -191,6 +205,9 @@ TEST_CASE("a CRF allows the moves that its data needs, and no others outside the
   CHECK(forbidden("a O\nb _\nc I-X\n") == strict);
   CHECK(forbidden("a O\nb I-X\n") == strict - 1);
   CHECK(forbidden("a I-X\nb O\nc I-X\n") == strict - 2);
+  const ad::Tensor iob1 = allowed_moves(tags, Corpus::read(space.path("a.iob")));
+  const ad::Tensor later = allowed_moves(tags, Corpus::read(space.write("b.iob", "a O\n")), iob1);
+  CHECK(later.to_vector<int>() == iob1.to_vector<int>());
 }
 
 TEST_CASE("threads share an embedded tagger, which gives probabilities and runners-up") {

@@ -128,6 +128,7 @@ TEST_CASE("data that is legal but surely a mistake gets a warning") {
   const std::string fine = sentence({{"Ducks", "NOUN"}, {"duck", "VERB"}});
   warns(sentence({{"a", "X"}, {"b", "X"}}), "train: the only tag in the upos column is 'X'");
   warns(fine + sentence({{"a", "DET"}, {"b", "Noun\x1b"}}), "universal ones: 'Noun\\x1B' (line 5)");
+  warns(sentence({{"a", "O"}, {"b", "B-X"}, {"c", "0"}}), "B-TYPE or I-TYPE: '0' (line 3)");
   warns(fine + sentence({{"a", "_"}, {"b", "_"}, {"c", "_"}}), "train:4: 3 of 5 words have no tag");
   warns(sentence({{"_", "NOUN"}, {"_", "VERB"}}), "2 of 2 words have the form '_'");
   warns(sentence({{"NOUN", "NOUN"}, {"VERB", "VERB"}}), "their own form as their tag");

@@ -109,25 +109,31 @@ void Flags::allow_config_file() {
   path(config_flag, config_path_, "Read flags from lines of name = value; the command line wins");
 }
 
-void Flags::set(const Given& given) const {
+void Flags::set(const Given& given) {
   Settings settings;
   if (const auto config = given.find(config_flag);
       config != given.end() && !config->second.empty()) {
     settings = settings_in_file(config->second, flags_);
   }
   for (const auto& [name, text] : given) settings[name] = {text, name};
-  for (const Flag& flag : flags_) {
+  for (Flag& flag : flags_) {
     const auto found = settings.find(flag.name);
     if (found == settings.end()) {
       if (flag.is_required) throw UsageError(flag.name + " is required");
       continue;
     }
+    flag.was_given = true;
     try {
       flag.set(found->second.text);
     } catch (const ValueError& error) {
       throw UsageError(fmt::format("{}: {}", found->second.place, error.what()));
     }
   }
+}
+
+bool Flags::was_given(std::string_view name) const {
+  return std::ranges::any_of(flags_,
+                             [&](auto& flag) { return flag.was_given && flag.name == name; });
 }
 
 std::string Flags::show_real(double number) { return fmt::format("{:g}", number); }

@@ -47,6 +47,7 @@ struct Flag {
   bool is_switch = false;  ///< Its text is "true" or "false".
   bool is_negatable = false;
   bool is_required = false;
+  bool was_given = false;
 };
 
 /// These throw ValueError. Numbers are decimal, and both ends of a range belong to it.
@@ -125,7 +126,13 @@ class Flags {
 
   /// Sets these, and any others that their config file has. Throws UsageError, or FileError if that
   /// file cannot be opened.
-  void set(const Given& given) const;
+  void set(const Given& given);
+
+  /// Whether that set the flag of this name.
+  [[nodiscard]] bool was_given(std::string_view name) const;
+
+  /// Empty if there was none.
+  [[nodiscard]] const std::string& config_path() const { return config_path_; }
 
  private:
   Flag& one_of(const std::string& name, std::vector<std::string> names,

@@ -23,37 +23,29 @@ void also(Flag& flag, std::function<void()> effect) {
 
 }  // namespace
 
-void add_architecture_flags(Flags& flags, Architecture& a, std::string& one_given) {
-  const auto note = [&one_given](Flag& flag) {
-    also(flag, [&one_given, name = flag.name] { one_given = name; });
-  };
-  flags.group("The network (defaults are the default preset's)");
-  note(flags
-           .option(
-               "--features", [&a](const std::string& text) { a.tables = parse_tables(text); },
-               "The embedding tables, as in lower:96,suffix2+suffix3:32,shape@2500")
-           .value_name("LIST"));
-  note(flags.choice("--normalization", a.normalization, choices<Normalization>(normalization_names),
-                    "Of each word's Unicode"));
-  note(flags.whole_number("--width", a.width, 1, Table::max_width, "Of a word's vector"));
-  note(flags.whole_number("--mix-pieces", a.mix_pieces, 1, 16, "Of the Maxout over the tables"));
-  note(flags.choice("--encoder", a.encoder, choices<Encoder>(encoder_names),
-                    "What sees the context"));
-  note(flags.whole_number("--depth", a.depth, 0, 64, "The encoder's layers"));
-  note(
-      flags.whole_number("--convolutions", a.convolutions, 0, 64, "CNN layers before the encoder"));
-  note(flags.whole_number("--window", a.window, 0, 16, "Neighbours on each side, in a CNN layer"));
-  note(flags.whole_number("--pieces", a.pieces, 1, 16, "Of a CNN layer's Maxout"));
-  note(flags.whole_number(
-      "--hidden", a.hidden, 1, Table::max_width,
-      "Units in each direction of a recurrence, or in a transformer's feed-forward"));
-  note(flags.whole_number("--heads", a.heads, 1, Table::max_width, "Of a transformer"));
-  note(flags.flag("--residual", a.residual, "Add each later recurrent layer to its input")
-           .negatable());
-  note(flags.real_number("--dropout", a.dropout, 0, 0.99,
-                         "After the mix, and in a CNN or transformer"));
-  note(flags.real_number("--recurrent-dropout", a.recurrent_dropout, 0, 0.99,
-                         "After each recurrent layer"));
+void add_architecture_flags(Flags& flags, Architecture& a) {
+  flags.group(std::string(architecture_group));
+  flags
+      .option(
+          "--features", [&a](const std::string& text) { a.tables = parse_tables(text); },
+          "The embedding tables, as in lower:96,suffix2+suffix3:32,shape@2500")
+      .value_name("LIST");
+  flags.choice("--normalization", a.normalization, choices<Normalization>(normalization_names),
+               "Of each word's Unicode");
+  flags.whole_number("--width", a.width, 1, Table::max_width, "Of a word's vector");
+  flags.whole_number("--mix-pieces", a.mix_pieces, 1, 16, "Of the Maxout over the tables");
+  flags.choice("--encoder", a.encoder, choices<Encoder>(encoder_names), "What sees the context");
+  flags.whole_number("--depth", a.depth, 0, 64, "The encoder's layers");
+  flags.whole_number("--convolutions", a.convolutions, 0, 64, "CNN layers before the encoder");
+  flags.whole_number("--window", a.window, 0, 16, "Neighbours on each side, in a CNN layer");
+  flags.whole_number("--pieces", a.pieces, 1, 16, "Of a CNN layer's Maxout");
+  flags.whole_number("--hidden", a.hidden, 1, Table::max_width,
+                     "Units in each direction of a recurrence, or in a transformer's feed-forward");
+  flags.whole_number("--heads", a.heads, 1, Table::max_width, "Of a transformer");
+  flags.flag("--residual", a.residual, "Add each later recurrent layer to its input").negatable();
+  flags.real_number("--dropout", a.dropout, 0, 0.99, "After the mix, and in a CNN or transformer");
+  flags.real_number("--recurrent-dropout", a.recurrent_dropout, 0, 0.99,
+                    "After each recurrent layer");
 }
 
 void add_recipe_flags(Flags& flags, Recipe& r) {

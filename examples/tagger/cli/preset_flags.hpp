@@ -5,9 +5,11 @@
 
 namespace tagger {
 
-/// The flags that adjust a preset. Add them after the flag that chooses it. `one_given` is set to
-/// the name of some such flag, if the user gives any.
-void add_architecture_flags(Flags& flags, Architecture& architecture, std::string& one_given);
+inline constexpr std::string_view architecture_group =
+    "The network (defaults are the default preset's)";
+
+/// The flags that adjust a preset. Add them after the flag that chooses it.
+void add_architecture_flags(Flags& flags, Architecture& architecture);
 void add_recipe_flags(Flags& flags, Recipe& recipe);
 
 }  // namespace tagger

@@ -45,6 +45,7 @@ void print_end(Index kept, Index last, Index epochs) {
 class TrainCommand final : public Command {
  public:
   void add_flags(Flags& flags) override {
+    flags_ = &flags;
     add_file_flags(flags);
     add_tagged_input_flags(flags, options_.input);
     add_choice_flags(flags);
@@ -52,12 +53,14 @@ class TrainCommand final : public Command {
     flags.flag("--resume", options_.resume, "Continue from MODEL.checkpoint, if it is there");
     flags.allow_config_file();
     device_.add_to(flags);
-    add_architecture_flags(flags, options_.preset.architecture, architecture_flag_);
+    add_architecture_flags(flags, options_.preset.architecture);
     add_recipe_flags(flags, options_.preset.recipe);
   }
 
   ExitStatus run() override {
     check_flags();
+    warn_of_idle_flags();
+    options_.config_path = flags_->config_path();
     options_.device = device_.start();
     Index epochs = 0;
     const TrainHooks hooks{
@@ -108,20 +111,39 @@ class TrainCommand final : public Command {
     if (options_.preset.recipe.patience > 0 && options_.dev_path.empty()) {
       throw UsageError("--patience needs --dev");
     }
-    const std::string change = options_.vectors_path.empty() ? architecture_flag_ : "--vectors";
-    if (!options_.start_path.empty() && !change.empty()) {
-      throw UsageError(change + " would change the network, which --from takes from its model");
+    for (const Flag& flag : flags_->all()) {
+      const bool changes_network = flag.group == architecture_group || flag.name == "--vectors";
+      if (!flag.was_given || !changes_network || options_.start_path.empty()) continue;
+      throw UsageError(flag.name + " would change the network, which --from takes from its model");
     }
     try {
       options_.preset.architecture.check();
+      options_.preset.recipe.check();
     } catch (const autodiff::ValueError& error) {
       throw UsageError(error.what());
     }
   }
 
+  // Not an error, as one config file may serve several kinds of run.
+  void warn_of_idle_flags() const {
+    const auto warn_if = [&](bool is_idle, const std::string& name, std::string_view cause) {
+      if (is_idle && flags_->was_given(name))
+        say(fmt::format("warning: {} does nothing {}", name, cause));
+    };
+    const auto in_use = options_.preset.architecture.settings();
+    for (const Flag& flag : flags_->all()) {
+      warn_if(flag.group == architecture_group && !in_use.contains(flag.name.substr(2)), flag.name,
+              "with this encoder");
+    }
+    const Recipe& recipe = options_.preset.recipe;
+    warn_if(options_.vectors_path.empty(), "--max-vectors", "without --vectors");
+    warn_if(options_.dev_path.empty() && recipe.keep_best, "--keep-best", "without --dev");
+    warn_if(recipe.method == Method::sgd, "--beta2", "with SGD");
+  }
+
   TrainOptions options_;
   DeviceFlags device_;
-  std::string architecture_flag_;
+  const Flags* flags_ = nullptr;
 };
 
 }  // namespace

@@ -116,4 +116,29 @@ void Architecture::check() const {
   }
 }
 
+std::map<std::string, std::string> Architecture::settings() const {
+  std::map<std::string, std::string> shown{
+      {"features", to_string(tables)},
+      {"normalization", std::string(normalization_names[static_cast<int>(normalization)])},
+      {"encoder", std::string(encoder_names[static_cast<int>(encoder)])}};
+  const auto show = [&](const char* name, auto value, bool applies = true) {
+    if (applies) shown[name] = fmt::format("{}", value);
+  };
+  show("width", width);
+  show("mix-pieces", mix_pieces);
+  show("depth", depth);
+  show("dropout", dropout);
+  show("crf", crf);
+  show("convolutions", convolutions);
+  const bool has_cnn = encoder == Encoder::cnn || convolutions > 0;
+  show("pieces", pieces, has_cnn);
+  show("window", window, has_cnn);
+  show("padded", padded, padded);
+  show("hidden", hidden, encoder != Encoder::cnn);
+  show("heads", heads, encoder == Encoder::transformer);
+  show("residual", residual, is_recurrent());
+  show("recurrent-dropout", recurrent_dropout, is_recurrent());
+  return shown;
+}
+
 }  // namespace tagger

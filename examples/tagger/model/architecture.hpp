@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -53,6 +54,9 @@ struct Architecture {
 
   /// Throws ValueError, naming the setting, if it is out of range or at odds with another.
   void check() const;
+
+  /// Those that apply to its encoder, as text under their flags' names.
+  [[nodiscard]] std::map<std::string, std::string> settings() const;
 
   bool operator==(const Architecture&) const = default;
 

@@ -1,8 +1,7 @@
 #include "tagger/model/tagger_model.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "autodiff/ops/reduce.hpp"
@@ -67,7 +66,11 @@ Prediction TaggerModel::predict(const ad::Ragged& ids, const PredictOptions& opt
   }
   auto all =
       (crf ? crf->marginals(scores).data() : ad::softmax(scores.data()).value()).to_vector<float>();
-  for (float& probability : all) probability = probability > 0 ? std::min(probability, 1.0F) : 0;
+  for (float& probability : all) {
+    if (std::isnan(probability))
+      throw ad::ValueError("a score is not a number; is the model damaged?");
+    probability = probability > 0 ? std::min(probability, 1.0F) : 0;  // rounding may stray
+  }
   std::vector<Index> order(tags().size());
   for (std::size_t word = 0; word < best.size(); ++word) {
     const auto probabilities = std::span(all).subspan(word * order.size(), order.size());
@@ -77,32 +80,6 @@ Prediction TaggerModel::predict(const ad::Ragged& ids, const PredictOptions& opt
     }
   }
   return result;
-}
-
-ad::Metadata TaggerModel::settings() const {
-  const Architecture& a = blueprint_.architecture;
-  ad::Metadata shown{
-      {"features", to_string(a.tables)},
-      {"normalization", std::string(normalization_names[static_cast<int>(a.normalization)])},
-      {"encoder", std::string(encoder_names[static_cast<int>(a.encoder)])}};
-  const auto show = [&](const char* name, auto value, bool applies = true) {
-    if (applies) shown[name] = fmt::format("{}", value);
-  };
-  show("width", a.width);
-  show("mix-pieces", a.mix_pieces);
-  show("depth", a.depth);
-  show("dropout", a.dropout);
-  show("crf", a.crf);
-  show("convolutions", a.convolutions, a.convolutions > 0);
-  const bool has_cnn = a.encoder == Encoder::cnn || a.convolutions > 0;
-  show("pieces", a.pieces, has_cnn);
-  show("window", a.window, has_cnn);
-  show("padded", a.padded, a.padded);
-  show("hidden", a.hidden, a.encoder != Encoder::cnn);
-  show("heads", a.heads, a.encoder == Encoder::transformer);
-  show("residual", a.residual, a.is_recurrent());
-  show("recurrent-dropout", a.recurrent_dropout, a.is_recurrent());
-  return shown;
 }
 
 }  // namespace tagger

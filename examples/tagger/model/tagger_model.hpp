@@ -48,15 +48,13 @@ class TaggerModel {
     return blueprint_.lexicon.encode(blueprint_.architecture, words);
   }
 
-  /// Whether the training data had this form.
-  [[nodiscard]] bool has_seen(std::string_view form) const {
-    return blueprint_.lexicon.has_seen(form);
+  /// Whether the training data is known to lack this form.
+  [[nodiscard]] bool is_unseen(std::string_view form) const {
+    return knows_its_training_words() && !blueprint_.lexicon.has_seen(form);
   }
   [[nodiscard]] bool knows_its_training_words() const { return blueprint_.lexicon.seen.size() > 0; }
 
-  /// The parts of the architecture that apply to it, each under a name fit for messages.
-  [[nodiscard]] autodiff::Metadata settings() const;
-
+  [[nodiscard]] autodiff::Metadata settings() const { return blueprint_.architecture.settings(); }
   [[nodiscard]] const Blueprint& blueprint() const { return blueprint_; }
   [[nodiscard]] const Network& layers() const { return network_; }
   [[nodiscard]] const autodiff::Model& network() const { return network_.whole; }

@@ -59,8 +59,7 @@ class FileScorer {
     for (const Word& word : words.words) {
       const std::string_view gold = gold_[scored.size()];
       const std::string_view guess = prediction.guesses().tag(scored.size());
-      scored.push_back(
-          {gold, guess, model_.knows_its_training_words() && !model_.has_seen(word.form)});
+      scored.push_back({gold, guess, model_.is_unseen(word.form)});
       if (gold != no_tag) tally_.add(gold, guess, word.form);
     }
     for (std::span rest = scored; const Sentence& sentence : batch_) {

@@ -25,19 +25,21 @@ std::string extension_of(std::string name) {
 }
 
 // A few fields, parted by tabs or ending with something like "NOUN" or "B-loc".
-bool resembles_a_row(std::string_view line) {
+// The last of these is also how "I work at NASA." ends, so it counts only among other lines.
+bool resembles_a_row(std::string_view line, bool capitals_count) {
   constexpr std::size_t most_fields = 6;
   Fields fields;
   split_at_blanks(line, fields);
   if (fields.size() < 2 || fields.size() > most_fields) return false;
   const std::string_view last = fields.back();
   return trimmed(line).find('\t') != std::string_view::npos || is_entity_tag(last) ||
-         (is_upper(last.front()) && std::ranges::none_of(last, is_lower));
+         (capitals_count && is_upper(last.front()) && std::ranges::none_of(last, is_lower));
 }
 
 struct Evidence {
   int lines = 0;  // that are not blank, and cannot be comments
   int rows = 0;
+  int plain_rows = 0;  // with a tab or an entity tag
   int conllu_rows = 0;
   bool has_documents = false;
 };
@@ -51,7 +53,8 @@ Evidence look_at(LineReader& lines) {
     line = line.substr(0, enough_bytes);
     seen.conllu_rows += resembles_conllu(line) ? 1 : 0;
     seen.has_documents |= is_document_start(line);
-    seen.rows += resembles_a_row(line) ? 1 : 0;
+    seen.rows += resembles_a_row(line, true) ? 1 : 0;
+    seen.plain_rows += resembles_a_row(line, false) ? 1 : 0;
     return ++seen.lines < enough_lines;
   });
   return seen;
@@ -80,7 +83,8 @@ InputFormat guess_format(LineReader& lines, const InputOptions& options) {
   // In a wide column file, a word that is a number may pass for an ID now and then.
   if (3 * seen.conllu_rows > seen.lines) return InputFormat::conllu;
   if (!is_text || options.needs_tags || seen.has_documents) return InputFormat::columns;
-  return 3 * seen.rows > 2 * seen.lines ? InputFormat::columns : InputFormat::raw;
+  const int rows = seen.lines >= 4 ? seen.rows : seen.plain_rows;
+  return 3 * rows > 2 * seen.lines ? InputFormat::columns : InputFormat::raw;
 }
 
 }  // namespace tagger

@@ -29,9 +29,7 @@ void check(const Sentence& sentence, Guesses guesses) {
 }  // namespace
 
 void append_probability(std::string& out, float probability) {
-  if (!std::isfinite(probability)) {
-    throw autodiff::ValueError("a probability is not a number; is the model damaged?");
-  }
+  if (!std::isfinite(probability)) throw autodiff::ValueError("a probability is not a number");
   fmt::format_to(std::back_inserter(out), "{:.4f}", probability);
 }
 

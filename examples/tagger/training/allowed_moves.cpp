@@ -23,6 +23,14 @@ class Moves {
     }
   }
 
+  void keep(const autodiff::Tensor& earlier) {
+    const Index width = earlier.shape(1);
+    for (Index at = 0; const bool is_allowed : earlier.values<bool>()) {
+      if (is_allowed) allowed_[at / width * count_ + at % width] = true;
+      ++at;
+    }
+  }
+
   /// Makes sure that some allowed path has these places, where -1 is any tag. The loss would be
   /// infinite otherwise.
   void admit(std::span<const Index> path) {
@@ -52,9 +60,11 @@ class Moves {
 
 }  // namespace
 
-autodiff::Tensor allowed_moves(const std::vector<std::string>& tags, const Corpus& corpus) {
+autodiff::Tensor allowed_moves(const std::vector<std::string>& tags, const Corpus& corpus,
+                               const autodiff::Tensor& earlier) {
   if (!are_entity_tags(tags)) return {};
   Moves moves(tags);
+  if (earlier.defined()) moves.keep(earlier);
   const autodiff::Ragged labels = corpus.labels_among(tags);
   for (Index sentence = 0; sentence < labels.size(); ++sentence) {
     std::vector<Index> path = labels[sentence].to_vector<Index>();

@@ -20,7 +20,7 @@ void BestEpoch::track_in(autodiff::Checkpoint& checkpoint) {
 
 bool BestEpoch::offer(Index epoch, double score) {
   if (score < score_) return false;
-  if (score > score_) last_gain_ = epoch;
+  if (score > score_ || score == 0) last_gain_ = epoch;
   epoch_ = epoch;
   score_ = score;
   for (std::size_t i = 0; i < weights_.size(); ++i) weights_[i] = parameters_[i].value().clone();

@@ -23,7 +23,8 @@ class BestEpoch {
   [[nodiscard]] Index epoch() const { return epoch_; }
   [[nodiscard]] double score() const { return score_; }
 
-  /// The last epoch that raised the best score.
+  /// The last epoch that raised the best score, or left it at 0: an entity tagger begins by
+  /// finding nothing.
   [[nodiscard]] Index last_gain() const { return last_gain_; }
 
   /// Puts that epoch's weights back into the network. False if it has none.

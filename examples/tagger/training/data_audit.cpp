@@ -6,6 +6,7 @@
 #include <array>
 #include <unordered_set>
 
+#include "tagger/text/column_layout.hpp"
 #include "tagger/text/printable.hpp"
 #include "tagger/text/utf8.hpp"
 
@@ -98,7 +99,8 @@ std::vector<std::string> DataAudit::warnings(const Corpus& corpus) const {
     if (2 * seen.count <= words_) return;
     warn_at(seen, fmt::format("{} of {} words {}", seen.count, words_, cause));
   };
-  const std::string_view column = column_name(column_);
+  const std::string_view column =
+      corpus.format == InputFormat::conllu ? column_name(column_) : "tag";
   const std::int64_t tagged = words_ - untagged_.count;
 
   warn_if_most(untagged_, fmt::format("have no tag in the {} column", column));
@@ -127,6 +129,13 @@ std::vector<std::string> DataAudit::warnings(const Corpus& corpus) const {
   const bool should_be_universal = corpus.format == InputFormat::conllu && column_ == Column::upos;
   if (const OddTags odd(corpus, is_universal); should_be_universal && odd.words > 0) {
     warn("the upos column has tags that are not among the 17 universal ones: " + odd.list);
+  }
+  const auto fits_entities = [](std::string_view tag) { return tag == "O" || is_entity_tag(tag); };
+  const bool should_be_entities =
+      column_ == Column::ner ||
+      2 * std::ranges::count_if(corpus.tags, fits_entities) > std::ssize(corpus.tags);
+  if (const OddTags odd(corpus, fits_entities); should_be_entities && odd.words > 0) {
+    warn("entities will not be scored, as some tags are not like O, B-TYPE or I-TYPE: " + odd.list);
   }
   return found;
 }

@@ -25,7 +25,7 @@ autodiff::Schedule batch_sizes(const autodiff::Layout& layout) {
 
 Evaluation::Evaluation(const TaggerModel& model, const Corpus& gold)
     : model_(model), gold_(gold), examples_(gold, model) {
-  for (const std::string& form : gold.forms) unseen_.push_back(!model.has_seen(form));
+  for (const std::string& form : gold.forms) unseen_.push_back(model.is_unseen(form));
 }
 
 Score Evaluation::score() const {

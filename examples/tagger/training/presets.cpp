@@ -47,11 +47,15 @@ Preset accurate_preset() {
   network.encoder = Encoder::lstm;
   network.depth = 1;
   network.hidden = 160;
+  network.dropout = 0.3;
   network.recurrent_dropout = 0.3;
   Recipe& recipe = preset.recipe;
-  recipe.epochs = 14;
+  recipe.epochs = 20;
+  recipe.batch_sentences = 48;
   recipe.rate = 0.004;
-  recipe.decay = 0.2;
+  recipe.table_decay = 4;
+  recipe.full_decay_steps = 270;
+  recipe.joint = 1;
   return preset;
 }
 

@@ -19,6 +19,13 @@ ad::Optimizer make_optimizer(Method method, const std::vector<ad::Parameter>& pa
 
 }  // namespace
 
+void Recipe::check() const {
+  if (rate * (decay + table_decay) <= 1) return;
+  throw ad::ValueError(
+      fmt::format("--rate {} times the sum of --decay {} and --table-decay {} is above 1", rate,
+                  decay, table_decay));
+}
+
 Recipe Recipe::for_data(Index sentences) const {
   const Index steps = steps_per_epoch(sentences);
   Recipe fitted = *this;

@@ -23,6 +23,9 @@ struct Recipe {
   /// `least_steps` raises the epochs to no more than this.
   static constexpr Index most_added_epochs = 100;
 
+  /// Throws ValueError, naming the flags, if a step would decay the weights past zero.
+  void check() const;
+
   /// The same, with `least_steps` and `full_decay_steps` applied to so many sentences.
   [[nodiscard]] Recipe for_data(Index sentences) const;
 

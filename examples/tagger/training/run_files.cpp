@@ -46,14 +46,16 @@ std::string fingerprint(const Corpus& corpus) {
                      corpus.words.layout().rows(), sum.text());
 }
 
-/// Of a model that has its first weights from a file.
-std::string fingerprint(const TaggerModel& model) {
+/// Of the weights that a model has from a file: all of them, or its word vectors.
+std::string fingerprint(const TaggerModel& model, bool frozen_only) {
   Checksum sum;
   for (const ad::Parameter& parameter : model.network().parameters()) {
+    if (frozen_only && !parameter.frozen()) continue;
     const ad::Tensor values = parameter.value().to(ad::Device::cpu());
     sum.add(values.bytes());
   }
-  for (const Vocabulary& vocabulary : model.blueprint().lexicon.vocabularies) {
+  const std::span vocabularies = model.blueprint().lexicon.vocabularies;
+  for (const Vocabulary& vocabulary : frozen_only ? vocabularies.last(1) : vocabularies) {
     sum.add(std::as_bytes(vocabulary.ids()));
   }
   return sum.text();
@@ -72,7 +74,8 @@ bool has_finished(const TrainOptions& options) {
 
 void check_destinations(const TrainOptions& options) {
   for (const std::string& output : {options.model_path, options.checkpoint_path()}) {
-    for (const std::string& input : {options.train_path, options.dev_path, options.vectors_path}) {
+    for (const std::string& input :
+         {options.train_path, options.dev_path, options.vectors_path, options.config_path}) {
       if (std::error_code missing; fs::equivalent(input, output, missing)) {
         throw ad::FileError(fmt::format("{}: training would overwrite its own data", input));
       }
@@ -102,18 +105,16 @@ ad::Metadata run_settings(const TrainOptions& options, const Recipe& recipe,
                           const std::optional<Corpus>& dev) {
   ad::Metadata settings = recipe.settings();
   for (const auto& [name, value] : tagger.settings()) settings["--" + name] = value;
-  const auto weights_from = [&](const std::string& path) {
-    return path.empty() ? "none" : fingerprint(tagger);
-  };
-  settings.insert({{"the tagger's format", std::string(Blueprint::format_version)},
-                   {"--column", std::string(column_name(tagger.column()))},
-                   {"--dev", dev ? fingerprint(*dev) : "none"},
-                   {"--device", options.device.is_cpu() ? "cpu" : "cuda"},
-                   {"--from", weights_from(options.start_path)},
-                   {"--preset", std::string(options.preset.name)},
-                   {"--seed", std::to_string(options.seed)},
-                   {"--train", fingerprint(train)},
-                   {"--vectors", weights_from(options.vectors_path)}});
+  settings.insert(
+      {{"the tagger's format", std::string(Blueprint::format_version)},
+       {"--column", std::string(column_name(tagger.column()))},
+       {"--dev", dev ? fingerprint(*dev) : "none"},
+       {"--device", options.device.is_cpu() ? "cpu" : "cuda"},
+       {"--from", options.start_path.empty() ? "none" : fingerprint(tagger, false)},
+       {"--preset", std::string(options.preset.name)},
+       {"--seed", std::to_string(options.seed)},
+       {"--train", fingerprint(train)},
+       {"--vectors", options.vectors_path.empty() ? "none" : fingerprint(tagger, true)}});
   return settings;
 }
 

@@ -28,8 +28,11 @@ bool suits_crf(const Blueprint& blueprint) {
 Column column_for(const TrainOptions& options, const Corpus& corpus,
                   const std::optional<TaggerModel>& earlier) {
   if (options.column) return *options.column;
-  if (earlier) return earlier->column();
-  if (corpus.format == InputFormat::conllu) return Column::upos;
+  if (corpus.format == InputFormat::conllu) return earlier ? earlier->column() : Column::upos;
+  const auto is_known = [&](const std::string& tag) {
+    return std::ranges::count(earlier->tags(), tag) > 0;
+  };
+  if (earlier && std::ranges::any_of(corpus.tags, is_known)) return earlier->column();
   if (are_entity_tags(corpus.tags)) return Column::ner;
   return std::ranges::all_of(corpus.tags, is_universal) ? Column::upos : Column::xpos;
 }
@@ -51,8 +54,9 @@ void check_tag_count(const Blueprint& blueprint, const Corpus& corpus) {
 }
 
 /// Copies a tensor into the leading corner of a parameter that has grown on either of two axes.
+/// The rest becomes zero, so that new words change no score until they are learnt.
 void copy_into(const ad::Parameter& parameter, const ad::Tensor& old) {
-  ad::Tensor values = parameter.value().to(ad::Device::cpu()).clone();
+  ad::Tensor values = ad::zeros(parameter.value().shape());
   const Index rows = old.shape(0), old_width = old.size() / rows;
   const Index width = values.size() / values.shape(0);
   const auto from = old.values<float>();
@@ -72,13 +76,16 @@ TaggerModel starting_model(const TrainOptions& options, const Corpus& corpus,
   Blueprint blueprint = earlier ? earlier->blueprint() : Blueprint{options.preset.architecture};
   Architecture& architecture = blueprint.architecture;
   blueprint.column = column_for(options, corpus, earlier);
-  blueprint.provenance.clear();
   const bool keeps_tags = earlier && earlier->column() == blueprint.column;
-  if (!keeps_tags) blueprint.tags.clear();
+  if (!keeps_tags) {
+    blueprint.tags.clear();
+    blueprint.moves = {};
+  }
   add_tags(blueprint, corpus);
   architecture.crf = options.crf.value_or(keeps_tags ? architecture.crf : suits_crf(blueprint));
   check_tag_count(blueprint, corpus);
-  blueprint.moves = architecture.crf ? allowed_moves(blueprint.tags, corpus) : ad::Tensor();
+  blueprint.moves =
+      architecture.crf ? allowed_moves(blueprint.tags, corpus, blueprint.moves) : ad::Tensor();
 
   const bool can_tell_seen_words = !earlier || earlier->knows_its_training_words();
   blueprint.lexicon.learn(architecture, corpus.distinct_words(), corpus.counts);

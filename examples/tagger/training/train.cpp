@@ -91,7 +91,8 @@ MetricsOptions metrics_options(const TrainOptions& options, const TrainHooks& ho
           .curves_path = options.curves_path,
           .title = std::filesystem::path(options.model_path).filename(),
           .other_files = {options.train_path, options.dev_path, options.vectors_path,
-                          options.start_path, options.model_path, options.checkpoint_path()},
+                          options.config_path, options.start_path, options.model_path,
+                          options.checkpoint_path()},
           .on_warning = hooks.on_warning};
 }
 

@@ -33,6 +33,7 @@ struct TrainOptions {
   Index max_vectors = 100'000;
   std::string metrics_path;
   std::string curves_path;
+  std::string config_path;  ///< Only so that nothing is written over it.
 
   std::uint64_t seed = 0;
   autodiff::Device device;
