@@ -1,8 +1,10 @@
 #include "tagger/training/corpus.hpp"
 
+#include <future>
 #include <map>
 
 #include "autodiff/core/create.hpp"
+#include "autodiff/core/runtime.hpp"
 #include "tagger/scoring/gold_tags.hpp"
 
 namespace tagger {
@@ -15,6 +17,18 @@ ad::Ragged renumbered(std::vector<Index> numbers, const std::vector<Index>& plac
                       const ad::Layout& layout) {
   for (Index& number : numbers) number = number < 0 ? number : places[number];
   return {ad::tensor(numbers), layout};
+}
+
+/// Reads about a megabyte into the start of `block`, and returns the number of sentences.
+std::size_t read_block(SentenceReader& reader, std::vector<Sentence>& block) {
+  constexpr std::size_t most_sentences = 1024, most_bytes = 1 << 20;
+  block.resize(most_sentences);
+  std::size_t count = 0;
+  for (std::size_t bytes = 0;
+       count < most_sentences && bytes < most_bytes && reader.read(block[count]);) {
+    bytes += block[count++].text().size();
+  }
+  return count;
 }
 
 class CorpusBuilder {
@@ -84,9 +98,16 @@ class CorpusBuilder {
 Corpus Corpus::read(const std::string& path, const CorpusOptions& options) {
   const auto reader = open_sentences(path, options.input);
   CorpusBuilder builder(*reader, options);
-  for (Sentence sentence; reader->read(sentence);) {
-    if (options.on_sentence) options.on_sentence(sentence);
-    builder.add(sentence);
+  // With a second thread, one block is read while the one before it is numbered.
+  const auto launch = ad::threads() > 1 ? std::launch::async : std::launch::deferred;
+  std::vector<Sentence> block, next_block;
+  for (std::size_t count = read_block(*reader, block); count > 0; std::swap(block, next_block)) {
+    auto next_count = std::async(launch, read_block, std::ref(*reader), std::ref(next_block));
+    for (const Sentence& sentence : std::span(block).first(count)) {
+      if (options.on_sentence) options.on_sentence(sentence);
+      builder.add(sentence);
+    }
+    count = next_count.get();
   }
   return std::move(builder).finish();
 }
