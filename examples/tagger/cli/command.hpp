@@ -17,7 +17,10 @@ class Command {
   /// Binds the flags to the command's members. It is called for every command, so it does no work.
   virtual void add_flags(Flags& flags) = 0;
 
-  /// Called once the flags are set. A failure is an exception.
+  /// Called once the flags are set, while they last. Throws UsageError if they do not go together.
+  virtual void review(const Flags& /*flags*/) {}
+
+  /// Called after that. A failure is an exception.
   virtual ExitStatus run() = 0;
 };
 

@@ -64,6 +64,7 @@ Command* parse_command_line(const std::string& summary, std::span<const NamedCom
   for (const NamedCommand& named : commands) {
     if (!program.got_subcommand(named.name)) continue;
     flags[named.name].set(given);
+    named.command->review(flags[named.name]);
     return named.command.get();
   }
   throw UsageError(fmt::format("a subcommand is required: {}", fmt::join(names, ", ")));

@@ -45,7 +45,6 @@ void print_end(Index kept, Index last, Index epochs) {
 class TrainCommand final : public Command {
  public:
   void add_flags(Flags& flags) override {
-    flags_ = &flags;
     add_file_flags(flags);
     add_tagged_input_flags(flags, options_.input);
     add_choice_flags(flags);
@@ -57,10 +56,13 @@ class TrainCommand final : public Command {
     add_recipe_flags(flags, options_.preset.recipe);
   }
 
+  void review(const Flags& flags) override {
+    check_flags(flags);
+    warn_of_idle_flags(flags);
+    options_.config_path = flags.config_path();
+  }
+
   ExitStatus run() override {
-    check_flags();
-    warn_of_idle_flags();
-    options_.config_path = flags_->config_path();
     options_.device = device_.start();
     Index epochs = 0;
     const TrainHooks hooks{
@@ -107,11 +109,11 @@ class TrainCommand final : public Command {
         .negatable();
   }
 
-  void check_flags() const {
+  void check_flags(const Flags& flags) const {
     if (options_.preset.recipe.patience > 0 && options_.dev_path.empty()) {
       throw UsageError("--patience needs --dev");
     }
-    for (const Flag& flag : flags_->all()) {
+    for (const Flag& flag : flags.all()) {
       const bool changes_network = flag.group == architecture_group || flag.name == "--vectors";
       if (!flag.was_given || !changes_network || options_.start_path.empty()) continue;
       throw UsageError(flag.name + " would change the network, which --from takes from its model");
@@ -125,13 +127,13 @@ class TrainCommand final : public Command {
   }
 
   // Not an error, as one config file may serve several kinds of run.
-  void warn_of_idle_flags() const {
+  void warn_of_idle_flags(const Flags& flags) const {
     const auto warn_if = [&](bool is_idle, const std::string& name, std::string_view cause) {
-      if (is_idle && flags_->was_given(name))
-        say(fmt::format("warning: {} does nothing {}", name, cause));
+      if (!is_idle || !flags.was_given(name)) return;
+      say(fmt::format("warning: {} does nothing {}", name, cause));
     };
     const auto in_use = options_.preset.architecture.settings();
-    for (const Flag& flag : flags_->all()) {
+    for (const Flag& flag : flags.all()) {
       warn_if(flag.group == architecture_group && !in_use.contains(flag.name.substr(2)), flag.name,
               "with this encoder");
     }
@@ -143,7 +145,6 @@ class TrainCommand final : public Command {
 
   TrainOptions options_;
   DeviceFlags device_;
-  const Flags* flags_ = nullptr;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <limits>
 #include <sstream>
 
 #include "autodiff/core/cuda.hpp"
@@ -154,10 +155,18 @@ class Run {
     const bool out_of_patience =
         evaluation_ && recipe_.patience > 0 && report.epoch - best_.last_gain() >= recipe_.patience;
     finished_ = out_of_patience || report.epoch == recipe_.epochs ? 1 : 0;
-    history_ += to_json_line(report) + "\n";
+    remember(report);
     save_after_epoch(checkpoint_, finished_ != 0, hooks_);
     log_.add(report);
     hooks_.on_epoch(report);
+  }
+
+  // Unless the times are wanted, one run always leaves the same checkpoint.
+  void remember(EpochMetrics metrics) {
+    if (options_.metrics_path.empty()) {
+      metrics.seconds = metrics.words_per_second = std::numeric_limits<double>::quiet_NaN();
+    }
+    history_ += to_json_line(metrics) + "\n";
   }
 
   void save_model() {
