@@ -1,8 +1,9 @@
-// The bundled tagger's reference networks, trained as the tagger trains them.
+// The bundled tagger's networks, trained as the tagger trains them.
 
 #include "cuda/like_host.hpp"
 #include "tagger/training/examples.hpp"
 #include "tagger/training/presets.hpp"
+#include "tagger/workspace.hpp"
 
 namespace autodiff::test {
 
@@ -42,6 +43,30 @@ TEST_CASE("a few steps of each reference tagger match the CPU's, with one wait i
   CHECK(distance(run(device, DType::f64, 4), expected) < 1e-8);
   // In float32, rounding soon gives some maxout another winner, and Adam magnifies the difference.
   CHECK(distance(run(device, DType::f32, 2).rows(0, 4), expected.rows(0, 4)) < 1e-4);
+}
+
+TEST_CASE("the accurate tagger, with its CRF and joint losses, trains and predicts as on the CPU") {
+  const tagger::test::Workspace space;
+  const std::string data = space.write("train",
+                                       "1\tDucks\t_\tNOUN\tNNS\t_\t2\tnsubj\t_\t_\n"
+                                       "2\tduck\t_\tVERB\tVBP\t_\t0\troot\t_\t_\n"
+                                       "3\tducks\t_\t_\t_\t_\t_\t_\t_\t_\n");
+  tagger::TrainOptions options{data, data, space.path("model"), tagger::preset_named("accurate")};
+  options.preset.architecture.width = options.preset.architecture.hidden = 4;
+  options.preset.recipe.epochs = 3;
+  options.preset.recipe.least_steps = 0;
+  const auto run = [&](Device on) {
+    options.device = on;
+    Values trace;
+    for (const auto& epoch : tagger::test::run(options)) trace.push_back(epoch.loss);
+    const auto model = tagger::TaggerModel::load(options.model_path, on);
+    const tagger::WordBatch batch{{{"Ducks"}, {"quack"}}, {2}};
+    for (const auto& guess : model.predict(batch, {.runners_up = 1}).all) {
+      trace.push_back(guess.probability);
+    }
+    return tensor(trace);
+  };
+  CHECK(distance(run(tested_device()), run(Device::cpu())) < 1e-4);
 }
 
 }  // namespace autodiff::test

@@ -142,7 +142,7 @@ TEST_CASE("outputs too large for the cache are what their parts would be") {
   const Tensor table = draw({101, width});
   const Tensor indices = draw.indices({rows, 1}, 101);
   const auto check_parts = [&](const auto& compute) {
-    const Tensor whole = compute(0, rows);
+    Tensor whole = compute(0, rows);
     CHECK(same_bits(whole.rows(0, 300), compute(0, 300)));
     CHECK(same_bits(whole.rows(300, rows), compute(300, rows)));
     return whole;

@@ -101,6 +101,7 @@ class TrainCommand final : public Command {
     for (const Preset& preset : presets()) named.emplace_back(preset.name, preset);
     flags.choice("--preset", options_.preset, named, "The network and how to train it");
     std::vector<std::pair<std::string, std::optional<Column>>> columns;
+    columns.reserve(all_columns.size());
     for (const Column column : all_columns) columns.emplace_back(column_name(column), column);
     flags.choice("--column", options_.column, columns, "The tags to learn").shown_default("upos");
     flags
