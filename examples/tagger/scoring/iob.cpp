@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tagger/text/column_layout.hpp"
+
 namespace tagger {
 namespace {
 
@@ -19,11 +21,10 @@ struct Role {
 };
 
 Role role_of(std::string_view tag) {
-  if (tag.size() < 3 || tag[1] != '-') return {};
+  if (tag == "O" || !is_entity_tag(tag)) return {};
   const auto is_one_of = [&](std::string_view letters) {
     return letters.find(tag[0]) != std::string_view::npos;
   };
-  if (!is_one_of("BIESLU")) return {};
   return {.type = tag.substr(2), .continues = is_one_of("IEL"), .is_last = is_one_of("ESLU")};
 }
 

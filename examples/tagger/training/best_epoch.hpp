@@ -21,7 +21,6 @@ class BestEpoch {
 
   /// 0 before any score.
   [[nodiscard]] Index epoch() const { return epoch_; }
-  [[nodiscard]] double score() const { return score_; }
 
   /// The last epoch that raised the best score, or left it at 0: an entity tagger begins by
   /// finding nothing.

@@ -70,7 +70,6 @@ std::optional<EpochMetrics> Trainer::run_epoch(const std::function<bool()>& shou
       return std::nullopt;
     }
     loss = loss + step({words, labels.data(), annotations.data()}, rng.split());
-    tagged_ += count_tagged(labels.data());
     ++done_.batches;
     words_done += words.layout().rows();
     progress.update(std::min(all_words, words_before + words_done));
@@ -104,6 +103,7 @@ ad::Var Trainer::step(const Batch& batch, ad::Rng rng) {
                            : ad::cross_entropy(scores, labels, smoothed);
   tape.backward(joint_.add_to(loss, recipe_.joint, vectors, batch.annotations, smoothed));
   optimizer_.step();
+  tagged_ += tagged;
   return tagged * ad::Var(loss.value().to(ad::DType::f64));
 }
 

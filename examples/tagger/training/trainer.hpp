@@ -33,7 +33,7 @@ class Trainer {
     const autodiff::Tensor& annotations;
   };
 
-  /// Returns the loss, summed over the tagged words.
+  /// Counts the tagged words, and returns the loss summed over them.
   autodiff::Var step(const Batch& batch, autodiff::Rng rng);
 
   const Network& network_;
