@@ -1,19 +1,25 @@
 #include "autodiff/io/batching.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "ops/interval.hpp"
 
 namespace autodiff::detail {
 
-BatchPlan::BatchPlan(const Schedule& size, std::initializer_list<Index> counts,
+BatchPlan::BatchPlan(const Schedule& size, std::initializer_list<Extent> extents,
                      const BatchOptions& options)
-    : offsets_{0}, shuffle_(options.shuffle != nullptr) {
-  const Check check(counts.size() == 1 ? "minibatch" : "multibatch");
-  const Index count = *counts.begin();
-  for (const Index other : counts) {
+    : offsets_{0}, shard_(options.shard), shuffle_(options.shuffle != nullptr) {
+  const Check check(extents.size() == 1 ? "minibatch" : "multibatch");
+  const Index count = extents.begin()->count;
+  for (const auto& [other, lengths] : extents) {
+    if (!lengths_.defined()) lengths_ = lengths;
     if (other == count) continue;
     check.fail<ShapeError>("one collection has {} items but the first has {}", other, count);
+  }
+  if (shard_.index < 0 || shard_.index >= shard_.count) {
+    check.fail<ValueError>("there is no shard {} of {}", shard_.index, shard_.count);
   }
   // The first size is checked even if there are no items, so that a mistake shows on any data.
   for (Index batch = 0; batch == 0 || offsets_.back() < count; ++batch) {
@@ -22,8 +28,9 @@ BatchPlan::BatchPlan(const Schedule& size, std::initializer_list<Index> counts,
       check.fail<ValueError>("the size of batch {} must be at least 1, not {}", batch, wanted);
     }
     if (count == 0) break;
-    const bool is_last = wanted >= static_cast<double>(count - offsets_.back());
-    offsets_.push_back(is_last ? count : offsets_.back() + static_cast<Index>(wanted));
+    const double whole = std::floor(wanted) * static_cast<double>(shard_.count);
+    const bool is_last = whole >= static_cast<double>(count - offsets_.back());
+    offsets_.push_back(is_last ? count : offsets_.back() + static_cast<Index>(whole));
   }
   if (shuffle_) rng_ = options.shuffle->split();
 }
@@ -34,6 +41,24 @@ std::shared_ptr<const std::vector<Index>> BatchPlan::order(Index pass) const {
   std::iota(order->begin(), order->end(), 0);
   rng_.fork(pass).shuffle(*order);
   return order;
+}
+
+// A step takes as long as its slowest shard. So the items are dealt longest first, back and forth.
+Selection BatchPlan::select(std::shared_ptr<const std::vector<Index>> order, Index batch) const {
+  Selection whole{std::move(order), offsets_[batch], offsets_[batch + 1]};
+  if (shard_.count == 1) return whole;
+  std::vector<Index> deck(whole.size());
+  for (Index i = 0; i < whole.size(); ++i) deck[i] = whole[i];
+  if (lengths_.defined()) {
+    std::ranges::stable_sort(deck, std::greater(), [&](Index i) { return lengths_.length(i); });
+  }
+  auto hand = std::make_shared<std::vector<Index>>();
+  for (Index i = 0; i < whole.size(); ++i) {
+    const Index seat = i % shard_.count;
+    const bool backwards = i / shard_.count % 2 == 1;
+    if ((backwards ? shard_.count - 1 - seat : seat) == shard_.index) hand->push_back(deck[i]);
+  }
+  return {hand, 0, std::ssize(*hand)};
 }
 
 void BatchPlan::seek(Position position) {
@@ -57,9 +82,9 @@ void BatchPlan::arrive(Position position) {
                                      : Position{position.pass + 1, 0};
 }
 
-Index count_items(const Tensor& items) {
+Extent extent_of(const Tensor& items) {
   if (items.rank() == 0) fail<ShapeError>("minibatch: a tensor of rank 0 has no rows");
-  return items.shape(0);
+  return {items.shape(0), {}};
 }
 
 Tensor take(const std::shared_ptr<const Tensor>& items, const Selection& selection) {
@@ -72,7 +97,7 @@ Tensor take(const std::shared_ptr<const Tensor>& items, const Selection& selecti
 }
 
 Ragged take(const std::shared_ptr<const Ragged>& items, const Selection& selection) {
-  if (selection.order) {
+  if (selection.order && selection.size() > 0) {
     std::vector<Tensor> sequences(selection.size());
     for (Index i = 0; i < selection.size(); ++i) sequences[i] = (*items)[selection[i]];
     return Ragged(sequences);

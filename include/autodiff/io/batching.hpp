@@ -1,100 +1,17 @@
 #pragma once
 
-#include <cstddef>
 #include <initializer_list>
-#include <iterator>
 #include <memory>
 #include <tuple>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
-#include "autodiff/core/ragged.hpp"
-#include "autodiff/core/random.hpp"
+#include "autodiff/detail/batch_plan.hpp"
+#include "autodiff/io/batch_options.hpp"
 #include "autodiff/optim/schedule.hpp"
 
 namespace autodiff {
-
-class Checkpoint;
-
-struct BatchOptions {
-  /// If set, every pass takes the items in a new random order. The call advances the stream once,
-  /// and does not keep the pointer.
-  Rng* shuffle = nullptr;
-};
-
-namespace detail {
-
-/// Positions [begin, end) of an order of the items; of their own order, if that is null.
-struct Selection {
-  [[nodiscard]] Index size() const { return end - begin; }
-  Index operator[](Index i) const { return order ? (*order)[begin + i] : begin + i; }
-
-  std::shared_ptr<const std::vector<Index>> order;
-  Index begin = 0;
-  Index end = 0;
-};
-
-/// Where the batches begin and end, how each pass orders the items, and how far the loops have
-/// come.
-class BatchPlan {
- public:
-  struct Position {
-    Index pass = 0;
-    Index batch = 0;
-  };
-
-  BatchPlan(const Schedule& size, std::initializer_list<Index> counts, const BatchOptions& options);
-
-  [[nodiscard]] Index size() const { return static_cast<Index>(offsets_.size()) - 1; }
-  [[nodiscard]] Index offset(Index batch) const { return offsets_[batch]; }
-  [[nodiscard]] std::shared_ptr<const std::vector<Index>> order(Index pass) const;
-  [[nodiscard]] Position reached() const { return reached_; }
-  void seek(Position position);
-
-  /// Returns where a new loop starts.
-  Position start_loop();
-
-  /// Notes that a loop has come to a batch, or to its end.
-  void arrive(Position position);
-
- private:
-  friend class autodiff::Checkpoint;
-
-  std::vector<Index> offsets_;
-  bool shuffle_ = false;
-  Rng rng_;
-  Position next_;     // where the next loop starts
-  Position reached_;  // the first batch that no loop has come to
-};
-
-/// Walks anything that has `operator[]`, through a pointer or an owning handle.
-template <class Handle>
-struct IndexIterator {
-  using reference = decltype((*std::declval<const Handle&>())[Index{}]);
-  using value_type = std::remove_cvref_t<reference>;
-  using difference_type = std::ptrdiff_t;
-  using pointer = void;
-  using iterator_category = std::input_iterator_tag;
-
-  reference operator*() const { return (*items)[position]; }
-  IndexIterator& operator++() {
-    ++position;
-    if constexpr (requires { items->arrive(position); }) items->arrive(position);
-    return *this;
-  }
-  IndexIterator operator++(int) {
-    IndexIterator before = *this;
-    ++*this;
-    return before;
-  }
-  bool operator==(const IndexIterator& other) const { return position == other.position; }
-
-  Handle items{};
-  Index position = 0;
-};
-
-}  // namespace detail
 
 /// Some items of a container, by reference.
 template <class Container>
@@ -117,42 +34,13 @@ class Batch {
   detail::Selection selection_;
 };
 
-namespace detail {
-
-Index count_items(const Tensor& items);
-inline Index count_items(const Ragged& items) { return items.size(); }
-template <class Container>
-Index count_items(const Container& items) {
-  return static_cast<Index>(std::size(items));
-}
-
-Tensor take(const std::shared_ptr<const Tensor>& items, const Selection& selection);
-Ragged take(const std::shared_ptr<const Ragged>& items, const Selection& selection);
-template <class Container>
-Batch<Container> take(const std::shared_ptr<const Container>& items, const Selection& selection) {
-  return {items, selection};
-}
-
-/// Owns a temporary or a handle, and points to any other container.
-template <class Items, class Plain = std::remove_cvref_t<Items>>
-std::shared_ptr<const Plain> hold(Items&& items) {
-  if constexpr (std::is_lvalue_reference_v<Items> && !std::is_same_v<Plain, Tensor> &&
-                !std::is_same_v<Plain, Ragged>) {
-    return {std::shared_ptr<void>(), std::addressof(items)};
-  } else {
-    return std::make_shared<const Plain>(std::forward<Items>(items));
-  }
-}
-
-}  // namespace detail
-
 /// The result of `minibatch` and `multibatch`. Each call of `begin`, and so each loop over it,
 /// starts the next pass. Copies share their place.
 template <class... Collections>
 class Batches {
   struct Pass {
     auto operator[](Index batch) const {
-      const detail::Selection selection{order, plan->offset(batch), plan->offset(batch + 1)};
+      const detail::Selection selection = plan->select(order, batch);
       const auto take_each = [&](const auto&... each) {
         if constexpr (sizeof...(each) == 1) {
           return detail::take(each..., selection);
@@ -176,7 +64,7 @@ class Batches {
   Batches(const Schedule& size, const BatchOptions& options,
           const std::shared_ptr<const Collections>&... items)
       : plan_(std::make_shared<detail::BatchPlan>(
-            size, std::initializer_list<Index>{detail::count_items(*items)...}, options)),
+            size, std::initializer_list<detail::Extent>{detail::extent_of(*items)...}, options)),
         items_(items...) {}
 
   /// The number of batches in a pass.
