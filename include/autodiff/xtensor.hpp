@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "autodiff/core/create.hpp"
-#include "autodiff/xtensor/headers.hpp"
+#include "autodiff/detail/xtensor_headers.hpp"
 
 namespace autodiff {
 

@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "autodiff/core/tensor_block.hpp"
+#include "autodiff/detail/tensor_block.hpp"
 
 namespace autodiff {
 

@@ -3,23 +3,11 @@
 // Elementwise arithmetic and logic. Operands have one dtype, and their shapes broadcast as in
 // NumPy.
 
-#include <concepts>
-#include <type_traits>
-
 #include "autodiff/core/into.hpp"
+#include "autodiff/detail/operands.hpp"
 #include "autodiff/tape/var.hpp"
 
 namespace autodiff {
-
-namespace detail {
-struct OperandAccess;
-
-template <class T>
-concept Array = std::same_as<T, Var> || std::same_as<T, Tensor> || std::same_as<T, Ragged>;
-
-template <class T>
-concept Number = std::is_arithmetic_v<T>;
-}  // namespace detail
 
 /// An argument that may be a Var, a Tensor, a Ragged or a plain number. A number takes the dtype of
 /// the other operand; an integer dtype must hold it exactly. Only for use as a parameter.
@@ -91,25 +79,6 @@ struct ArithmeticOps {
   static void backprop_where(const Tensor& dy, const Tensor& condition, const Shape& a,
                              const Shape& b, Into da, Into db);
 };
-
-namespace detail {
-
-template <class A, class B>
-concept Operands = (Array<A> && (Array<B> || Number<B>)) || (Number<A> && Array<B>);
-
-template <class T>
-concept TensorOrNumber = std::same_as<T, Tensor> || Number<T>;
-
-template <class A, class B>
-auto operator_result(Var result) {
-  if constexpr (TensorOrNumber<A> && TensorOrNumber<B>) {
-    return result.value();
-  } else {
-    return result;
-  }
-}
-
-}  // namespace detail
 
 // Operators give a Tensor if their operands are tensors and numbers, and otherwise a Var. There is
 // no == or !=, which containers and test frameworks expect to give one bool.

@@ -1,6 +1,6 @@
 #include "ops/cpu/strided.hpp"
 
-#include "autodiff/xtensor/headers.hpp"
+#include "autodiff/detail/xtensor_headers.hpp"
 #include "core/access.hpp"
 #include "core/parallel.hpp"
 #include "ops/check.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a Tensor points to. It is here only so that accessors inline; it is not part of the API.
+// What a Tensor points to. It is in a header so that accessors inline.
 
 #include <atomic>
 #include <cstdint>

@@ -1,0 +1,84 @@
+#pragma once
+
+// The templates behind `apply`: they run an op's forward, and move the op onto the tape.
+
+#include <array>
+#include <span>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "autodiff/core/error.hpp"
+#include "autodiff/tape/op_call.hpp"
+
+namespace autodiff::detail {
+
+class RecordedOp {
+ public:
+  virtual ~RecordedOp() = default;
+  virtual void backprop(Backward& call, std::span<const Tensor> dy) = 0;
+};
+
+template <class Op>
+concept HasBackprop = requires {
+  &Op::backprop;
+};
+
+template <class Op, bool ManyOutputs>
+class Recorded final : public RecordedOp {
+ public:
+  explicit Recorded(Op&& op) : op_(std::move(op)) {}
+
+  void backprop(Backward& call, std::span<const Tensor> dy) override {
+    if constexpr (ManyOutputs) {
+      op_.backprop(call, dy);
+    } else {
+      op_.backprop(call, dy[0]);
+    }
+  }
+
+ private:
+  Op op_;
+};
+
+struct OpRunner {
+  template <class Op, class... Values>
+  static auto run(Op& op, std::span<const Var* const> inputs, const Values&... values) {
+    const std::string_view name = op.name;
+    try {
+      Forward call(name, inputs, HasBackprop<Op>);
+      auto result = op.forward(call, values...);
+      if constexpr (std::is_same_v<decltype(result), Tensor>) {
+        Var output(std::move(result));
+        call.finish(record<false>(call, op), {&output, 1});
+        return output;
+      } else {
+        std::vector<Var> outputs(result.begin(), result.end());
+        call.finish(record<true>(call, op), outputs);
+        return outputs;
+      }
+    } catch (Error& error) {
+      error.add_context(name);
+      throw;
+    }
+  }
+
+  template <class Op, class... Vars>
+  static auto run_on_vars(Op& op, const Vars&... inputs) {
+    const std::array<const Var*, sizeof...(Vars)> pointers{&inputs...};
+    return run(op, pointers, inputs.value()...);
+  }
+
+  template <bool ManyOutputs, class Op>
+  static RecordedOp* record([[maybe_unused]] Forward& call, [[maybe_unused]] Op& op) {
+    if constexpr (HasBackprop<Op>) {
+      using Record = Recorded<Op, ManyOutputs>;
+      if (call.recording()) {
+        return new (call.allocate(sizeof(Record), alignof(Record))) Record(std::move(op));
+      }
+    }
+    return nullptr;
+  }
+};
+
+}  // namespace autodiff::detail

@@ -1,0 +1,35 @@
+#pragma once
+
+// Which types the arithmetic operators take, and which they give.
+
+#include <concepts>
+#include <type_traits>
+
+#include "autodiff/tape/var.hpp"
+
+namespace autodiff::detail {
+
+struct OperandAccess;
+
+template <class T>
+concept Array = std::same_as<T, Var> || std::same_as<T, Tensor> || std::same_as<T, Ragged>;
+
+template <class T>
+concept Number = std::is_arithmetic_v<T>;
+
+template <class A, class B>
+concept Operands = (Array<A> && (Array<B> || Number<B>)) || (Number<A> && Array<B>);
+
+template <class T>
+concept TensorOrNumber = std::same_as<T, Tensor> || Number<T>;
+
+template <class A, class B>
+auto operator_result(Var result) {
+  if constexpr (TensorOrNumber<A> && TensorOrNumber<B>) {
+    return result.value();
+  } else {
+    return result;
+  }
+}
+
+}  // namespace autodiff::detail

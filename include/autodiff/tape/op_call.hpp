@@ -1,0 +1,114 @@
+#pragma once
+
+// What the tape hands to an op's two functions. op.hpp says how to write an op.
+
+#include <cstddef>
+#include <span>
+#include <string_view>
+
+#include "autodiff/core/into.hpp"
+#include "autodiff/tape/tape.hpp"
+
+namespace autodiff {
+
+namespace detail {
+class RecordedOp;
+struct Node;
+struct OpRunner;
+[[noreturn]] void throw_changed_since_saved();
+}  // namespace detail
+
+/// A tensor kept for backprop. Reading it throws StateError if it has been written to since.
+/// One whose writes could go unnoticed (borrowed memory, or an open Writer) is kept as a copy.
+class Saved {
+ public:
+  Saved() = default;
+
+  const Tensor& operator*() const {
+    if (tensor_.defined() && tensor_.version() != version_) detail::throw_changed_since_saved();
+    return tensor_;
+  }
+  const Tensor* operator->() const { return &**this; }
+
+ private:
+  friend class Forward;
+  explicit Saved(const Tensor& tensor);
+
+  Tensor tensor_;
+  std::uint64_t version_ = 0;
+};
+
+/// What an op's forward may ask and say.
+class Forward {
+ public:
+  /// Whether backprop may run. If not, there is no need to keep anything for it.
+  [[nodiscard]] bool recording() const { return recording_; }
+
+  /// Whether backprop will be asked for this input's gradient.
+  [[nodiscard]] bool wants(std::size_t input) const { return recording_ && var(input).tracked(); }
+
+  /// Keeps a finished tensor for backprop; keeps nothing unless recording.
+  [[nodiscard]] Saved save(const Tensor& tensor) const {
+    return recording_ && tensor.defined() ? Saved(tensor) : Saved();
+  }
+
+  /// An input's layout; undefined unless it is a ragged batch.
+  [[nodiscard]] const Layout& layout(std::size_t input = 0) const { return var(input).layout(); }
+
+  /// By default, outputs with as many rows as a ragged input inherit its layout. An op whose rows
+  /// are not its input's rows says so here: the first output gets `layout` and the others none.
+  void set_layout(Layout layout) {
+    layout_ = std::move(layout);
+    layout_is_set_ = true;
+  }
+  void drop_layout() { set_layout({}); }
+
+ private:
+  friend struct detail::OpRunner;
+
+  Forward(std::string_view name, std::span<const Var* const> inputs, bool differentiable);
+  [[nodiscard]] const Var& var(std::size_t input) const;
+  void* allocate(std::size_t size, std::size_t alignment);
+
+  /// Puts the outputs, so far on no tape, on the inputs' tape. Takes over `op`, which may be null.
+  void finish(detail::RecordedOp* op, std::span<Var> outputs);
+  void assign_layouts(std::span<Var> outputs) const;
+
+  std::string_view name_;
+  std::span<const Var* const> inputs_;
+  detail::TapeState* tape_ = nullptr;
+  Layout layout_;
+  double start_seconds_ = 0;
+  bool layout_is_set_ = false;
+  bool recording_ = false;
+};
+
+/// Where an op's backprop delivers gradients. Inputs are numbered as they were passed to `apply`.
+class Backward {
+ public:
+  [[nodiscard]] bool wants(std::size_t input) const;
+
+  /// The shape of an input whose gradient is wanted.
+  [[nodiscard]] const Shape& shape(std::size_t input) const;
+
+  /// Delivers a finished gradient. It may be kept without a copy, so do not write to it afterwards.
+  /// Does nothing if the gradient is not wanted.
+  void add_grad(std::size_t input, const Tensor& gradient);
+
+  /// The destination for an `Ops` backprop kernel, which spares a temporary; false if not wanted.
+  Into grad(std::size_t input);
+
+  /// The same, for a kernel that adds only to the rows that `indices` name. The tensor is always
+  /// defined, and a parameter remembers the rows, so that optimizers need not read the others.
+  Into grad_rows(std::size_t input, const Tensor& indices);
+
+ private:
+  friend struct detail::TapeState;
+  Backward(detail::TapeState& tape, const detail::Node& node) : tape_(tape), node_(node) {}
+  [[nodiscard]] std::int32_t slot(std::size_t input) const;
+
+  detail::TapeState& tape_;
+  const detail::Node& node_;
+};
+
+}  // namespace autodiff
