@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.23)
-project(autodiff VERSION 0.1.0 LANGUAGES CXX
+project(autodiff VERSION 1.0.0 LANGUAGES CXX
         DESCRIPTION "Automatic differentiation for sequence models")
 
 option(AUTODIFF_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
@@ -17,7 +17,7 @@ file(GLOB_RECURSE autodiff_sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER autodiff_sources EXCLUDE REGEX "/src/cuda/[^/]*$")
 add_library(autodiff ${autodiff_sources})
 add_library(autodiff::autodiff ALIAS autodiff)
-autodiff_configure_target(autodiff)
+autodiff_configure_library(autodiff)
 target_compile_features(autodiff PUBLIC cxx_std_20)
 target_include_directories(autodiff PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(autodiff PRIVATE

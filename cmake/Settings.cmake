@@ -32,6 +32,13 @@ function(autodiff_configure_target target)
   endif()
 endfunction()
 
+# Static or shared, a library has the same machine code, and may go into a user's shared library.
+function(autodiff_configure_library target)
+  autodiff_configure_target(${target})
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON DEFINE_SYMBOL "")
+  target_compile_options(${target} PRIVATE -fno-semantic-interposition -fvisibility-inlines-hidden)
+endfunction()
+
 # autodiff_add_program(name SOURCES ... [LIBRARIES ...]): a program in bin/ that uses the library.
 function(autodiff_add_program name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")

@@ -8,7 +8,7 @@ list(REMOVE_ITEM sources ${program_sources})
 # All of the tagger but its command line. Its headers are included as "tagger/FOLDER/NAME.hpp".
 add_library(autodiff_tagger STATIC ${sources})
 add_library(autodiff::tagger ALIAS autodiff_tagger)
-autodiff_configure_target(autodiff_tagger)
+autodiff_configure_library(autodiff_tagger)
 target_include_directories(autodiff_tagger PUBLIC include ${PROJECT_SOURCE_DIR}/examples)
 target_link_libraries(autodiff_tagger PUBLIC autodiff::autodiff fmt::fmt
                       PRIVATE ICU::uc ZLIB::ZLIB nlohmann_json::nlohmann_json)

@@ -11,10 +11,11 @@ endif()
 
 file(GLOB host_sources CONFIGURE_DEPENDS *.cpp)
 add_library(autodiff_cuda_host OBJECT ${host_sources})
-autodiff_configure_target(autodiff_cuda_host)
+autodiff_configure_library(autodiff_cuda_host)
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS *.cu)
 add_library(autodiff_cuda_kernels OBJECT ${kernel_sources})
+set_target_properties(autodiff_cuda_kernels PROPERTIES POSITION_INDEPENDENT_CODE ON)
 # CMake 3.25 cannot ask nvcc for C++20. The host compiler's warnings on these files come from the
 # simulated device's build, which has none of nvcc's generated code in the way.
 target_compile_options(autodiff_cuda_kernels PRIVATE
@@ -24,9 +25,6 @@ target_compile_options(autodiff_cuda_kernels PRIVATE
 
 foreach(part autodiff_cuda_host autodiff_cuda_kernels)
   target_link_libraries(${part} PRIVATE autodiff_cuda_settings)
-  if(BUILD_SHARED_LIBS)
-    set_target_properties(${part} PROPERTIES POSITION_INDEPENDENT_CODE ON)
-  endif()
   target_sources(autodiff PRIVATE $<TARGET_OBJECTS:${part}>)
 endforeach()
 
