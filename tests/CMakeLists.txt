@@ -57,3 +57,7 @@ endif()
 add_subdirectory(conformance)
 
 add_test(NAME fetch-ewt COMMAND bash tests/scripts/fetch_ewt.sh WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+
+if(TARGET autodiff_tagger AND NOT AUTODIFF_SANITIZE)
+  add_subdirectory(docs)
+endif()

@@ -1,0 +1,1 @@
+extern ad::Ragged words, tags;

@@ -1,0 +1,1 @@
+extern ad::Tensor x, dx, dy;

@@ -1,0 +1,2 @@
+extern ad::Tape tape;
+extern ad::Ragged words;

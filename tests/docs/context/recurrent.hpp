@@ -1,0 +1,2 @@
+extern ad::Var x;
+extern ad::RecurrentState start;

@@ -1,0 +1,3 @@
+extern ad::Tape tape;
+extern ad::Ragged tags;
+extern ad::Index n_tags;
