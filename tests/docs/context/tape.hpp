@@ -1,5 +1,3 @@
 extern std::vector<ad::Gradients> sets;
 extern int thread;
 extern ad::Adam adam;
-extern ad::Model model;
-extern ad::Ragged batch;
