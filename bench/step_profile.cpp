@@ -59,7 +59,8 @@ class Training {
         corpus_(corpus),
         model_({preset.architecture, corpus.tags}),
         examples_(corpus, model_),
-        adam_(preset.recipe.optimizer(model_.network().parameters(), max_steps)) {}
+        adam_(preset.recipe.optimizer(model_.network().parameters(), model_.layers().tables,
+                                      max_steps)) {}
 
   /// Takes the same batches each time, and returns the mean time of a step.
   double run(ad::Profile* profile = nullptr) {

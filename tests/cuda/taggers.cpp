@@ -18,7 +18,8 @@ TEST_CASE("a few steps of each reference tagger match the CPU's, with one wait i
     const tagger::TaggerModel tagger({preset.architecture, corpus.tags},
                                      {.device = on, .dtype = dtype});
     const tagger::Examples examples(corpus, tagger);
-    Optimizer adam = preset.recipe.optimizer(tagger.network().parameters(), steps);
+    Optimizer adam =
+        preset.recipe.optimizer(tagger.network().parameters(), tagger.layers().tables, steps);
     Values trace;
     for (const auto& [words, labels] : multibatch(4, {}, corpus.words, corpus.labels)) {
       const auto before = simulator::counters();

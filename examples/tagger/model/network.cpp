@@ -85,8 +85,8 @@ ad::CRF build_crf(const ad::Tensor& moves, Index tag_count) {
 Network::Network(const Architecture& a, std::span<const Index> rows, Index tag_count,
                  const ad::Tensor& moves, const ad::InitOptions& options)
     : output(ad::Linear({.out = tag_count, .init = ad::init::zeros()}).named("output")) {
-  const std::vector<ad::Model> tables = build_tables(a, rows);
-  std::vector<ad::Model> parts{ad::concatenate(tables).named("embed"),
+  const std::vector<ad::Model> embeddings = build_tables(a, rows);
+  std::vector<ad::Model> parts{ad::concatenate(embeddings).named("embed"),
                                maxout_block(a, a.mix_pieces).named("mix")};
   if (a.convolutions > 0) parts.push_back(build_cnn(a, a.convolutions).named("convolutions"));
   parts.push_back(build_encoder(a).named("encoder"));
@@ -96,7 +96,8 @@ Network::Network(const Architecture& a, std::span<const Index> rows, Index tag_c
   whole = ad::chain(parts);
   whole.initialize(options);
   body.initialize(options);
-  for (std::size_t table = 0; table < tables.size(); ++table) {
+  for (std::size_t table = 0; table < embeddings.size(); ++table) {
+    tables.push_back(embeddings[table].parameters().front());
     if (a.tables[table].lookup == Table::Lookup::pretrained) tables[table].freeze();
   }
 }

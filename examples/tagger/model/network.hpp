@@ -2,13 +2,15 @@
 
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "autodiff/layers/crf.hpp"
 #include "tagger/model/architecture.hpp"
 
 namespace tagger {
 
-/// The layers of a tagger. The models share their parameters.
+/// The layers of a tagger. The models share their parameters, whose names and order are part of the
+/// file formats.
 struct Network {
   /// `rows` are each table's. `moves` is for a CRF, as in Blueprint.
   Network(const Architecture& architecture, std::span<const Index> rows, Index tag_count,
@@ -18,6 +20,7 @@ struct Network {
   autodiff::Model body;   ///< From its ids to its vector in context.
   autodiff::Model output;
   std::optional<autodiff::CRF> crf;
+  std::vector<autodiff::Parameter> tables;  ///< The weights of each. Word vectors are frozen.
 };
 
 /// A lower bound on the network's weights, to test a file's claims before allocating for them.

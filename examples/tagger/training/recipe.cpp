@@ -46,7 +46,8 @@ ad::Schedule Recipe::rates(Index steps) const {
   return rising == 0 ? ad::Schedule(rate) : ad::schedule::cosine(rate, rising, steps, rate);
 }
 
-ad::Optimizer Recipe::optimizer(const std::vector<ad::Parameter>& parameters, Index steps) const {
+ad::Optimizer Recipe::optimizer(const std::vector<ad::Parameter>& parameters,
+                                std::vector<ad::Parameter> tables, Index steps) const {
   ad::OptimizerOptions options{.rate = rates(steps),
                                .decay = decay,
                                .clip = clip,
@@ -60,9 +61,7 @@ ad::Optimizer Recipe::optimizer(const std::vector<ad::Parameter>& parameters, In
   }
   ad::Optimizer all = make_optimizer(method, parameters, options);
   if (table_decay == 0) return all;
-  std::vector<ad::Parameter> tables = parameters;
-  std::erase_if(tables,
-                [](const ad::Parameter& each) { return !each.name().starts_with("embed."); });
+  std::erase_if(tables, [](const ad::Parameter& table) { return table.frozen(); });
   options.decay = decay + table_decay;
   if (!tables.empty()) all.add_group(tables, options);
   return all;

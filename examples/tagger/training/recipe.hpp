@@ -35,8 +35,9 @@ struct Recipe {
 
   [[nodiscard]] autodiff::Schedule rates(Index steps) const;
 
-  /// For the parameters of a Network, and any others.
+  /// Those of `tables` that are not frozen get the table decay.
   [[nodiscard]] autodiff::Optimizer optimizer(const std::vector<autodiff::Parameter>& parameters,
+                                              std::vector<autodiff::Parameter> tables,
                                               Index steps) const;
 
   /// Each setting under its flag.

@@ -69,6 +69,19 @@ void copy_into(const ad::Parameter& parameter, const ad::Tensor& old) {
   parameter.assign(values.to(parameter.value().device()));
 }
 
+void copy_into(const ad::Model& grown, const ad::Model& old) {
+  for (const auto& [name, parameter] : old.named_parameters()) {
+    copy_into(grown.parameter(name), parameter.value());
+  }
+}
+
+void inherit_weights(const Network& network, const Network& earlier, bool keeps_tags) {
+  copy_into(network.body, earlier.body);
+  if (!keeps_tags) return;
+  copy_into(network.output, earlier.output);
+  if (network.crf && earlier.crf) copy_into(*network.crf, *earlier.crf);
+}
+
 }  // namespace
 
 TaggerModel starting_model(const TrainOptions& options, const Corpus& corpus,
@@ -96,19 +109,8 @@ TaggerModel starting_model(const TrainOptions& options, const Corpus& corpus,
   }
 
   TaggerModel model(std::move(blueprint), {.device = options.device, .seed = options.seed});
-  if (vectors.defined()) {
-    const std::size_t last = model.blueprint().architecture.tables.size() - 1;
-    model.network()
-        .parameter(fmt::format("embed.{}.weight", last))
-        .assign(vectors.to(options.device));
-  }
-  if (!earlier) return model;
-  for (const auto& [name, old] : earlier->network().named_parameters()) {
-    const bool is_crf = name.starts_with("crf.");
-    if ((is_crf || name.starts_with("output.")) && !keeps_tags) continue;
-    if (is_crf && !model.layers().crf) continue;
-    copy_into(model.network().parameter(name), old.value());
-  }
+  if (vectors.defined()) model.layers().tables.back().assign(vectors.to(options.device));
+  if (earlier) inherit_weights(model.layers(), earlier->layers(), keeps_tags);
   return model;
 }
 

@@ -38,7 +38,7 @@ Trainer::Trainer(const TaggerModel& model, const Corpus& corpus, const Recipe& r
       examples_(corpus, model, recipe),
       labels_(corpus.labels_among(model.tags())),
       joint_(corpus.annotations, {.device = device_, .input_width = network_.body.output_width()}),
-      optimizer_(recipe.optimizer(trainable(network_.whole, joint_), steps_)) {}
+      optimizer_(recipe.optimizer(trainable(network_.whole, joint_), network_.tables, steps_)) {}
 
 // The optimizer brings the weights that it changes, and so leaves out pretrained vectors.
 void Trainer::track_in(ad::Checkpoint& checkpoint) {
