@@ -29,7 +29,7 @@ void check_kind(const ad::ModelFile& file) {
     throw ad::FileError(fmt::format("{}: a safetensors file, but not a tagger's model", path));
   }
   const std::string& version = file.metadata("tagger.format");
-  if (version != Blueprint::format_version) {
+  if (version != std::to_string(Blueprint::format_version)) {
     throw ad::FileError(
         fmt::format("{}: the model has format {} but this tagger reads {}; upgrade it", path,
                     in_quotes(version), Blueprint::format_version));
@@ -86,7 +86,8 @@ Lexicon read_lexicon(const ad::ModelFile& file, const Architecture& architecture
   }
   const ad::Tensor norms = read_ids(file, "norms");
   const auto pairs = norms.values<std::uint64_t>();
-  for (std::size_t i = 0; i + 1 < pairs.size(); i += 2) lexicon.norms[pairs[i]] = pairs[i + 1];
+  if (pairs.size() % 2 != 0) throw ad::ValueError("its norms are not in pairs");
+  for (std::size_t i = 0; i < pairs.size(); i += 2) lexicon.norms[pairs[i]] = pairs[i + 1];
   return lexicon;
 }
 
@@ -138,7 +139,7 @@ Blueprint Blueprint::read(const ad::ModelFile& file) try {
 
 ad::SaveOptions Blueprint::for_saving(ad::Metadata more) const {
   ad::SaveOptions options{
-      .metadata = {{"tagger.format", std::string(format_version)},
+      .metadata = {{"tagger.format", std::to_string(format_version)},
                    {"tagger.architecture", to_json(architecture)},
                    {"tagger.tags", nlohmann::json(tags).dump()},
                    {"tagger.column", std::string(column_name(column))}},

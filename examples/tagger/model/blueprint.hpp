@@ -11,7 +11,7 @@ namespace tagger {
 /// All of a model but its weights.
 struct Blueprint {
   /// Of the metadata and the extras; the library versions the container.
-  static constexpr std::string_view format_version = "1";
+  static constexpr Index format_version = 1;
   static constexpr std::size_t max_tags = 10'000;
   static constexpr std::size_t max_tag_bytes = 1'000;
 

@@ -15,6 +15,9 @@ namespace {
 namespace ad = autodiff;
 namespace fs = std::filesystem;
 
+// Of what a run tracks, and of its fingerprints. A new format of model leaves it as it is.
+constexpr const char* checkpoint_format = "1";
+
 class Checksum {
  public:
   void add(std::span<const std::byte> bytes) {
@@ -106,7 +109,7 @@ ad::Metadata run_settings(const TrainOptions& options, const Recipe& recipe,
   ad::Metadata settings = recipe.settings();
   for (const auto& [name, value] : tagger.settings()) settings["--" + name] = value;
   settings.insert(
-      {{"the tagger's format", std::string(Blueprint::format_version)},
+      {{"the tagger's format", checkpoint_format},
        {"--column", std::string(column_name(tagger.column()))},
        {"--dev", dev ? fingerprint(*dev) : "none"},
        {"--device", options.device.is_cpu() ? "cpu" : "cuda"},
