@@ -1,10 +1,13 @@
 cmake_minimum_required(VERSION 3.23)
-project(autodiff VERSION 1.0.0 LANGUAGES CXX
+include(cmake/Version.cmake)
+project(autodiff VERSION ${autodiff_version} LANGUAGES CXX
         DESCRIPTION "Automatic differentiation for sequence models")
 
 option(AUTODIFF_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
-option(AUTODIFF_BUILD_EXAMPLES "Build the tagger and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(AUTODIFF_BUILD_TAGGER "Build the tagger's library and program" ${PROJECT_IS_TOP_LEVEL})
+option(AUTODIFF_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(AUTODIFF_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(AUTODIFF_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(AUTODIFF_WERROR "Treat compiler warnings as errors" OFF)
 set(AUTODIFF_CUDA AUTO CACHE STRING "Build the CUDA backend: ON, OFF, or AUTO if nvcc is found")
 set(AUTODIFF_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
@@ -20,9 +23,10 @@ add_library(autodiff::autodiff ALIAS autodiff)
 autodiff_configure_library(autodiff)
 target_compile_features(autodiff PUBLIC cxx_std_20)
 target_include_directories(autodiff PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+# Those in quotes are only headers, which a user of the installed library does not need.
 target_link_libraries(autodiff PRIVATE
-  autodiff_internals xtensor xtensor-blas BLAS::BLAS hwy::hwy TBB::tbb
-  nlohmann_json::nlohmann_json ZLIB::ZLIB)
+  "$<BUILD_INTERFACE:autodiff_internals;xtensor;xtensor-blas;nlohmann_json::nlohmann_json>"
+  autodiff::openblas fmt::fmt hwy::hwy TBB::tbb ZLIB::ZLIB)
 target_compile_definitions(autodiff PRIVATE "HWY_DISABLED_TARGETS=(${autodiff_unused_targets})")
 # One seed must give the same weights whether or not the processor fuses multiply and add.
 set_source_files_properties(src/core/random.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
@@ -44,12 +48,18 @@ target_link_libraries(autodiff_xtensor INTERFACE autodiff xtensor)
 if(AUTODIFF_BUILD_TESTS)
   enable_testing()  # before the examples, which are tests too
 endif()
+if(AUTODIFF_BUILD_TAGGER)
+  add_subdirectory(examples/tagger)
+endif()
 if(AUTODIFF_BUILD_EXAMPLES)
   add_subdirectory(examples)
 endif()
-if(AUTODIFF_BUILD_BENCHMARKS AND AUTODIFF_BUILD_EXAMPLES)
+if(AUTODIFF_BUILD_BENCHMARKS AND AUTODIFF_BUILD_TAGGER)
   add_subdirectory(bench)
 endif()
 if(AUTODIFF_BUILD_TESTS)
   add_subdirectory(tests)
+endif()
+if(AUTODIFF_INSTALL)
+  include(cmake/Install.cmake)
 endif()

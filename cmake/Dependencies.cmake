@@ -1,9 +1,12 @@
 # The library's dependencies. The tagger and the tests find their own.
 
+include(${CMAKE_CURRENT_LIST_DIR}/OpenBlas.cmake)
+if(NOT TARGET autodiff::openblas)
+  message(FATAL_ERROR "OpenBLAS was not found. Install it, or set AUTODIFF_OPENBLAS_LIBRARY.")
+endif()
+set(BLA_VENDOR OpenBLAS)  # xtensor-blas looks for a BLAS too
 find_package(xtensor REQUIRED)
 find_package(xtensor-blas REQUIRED)
-set(BLA_VENDOR OpenBLAS)
-find_package(BLAS REQUIRED)
 find_package(hwy REQUIRED)
 find_package(TBB REQUIRED)
 find_package(fmt REQUIRED)

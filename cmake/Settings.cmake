@@ -13,6 +13,9 @@ if(PROJECT_IS_TOP_LEVEL)
         ${CCACHE_PROGRAM})
     set(CMAKE_CUDA_COMPILER_LAUNCHER ${CMAKE_CXX_COMPILER_LAUNCHER})
   endif()
+elseif(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  # Unoptimised kernels are of no use to anyone. This reaches our targets only, not the parent's.
+  string(PREPEND CMAKE_CXX_FLAGS "${CMAKE_CXX_FLAGS_RELEASE} ")
 endif()
 
 function(autodiff_configure_target target)
@@ -33,9 +36,11 @@ function(autodiff_configure_target target)
 endfunction()
 
 # Static or shared, a library has the same machine code, and may go into a user's shared library.
+# Minor versions keep the API but not the ABI, so each has a name of its own for the loader.
 function(autodiff_configure_library target)
   autodiff_configure_target(${target})
-  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON DEFINE_SYMBOL "")
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON DEFINE_SYMBOL ""
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
   target_compile_options(${target} PRIVATE -fno-semantic-interposition -fvisibility-inlines-hidden)
 endfunction()
 

@@ -1,7 +1,8 @@
-add_subdirectory(tagger)
-
 # Each source here is a program of its own, and a test: it must run and exit with status 0.
 file(GLOB examples CONFIGURE_DEPENDS *.cpp)
+if(NOT TARGET autodiff::tagger)
+  list(FILTER examples EXCLUDE REGEX "/embed_tagger\\.cpp$")
+endif()
 foreach(source IN LISTS examples)
   cmake_path(GET source STEM stem)
   autodiff_add_program(example-${stem} SOURCES ${source} LIBRARIES autodiff::xtensor)
@@ -9,4 +10,6 @@ foreach(source IN LISTS examples)
     add_test(NAME example-${stem} COMMAND example-${stem} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   endif()
 endforeach()
-target_link_libraries(example-embed_tagger PRIVATE autodiff::tagger)
+if(TARGET autodiff::tagger)
+  target_link_libraries(example-embed_tagger PRIVATE autodiff::tagger)
+endif()

@@ -5,15 +5,22 @@ set(program_sources cli/main.cpp cli/command_line.cpp)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 list(REMOVE_ITEM sources ${program_sources})
 
-# All of the tagger but its command line. Its headers are included as "tagger/FOLDER/NAME.hpp".
-add_library(autodiff_tagger STATIC ${sources})
+# All of the tagger but its command line. Its users see only <autodiff/tagger.hpp>.
+add_library(autodiff_tagger ${sources})
 add_library(autodiff::tagger ALIAS autodiff_tagger)
 autodiff_configure_library(autodiff_tagger)
-target_include_directories(autodiff_tagger PUBLIC include ${PROJECT_SOURCE_DIR}/examples)
-target_link_libraries(autodiff_tagger PUBLIC autodiff::autodiff fmt::fmt
-                      PRIVATE ICU::uc ZLIB::ZLIB nlohmann_json::nlohmann_json)
+target_include_directories(autodiff_tagger
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+target_link_libraries(autodiff_tagger PUBLIC autodiff::autodiff
+  PRIVATE fmt::fmt ICU::uc ZLIB::ZLIB $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
-autodiff_add_program(autodiff-tagger SOURCES ${program_sources} LIBRARIES autodiff_tagger CLI11::CLI11)
+# The same with all its headers, as "tagger/FOLDER/NAME.hpp", for the program, tests and benchmarks.
+add_library(autodiff_tagger_internals INTERFACE)
+target_include_directories(autodiff_tagger_internals INTERFACE include ${PROJECT_SOURCE_DIR}/examples)
+target_link_libraries(autodiff_tagger_internals INTERFACE autodiff_tagger fmt::fmt)
+
+autodiff_add_program(autodiff-tagger
+  SOURCES ${program_sources} LIBRARIES autodiff_tagger_internals CLI11::CLI11)
 
 if(AUTODIFF_BUILD_TESTS)
   add_test(NAME tagger-command-line WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}

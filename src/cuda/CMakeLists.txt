@@ -30,6 +30,7 @@ endforeach()
 
 # The runtime is linked statically, and opens the driver when it is first called.
 set_target_properties(autodiff PROPERTIES CUDA_RUNTIME_LIBRARY None)
-target_link_libraries(autodiff PRIVATE ${CUDA_cudart_static_LIBRARY} rt pthread ${CMAKE_DL_LIBS})
+target_link_libraries(autodiff PRIVATE
+  "$<BUILD_INTERFACE:${CUDA_cudart_static_LIBRARY};rt;pthread;${CMAKE_DL_LIBS}>")
 set_source_files_properties(${PROJECT_SOURCE_DIR}/src/core/backend.cpp TARGET_DIRECTORY autodiff
   PROPERTIES COMPILE_DEFINITIONS AUTODIFF_WITH_CUDA)

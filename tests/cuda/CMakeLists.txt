@@ -5,7 +5,7 @@ if(NOT TARGET autodiff_tagger)
 endif()
 autodiff_add_program(test-cuda SOURCES ${sources} LIBRARIES
   autodiff_test_support autodiff_simulator autodiff_cuda_settings
-  $<TARGET_NAME_IF_EXISTS:autodiff_tagger>)
+  $<TARGET_NAME_IF_EXISTS:autodiff_tagger_internals>)
 add_test(NAME cuda COMMAND test-cuda WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
 # test-simulator plants faults in the simulated device, and reads its counters.

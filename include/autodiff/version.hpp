@@ -1,0 +1,8 @@
+#pragma once
+
+// The version of these headers, which is also where the build reads it from. A program written for
+// one version compiles with any later one that has the same major number.
+
+#define AUTODIFF_VERSION_MAJOR 1
+#define AUTODIFF_VERSION_MINOR 0
+#define AUTODIFF_VERSION_PATCH 0
