@@ -9,6 +9,8 @@
 #include <CLI/CLI.hpp>
 #include <map>
 
+#include "autodiff/version.hpp"
+
 namespace tagger {
 namespace {
 
@@ -43,6 +45,9 @@ Command* parse_command_line(const std::string& summary, std::span<const NamedCom
                             int argc, const char* const* argv) {
   CLI::App program(summary, "autodiff-tagger");
   program.formatter(std::make_shared<HelpFormatter>());
+  program.set_version_flag("--version",
+                           fmt::format("autodiff-tagger {}.{}.{}", AUTODIFF_VERSION_MAJOR,
+                                       AUTODIFF_VERSION_MINOR, AUTODIFF_VERSION_PATCH));
   program.require_subcommand(0, 1);  // so that a mistyped one is named in the error
   std::map<std::string, Flags> flags;
   std::vector<std::string> names;
