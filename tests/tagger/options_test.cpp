@@ -9,6 +9,7 @@
 #include "support/tensors.hpp"
 #include "tagger/training/allowed_moves.hpp"
 #include "tagger/training/best_epoch.hpp"
+#include "tagger/training/examples.hpp"
 #include "tagger/training/starting_model.hpp"
 #include "tagger/workspace.hpp"
 
@@ -230,7 +231,9 @@ TEST_CASE("threads share an embedded tagger, which gives probabilities and runne
     CHECK(all.back().at(5).tag == alone[5].tag);
     CHECK(all.back().at(5).probability == Catch::Approx(alone[5].probability).margin(1e-4));
   }
-  CHECK_FAILS(tagger.tag({"caf\xE9"}), ad::ValueError, "not valid UTF-8");
+  CHECK_FAILS(tagger.tag({"caf\xE9"}), ad::ValueError, R"('caf\xE9' is not valid UTF-8)");
+  CHECK_FAILS(tagger.tag(words, {.runners_up = -1}), ad::ValueError, "negative");
+  CHECK(tagger.tag({"", "a"}).size() == 2);
   CHECK_FAILS(tagger.tag_all({{words, {true}}}), ad::ValueError, "7 words but 1 spaces");
   CHECK_FAILS(ad::Tagger("no such file"), ad::FileError, "no such file");
 }

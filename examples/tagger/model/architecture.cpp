@@ -6,6 +6,7 @@
 #include <charconv>
 
 #include "autodiff/core/error.hpp"
+#include "tagger/text/fields.hpp"
 #include "tagger/text/printable.hpp"
 
 namespace tagger {
@@ -13,15 +14,10 @@ namespace {
 
 using autodiff::ValueError;
 
-std::vector<std::string_view> split(std::string_view text, char separator) {
-  std::vector<std::string_view> parts;
-  for (std::size_t end = 0; end != std::string_view::npos; text.remove_prefix(end + 1)) {
-    end = text.find(separator);
-    std::string_view part = text.substr(0, end);
-    while (part.starts_with(' ')) part.remove_prefix(1);
-    while (part.ends_with(' ')) part.remove_suffix(1);
-    parts.push_back(part);
-  }
+Fields split(std::string_view text, char separator) {
+  Fields parts;
+  split_at(separator, text, parts);
+  std::ranges::transform(parts, parts.begin(), trimmed);
   return parts;
 }
 

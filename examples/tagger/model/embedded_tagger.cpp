@@ -8,9 +8,6 @@
 namespace autodiff {
 namespace {
 
-// Enough for full speed, and few enough to keep the memory of a large call flat.
-constexpr std::size_t batch_words = 4096;
-
 void add(const Tagger::Sentence& sentence, tagger::WordBatch& batch) {
   const auto& [words, spaces] = sentence;
   if (!spaces.empty() && spaces.size() != words.size()) {
@@ -42,6 +39,10 @@ Tagger::Tagger(const std::string& path, const TaggerOptions& options)
 
 const std::vector<std::string>& Tagger::tags() const { return loaded_->model.tags(); }
 
+std::string Tagger::column() const {
+  return std::string(tagger::column_name(loaded_->model.column()));
+}
+
 std::vector<Tagger::TaggedWord> Tagger::tag(const std::vector<std::string>& words,
                                             const TagOptions& options) const {
   return std::move(tag_all({Sentence{words}}, options).front());
@@ -53,7 +54,7 @@ std::vector<std::vector<Tagger::TaggedWord>> Tagger::tag_all(const std::vector<S
   std::vector<std::vector<TaggedWord>> tagged;
   for (auto next = sentences.begin(); next != sentences.end();) {
     tagger::WordBatch batch;
-    while (next != sentences.end() && batch.words.size() < batch_words) add(*next++, batch);
+    while (next != sentences.end() && !batch.is_full()) add(*next++, batch);
     const tagger::Prediction prediction = loaded_->model.predict(
         batch, {.probabilities = true, .runners_up = static_cast<std::size_t>(options.runners_up)});
     std::size_t word = 0;

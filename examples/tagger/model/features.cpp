@@ -42,7 +42,7 @@ const std::vector<Feature>& every_feature() {
 std::string normalized(std::string_view form, Normalization normalization) {
   if (is_ascii(form)) return std::string(form);
   if (find_invalid_utf8(form) != std::string_view::npos) {
-    throw autodiff::ValueError("a word is not valid UTF-8");
+    throw autodiff::ValueError(fmt::format("the word {} is not valid UTF-8", in_quotes(form)));
   }
   return normalization == Normalization::nfc ? to_nfc(form) : std::string(form);
 }

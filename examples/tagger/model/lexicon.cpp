@@ -1,9 +1,9 @@
 #include "tagger/model/lexicon.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "autodiff/core/create.hpp"
+#include "tagger/model/commonest_first.hpp"
 #include "tagger/model/spelling.hpp"
 #include "tagger/model/string_id.hpp"
 
@@ -51,10 +51,7 @@ class Candidates {
   }
 
   void add_commonest_to(Vocabulary& vocabulary) const {
-    std::vector<Index> order(counts_.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, std::greater(), [&](Index number) { return counts_[number]; });
-    for (const Index number : order) {
+    for (const Index number : commonest_first(counts_)) {
       if (counts_[number] < least_count || vocabulary.size() >= Lexicon::max_learnt_rows) break;
       vocabulary.add(ids_.ids()[number]);
     }

@@ -50,10 +50,7 @@ void TaggerModel::save(const std::string& path, const ad::Metadata& provenance) 
 }
 
 Prediction TaggerModel::predict(const WordBatch& batch, const PredictOptions& options) const {
-  return predict({encode(batch.words), ad::Layout(batch.lengths)}, options);
-}
-
-Prediction TaggerModel::predict(const ad::Ragged& ids, const PredictOptions& options) const {
+  const ad::Ragged ids(encode(batch.words), ad::Layout(batch.lengths));
   const ad::Ragged scores = network().predict(ids.to(device_));
   const auto& crf = network_.crf;
   const auto best =

@@ -39,10 +39,6 @@ class TaggerModel {
   [[nodiscard]] Prediction predict(const WordBatch& batch,
                                    const PredictOptions& options = {}) const;
 
-  /// The same from words that are encoded already.
-  [[nodiscard]] Prediction predict(const autodiff::Ragged& ids,
-                                   const PredictOptions& options = {}) const;
-
   /// The network's input for these words, on the host.
   [[nodiscard]] autodiff::Tensor encode(std::span<const Word> words) const {
     return blueprint_.lexicon.encode(blueprint_.architecture, words);

@@ -18,6 +18,11 @@ struct Word {
 
 /// The words of some sentences, end to end.
 struct WordBatch {
+  /// Enough for full speed, and few enough to keep memory flat however much there is to tag.
+  static constexpr std::size_t enough_words = 4096;
+
+  [[nodiscard]] bool is_full() const { return words.size() >= enough_words; }
+
   void add(const Sentence& sentence) {
     for (std::size_t word = 0; word < sentence.size(); ++word) {
       words.push_back({sentence.form(word), sentence.space_after(word)});

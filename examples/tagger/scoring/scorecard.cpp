@@ -1,5 +1,7 @@
 #include "tagger/scoring/scorecard.hpp"
 
+#include <deque>
+
 #include "tagger/model/tagger_model.hpp"
 #include "tagger/scoring/gold_tags.hpp"
 #include "tagger/scoring/iob.hpp"
@@ -8,8 +10,7 @@
 namespace tagger {
 namespace {
 
-// A batch ends once it has this many of either.
-constexpr std::size_t batch_words = 4096;
+// A batch also ends once its sentences, with their comments, take this much.
 constexpr std::size_t batch_bytes = std::size_t{4} << 20;
 
 class FileScorer {
@@ -23,7 +24,7 @@ class FileScorer {
   Scorecard run(std::size_t max_confusions) {
     for (bool more = true; more;) {
       more = read_batch();
-      if (!batch_.empty()) score_batch();
+      if (!sentences_.empty()) score_batch();
     }
     gold_tags_.check_any();
     return {.column = model_.column(),
@@ -37,32 +38,31 @@ class FileScorer {
  private:
   /// False if the file has ended.
   bool read_batch() {
-    batch_.clear();
+    batch_ = {};
+    sentences_.clear();
     gold_.clear();
-    for (std::size_t bytes = 0; gold_.size() < batch_words && bytes < batch_bytes;) {
+    for (std::size_t bytes = 0; !batch_.is_full() && bytes < batch_bytes;) {
       if (!reader_.read(sentence_)) return false;
       if (!gold_tags_.is_tagged(sentence_)) continue;
       for (std::size_t word = 0; word < sentence_.size(); ++word) {
         gold_.push_back(gold_tags_.add(sentence_, word).name);
       }
       bytes += sentence_.text().size();
-      batch_.push_back(sentence_);
+      batch_.add(sentences_.emplace_back(sentence_));
     }
     return true;
   }
 
   void score_batch() {
-    WordBatch words;
-    for (const Sentence& sentence : batch_) words.add(sentence);
-    const Prediction prediction = model_.predict(words);
+    const Prediction prediction = model_.predict(batch_);
     std::vector<ScoredWord> scored;
-    for (const Word& word : words.words) {
+    for (const Word& word : batch_.words) {
       const std::string_view gold = gold_[scored.size()];
       const std::string_view guess = prediction.guesses().tag(scored.size());
       scored.push_back({gold, guess, model_.is_unseen(word.form)});
       if (gold != no_tag) tally_.add(gold, guess, word.form);
     }
-    for (std::span rest = scored; const Sentence& sentence : batch_) {
+    for (std::span rest = scored; const Sentence& sentence : sentences_) {
       scorer_.add(rest.first(sentence.size()));
       rest = rest.subspan(sentence.size());
     }
@@ -74,7 +74,8 @@ class FileScorer {
   Scorer scorer_;
   TagTally tally_;
   Sentence sentence_;
-  std::vector<Sentence> batch_;
+  std::deque<Sentence> sentences_;  // which stay in place, as the batch has views of them
+  WordBatch batch_;
   std::vector<std::string_view> gold_;  // for each word of the batch
 };
 

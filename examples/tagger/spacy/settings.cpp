@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "autodiff/core/error.hpp"
+#include "tagger/text/fields.hpp"
 #include "tagger/text/printable.hpp"
 #include "tagger/text/utf8.hpp"
 
@@ -30,12 +31,6 @@ Json parse_json(std::string_view text, bool may_throw = false) {
 }
 
 bool is_control(char c) { return static_cast<unsigned char>(c) < ' '; }
-
-std::string_view trimmed(std::string_view text) {
-  constexpr std::string_view blank = " \t\n";
-  text.remove_prefix(std::min(text.find_first_not_of(blank), text.size()));
-  return text.substr(0, text.find_last_not_of(blank) + 1);
-}
 
 template <class Visit>
 void for_each_line(LineReader& lines, const Visit& visit) {

@@ -182,7 +182,7 @@ ColumnLayout ColumnLayout::guess(LineReader& lines, const InputOptions& options)
 
 void ColumnLayout::split(std::string_view line, Fields& fields) const {
   if (has_tabs) {
-    split_at_tabs(line, fields);
+    split_at('\t', line, fields);
   } else {
     split_at_blanks(line, fields);
   }

@@ -15,10 +15,10 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
-void split_at_tabs(std::string_view line, Fields& fields) {
+void split_at(char separator, std::string_view line, Fields& fields) {
   fields.clear();
   for (std::size_t start = 0; start <= line.size(); start += fields.back().size() + 1) {
-    fields.push_back(line.substr(start, line.find('\t', start) - start));
+    fields.push_back(line.substr(start, line.find(separator, start) - start));
   }
 }
 

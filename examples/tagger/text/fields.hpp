@@ -21,8 +21,8 @@ inline bool is_blank(std::string_view line) {
 /// Without the spaces and tabs at either end.
 std::string_view trimmed(std::string_view text);
 
-/// Every tab ends a field, so a field may be empty or hold spaces.
-void split_at_tabs(std::string_view line, Fields& fields);
+/// Every separator ends a field, so a field may be empty or hold spaces.
+void split_at(char separator, std::string_view line, Fields& fields);
 
 /// Any run of spaces and tabs parts two fields.
 void split_at_blanks(std::string_view line, Fields& fields);

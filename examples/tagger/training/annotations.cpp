@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <charconv>
-#include <numeric>
 
 #include "autodiff/core/create.hpp"
+#include "tagger/model/commonest_first.hpp"
 
 namespace tagger {
 
@@ -14,9 +14,8 @@ namespace {
 
 /// Each class's place by falling count, or -1 if that is past the limit.
 std::vector<Index> ranks_of(const std::vector<Index>& counts) {
-  std::vector<Index> order(counts.size()), ranks(counts.size(), -1);
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](Index number) { return counts[number]; });
+  const std::vector<Index> order = commonest_first(counts);
+  std::vector<Index> ranks(counts.size(), -1);
   for (Index rank = 0; rank < std::min(std::ssize(order), Annotations::max_classes); ++rank) {
     ranks[order[rank]] = rank;
   }

@@ -1,50 +1,48 @@
 #include "tagger/training/evaluate.hpp"
 
-#include "autodiff/io/batching.hpp"
 #include "tagger/scoring/iob.hpp"
 
 namespace tagger {
-namespace {
 
-/// Batches of about so many words, so that long sentences do not multiply the memory.
-autodiff::Schedule batch_sizes(const autodiff::Layout& layout) {
-  constexpr Index batch_words = 4096;
-  std::vector<double> sizes{0};
-  for (Index sentence = 0, words = 0; sentence < layout.count(); ++sentence) {
-    if (words >= batch_words) {
-      sizes.push_back(0);
-      words = 0;
-    }
-    ++sizes.back();
-    words += layout.length(sentence);
-  }
-  return autodiff::schedule::listed(sizes);
-}
-
-}  // namespace
-
-Evaluation::Evaluation(const TaggerModel& model, const Corpus& gold)
-    : model_(model), gold_(gold), examples_(gold, model) {
+Evaluation::Evaluation(const TaggerModel& model, const Corpus& gold) : model_(model), gold_(gold) {
   for (const std::string& form : gold.forms) unseen_.push_back(model.is_unseen(form));
 }
 
 Score Evaluation::score() const {
   Scorer scorer({.entities = are_entity_tags(model_.tags())});
-  std::vector<ScoredWord> sentence;
-  for (const auto& [words, labels] :
-       autodiff::multibatch(batch_sizes(gold_.words.layout()), gold_.words, gold_.labels)) {
-    const Prediction prediction = model_.predict(examples_.ids(words));
-    const auto places = words.data().values<Index>(), answers = labels.data().values<Index>();
-    Index word = 0;
-    for (const Index end : words.layout().offsets().subspan(1)) {
-      for (sentence.clear(); word < end; ++word) {
-        sentence.push_back({answers[word] < 0 ? no_tag : gold_.tags[answers[word]],
-                            prediction.guesses().tag(word), unseen_[places[word]]});
-      }
-      scorer.add(sentence);
-    }
+  for (Index first = 0; first < gold_.words.size();) {
+    const WordBatch batch = batch_from(first);
+    add_to(scorer, batch, gold_.words.layout().offsets()[first]);
+    first += std::ssize(batch.lengths);
   }
   return scorer.score();
+}
+
+WordBatch Evaluation::batch_from(Index sentence) const {
+  const autodiff::Layout& layout = gold_.words.layout();
+  const auto places = gold_.words.data().values<Index>();
+  WordBatch batch;
+  for (; sentence < layout.count() && !batch.is_full(); ++sentence) {
+    batch.lengths.push_back(layout.length(sentence));
+    for (const Index place : places.subspan(layout.offsets()[sentence], batch.lengths.back())) {
+      batch.words.push_back({gold_.forms[place], gold_.spaces[place]});
+    }
+  }
+  return batch;
+}
+
+void Evaluation::add_to(Scorer& scorer, const WordBatch& batch, Index first_word) const {
+  const Prediction prediction = model_.predict(batch);
+  const auto places = gold_.words.data().values<Index>().subspan(first_word);
+  const auto answers = gold_.labels.data().values<Index>().subspan(first_word);
+  std::vector<ScoredWord> sentence;
+  for (Index word = 0; const Index length : batch.lengths) {
+    for (sentence.clear(); std::ssize(sentence) < length; ++word) {
+      sentence.push_back({answers[word] < 0 ? no_tag : gold_.tags[answers[word]],
+                          prediction.guesses().tag(word), unseen_[places[word]]});
+    }
+    scorer.add(sentence);
+  }
 }
 
 }  // namespace tagger

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "tagger/model/tagger_model.hpp"
 #include "tagger/scoring/score.hpp"
-#include "tagger/training/examples.hpp"
+#include "tagger/training/corpus.hpp"
 
 namespace tagger {
 
@@ -14,9 +15,11 @@ class Evaluation {
   [[nodiscard]] Score score() const;
 
  private:
+  [[nodiscard]] WordBatch batch_from(Index sentence) const;
+  void add_to(Scorer& scorer, const WordBatch& batch, Index first_word) const;
+
   const TaggerModel& model_;
   const Corpus& gold_;
-  Examples examples_;
   std::vector<bool> unseen_;  // of each distinct word
 };
 

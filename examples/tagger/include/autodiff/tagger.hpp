@@ -13,18 +13,19 @@
 namespace autodiff {
 
 struct TaggerOptions {
-  Device device = Device::cpu();
+  Device device = Device::cpu();  ///< Where the network runs. Words and results stay on the host.
 };
 
 struct TagOptions {
-  Index runners_up = 0;  ///< For each word. There are fewer if the tags run out.
+  /// How many of the next best tags each word gets. There are fewer if the tags run out.
+  Index runners_up = 0;
 };
 
 /// A handle to a trained tagger. Copies share it, and any number of threads may tag with one.
 class Tagger {
  public:
   struct Sentence {
-    std::vector<std::string> words;  ///< In UTF-8.
+    std::vector<std::string> words;  ///< In UTF-8. There may be none.
 
     /// Whether a space follows each word; if it is empty, all have one. Models from spaCy use this.
     std::vector<bool> spaces = {};
@@ -35,23 +36,31 @@ class Tagger {
     float probability = 0;
   };
 
+  /// With a CRF the tags are the best sequence and a probability is the word's own (its marginal),
+  /// so a runner-up can have a higher one than the tag.
   struct TaggedWord {
     std::string tag;
     float probability = 0;
     std::vector<Guess> runners_up = {};  ///< By falling probability.
   };
 
-  /// Throws FileError if the file is not a tagger's model.
+  /// Reads the whole file, which is not needed afterwards. Throws FileError if it is unreadable,
+  /// damaged, of a newer format or not a tagger's model.
   explicit Tagger(const std::string& path, const TaggerOptions& options = {});
 
-  /// All that it can give.
+  /// All that it can give. The list lasts as long as any copy of the handle.
   [[nodiscard]] const std::vector<std::string>& tags() const;
 
-  /// Tags one sentence. Throws ValueError if a word is not UTF-8.
+  /// The kind of tags that it was trained for: "upos", "xpos" or "ner".
+  [[nodiscard]] std::string column() const;
+
+  /// Tags the words of one sentence, in order. Throws ValueError if a word is not UTF-8, or
+  /// `runners_up` is negative.
   [[nodiscard]] std::vector<TaggedWord> tag(const std::vector<std::string>& words,
                                             const TagOptions& options = {}) const;
 
-  /// The same for any number of them, which is faster than one by one.
+  /// The same for any number of them, which is faster than one by one and differs only by rounding.
+  /// Also throws ValueError if a sentence has `spaces`, but not one for each word.
   [[nodiscard]] std::vector<std::vector<TaggedWord>> tag_all(const std::vector<Sentence>& sentences,
                                                              const TagOptions& options = {}) const;
 
