@@ -217,6 +217,7 @@ TEST_CASE("an unsupported setting is refused by name") {
       {"MultiHashEmbed", "CharacterEmbed", R"(embed.@architectures is "spacy.CharacterEmbed)"},
       {"MaxoutWindow", "MishWindow", R"(encode.@architectures is "spacy.MishWindow)"},
       {"vectors = false", "vectors = true", "embed.include_static_vectors is true"},
+      {"vectors = false", "vectors = True", R"(embed.include_static_vectors is "True")"},
       {R"("SHAPE")", R"("POS")", R"(embed.attrs[1] is "POS"; only ORTH, LOWER)"},
       {"width = 4", "width = 5", "encode.width is 5; in/tok2vec/model has 4"},
       {"depth = 2", "depth = 3", "encode.depth is 3; in/tok2vec/model has 2"},
@@ -234,6 +235,14 @@ TEST_CASE("HashEmbedCNN with vectors is refused, and so is a size that our model
               "model.pretrained_vectors is true");
   CHECK_FAILS(imported(TinyPipeline({.window = 17}).files()), FileError,
               "in/config.cfg: the window");
+}
+
+TEST_CASE("Python's False means false, and a label's accents are composed") {
+  const std::string spelling = GENERATE("vectors = False", R"(vectors = "False")");
+  const PipelineFiles files =
+      edited(edited(TinyPipeline().files(), "config.cfg", "vectors = false", spelling),
+             "tagger/cfg", R"(\u00e9)", R"(e\u0301)");
+  CHECK(imported(files).tags().back() == "\u00e9");
 }
 
 TEST_CASE("unsound labels are refused") {

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "tagger/model/spelling.hpp"
 #include "tagger/spacy/norms.hpp"
 #include "tagger/spacy/plan.hpp"
 #include "tagger/spacy/weights.hpp"
@@ -28,7 +29,7 @@ std::vector<std::string> read_labels(const Folder& folder, const Plan& plan, Ind
   std::vector<std::string> labels;
   std::set<std::string> seen;
   for (const Setting& item : items) {
-    const std::string& label = labels.emplace_back(item.text());
+    const std::string& label = labels.emplace_back(to_nfc(item.text()));  // as gold tags are
     if (!fits_in_field(label) || label.size() > Blueprint::max_tag_bytes) {
       item.refuse(fmt::format("a tag has from 1 to {} bytes, and no tab or line break",
                               Blueprint::max_tag_bytes));

@@ -30,7 +30,9 @@ std::string require_architecture(const Settings& config, const std::string& sect
 
 void require_unset(const Settings& config, const std::string& name, std::string_view reason) {
   const std::optional<Setting> setting = config.find(name);
-  if (setting && setting->json != "null" && setting->json != "false") setting->refuse(reason);
+  if (!setting || setting->json == "null" || setting->json == "false") return;
+  // Python's spelling is no JSON, so pipelines that were trained with it hold it as a string.
+  if (setting->json != R"("False")") setting->refuse(reason);
 }
 
 std::string read_language(const Settings& config) {
