@@ -40,7 +40,8 @@ grep -q reference-cnn "$work/out"
 "$tagger" tag --model "$model" "$sample/dev.conllu" >"$work/tagged"
 cmp <(cut -f 1-3,5- "$work/tagged") <(cut -f 1-3,5- "$sample/dev.conllu")
 sed 's/$/\r/' "$sample/dev.conllu" | "$tagger" tag --model "$model" --batch-size 7 | cmp - "$work/tagged"
-"$tagger" eval --model "$model" --json "$work/tagged" >"$work/out"
+"$tagger" eval --model "$model" --json "$work/tagged" >"$work/out" 2>"$work/log"
+[[ ! -s $work/log ]]
 grep -qE '^\{"words": ([0-9]+), "correct": \1, "accuracy": 1\.0+,' "$work/out"
 "$tagger" tag --model "$model" /dev/null | cmp - /dev/null
 
@@ -66,6 +67,9 @@ grep -qF 'entity F1 33.33%, precision 25.00% (1000 of 4000), recall 50.00%' "$wo
 prints '"unseen_words": 2000, "unseen_correct": 1000,' "${score[@]}" --json
 (ulimit -f 0 && exec "$tagger" "${score[@]}" 2>&1 >"$work/out") | cat >"$work/log" && exit 1
 grep -q '<stdout>: cannot write' "$work/log"
+printf 'DET\tThe\nNOUN\tdog\n' >"$work/swapped.tsv"
+prints 'accuracy 0.00%' eval --model "$model" "$work/swapped.tsv" 2>"$work/log"
+grep -qF "swapped.tsv: 2 of 2 words have tags that the model lacks, such as 'dog'" "$work/log"
 refuses 1 "has no sentences" eval --model "$model" -
 word 1 a >"$work/untagged"
 refuses 1 "no word has a tag in the upos column" eval --model "$model" "$work/untagged"

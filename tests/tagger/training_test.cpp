@@ -131,6 +131,7 @@ TEST_CASE("data that is legal but surely a mistake gets a warning") {
   warns(sentence({{"a", "O"}, {"b", "B-X"}, {"c", "0"}}), "B-TYPE or I-TYPE: '0' (line 3)");
   warns(fine + sentence({{"a", "_"}, {"b", "_"}, {"c", "_"}}), "train:4: 3 of 5 words have no tag");
   warns(sentence({{"_", "NOUN"}, {"_", "VERB"}}), "2 of 2 words have the form '_'");
+  warns(sentence({{"\"a\"", "DET"}, {"\"b\"", "NOUN"}}), "2 of 2 words are in double quotes");
   warns(sentence({{"NOUN", "NOUN"}, {"VERB", "VERB"}}), "their own form as their tag");
   warns(fine + sentence({{"cafÃ©", "NOUN"}}), "train:4: 1 of the 1 words that are not ASCII");
   warns(fine + sentence({{"caf\uFFFD", "NOUN"}}), "wrong encoding");

@@ -78,6 +78,7 @@ void DataAudit::note(const Sentence& sentence) {
     const std::int64_t line = sentence.line_number(word);
     hash = 31 * hash + std::hash<std::string_view>()(form);
     if (form == "_") blank_forms_.add(line);
+    if (form.size() > 2 && form.starts_with('"') && form.ends_with('"')) quoted_forms_.add(line);
     if (tag == no_tag) untagged_.add(line);
     if (tag != no_tag && tag == form) tags_like_forms_.add(line);
     if (is_ascii(form)) continue;
@@ -105,6 +106,7 @@ std::vector<std::string> DataAudit::warnings(const Corpus& corpus) const {
 
   warn_if_most(untagged_, fmt::format("have no tag in the {} column", column));
   warn_if_most(blank_forms_, "have the form '_'; is this a treebank that comes without its text?");
+  warn_if_most(quoted_forms_, "are in double quotes; was the file saved with every field quoted?");
   warn_if_most(tags_like_forms_, "have their own form as their tag; are the columns in order?");
   if (2 * garbled_.count > non_ascii_) {
     warn_at(garbled_, fmt::format("{} of the {} words that are not ASCII look garbled; was the "

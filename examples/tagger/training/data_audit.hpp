@@ -41,7 +41,7 @@ class DataAudit {
   Column column_ = Column::upos;
   std::int64_t words_ = 0;
   std::int64_t non_ascii_ = 0;
-  Sightings untagged_, blank_forms_, tags_like_forms_, garbled_, long_sentences_;
+  Sightings untagged_, blank_forms_, quoted_forms_, tags_like_forms_, garbled_, long_sentences_;
   std::vector<std::pair<std::size_t, std::int64_t>> sentences_;  // hash of the forms, and length
 };
 
