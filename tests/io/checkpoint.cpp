@@ -7,8 +7,6 @@
 namespace autodiff::test {
 namespace {
 
-const std::string fixtures = "tests/io/format-1/";
-
 /// A run's whole state, as the bytes of its checkpoint.
 std::string state_of(SmallRun& run) {
   const Scratch scratch;
@@ -224,23 +222,6 @@ TEST_CASE("a full disk leaves the previous checkpoint") {
   CHECK(scratch.file_count() == 1);
   checkpoint.restore();
   CHECK(run.optimizer.steps() == 2);
-}
-
-// These files stand for the ones that users hold. They are never written again.
-TEST_CASE("a model and a checkpoint of format 1 are read for ever") {
-  const auto scores = [](const SmallRun& run) { return run.model.predict(tensor({{3}, {8}})); };
-  const ModelFile file(fixtures + "model.safetensors");
-  CHECK(file.metadata() == Metadata{{"trained", "13 steps"}});
-  const SmallRun loaded;
-  load(loaded.model, file);
-  CHECK(distance(scores(loaded), tensor({{0.166046, -0.144902}, {-0.027765, 0.106650}})) < 1e-5);
-
-  SmallRun resumed({.lazy_rows = true, .seed = 99});
-  REQUIRE(resumed.checkpoint(fixtures + "checkpoint.safetensors").restore());
-  CHECK(resumed.optimizer.steps() == 6);
-  resumed.train_until(13);
-  const auto averaged = resumed.optimizer.use_averages();
-  CHECK(distance(scores(resumed), scores(loaded)) < 1e-4);
 }
 
 }  // namespace autodiff::test

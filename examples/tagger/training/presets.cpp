@@ -62,7 +62,7 @@ Preset accurate_preset() {
 }  // namespace
 
 std::span<const Preset> presets() {
-  // The reference presets are the benchmark's workloads, and never change.
+  // Checkpoints and the benchmark depend on these values. A better recipe needs a new name.
   static const std::array all{
       default_preset(),
       accurate_preset(),
