@@ -28,6 +28,10 @@ function(autodiff_configure_target target)
     -Wno-missing-field-initializers  # options structs are meant to be filled in part
     $<$<CXX_COMPILER_ID:GNU>:-Wno-psabi -Wno-restrict>  # GCC bug 105651, on std::string
     $<$<BOOL:${AUTODIFF_WERROR}>:-Werror>)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 20)
+    target_compile_options(${target} PRIVATE
+      --warning-suppression-mappings=${CMAKE_CURRENT_FUNCTION_LIST_DIR}/clang-warnings.txt)
+  endif()
   if(AUTODIFF_SANITIZE)
     target_compile_options(${target} PRIVATE
       -fsanitize=${AUTODIFF_SANITIZE} -fno-sanitize-recover=all -g1 -D_GLIBCXX_ASSERTIONS)

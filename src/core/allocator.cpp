@@ -1,7 +1,5 @@
 #include "core/allocator.hpp"
 
-#include <sanitizer/asan_interface.h>
-
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -13,6 +11,7 @@
 #include "autodiff/core/runtime.hpp"
 #include "core/backend.hpp"
 #include "core/pages.hpp"
+#include "core/sanitizers.hpp"
 
 namespace autodiff {
 namespace {

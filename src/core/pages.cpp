@@ -1,6 +1,5 @@
 #include "core/pages.hpp"
 
-#include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -9,6 +8,7 @@
 #include <span>
 
 #include "core/allocator.hpp"
+#include "core/sanitizers.hpp"
 
 namespace autodiff {
 namespace {
@@ -28,11 +28,7 @@ std::align_val_t alignment_of(std::size_t bytes) {
 // Blocks that are smaller than a huge page are cut from a larger mapping, and so share some. Each
 // is whole small pages, so that it can be unmapped alone.
 bool is_cut_from_mapping(std::size_t bytes) {
-#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
-  constexpr bool allowed = false;  // leaks are looked for only on the heap
-#else
-  constexpr bool allowed = true;
-#endif
+  constexpr bool allowed = !AUTODIFF_ADDRESS_SANITIZER;  // it looks for leaks only on the heap
   static const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
   return allowed && bytes >= 16 * page && bytes < huge_page;
 }

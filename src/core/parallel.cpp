@@ -2,16 +2,15 @@
 
 #include <atomic>
 #include <cstdlib>
-#ifdef __SANITIZE_THREAD__
 #include <future>
 #include <vector>
-#endif
 
 #include "autodiff/core/runtime.hpp"
 #include "core/cpu_quota.hpp"
 #include "core/crew.hpp"
 #include "core/fail.hpp"
 #include "core/loop_probe.hpp"
+#include "core/sanitizers.hpp"
 
 namespace autodiff {
 namespace {
@@ -42,9 +41,8 @@ class Workers {
 
   explicit operator bool() const { return held_; }
 
-#ifdef __SANITIZE_THREAD__
-  // ThreadSanitizer cannot see how a packaged oneTBB synchronises. Plain threads also make sure
-  // that the tasks really run on several, however busy the machine is.
+#if AUTODIFF_THREAD_SANITIZER
+  // So that a race shows, the tasks must really run on several threads, however busy the machine.
   static void run(int team, Index count, FunctionRef<void(Index)> task) {
     std::vector<std::future<void>> members;
     for (int member = 0; member < team; ++member) {
