@@ -17,6 +17,8 @@
 #include <exception>
 #include <thread>
 
+#include "core/sanitizers.hpp"
+
 namespace autodiff {
 namespace {
 
@@ -33,6 +35,16 @@ bool spin_until(const Condition& condition) {
     waited > moment ? std::this_thread::yield() : hwy::Pause();
   }
   return true;
+}
+
+template <class Job>
+void borrow_thread(const Job& job) {
+#if AUTODIFF_THREAD_SANITIZER  // which cannot see how a packaged oneTBB synchronises
+  std::thread(job).detach();
+#else
+  static auto* arena = new tbb::task_arena(visible_cores());  // usable until exit
+  arena->enqueue(job);
+#endif
 }
 
 /// A loop's tasks, dealt out in one run for each thread. That gives a thread the same rows in one
@@ -103,10 +115,8 @@ class Crew {
   }
 
   void hire(int team) noexcept try {
-    static auto* arena = new tbb::task_arena(visible_cores());  // usable until exit
     for (int member = 1; member < team; ++member) {
-      if (hired_[member].exchange(true)) continue;
-      arena->enqueue([this, member] { serve(member); });
+      if (!hired_[member].exchange(true)) borrow_thread([this, member] { serve(member); });
     }
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the others do the work
   }

@@ -2,8 +2,10 @@
 
 #include <future>
 #include <latch>
+#include <thread>
 
 #include "autodiff/autodiff.hpp"
+#include "core/crew.hpp"
 #include "core/parallel.hpp"
 #include "io/scratch.hpp"
 #include "support/catch.hpp"
@@ -154,6 +156,33 @@ TEST_CASE("threads that save to one path and load from it see only whole files")
   });
   CHECK(same_bits(loaded[0].parameters()[0].value(), model.parameters()[0].value()));
   CHECK(scratch.file_count() == 1);
+}
+
+// Under ThreadSanitizer, the loops of the other tests bypass the crew.
+TEST_CASE("a crew hands over what its tasks read, write and throw") {
+  constexpr Index count = 8;
+  const std::thread::id caller = std::this_thread::get_id();
+  std::vector<int> turns(count);
+  std::vector<std::thread::id> runners(count);
+  for (int loop = 1, helped = 0; helped < 40; ++loop) {
+    REQUIRE(loop < 20'000);
+    // The long pauses outlast the patience of the members, and of the caller who waits for them.
+    const std::chrono::microseconds pause{loop % 8 == 0 ? 2000 : 20};
+    const auto task = [&](Index i) {
+      std::this_thread::sleep_for(pause);
+      ++turns[i];
+      runners[i] = std::this_thread::get_id();
+    };
+    run_on_crew(2 + loop % 3, count, task);
+    REQUIRE(std::ranges::count(turns, loop) == count);
+    if (std::ranges::count(runners, caller) < count) ++helped;
+    const auto failing = [&](Index) {
+      std::this_thread::sleep_for(pause);
+      throw ValueError("from a task");
+    };
+    REQUIRE_THROWS_AS(run_on_crew(3, count, failing), ValueError);
+    std::this_thread::sleep_for(pause);
+  }
 }
 
 // `./dev tsan` requires that this is reported, which shows that the sanitizer sees into our loops.
