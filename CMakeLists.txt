@@ -10,14 +10,16 @@ option(AUTODIFF_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(AUTODIFF_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(AUTODIFF_WERROR "Treat compiler warnings as errors" OFF)
 set(AUTODIFF_CUDA AUTO CACHE STRING "Build the CUDA backend: ON, OFF, or AUTO if nvcc is found")
+set(AUTODIFF_MPI AUTO CACHE STRING "Build autodiff::mpi: ON, OFF, or AUTO if MPI is found")
 set(AUTODIFF_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 
 include(cmake/Settings.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Cuda.cmake)
+include(cmake/Mpi.cmake)
 
 file(GLOB_RECURSE autodiff_sources CONFIGURE_DEPENDS src/*.cpp)
-list(FILTER autodiff_sources EXCLUDE REGEX "/src/cuda/[^/]*$")
+list(FILTER autodiff_sources EXCLUDE REGEX "/src/(cuda|mpi)/[^/]*$")
 add_library(autodiff ${autodiff_sources})
 add_library(autodiff::autodiff ALIAS autodiff)
 autodiff_configure_library(autodiff)
@@ -38,6 +40,9 @@ target_link_libraries(autodiff_internals INTERFACE fmt::fmt)
 
 if(autodiff_with_cuda)
   add_subdirectory(src/cuda)
+endif()
+if(autodiff_with_mpi)
+  add_subdirectory(src/mpi)
 endif()
 
 # For programs that include <autodiff/xtensor.hpp>.

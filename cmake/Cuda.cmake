@@ -1,4 +1,4 @@
-# Looks for the CUDA Toolkit and cuDNN's header, and sets autodiff_with_cuda.
+# Looks for the CUDA Toolkit and the headers of cuDNN and NCCL, and sets autodiff_with_cuda.
 
 set(autodiff_with_cuda FALSE)
 if(NOT AUTODIFF_CUDA)
@@ -17,10 +17,13 @@ endif()
 
 if(CMAKE_CUDA_COMPILER AND CUDAToolkit_FOUND)
   set(autodiff_with_cuda TRUE)
-  # Only cuDNN 9 has this header. The library itself is opened at run time.
+  # Only cuDNN 9 has the first header. The libraries themselves are opened at run time.
   find_path(AUTODIFF_CUDNN_INCLUDE_DIR cudnn_graph.h
     HINTS ${CUDNN_ROOT} ENV CUDNN_ROOT ${CUDAToolkit_INCLUDE_DIRS} PATH_SUFFIXES include)
-  message(STATUS "autodiff: CUDA ${CUDAToolkit_VERSION}; cuDNN 9: ${AUTODIFF_CUDNN_INCLUDE_DIR}")
+  find_path(AUTODIFF_NCCL_INCLUDE_DIR nccl.h
+    HINTS ${NCCL_ROOT} ENV NCCL_ROOT ${CUDAToolkit_INCLUDE_DIRS} PATH_SUFFIXES include)
+  message(STATUS "autodiff: CUDA ${CUDAToolkit_VERSION}; cuDNN 9: ${AUTODIFF_CUDNN_INCLUDE_DIR}; "
+                 "NCCL: ${AUTODIFF_NCCL_INCLUDE_DIR}")
 elseif(AUTODIFF_CUDA STREQUAL "AUTO")
   message(STATUS "autodiff: no CUDA Toolkit 12 or later, so tensors stay on the host")
 else()

@@ -6,6 +6,7 @@ build_packages=(
   libtbb-dev libfmt-dev nlohmann-json3-dev zlib1g-dev libcli11-dev libicu-dev catch2
   libboost-context-dev
 )
+if [[ ${AUTODIFF_MPI:-} != OFF ]]; then build_packages+=(libopenmpi-dev openmpi-bin); fi
 
 # The cores that this process may use, within its container's quota.
 usable_cores() {
@@ -46,7 +47,8 @@ build() (
   require_packages "${build_packages[@]}"
   cd "$root" || exit
   say "Building ($preset)"
-  cmake --preset "$preset" -DAUTODIFF_WERROR="$werror" "${cuda[@]}" --log-level=WARNING >/dev/null
+  cmake --preset "$preset" -DAUTODIFF_WERROR="$werror" "${cuda[@]}" \
+    -DAUTODIFF_MPI="${AUTODIFF_MPI:-AUTO}" --log-level=WARNING >/dev/null
   cmake --build --preset "$preset" --parallel "$(job_count)" "${@:2}" >&2
 )
 

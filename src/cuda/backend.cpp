@@ -11,6 +11,7 @@
 #include "ops/kernels/activation.hpp"
 #include "ops/kernels/arithmetic.hpp"
 #include "ops/kernels/attention.hpp"
+#include "ops/kernels/collective.hpp"
 #include "ops/kernels/crf.hpp"
 #include "ops/kernels/cross_entropy.hpp"
 #include "ops/kernels/dense.hpp"
@@ -38,6 +39,14 @@ template <class... Families>
 auto table_of() {
   return std::unordered_map<std::type_index, const KernelFamily*>{
       {typeid(Families), &implementation<Families>()}...};
+}
+
+const KernelFamily& collectives() {
+#ifdef AUTODIFF_WITH_NCCL
+  return implementation<CollectiveKernels>();
+#else
+  fail<DeviceError>("ranks exchange device tensors through NCCL, which this build did not find");
+#endif
 }
 
 bool overlap(const Tensor& a, const Tensor& b) {
@@ -88,6 +97,7 @@ class CudaBackend final : public DeviceBackend {
                  LogicKernels, LossKernels, MatmulKernels, MaxoutKernels, NormKernels,
                  PoolingKernels, PositionKernels, RearrangeKernels, RecurrentKernels, ReduceKernels,
                  SoftmaxKernels, UpdateKernels, WindowKernels, WindowMaxoutKernels>();
+    if (family == typeid(CollectiveKernels)) return collectives();
     const auto found = table.find(family);
     if (found == table.end()) fail<DeviceError>("the CUDA backend lacks {}", family.name());
     return *found->second;

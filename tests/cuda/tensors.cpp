@@ -4,6 +4,7 @@
 
 #include "cuda/blas.hpp"
 #include "cuda/like_host.hpp"
+#include "cuda/nccl.hpp"
 
 namespace autodiff::test {
 
@@ -109,5 +110,11 @@ TEST_CASE("threads share a device and a model") {
 TEST_CASE("the real cuBLAS has every function that the backend calls") {
   CHECK_NOTHROW(gpu::load_cublas());
 }
+
+#ifdef AUTODIFF_WITH_NCCL
+TEST_CASE("the real NCCL has every function that the backend calls") {
+  CHECK(gpu::load_nccl() >= 20400);  // the first that can abort
+}
+#endif
 
 }  // namespace autodiff::test

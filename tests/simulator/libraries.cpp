@@ -21,6 +21,11 @@ void* open_library(const char* file, int flags) {
     return const_cast<Symbols*>(&cudnn_symbols());
   }
 #endif
+#ifdef AUTODIFF_WITH_NCCL
+  if (std::string_view(file).starts_with("libnccl.so.")) {
+    return const_cast<Symbols*>(&nccl_symbols());
+  }
+#endif
   fault("there is no stand-in for " + std::string(file));
 }
 

@@ -62,6 +62,7 @@ using Symbols = std::map<std::string, void*>;
 
 const Symbols& cublas_symbols();
 const Symbols& cudnn_symbols();
+const Symbols& nccl_symbols();
 
 /// TF32 keeps 11 significant bits of a factor.
 template <class T>

@@ -25,6 +25,7 @@
 #define cudaMemsetAsync simulated_cudaMemsetAsync
 #define cudaSetDevice simulated_cudaSetDevice
 #define cudaStreamCreateWithFlags simulated_cudaStreamCreateWithFlags
+#define cudaStreamQuery simulated_cudaStreamQuery
 #define cudaStreamSynchronize simulated_cudaStreamSynchronize
 
 #include <cuda_runtime_api.h>

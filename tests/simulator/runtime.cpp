@@ -164,6 +164,14 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
   return cudaSuccess;
 }
 
+// Work that is still queued is not ready this time, and is done by the next.
+cudaError_t cudaStreamQuery(cudaStream_t stream) {
+  const auto lock = lock_machine();
+  if (stream->queue.empty()) return cudaSuccess;
+  cudaStreamSynchronize(stream);
+  return cudaErrorNotReady;
+}
+
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t* event, unsigned /*flags*/) {
   *event = new CUevent_st;
   return cudaSuccess;

@@ -5,6 +5,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+
+#include "autodiff/core/tensor.hpp"
 
 namespace autodiff::simulator {
 
@@ -17,7 +20,10 @@ struct Settings {
   std::size_t memory_bytes = std::size_t{4} << 30;
   bool has_driver = true;
   bool has_gpus = true;
-  bool has_libraries = true;  ///< cuBLAS and cuDNN.
+  bool has_libraries = true;  ///< cuBLAS, cuDNN and NCCL.
+
+  /// How the stand-in for NCCL reaches other processes. Each works in place, on a host tensor.
+  std::function<void(Tensor)> sum_over_ranks, broadcast_over_ranks;
 };
 
 Settings& settings();
@@ -25,7 +31,7 @@ Settings& settings();
 /// Since the program started.
 struct Counters {
   std::int64_t launches = 0;       ///< Of the backend's own kernels.
-  std::int64_t library_calls = 0;  ///< Work given to the stand-ins for cuBLAS, cuDNN and Thrust.
+  std::int64_t library_calls = 0;  ///< Work given to the stand-ins for those and for Thrust.
   std::int64_t waits = 0;
   std::int64_t bytes_in_use = 0;
 };

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string_view>
+
+#include "autodiff/core/error.hpp"
+#include "autodiff/core/tensor.hpp"
+#include "autodiff/io/batch_options.hpp"
+
+namespace autodiff {
+
+namespace detail {
+class Assembly;
+struct WorldAccess;
+}  // namespace detail
+
+/// Another rank has left, failed, fallen silent or made a different call.
+class WorldError : public Error {
+  using Error::Error;
+};
+
+struct WorldOptions {
+  /// How long a call waits for the other ranks. It must cover the longest `on_root`.
+  double timeout_seconds = 1800;
+
+  /// Asked often once a call has waited for 0.2 s; true ends the wait with a WorldError. A launcher
+  /// sends SIGTERM when a rank dies, so a program that notes the signal here has time to save.
+  std::function<bool()> give_up;
+
+  /// Lowers `threads()` to this rank's share of the cores, if the machine has several ranks.
+  bool share_cores = true;
+};
+
+/// A handle to the processes of one job, which are numbered by rank from 0, the root. One thread
+/// uses it. The rank leaves when the last copy goes, which waits until the others leave too or make
+/// their next call.
+///
+/// All ranks must make the calls from `sum` on, in the same order, and get the same bits from them.
+/// Each throws WorldError where it would otherwise hang, and the world is of no more use then.
+class World {
+ public:
+  /// This process alone, so that one loop serves with and without MPI.
+  World();
+
+  [[nodiscard]] int rank() const;
+  [[nodiscard]] int size() const;
+  [[nodiscard]] bool is_root() const { return rank() == 0; }
+
+  /// The rank among those on the same machine, by which to choose a GPU.
+  [[nodiscard]] int local_rank() const;
+
+  /// For `BatchOptions`.
+  [[nodiscard]] Shard shard() const { return {rank(), size()}; }
+
+  [[nodiscard]] double sum(double value) const;
+
+  /// Real tensors of one shape and type, all on the host or each on a GPU of its own.
+  [[nodiscard]] Tensor sum(const Tensor& values) const;
+
+  /// The root's values, for tensors that agree in the same way, of any type.
+  [[nodiscard]] Tensor broadcast(const Tensor& values) const;
+
+  /// Runs `work`, such as saving, on the root while the others wait. If it throws, they throw a
+  /// WorldError with its message. The work must not use the world.
+  void on_root(const std::function<void()>& work) const;
+
+  /// Throws WorldError, naming `what` and a rank, unless all ranks give the same `value`.
+  void check_same(std::string_view what, std::string_view value) const;
+
+ private:
+  friend struct detail::WorldAccess;
+  std::shared_ptr<detail::Assembly> assembly_;  // null when alone
+};
+
+}  // namespace autodiff

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "autodiff/distributed/world.hpp"
+#include "core/function_ref.hpp"
+#include "ops/kernels/collective.hpp"
+
+namespace autodiff::detail {
+
+/// A process's place in its job, and among the job's processes on its machine.
+struct Place {
+  int rank = 0;
+  int size = 1;
+  int local_rank = 0;
+  int local_size = 1;
+};
+
+/// The channel for host tensors, which also carries the ranks' agreements.
+class HostChannel : public Channel {
+ public:
+  [[nodiscard]] virtual Place place() const = 0;
+
+  /// The bitwise or of uint64 tensors.
+  virtual void unite(Tensor bits) = 0;
+
+  /// Says that the ranks are out of step, so that nothing may wait for them again, even at exit.
+  virtual void abandon() = 0;
+};
+
+enum class Call : std::uint8_t { leave, sum, broadcast, on_root, check_same, gradients };
+
+/// What a rank is about to do. All ranks must have the same call and signature.
+struct Motion {
+  Call call = Call::leave;
+  std::uint64_t signature = 0;
+  std::string_view signed_for;  ///< What the signature stands for, as an error names it.
+  double value = 0;             ///< This rank's own.
+};
+
+/// The signature of a tensor's shape, type and kind of device, joined to an earlier one.
+std::uint64_t signature_of(const Tensor& tensor, std::uint64_t earlier = 0);
+
+/// Keeps the ranks in step. Collectives that do not match would hang or corrupt memory, so each
+/// piece of business opens with a roll call of fixed size, in which a rank that leaves takes part.
+class Assembly {
+ public:
+  Assembly(std::unique_ptr<HostChannel> host, WorldOptions options);
+  Assembly(const Assembly&) = delete;
+  Assembly& operator=(const Assembly&) = delete;
+  ~Assembly();
+
+  [[nodiscard]] const Place& place() const { return place_; }
+
+  /// Calls the roll, and then does `business` with every rank's value.
+  void meet(const Motion& motion, FunctionRef<void(std::span<const double>)> business);
+
+  /// Runs work that the other ranks have no part in, and which therefore may not meet.
+  void work_alone(FunctionRef<void()> work);
+
+  // These are for the business.
+  [[nodiscard]] HostChannel& host() const { return *host_; }
+  [[nodiscard]] Channel& channel(Device device);
+  void wait(Channel& channel) const;
+
+ private:
+  [[nodiscard]] Tensor call_roll(const Motion& motion) const;
+  void abandon_on_error(FunctionRef<void()> work);
+
+  std::unique_ptr<HostChannel> host_;
+  std::unique_ptr<Channel> device_channel_;
+  Device device_;  // of that channel
+  WorldOptions options_;
+  Place place_;
+  std::string ended_;  // why there are no more meetings; empty until then
+  bool alone_ = false;
+};
+
+struct WorldAccess {
+  /// Throws ValueError for options out of range.
+  static World join(std::unique_ptr<HostChannel> host, const WorldOptions& options);
+
+  /// Null for a process that is alone.
+  static Assembly* assembly(const World& world) { return world.assembly_.get(); }
+};
+
+}  // namespace autodiff::detail
