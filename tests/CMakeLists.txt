@@ -55,6 +55,9 @@ if(TARGET autodiff_tagger)
 endif()
 
 add_subdirectory(conformance)
+if(TARGET autodiff_mpi)
+  add_subdirectory(distributed)
+endif()
 
 add_test(NAME fetch-ewt COMMAND bash tests/scripts/fetch_ewt.sh WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 

@@ -1,7 +1,7 @@
 find_package(ICU REQUIRED COMPONENTS uc)
 find_package(CLI11 REQUIRED)
 
-set(program_sources cli/main.cpp cli/command_line.cpp)
+set(program_sources cli/main.cpp cli/command_line.cpp cli/ranks.cpp cli/train_command.cpp)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 list(REMOVE_ITEM sources ${program_sources})
 
@@ -21,6 +21,10 @@ target_link_libraries(autodiff_tagger_internals INTERFACE autodiff_tagger fmt::f
 
 autodiff_add_program(autodiff-tagger
   SOURCES ${program_sources} LIBRARIES autodiff_tagger_internals CLI11::CLI11)
+if(TARGET autodiff_mpi)
+  target_link_libraries(autodiff-tagger PRIVATE autodiff::mpi)
+  set_source_files_properties(cli/ranks.cpp PROPERTIES COMPILE_DEFINITIONS AUTODIFF_WITH_MPI)
+endif()
 
 if(AUTODIFF_BUILD_TESTS)
   add_test(NAME tagger-command-line WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}

@@ -1,5 +1,7 @@
 #include "tagger/cli/device_flags.hpp"
 
+#include <algorithm>
+
 #include "autodiff/core/runtime.hpp"
 
 namespace tagger {
@@ -16,8 +18,11 @@ void DeviceFlags::add_to(Flags& flags) {
       .shown_default("all cores");
 }
 
-autodiff::Device DeviceFlags::start() const {
-  const auto device = autodiff::Device::parse(name);
+autodiff::Device DeviceFlags::start(int local_rank) const {
+  const auto device =
+      name == "cuda"
+          ? autodiff::Device::cuda(local_rank % std::max(autodiff::cuda_device_count(), 1))
+          : autodiff::Device::parse(name);
   autodiff::set_cuda_options(cuda);
   autodiff::synchronize(device);
   return device;

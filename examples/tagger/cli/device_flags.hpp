@@ -12,8 +12,9 @@ namespace tagger {
 struct DeviceFlags {
   void add_to(Flags& flags);
 
-  /// Throws if the device is missing, so that this shows before any file is read.
-  [[nodiscard]] autodiff::Device start() const;
+  /// Throws if the device is missing, so that this shows before any file is read. A bare "cuda"
+  /// gives the ranks of one machine its GPUs in turn.
+  [[nodiscard]] autodiff::Device start(int local_rank = 0) const;
 
   std::string name = "cpu";
   autodiff::CudaOptions cuda;

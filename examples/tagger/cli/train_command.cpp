@@ -7,6 +7,7 @@
 #include "tagger/cli/device_flags.hpp"
 #include "tagger/cli/input_flags.hpp"
 #include "tagger/cli/preset_flags.hpp"
+#include "tagger/cli/ranks.hpp"
 #include "tagger/cli/stop_signals.hpp"
 #include "tagger/training/train.hpp"
 
@@ -42,6 +43,16 @@ void print_end(Index kept, Index last, Index epochs) {
   if (kept < last) say(fmt::format("saved epoch {}, which had the best dev score", kept));
 }
 
+void print_stop(const TrainOptions& options) {
+  say(fmt::format("stopped; the same command with --resume continues from {}",
+                  options.checkpoint_path()));
+}
+
+void catch_signals() {
+  catch_stop_signals();
+  std::signal(SIGPIPE, SIG_IGN);  // Ctrl-C also ends the `tee` that reads our log
+}
+
 class TrainCommand final : public Command {
  public:
   void add_flags(Flags& flags) override {
@@ -50,6 +61,8 @@ class TrainCommand final : public Command {
     add_choice_flags(flags);
     flags.whole_number("--seed", options_.seed, 0, UINT64_MAX, "Fixes the model, byte for byte");
     flags.flag("--resume", options_.resume, "Continue from MODEL.checkpoint, if it is there");
+    flags.flag("--distributed", distributed_,
+               "Under mpirun, share the work; --batch-size is per rank");
     flags.allow_config_file();
     device_.add_to(flags);
     add_architecture_flags(flags, options_.preset.architecture);
@@ -58,32 +71,40 @@ class TrainCommand final : public Command {
 
   void review(const Flags& flags) override {
     check_flags(flags);
-    warn_of_idle_flags(flags);
+    if (distributed_) options_.world = join_ranks(!flags.was_given("--threads"));
+    if (options_.world.is_root()) warn_of_idle_flags(flags);
     options_.config_path = flags.config_path();
   }
 
   ExitStatus run() override {
-    options_.device = device_.start();
+    try {
+      return run_and_report();
+    } catch (autodiff::Error& error) {
+      if (options_.world.size() > 1)
+        error.add_context(fmt::format("rank {}", options_.world.rank()));
+      throw;
+    }
+  }
+
+ private:
+  ExitStatus run_and_report() {
+    options_.device = device_.start(options_.world.local_rank());
     Index epochs = 0;
     const TrainHooks hooks{
         .on_warning = [](const std::string& warning) { say("warning: " + warning); },
         .on_start =
             [&](Position done, Index planned) {
-              catch_stop_signals();
-              std::signal(SIGPIPE, SIG_IGN);  // Ctrl-C also ends the `tee` that reads our log
               epochs = planned;
               print_start(done, epochs, options_);
             },
         .on_epoch = [&](const EpochMetrics& report) { print_epoch(report, epochs); },
         .on_saved = [&](Index kept, Index last) { print_end(kept, last, epochs); },
+        .on_stopped = [&] { print_stop(options_); },
+        .on_ready = catch_signals,
         .should_stop = stop_requested};
-    if (train(options_, hooks)) return ExitStatus::success;
-    say(fmt::format("stopped; the same command with --resume continues from {}",
-                    options_.checkpoint_path()));
-    return ExitStatus::stopped;
+    return train(options_, hooks) ? ExitStatus::success : ExitStatus::stopped;
   }
 
- private:
   void add_file_flags(Flags& flags) {
     flags.path("--train", options_.train_path, "Training data").required();
     flags.path("--dev", options_.dev_path, "Data to score after each epoch");
@@ -114,6 +135,9 @@ class TrainCommand final : public Command {
     if (options_.preset.recipe.patience > 0 && options_.dev_path.empty()) {
       throw UsageError("--patience needs --dev");
     }
+    if (distributed_ && (options_.train_path == "-" || options_.dev_path == "-")) {
+      throw UsageError("--distributed needs files, as every rank reads the data");
+    }
     for (const Flag& flag : flags.all()) {
       const bool changes_network = flag.group == architecture_group || flag.name == "--vectors";
       if (!flag.was_given || !changes_network || options_.start_path.empty()) continue;
@@ -142,10 +166,14 @@ class TrainCommand final : public Command {
     warn_if(options_.vectors_path.empty(), "--max-vectors", "without --vectors");
     warn_if(options_.dev_path.empty() && recipe.keep_best, "--keep-best", "without --dev");
     warn_if(recipe.method == Method::sgd, "--beta2", "with SGD");
+    if (!distributed_ && was_launched_with_others()) {
+      say("warning: without --distributed, each of the launcher's processes trains alone");
+    }
   }
 
   TrainOptions options_;
   DeviceFlags device_;
+  bool distributed_ = false;
 };
 
 }  // namespace

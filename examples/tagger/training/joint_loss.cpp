@@ -1,5 +1,7 @@
 #include "tagger/training/joint_loss.hpp"
 
+#include <algorithm>
+
 #include "autodiff/layers/combinators.hpp"
 #include "autodiff/layers/linear.hpp"
 #include "autodiff/ops/arithmetic.hpp"
@@ -8,6 +10,11 @@
 namespace tagger {
 
 namespace ad = autodiff;
+
+double count_labelled(const ad::Tensor& labels) {
+  return static_cast<double>(std::ranges::count_if(labels.values<ad::Index>(),
+                                                   [](ad::Index label) { return label >= 0; }));
+}
 
 JointLoss::JointLoss(const Annotations& annotations, const ad::InitOptions& options) {
   for (ad::Index kind = 0; kind < Annotations::kinds; ++kind) {
@@ -26,13 +33,24 @@ std::vector<ad::Parameter> JointLoss::parameters() const {
   return all;
 }
 
-ad::Var JointLoss::add_to(ad::Var loss, double weight, const ad::Var& vectors,
-                          const ad::Tensor& labels, const ad::CrossEntropyOptions& options) const {
-  for (const auto& [kind, layer] : outputs_) {
+std::vector<JointLoss::Target> JointLoss::targets(const ad::Tensor& labels, double weight,
+                                                  const ad::World& world) const {
+  std::vector<Target> all;
+  for (const Output& output : outputs_) {
     const ad::Tensor column =
-        ad::RearrangeOps::slice(labels, {.axis = 1, .start = kind, .stop = kind + 1});
-    const ad::Tensor gold = column.reshape({column.size()}).to(vectors.device());
-    loss = loss + weight * ad::cross_entropy(layer(vectors), gold, options);
+        ad::RearrangeOps::slice(labels, {.axis = 1, .start = output.kind, .stop = output.kind + 1});
+    const double own = count_labelled(column);
+    const double share = own / std::max(world.sum(own), 1.0);
+    all.push_back({column.reshape({column.size()}), weight * share});
+  }
+  return all;
+}
+
+ad::Var JointLoss::add_to(ad::Var loss, const ad::Var& vectors, const std::vector<Target>& targets,
+                          const ad::CrossEntropyOptions& options) const {
+  for (std::size_t i = 0; i < outputs_.size(); ++i) {
+    const ad::Tensor gold = targets[i].labels.to(vectors.device());
+    loss = loss + targets[i].weight * ad::cross_entropy(outputs_[i].layer(vectors), gold, options);
   }
   return loss;
 }

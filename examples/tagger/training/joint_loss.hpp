@@ -2,11 +2,15 @@
 
 #include <vector>
 
+#include "autodiff/distributed/world.hpp"
 #include "autodiff/layers/model.hpp"
 #include "autodiff/ops/loss.hpp"
 #include "tagger/training/annotations.hpp"
 
 namespace tagger {
+
+/// How many of the labels are not negative.
+double count_labelled(const autodiff::Tensor& labels);
 
 /// An output layer for each kind of annotation that a corpus has. They serve training alone, and
 /// are not saved with the model.
@@ -17,9 +21,19 @@ class JointLoss {
 
   [[nodiscard]] std::vector<autodiff::Parameter> parameters() const;
 
-  /// `loss`, plus `weight` times each kind's mean loss, for rows of the annotations' labels.
-  [[nodiscard]] autodiff::Var add_to(autodiff::Var loss, double weight,
-                                     const autodiff::Var& vectors, const autodiff::Tensor& labels,
+  /// One output's labels for a batch, and the factor of its mean loss.
+  struct Target {
+    autodiff::Tensor labels;
+    double weight;
+  };
+
+  /// From rows of the annotations' labels. The ranks divide `weight` as they do the labels.
+  [[nodiscard]] std::vector<Target> targets(const autodiff::Tensor& labels, double weight,
+                                            const autodiff::World& world) const;
+
+  /// `loss`, plus the outputs' losses.
+  [[nodiscard]] autodiff::Var add_to(autodiff::Var loss, const autodiff::Var& vectors,
+                                     const std::vector<Target>& targets,
                                      const autodiff::CrossEntropyOptions& options) const;
 
  private:

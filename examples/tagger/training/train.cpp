@@ -97,6 +97,18 @@ MetricsOptions metrics_options(const TrainOptions& options, const TrainHooks& ho
           .on_warning = hooks.on_warning};
 }
 
+/// The recipe of the one process that the ranks together stand for.
+Recipe shared_recipe(const TrainOptions& options, const Corpus& corpus) {
+  Recipe recipe = options.preset.recipe;
+  recipe.batch_sentences *= options.world.size();
+  return recipe.for_data(corpus.words.size());
+}
+
+ad::Metadata agreed(ad::Metadata settings, const ad::World& world) {
+  for (const auto& [name, value] : settings) world.check_same(name, value);
+  return settings;
+}
+
 std::vector<EpochMetrics> from_json_lines(const std::string& text) {
   std::vector<EpochMetrics> epochs;
   std::istringstream lines(text);
@@ -109,14 +121,16 @@ class Run {
   Run(const TrainOptions& options, const TrainHooks& hooks)
       : options_(options),
         hooks_(hooks),
-        log_(metrics_options(options, hooks)),
+        log_(world_.is_root() ? metrics_options(options, hooks) : MetricsOptions{}),
         inputs_(read_inputs(options, hooks)),
-        recipe_(options.preset.recipe.for_data(inputs_.train.words.size())),
-        trainer_(inputs_.model, inputs_.train, recipe_, options.seed),
-        best_(inputs_.model.network(), inputs_.dev && recipe_.keep_best),
-        checkpoint_(options.checkpoint_path(),
-                    {run_settings(options, recipe_, inputs_.model, inputs_.train, inputs_.dev)}) {
-    if (inputs_.dev) evaluation_.emplace(inputs_.model, *inputs_.dev);
+        recipe_(shared_recipe(options, inputs_.train)),
+        checkpoint_(
+            options.checkpoint_path(),
+            {agreed(run_settings(options, recipe_, inputs_.model, inputs_.train, inputs_.dev),
+                    world_)}),
+        trainer_(inputs_.model, inputs_.train, recipe_, options.seed, world_),
+        best_(inputs_.model.network(), inputs_.dev && recipe_.keep_best) {
+    if (inputs_.dev && world_.is_root()) evaluation_.emplace(inputs_.model, *inputs_.dev);
     checkpoint_.track("kernels", kernels_);
     checkpoint_.track("finished", finished_);
     checkpoint_.track("history", history_);
@@ -125,27 +139,46 @@ class Run {
   }
 
   bool complete() {
-    if (options_.resume) {
-      if (checkpoint_.restore()) log_.resume(from_json_lines(history_));
-      warn_of_other_kernels(kernels_, options_.device, hooks_);
-    } else {
-      keep_unfinished_checkpoint(options_, hooks_);
+    start();
+    bool completed = false;
+    try {
+      completed = run_epochs();
+    } catch (const ad::WorldError&) {
+      if (world_.is_root()) save_unfinished();
+      throw;
     }
-    check_room(options_, inputs_.model, hooks_);
-    hooks_.on_start(trainer_.done(), recipe_.epochs);
-    while (finished_ == 0 && trainer_.done().epochs < recipe_.epochs) {
-      std::optional<EpochMetrics> report = trainer_.run_epoch(hooks_.should_stop);
-      if (!report) {
-        checkpoint_.save();
-        return false;
-      }
-      end_epoch(*report);
-    }
-    save_model();
-    return true;
+    if (world_.is_root() && completed) save_model();
+    if (world_.is_root() && !completed) save_unfinished();
+    return completed;
   }
 
  private:
+  void start() {
+    if (options_.resume) {
+      if (checkpoint_.restore()) log_.resume(from_json_lines(history_));
+      warn_of_other_kernels(kernels_, options_.device, hooks_);
+    } else if (world_.is_root()) {
+      keep_unfinished_checkpoint(options_, hooks_);
+    }
+    const Position done = trainer_.done();
+    world_.check_same("the checkpoint to resume from; all must see the same file",
+                      fmt::format("{} {} {}", done.epochs, done.batches, history_));
+    if (world_.is_root()) check_room(options_, inputs_.model, hooks_);
+    hooks_.on_ready();
+    hooks_.on_start(done, recipe_.epochs);
+  }
+
+  /// False if they were stopped.
+  bool run_epochs() {
+    while (finished_ == 0 && trainer_.done().epochs < recipe_.epochs) {
+      std::optional<EpochMetrics> report = trainer_.run_epoch(hooks_.should_stop);
+      if (!report) return false;
+      world_.on_root([&] { end_epoch(*report); });
+      finished_ = world_.sum(static_cast<double>(finished_)) > 0 ? 1 : 0;
+    }
+    return true;
+  }
+
   void end_epoch(EpochMetrics& report) {
     if (evaluation_) {
       const auto averaged = trainer_.use_averages();
@@ -169,6 +202,11 @@ class Run {
     history_ += to_json_line(metrics) + "\n";
   }
 
+  void save_unfinished() {
+    checkpoint_.save();
+    hooks_.on_stopped();
+  }
+
   void save_model() {
     const auto averaged = trainer_.use_averages();
     const Index last = trainer_.done().epochs;
@@ -181,13 +219,14 @@ class Run {
 
   const TrainOptions& options_;
   const TrainHooks& hooks_;
+  const ad::World& world_ = options_.world;
   MetricsLog log_;
   const Inputs inputs_;
   const Recipe recipe_;
+  ad::Checkpoint checkpoint_;
   Trainer trainer_;
   std::optional<Evaluation> evaluation_;
   BestEpoch best_;
-  ad::Checkpoint checkpoint_;
   std::string kernels_ = kernels_of(options_.device);
   Index finished_ = 0;
   std::string history_;  // each epoch's metrics, as JSON lines
@@ -196,8 +235,9 @@ class Run {
 }  // namespace
 
 bool train(const TrainOptions& options, const TrainHooks& hooks) {
-  check_destinations(options);
-  return Run(options, hooks).complete();
+  options.world.on_root([&] { check_destinations(options); });
+  const TrainHooks silent{.on_ready = hooks.on_ready, .should_stop = hooks.should_stop};
+  return Run(options, options.world.is_root() ? hooks : silent).complete();
 }
 
 }  // namespace tagger

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "autodiff/distributed/world.hpp"
 #include "tagger/metrics/epoch_metrics.hpp"
 #include "tagger/text/sentence_reader.hpp"
 #include "tagger/training/presets.hpp"
@@ -37,6 +38,10 @@ struct TrainOptions {
 
   std::uint64_t seed = 0;
   autodiff::Device device;
+
+  /// The recipe's batch size is each rank's. Only the root writes, and calls the hooks that tell.
+  autodiff::World world;
+
   bool resume = false;  ///< Continue from the checkpoint, if there is one.
 };
 
@@ -59,7 +64,13 @@ struct TrainHooks {
   /// Once the model is on disk, with the epoch that its weights are from, and the last that ran.
   std::function<void(Index, Index)> on_saved = [](Index, Index) {};
 
-  /// Asked before each step.
+  /// Once the checkpoint of a run that could not go on is on disk.
+  std::function<void()> on_stopped = [] {};
+
+  /// On every rank, just before `on_start`: from here on, `should_stop` is heeded.
+  std::function<void()> on_ready = [] {};
+
+  /// Asked before each step. If one rank says so, all stop.
   std::function<bool()> should_stop = [] { return false; };
 };
 

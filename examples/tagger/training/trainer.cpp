@@ -20,24 +20,21 @@ std::vector<ad::Parameter> trainable(const ad::Model& network, const JointLoss& 
   return all;
 }
 
-double count_tagged(const ad::Tensor& labels) {
-  return static_cast<double>(
-      std::ranges::count_if(labels.values<Index>(), [](Index label) { return label >= 0; }));
-}
-
 }  // namespace
 
 Trainer::Trainer(const TaggerModel& model, const Corpus& corpus, const Recipe& recipe,
-                 std::uint64_t seed)
+                 std::uint64_t seed, const ad::World& world)
     : network_(model.layers()),
       corpus_(corpus),
       recipe_(recipe),
       steps_(recipe.epochs * recipe.steps_per_epoch(corpus.words.size())),
       seed_(seed),
       device_(model.device()),
+      world_(world),
       examples_(corpus, model, recipe),
       labels_(corpus.labels_among(model.tags())),
       joint_(corpus.annotations, {.device = device_, .input_width = network_.body.output_width()}),
+      parallel_(world, trainable(network_.whole, joint_)),
       optimizer_(recipe.optimizer(trainable(network_.whole, joint_), network_.tables, steps_)) {}
 
 // The optimizer brings the weights that it changes, and so leaves out pretrained vectors.
@@ -53,7 +50,8 @@ std::optional<EpochMetrics> Trainer::run_epoch(const std::function<bool()>& shou
   // An epoch's order and dropout masks follow from the seed and its number alone.
   const Index epoch = done_.epochs + 1;
   ad::Rng rng = ad::Rng(seed_).fork(epoch);
-  auto batches = ad::multibatch(recipe_.batch_sentences, {.shuffle = &rng}, corpus_.words, labels_,
+  auto batches = ad::multibatch(recipe_.batch_sentences / world_.size(),
+                                {.shuffle = &rng, .shard = world_.shard()}, corpus_.words, labels_,
                                 ad::Ragged(corpus_.annotations.labels, labels_.layout()));
   batches.seek(0, done_.batches);
   for (Index skipped = 0; skipped < done_.batches; ++skipped) rng.split();
@@ -63,18 +61,24 @@ std::optional<EpochMetrics> Trainer::run_epoch(const std::function<bool()>& shou
   const Index words_before = all_words * done_.batches / batches.size();  // roughly, for the bar
   const auto start = std::chrono::steady_clock::now();
   Index words_done = 0;
-  ad::Var loss = ad::scalar(loss_).to(device_);  // reading it would wait for the device
-  for (const auto& [words, labels, annotations] : batches) {
-    if (should_stop()) {
-      loss_ = loss.item();
-      return std::nullopt;
+  running_loss_ = ad::scalar(loss_).to(device_);
+  try {
+    for (const auto& [words, labels, annotations] : batches) {
+      if (world_.sum(should_stop() ? 1 : 0) > 0) break;
+      words_done += static_cast<Index>(world_.sum(static_cast<double>(words.layout().rows())));
+      const ad::Rng draws = rng.split();
+      step({words, labels.data(), annotations.data()},
+           world_.is_root() ? draws : draws.fork(world_.rank()));
+      ++done_.batches;
+      if (world_.is_root()) progress.update(std::min(all_words, words_before + words_done));
     }
-    loss = loss + step({words, labels.data(), annotations.data()}, rng.split());
-    ++done_.batches;
-    words_done += words.layout().rows();
-    progress.update(std::min(all_words, words_before + words_done));
+  } catch (const ad::WorldError&) {
+    optimizer_.zero_grad();
+    loss_ = running_loss_.item();
+    throw;
   }
-  loss_ = loss.item();
+  loss_ = running_loss_.item();
+  if (done_.batches < batches.size()) return std::nullopt;
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
   done_ = {epoch, 0};
   return EpochMetrics{.epoch = epoch,
@@ -89,10 +93,13 @@ std::optional<ad::AveragesScope> Trainer::use_averages() {
   return optimizer_.use_averages();
 }
 
-ad::Var Trainer::step(const Batch& batch, ad::Rng rng) {
+// Each loss is this rank's share of a mean over all ranks, so the gradients need only be summed.
+void Trainer::step(const Batch& batch, ad::Rng rng) {
   const ad::Ragged ids = examples_.ids_with_dropout(batch.words, rng.fork("word dropout"));
   const ad::Tensor labels = batch.labels.to(device_);
-  const double tagged = count_tagged(batch.labels);
+  const double own_tagged = count_labelled(batch.labels);
+  const double tagged = world_.sum(own_tagged);
+  const auto targets = joint_.targets(batch.annotations, recipe_.joint, world_);
   const ad::CrossEntropyOptions smoothed{.label_smoothing = recipe_.label_smoothing};
 
   ad::Tape tape(ad::Mode::train, rng);
@@ -100,11 +107,13 @@ ad::Var Trainer::step(const Batch& batch, ad::Rng rng) {
   const ad::Var scores = network_.output(vectors);
   const ad::Var loss = network_.crf
                            ? network_.crf->loss(scores, labels, ad::Reduction::sum) / tagged
-                           : ad::cross_entropy(scores, labels, smoothed);
-  tape.backward(joint_.add_to(loss, recipe_.joint, vectors, batch.annotations, smoothed));
+                           : own_tagged / tagged * ad::cross_entropy(scores, labels, smoothed);
+  tape.backward(joint_.add_to(loss, vectors, targets, smoothed));
+  parallel_.sum_gradients();
+  const ad::Tensor summed_loss = world_.sum(tagged * loss.value().to(ad::DType::f64));
   optimizer_.step();
+  running_loss_ = running_loss_ + summed_loss;
   tagged_ += tagged;
-  return tagged * ad::Var(loss.value().to(ad::DType::f64));
 }
 
 }  // namespace tagger

@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 
+#include "autodiff/distributed/data_parallel.hpp"
 #include "autodiff/io/checkpoint.hpp"
 #include "tagger/training/examples.hpp"
 #include "tagger/training/joint_loss.hpp"
@@ -13,14 +14,17 @@ namespace tagger {
 /// Takes a model through the epochs of a recipe. The model and the corpus must outlive it.
 class Trainer {
  public:
-  Trainer(const TaggerModel& model, const Corpus& corpus, const Recipe& recipe, std::uint64_t seed);
+  /// The ranks share each of the recipe's batches, whose size must be a multiple of their number.
+  Trainer(const TaggerModel& model, const Corpus& corpus, const Recipe& recipe, std::uint64_t seed,
+          const autodiff::World& world = {});
 
   /// Everything that changes as the run goes on.
   void track_in(autodiff::Checkpoint& checkpoint);
 
   [[nodiscard]] Position done() const { return done_; }
 
-  /// Runs the next epoch, or what is left of it. Returns nothing if it was stopped.
+  /// Runs the next epoch, or what is left of it. Returns nothing if it was stopped. After a
+  /// WorldError too, the state is that of the last whole step.
   std::optional<EpochMetrics> run_epoch(const std::function<bool()>& should_stop);
 
   /// While the result lives, the model has the weights that are meant for use.
@@ -33,8 +37,8 @@ class Trainer {
     const autodiff::Tensor& annotations;
   };
 
-  /// Counts the tagged words, and returns the loss summed over them.
-  autodiff::Var step(const Batch& batch, autodiff::Rng rng);
+  /// Adds to the epoch's loss and its count of tagged words, once no rank is needed any more.
+  void step(const Batch& batch, autodiff::Rng rng);
 
   const Network& network_;
   const Corpus& corpus_;
@@ -42,13 +46,17 @@ class Trainer {
   Index steps_;  // of the whole run
   std::uint64_t seed_;
   autodiff::Device device_;
+  autodiff::World world_;
   Examples examples_;
   autodiff::Ragged labels_;
   JointLoss joint_;
+  autodiff::DataParallel parallel_;
   autodiff::Optimizer optimizer_;
 
   Position done_;
-  double loss_ = 0;  // summed over the epoch's tagged words so far
+  double loss_ = 0;  // summed over the epoch's tagged words so far, on all ranks
+  autodiff::Tensor
+      running_loss_;  // the same while steps are taken: reading it would wait for a GPU
   double tagged_ = 0;
 };
 

@@ -1,0 +1,33 @@
+#include "tagger/cli/ranks.hpp"
+
+#include <cstdlib>
+
+#include "autodiff/mpi.hpp"
+#include "tagger/cli/flags.hpp"
+#include "tagger/cli/stop_signals.hpp"
+
+namespace tagger {
+
+autodiff::World join_ranks([[maybe_unused]] bool share_cores) {
+#ifdef AUTODIFF_WITH_MPI
+  // When a rank dies, the launcher signals the others and soon kills them. The root has the
+  // checkpoint to save; another rank that gave up would only hasten its end.
+  static bool is_root = false;
+  autodiff::World world = autodiff::join_mpi(
+      {.give_up = [] { return is_root && stop_requested(); }, .share_cores = share_cores});
+  is_root = world.is_root();
+  return world;
+#else
+  throw UsageError("--distributed needs MPI, which this program was built without");
+#endif
+}
+
+bool was_launched_with_others() {
+  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
+    const char* size = std::getenv(name);
+    if (size != nullptr && std::atoi(size) > 1) return true;
+  }
+  return false;
+}
+
+}  // namespace tagger
