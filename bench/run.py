@@ -9,7 +9,7 @@ from harness import ROOT, BenchError, Options, machine, page
 from harness.results import Results, select
 from harness.sections import SECTIONS
 
-PAGE = ROOT / "docs/performance.md"
+PAGES = [ROOT / "docs/performance.md", ROOT / "docs/distributed.md"]
 
 
 def positive_int(text: str) -> int:
@@ -31,7 +31,7 @@ def parse_arguments() -> argparse.Namespace:
     action = parser.add_mutually_exclusive_group().add_argument
     action("--only", nargs="+", metavar="NAME", help="sections or parts, as in: threads tagger/cnn")
     action("--show", action="store_true", help="measure nothing; print the stored results")
-    action("--publish", action="store_true", help=f"measure nothing; write them into {PAGE.name}")
+    action("--publish", action="store_true", help="measure nothing; write them into the docs")
     add(
         "--results",
         type=Path,
@@ -72,7 +72,7 @@ def main() -> None:
     args = parse_arguments()
     results = Results(args.results)
     if args.publish:
-        return page.publish(results, PAGE)
+        return page.publish(results, PAGES)
     if not args.show:
         parts = select(args.only or SECTIONS)
         options = Options(args.bin, args.peers, args.data, args.repeats, args.peer_seconds)

@@ -17,8 +17,10 @@ PRESETS = {
 Command = list[str | Path]
 
 
-def train(options: Options, network: str, data: Path, model: Path, threads: int = 1) -> Command:
-    flags = ["--preset", PRESETS[network], "--epochs", "1", "--threads", str(threads)]
+def train(
+    options: Options, network: str, data: Path, model: Path, threads: int = 1, epochs: int = 1
+) -> Command:
+    flags = ["--preset", PRESETS[network], "--epochs", str(epochs), "--threads", str(threads)]
     return [options.programs / "autodiff-tagger", "train", *flags, "--train", data, "--out", model]
 
 
