@@ -40,13 +40,6 @@ endif()
 
 if(TARGET autodiff_tagger)
   autodiff_add_tests(tagger autodiff_tagger_internals ZLIB::ZLIB)
-  # The word hash again, with each kind of char, as signed_string_id and unsigned_string_id.
-  foreach(sign signed unsigned)
-    add_library(string_id_${sign} OBJECT ${PROJECT_SOURCE_DIR}/examples/tagger/model/string_id.cpp)
-    target_compile_options(string_id_${sign} PRIVATE -f${sign}-char -Dstring_id=${sign}_string_id)
-    target_link_libraries(string_id_${sign} PRIVATE autodiff_tagger_internals)
-    target_link_libraries(test-tagger PRIVATE string_id_${sign})
-  endforeach()
   if(NOT AUTODIFF_SANITIZE)  # `./dev fuzz` builds these itself; here they are kept compiling
     add_library(fuzz_targets OBJECT fuzz/targets.cpp fuzz/spacy_target.cpp fuzz/text_targets.cpp)
     autodiff_configure_target(fuzz_targets)

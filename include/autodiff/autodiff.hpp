@@ -1,6 +1,7 @@
 #pragma once
 
-// The whole library, but for the two opt-in headers: xtensor.hpp and testing.hpp.
+// The whole library, but for the opt-in headers: distributed.hpp, mpi.hpp, testing.hpp and
+// xtensor.hpp.
 
 #include "autodiff/core/create.hpp"
 #include "autodiff/core/cuda.hpp"
@@ -21,6 +22,7 @@
 #include "autodiff/layers/dense.hpp"
 #include "autodiff/layers/dropout.hpp"
 #include "autodiff/layers/embed.hpp"
+#include "autodiff/layers/lambda.hpp"
 #include "autodiff/layers/linear.hpp"
 #include "autodiff/layers/maxout.hpp"
 #include "autodiff/layers/norm.hpp"
@@ -34,4 +36,6 @@
 #include "autodiff/optim/schedule.hpp"
 #include "autodiff/tape/functional.hpp"
 #include "autodiff/tape/op.hpp"
+#include "autodiff/tape/print.hpp"
 #include "autodiff/tape/profile.hpp"
+#include "autodiff/version.hpp"

@@ -33,7 +33,7 @@ struct GradientCheckOptions {
   std::uint64_t seed = 0;
 
   /// For the inputs in reports; by default "input 0" and so on.
-  std::vector<std::string> names;
+  std::vector<std::string> names = {};
 };
 
 /// One place where backward and finite differences do not simply agree. The slopes are those of the

@@ -2,6 +2,7 @@
 
 #include <charconv>
 #include <limits>
+#include <ostream>
 
 #include "core/fail.hpp"
 
@@ -31,5 +32,7 @@ Device Device::parse(std::string_view text) {
 std::string to_string(Device device) {
   return device.is_cpu() ? "cpu" : fmt::format("cuda:{}", device.index());
 }
+
+std::ostream& operator<<(std::ostream& out, Device device) { return out << to_string(device); }
 
 }  // namespace autodiff

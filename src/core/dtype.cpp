@@ -1,5 +1,7 @@
 #include "autodiff/core/dtype.hpp"
 
+#include <ostream>
+
 namespace autodiff {
 
 std::string_view to_string(DType dtype) {
@@ -14,5 +16,7 @@ std::string_view to_string(DType dtype) {
   }
   return "unknown";
 }
+
+std::ostream& operator<<(std::ostream& out, DType dtype) { return out << to_string(dtype); }
 
 }  // namespace autodiff

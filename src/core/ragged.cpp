@@ -64,6 +64,13 @@ Layout::Layout(std::span<const Index> lengths) {
 
 Layout::Layout(const Tensor& lengths) : Layout(read_lengths(lengths)) {}
 
+Layout Layout::uniform(Index count, Index length) {
+  if (count < 0 || count > max_rows || length < 0) {
+    fail<ShapeError>("there cannot be {} sequences of length {}", count, length);
+  }
+  return Layout(std::vector<Index>(count, length));
+}
+
 const Layout::Data& Layout::data() const {
   if (!defined()) fail<StateError>("the layout is undefined: this value is not a ragged batch");
   return *data_;

@@ -114,10 +114,10 @@ template <class T>
 void attend(const AttentionInputs& inputs, const AttentionOptions& options,
             AttentionResult& result) {
   const Problem<T> p(inputs, options);
-  const Sink<T> y(overwrite(result.output));
+  const Sink<T> y(overwrite(result.y));
   T* largest = output<T>(result.normalizers);
   T* inverse = largest + options.heads * p.query_count;
-  const Device device = result.output.device();
+  const Device device = result.y.device();
   for_each_head_row<T>(device, options.heads, p.query_count, [=] __device__(Team warp, Index task) {
     const Index head = task / p.query_count;
     const Index query = task % p.query_count;
@@ -176,7 +176,7 @@ void attend_backward(const Tensor& dy, const AttentionInputs& inputs, const Atte
   const T* largest = input<T>(result.normalizers);
   const Slopes<T> p{
       {inputs, options}, {dy, heads}, largest, largest + heads * queries, means.data()};
-  const Heads<T> y(result.output, heads);
+  const Heads<T> y(result.y, heads);
   for_each(device, heads, queries, [=] __device__(Index head, Index query) {
     p.mean_slopes[head * queries + query] = p.dy.dot(head, query, y, query);
   });

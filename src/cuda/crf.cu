@@ -15,7 +15,7 @@ struct Lattices {
 };
 
 template <class T>
-Lattices<T> walk_lattices(const CrfScores& given, const Tensor& tags, const Layout& layout,
+Lattices<T> walk_lattices(const CRFScores& given, const Tensor& tags, const Layout& layout,
                           bool with_marginals) {
   const Scores<T> scores(given, layout);
   const Index rows = layout.rows();
@@ -64,7 +64,7 @@ void put_losses(const Lattices<T>& both, const Layout& layout, Tensor& y) {
 
 template <class T>
 void put_gradients(const Tensor& dy, const Lattices<T>& both, const Layout& layout,
-                   const CrfGradients& into) {
+                   const CRFGradients& into) {
   const Device device = dy.device();
   const Lattice<T> all = both.all;
   const Lattice<T> labelled = both.labelled;
@@ -116,7 +116,7 @@ __device__ Extremum<double> best_of(Index count, const Term& term) {
 }
 
 template <class T>
-void best_paths(const CrfScores& given, const Layout& layout, BestPaths<Tensor>& paths) {
+void best_paths(const CRFScores& given, const Layout& layout, BestPaths<Tensor>& paths) {
   const Device device = paths.tags.device();
   const Scores<T> scores(given, layout);
   const Index tags = scores.tags;
@@ -154,21 +154,21 @@ void best_paths(const CrfScores& given, const Layout& layout, BestPaths<Tensor>&
 }
 
 struct DeviceCrf final : CrfKernels {
-  void nll(const CrfScores& scores, const Tensor& tags, const Layout& layout,
+  void nll(const CRFScores& scores, const Tensor& tags, const Layout& layout,
            Tensor& y) const override {
     with_real_type(y.dtype(), [&]<class T>(T) {
       put_losses(walk_lattices<T>(scores, tags, layout, false), layout, y);
     });
   }
 
-  void backprop_nll(const Tensor& dy, const CrfScores& scores, const Tensor& tags,
-                    const Layout& layout, const CrfGradients& into) const override {
+  void backprop_nll(const Tensor& dy, const CRFScores& scores, const Tensor& tags,
+                    const Layout& layout, const CRFGradients& into) const override {
     with_real_type(dy.dtype(), [&]<class T>(T) {
       put_gradients(dy, walk_lattices<T>(scores, tags, layout, true), layout, into);
     });
   }
 
-  void viterbi(const CrfScores& scores, const Layout& layout,
+  void viterbi(const CRFScores& scores, const Layout& layout,
                BestPaths<Tensor>& paths) const override {
     with_real_type(paths.scores.dtype(), [&]<class T>(T) { best_paths<T>(scores, layout, paths); });
   }

@@ -15,7 +15,7 @@ inline constexpr double forbidden = -infinity<double>;
 
 template <class T>
 struct Scores {
-  Scores(const CrfScores& given, const Layout& layout)
+  Scores(const CRFScores& given, const Layout& layout)
       : emissions(input<T>(given.emissions)),
         transitions(input<T>(given.transitions)),
         start(input<T>(given.start)),

@@ -10,4 +10,6 @@ void write_file(std::string_view contents, const std::string& path) {
   file.commit();
 }
 
+void check_writable(const std::string& path) { const AtomicFile abandoned(path); }
+
 }  // namespace autodiff

@@ -53,6 +53,4 @@ void write_safetensors(const TensorFile& contents, const std::string& path) {
   file.commit();
 }
 
-void check_writable(const std::string& path) { const AtomicFile abandoned(path); }
-
 }  // namespace autodiff

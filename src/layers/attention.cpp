@@ -96,7 +96,7 @@ class TransformerBlockLayer final : public Layer {
 
  private:
   [[nodiscard]] Model branch(std::vector<Model> steps) const {
-    steps.insert(steps.begin(), LayerNorm({.eps = options_.eps}).named("norm"));
+    steps.insert(steps.begin(), LayerNorm({.epsilon = options_.epsilon}).named("norm"));
     if (options_.dropout != 0) steps.push_back(Dropout(options_.dropout));
     return residual(chain(std::move(steps)));
   }

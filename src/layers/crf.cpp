@@ -64,12 +64,12 @@ class CRFLayer final : public Layer {
   // serves, since it is allowed if any is.
   [[nodiscard]] Ragged marginals(const Var& emissions) const {
     const Ragged path = decode(emissions);
-    const CrfScores scores{emissions.value(), transitions_.constant().value(),
+    const CRFScores scores{emissions.value(), transitions_.constant().value(),
                            start_.constant().value(), end_.constant().value()};
     const DType dtype = emissions.dtype();
     const Device device = emissions.device();
     Tensor result = RearrangeOps::take(eye(emissions.shape(1), dtype).to(device), path.data());
-    CrfOps::backprop_crf_nll(ones({path.size()}, dtype, device), scores, path.data(), path.layout(),
+    CRFOps::backprop_crf_nll(ones({path.size()}, dtype, device), scores, path.data(), path.layout(),
                              {.emissions = add_to(result)});
     return {result, path.layout()};
   }
@@ -85,10 +85,10 @@ class CRFLayer final : public Layer {
 
 CRF::CRF(const CRFOptions& options) : Model(CRFLayer(options)) {}
 
-Var CRF::loss(const Var& emissions, const Var& tags, Reduction reduction) const {
+Var CRF::loss(const Var& emissions, const Var& tags, const LossOptions& options) const {
   Var losses = dynamic_cast<const CRFLayer&>(layer()).losses(emissions, tags);
-  if (reduction == Reduction::none) return losses;
-  return reduction == Reduction::sum ? sum(losses) : mean(losses);
+  if (options.reduction == Reduction::none) return losses;
+  return options.reduction == Reduction::sum ? sum(losses) : mean(losses);
 }
 
 Ragged CRF::decode(const Var& emissions) const {

@@ -12,18 +12,6 @@ namespace {
 using detail::ModelAccess;
 using detail::ModelNode;
 
-class FunctionLayer final : public Layer {
- public:
-  explicit FunctionLayer(std::function<Var(const Var&)> function)
-      : function_(std::move(function)) {}
-
-  [[nodiscard]] std::string kind() const override { return "Function"; }
-  [[nodiscard]] Var forward(const Var& x) const override { return function_(x); }
-
- private:
-  std::function<Var(const Var&)> function_;
-};
-
 const ModelNode& ready(const Model& model) {
   const ModelNode& node = *ModelAccess::node(model);
   if (!node.initialized) {
@@ -46,10 +34,19 @@ void collect(const ModelNode& node, const std::string& path, std::unordered_set<
   }
 }
 
+Ragged by_sequence(const Var& y, const Ragged& input) {
+  const bool pooled = !y.layout().defined() && y.shape(0) == input.size();
+  return pooled ? Ragged(y.value(), Layout::uniform(input.size(), 1)) : y.ragged();
+}
+
 }  // namespace
 
 Var Layer::forward_pair(const Var& /*a*/, const Var& /*b*/) const {
   fail<StateError>("this layer takes one input, not two");
+}
+
+Var PairLayer::forward(const Var& /*x*/) const {
+  fail<StateError>("this layer takes two inputs, not one");
 }
 
 std::string ModelNode::describe() const {
@@ -71,10 +68,6 @@ Model ModelAccess::stand_in(std::shared_ptr<Layer> layer, const Model& original)
 Model::Model(std::shared_ptr<Layer> layer) : node_(std::make_shared<ModelNode>()) {
   if (!layer) fail<ValueError>("Model: the layer is null");
   node_->layer = std::move(layer);
-}
-
-Model Model::from_function(std::function<Var(const Var&)> function) {
-  return FunctionLayer(std::move(function));
 }
 
 Model Model::named(std::string name) const {
@@ -102,7 +95,17 @@ Tensor Model::predict(const Tensor& x) const {
 
 Ragged Model::predict(const Ragged& x) const {
   Tape tape(Mode::infer);
-  return (*this)(tape.input(x)).ragged();
+  return by_sequence((*this)(tape.input(x)), x);
+}
+
+Tensor Model::predict(const Tensor& a, const Var& b) const {
+  Tape tape(Mode::infer);
+  return (*this)(tape.input(a), tape.input(b)).value();
+}
+
+Ragged Model::predict(const Ragged& a, const Var& b) const {
+  Tape tape(Mode::infer);
+  return by_sequence((*this)(tape.input(a), tape.input(b)), a);
 }
 
 std::vector<NamedParameter> Model::named_parameters() const {

@@ -22,7 +22,7 @@ class LayerNormLayer final : public RepeatableLayer {
 
   [[nodiscard]] Var forward(const Var& x) const override {
     Tape& tape = x.tape();
-    return layer_norm(x, tape.parameter(gain_), tape.parameter(bias_), options_.eps);
+    return layer_norm(x, tape.parameter(gain_), tape.parameter(bias_), options_.epsilon);
   }
 
  private:

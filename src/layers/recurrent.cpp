@@ -72,7 +72,7 @@ class RecurrentLayer final : public Layer {
   [[nodiscard]] RecurrentOutput step(const Var& x, const RecurrentState& state) const {
     if (options_.bidirectional) fail<StateError>("a bidirectional layer cannot run step by step");
     Check("step").rank("x", x.value(), 2);
-    RecurrentOutput output = run(x.with_layout(Layout(std::vector<Index>(x.shape(0), 1))), state);
+    RecurrentOutput output = run(x.with_layout(Layout::uniform(x.shape(0), 1)), state);
     output.y = output.y.with_layout(x.layout());
     return output;
   }

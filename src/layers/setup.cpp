@@ -99,7 +99,10 @@ Width Setup::child(const Model& model, std::string_view label, Width input) {
 Index Setup::input_width(Width inferred, Index given) {
   if (given < 0) fail<ShapeError>("the input width is negative: {}", given);
   if (given > 0 && inferred && *inferred != given) {
-    fail<ShapeError>("it was given input width {} but what comes before has {}", given, *inferred);
+    fail<ShapeError>(
+        "it was given input width {} but what comes before has {}; if a function changes the "
+        "width, pass it as a Lambda with .out",
+        given, *inferred);
   }
   if (given == 0 && !inferred) {
     fail<ShapeError>("its input width is unknown; give the layer .in, or initialize .input_width");

@@ -1,10 +1,9 @@
 #include "autodiff/layers/combinators.hpp"
-#include "core/fail.hpp"
 
 namespace autodiff {
 namespace {
 
-class SiameseLayer final : public Layer {
+class SiameseLayer final : public PairLayer {
  public:
   SiameseLayer(Model encoder, Model similarity)
       : encoder_(std::move(encoder)), similarity_(std::move(similarity)) {}
@@ -13,10 +12,6 @@ class SiameseLayer final : public Layer {
 
   Width setup(Setup& setup, Width input) override {
     return setup.child(similarity_, "similarity", setup.child(encoder_, "encoder", input));
-  }
-
-  [[nodiscard]] Var forward(const Var& /*x*/) const override {
-    fail<StateError>("this layer takes two inputs, not one");
   }
 
   [[nodiscard]] Var forward_pair(const Var& a, const Var& b) const override {

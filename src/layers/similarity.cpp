@@ -7,7 +7,7 @@
 namespace autodiff {
 namespace {
 
-class CauchySimilarityLayer final : public Layer {
+class CauchySimilarityLayer final : public PairLayer {
  public:
   explicit CauchySimilarityLayer(const CauchySimilarityOptions& options) : options_(options) {}
 
@@ -16,10 +16,6 @@ class CauchySimilarityLayer final : public Layer {
   Width setup(Setup& setup, Width input) override {
     weight_ = setup.parameter("weight", {setup.input_width(input, options_.in)}, init::constant(1));
     return {};
-  }
-
-  [[nodiscard]] Var forward(const Var& /*x*/) const override {
-    fail<StateError>("this layer takes two inputs, not one");
   }
 
   [[nodiscard]] Var forward_pair(const Var& a, const Var& b) const override {

@@ -24,8 +24,11 @@ AttentionInputs checked(const Check& check, const AttentionInputs& inputs, Index
   AttentionInputs result{queries, keys, values, check.sequences(query_layout, queries.shape(0)),
                          check.sequences(key_layout, keys.shape(0))};
   if (result.query_layout.count() != result.key_layout.count()) {
-    check.fail<ShapeError>("Q has {} sequences but K has {}", result.query_layout.count(),
-                           result.key_layout.count());
+    check.fail<ShapeError>("Q has {} sequences but K has {}{}", result.query_layout.count(),
+                           result.key_layout.count(),
+                           query_layout.defined() && key_layout.defined()
+                               ? ""
+                               : "; rows without a layout are one sequence: see Var::with_layout");
   }
   return result;
 }
@@ -56,7 +59,7 @@ void AttentionOps::backprop_attention(const Tensor& dy, const AttentionInputs& i
   const Check check("backprop_attention");
   const AttentionInputs in = checked(check, inputs, options.heads);
   check.like("dy", dy, in.queries, output_shape(in));
-  check.like("the output", result.output, dy);
+  check.like("the output", result.y, dy);
   check.like("normalizers", result.normalizers, dy, normalizers_shape(in, options.heads));
   dqueries = check.prepare("dQ", dqueries, in.queries);
   dkeys = check.prepare("dK", dkeys, in.keys);
@@ -87,10 +90,10 @@ struct AttentionOp {
     saved_queries = call.save(queries);
     saved_keys = call.save(keys);
     saved_values = call.save(values);
-    output = call.save(result.output);
+    output = call.save(result.y);
     normalizers = std::move(result.normalizers);
     call.set_layout(query_layout);
-    return std::move(result.output);
+    return std::move(result.y);
   }
 
   void backprop(Backward& call, const Tensor& dy) const {

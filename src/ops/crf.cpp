@@ -7,7 +7,7 @@
 namespace autodiff {
 namespace {
 
-Layout checked_sequences(const Check& check, const CrfScores& scores, const Layout& layout) {
+Layout checked_sequences(const Check& check, const CRFScores& scores, const Layout& layout) {
   const Tensor& emissions = scores.emissions;
   check.real("emissions", emissions, 2);
   const Index count = emissions.shape(1);
@@ -27,7 +27,7 @@ Tensor checked_tags(const Check& check, const Tensor& tags, const Tensor& emissi
 
 }  // namespace
 
-Tensor CrfOps::crf_nll(const CrfScores& scores, const Tensor& tags, const Layout& layout) {
+Tensor CRFOps::crf_nll(const CRFScores& scores, const Tensor& tags, const Layout& layout) {
   const Check check("crf_nll");
   const Layout sequences = checked_sequences(check, scores, layout);
   const Tensor labels = checked_tags(check, tags, scores.emissions);
@@ -36,20 +36,20 @@ Tensor CrfOps::crf_nll(const CrfScores& scores, const Tensor& tags, const Layout
   return y;
 }
 
-void CrfOps::backprop_crf_nll(const Tensor& dy, const CrfScores& scores, const Tensor& tags,
-                              const Layout& layout, const CrfGradients& into) {
+void CRFOps::backprop_crf_nll(const Tensor& dy, const CRFScores& scores, const Tensor& tags,
+                              const Layout& layout, const CRFGradients& into) {
   const Check check("backprop_crf_nll");
   const Layout sequences = checked_sequences(check, scores, layout);
   const Tensor labels = checked_tags(check, tags, scores.emissions);
   check.like("dy", dy, scores.emissions, {sequences.count()});
-  const CrfGradients prepared{check.prepare("demissions", into.emissions, scores.emissions),
+  const CRFGradients prepared{check.prepare("demissions", into.emissions, scores.emissions),
                               check.prepare("dtransitions", into.transitions, scores.transitions),
                               check.prepare("dstart", into.start, scores.start),
                               check.prepare("dend", into.end, scores.end)};
   kernels<CrfKernels>(dy.device()).backprop_nll(dy, scores, labels, sequences, prepared);
 }
 
-BestPaths<Tensor> CrfOps::crf_viterbi(const CrfScores& scores, const Layout& layout) {
+BestPaths<Tensor> CRFOps::crf_viterbi(const CRFScores& scores, const Layout& layout) {
   const Layout sequences = checked_sequences(Check("crf_viterbi"), scores, layout);
   const Device device = scores.emissions.device();
   BestPaths<Tensor> paths{empty({sequences.rows()}, DType::i32, device),
@@ -73,11 +73,11 @@ struct CrfNllOp {
     saved = {call.save(emissions), call.save(transitions), call.save(start), call.save(end),
              call.save(tags)};
     call.drop_layout();
-    return CrfOps::crf_nll({emissions, transitions, start, end}, tags, layout);
+    return CRFOps::crf_nll({emissions, transitions, start, end}, tags, layout);
   }
 
   void backprop(Backward& call, const Tensor& dy) const {
-    CrfOps::backprop_crf_nll(dy, {*saved[0], *saved[1], *saved[2], *saved[3]}, *saved[4], layout,
+    CRFOps::backprop_crf_nll(dy, {*saved[0], *saved[1], *saved[2], *saved[3]}, *saved[4], layout,
                              {call.grad(0), call.grad(1), call.grad(2), call.grad(3)});
   }
 };
@@ -88,7 +88,7 @@ struct CrfViterbiOp {
   static std::vector<Tensor> forward(Forward& call, const Tensor& emissions,
                                      const Tensor& transitions, const Tensor& start,
                                      const Tensor& end) {
-    auto paths = CrfOps::crf_viterbi({emissions, transitions, start, end}, call.layout());
+    auto paths = CRFOps::crf_viterbi({emissions, transitions, start, end}, call.layout());
     call.set_layout(call.layout());
     return {std::move(paths.tags), std::move(paths.scores)};
   }

@@ -20,7 +20,22 @@ Tensor as_words(const Check& check, const Tensor& keys) {
   return size_of(keys.dtype()) == 8 ? keys : keys.to(DType::u64);
 }
 
+std::uint64_t little_endian(std::string_view bytes) {
+  std::uint64_t word = 0;
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    word |= std::uint64_t{static_cast<unsigned char>(bytes[i])} << (8 * i);
+  }
+  return word;
+}
+
 }  // namespace
+
+std::uint64_t hash_string(std::string_view text) {
+  Murmur2 hash(text.size(), 1);
+  for (; text.size() >= 8; text.remove_prefix(8)) hash.add(little_endian(text.substr(0, 8)));
+  if (!text.empty()) hash.add_rest(little_endian(text));
+  return hash.result();
+}
 
 Tensor EmbeddingOps::hash(const Tensor& keys, std::uint32_t salt) {
   const Check check("hash");

@@ -27,16 +27,30 @@ constexpr std::array<std::uint32_t, 4> murmur3_128(std::uint64_t key, std::uint3
           static_cast<std::uint32_t>(b), static_cast<std::uint32_t>(b >> 32)};
 }
 
-/// MurmurHash64A, with salt 0, of `count` keys.
+/// MurmurHash64A of a message of a known size, given as little-endian words.
+class Murmur2 {
+ public:
+  constexpr Murmur2(std::uint64_t bytes, std::uint64_t seed) : state_(seed ^ (bytes * m)) {}
+
+  constexpr void add(std::uint64_t word) { state_ = (state_ ^ (mix(word * m) * m)) * m; }
+
+  /// The last 1 to 7 bytes, if the size is not a multiple of 8.
+  constexpr void add_rest(std::uint64_t word) { state_ = (state_ ^ word) * m; }
+
+  [[nodiscard]] constexpr std::uint64_t result() const { return mix(mix(state_) * m); }
+
+ private:
+  static constexpr std::uint64_t m = 0xc6a4a7935bd1e995;
+  static constexpr std::uint64_t mix(std::uint64_t z) { return z ^ (z >> 47); }
+
+  std::uint64_t state_;
+};
+
+/// MurmurHash64A, with seed 0, of `count` keys.
 constexpr std::uint64_t murmur2_64(const std::uint64_t* keys, Index count) {
-  constexpr std::uint64_t m = 0xc6a4a7935bd1e995;
-  std::uint64_t h = static_cast<std::uint64_t>(8 * count) * m;
-  for (Index i = 0; i < count; ++i) {
-    const std::uint64_t k = keys[i] * m;
-    h = (h ^ ((k ^ (k >> 47)) * m)) * m;
-  }
-  h = (h ^ (h >> 47)) * m;
-  return h ^ (h >> 47);
+  Murmur2 hash(static_cast<std::uint64_t>(8 * count), 0);
+  for (Index i = 0; i < count; ++i) hash.add(keys[i]);
+  return hash.result();
 }
 
 }  // namespace autodiff

@@ -17,13 +17,13 @@ Shape statistics_shape(const Check& check, const Tensor& x, const Tensor& gain) 
 }  // namespace
 
 LayerNormResult NormOps::layer_norm(const Tensor& x, const Tensor& gain, const Tensor& bias,
-                                    double eps) {
+                                    double epsilon) {
   const Check check("layer_norm");
   const Shape statistics = statistics_shape(check, x, gain);
   check.like("the bias", bias, gain);
-  if (!(eps >= 0)) check.fail<ValueError>("eps must not be negative, but is {}", eps);
+  if (!(epsilon >= 0)) check.fail<ValueError>("epsilon must not be negative, but is {}", epsilon);
   LayerNormResult result{empty_like(x), empty_like(x, statistics)};
-  kernels<NormKernels>(x.device()).layer_norm(x, gain, bias, eps, result);
+  kernels<NormKernels>(x.device()).layer_norm(x, gain, bias, epsilon, result);
   return result;
 }
 
@@ -42,13 +42,13 @@ namespace {
 
 struct LayerNormOp {
   static constexpr std::string_view name = "layer_norm";
-  double eps;
+  double epsilon;
   Saved saved_x;
   Saved saved_gain;
   Saved statistics;
 
   Tensor forward(Forward& call, const Tensor& x, const Tensor& gain, const Tensor& bias) {
-    const LayerNormResult result = NormOps::layer_norm(x, gain, bias, eps);
+    const LayerNormResult result = NormOps::layer_norm(x, gain, bias, epsilon);
     saved_x = call.save(x);
     saved_gain = call.save(gain);
     statistics = call.save(result.statistics);
@@ -64,8 +64,8 @@ struct LayerNormOp {
 
 }  // namespace
 
-Var layer_norm(const Var& x, const Var& gain, const Var& bias, double eps) {
-  return apply(LayerNormOp{eps}, x, gain, bias);
+Var layer_norm(const Var& x, const Var& gain, const Var& bias, double epsilon) {
+  return apply(LayerNormOp{epsilon}, x, gain, bias);
 }
 
 }  // namespace autodiff

@@ -31,7 +31,8 @@ struct RecurrentOp {
   }
 
   std::vector<Tensor> forward(Forward& call, std::span<const Tensor> in) {
-    RecurrentResult result = RecurrentOps::recurrent(with(in), call.recording());
+    settings.keep_reserve = call.recording();
+    RecurrentResult result = RecurrentOps::recurrent(with(in));
     reserve = std::move(result.reserve);
     if (call.recording()) {
       for (const Tensor& input : in) saved.push_back(call.save(input));

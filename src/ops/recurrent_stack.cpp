@@ -85,7 +85,7 @@ Tensor RecurrentStack::drop(const Tensor& y, Index layer) const {
 
 // For each layer the reserve has the kernel's own, and then, but for the last, the next one's
 // input.
-RecurrentResult RecurrentOps::recurrent(const RecurrentInputs& inputs, bool keep_reserve) {
+RecurrentResult RecurrentOps::recurrent(const RecurrentInputs& inputs) {
   const RecurrentStack stack(Check(cell_name(inputs.cell)), inputs);
   const auto& cells = kernels<RecurrentKernels>(inputs.x.device());
   RecurrentResult result;
@@ -96,12 +96,12 @@ RecurrentResult RecurrentOps::recurrent(const RecurrentInputs& inputs, bool keep
     const CellLayer layer = stack.layer(number, x);
     result.y = empty_like(x, stack.output_shape());
     CellState<Tensor> state{stack.part(result.state.h, number), stack.part(result.state.c, number)};
-    Tensor reserve = keep_reserve ? empty_like(x, {cells.reserve_size(layer)}) : Tensor();
+    Tensor reserve = inputs.keep_reserve ? empty_like(x, {cells.reserve_size(layer)}) : Tensor();
     cells.forward(layer, result.y, state, reserve);
-    if (keep_reserve) result.reserve.push_back(reserve);
+    if (inputs.keep_reserve) result.reserve.push_back(reserve);
     if (number + 1 == stack.depth()) break;
     x = stack.drop(result.y, number);
-    if (keep_reserve) result.reserve.push_back(x);
+    if (inputs.keep_reserve) result.reserve.push_back(x);
   }
   return result;
 }

@@ -27,11 +27,11 @@ void copy_swapping_gates(const Tensor& source, const Tensor& destination) {
 }  // namespace
 
 std::vector<CellWeights<Tensor>> RecurrentOps::lstm_from_thinc(const Tensor& params,
-                                                               const LstmSizes& sizes) {
+                                                               const LSTMSizes& sizes) {
   const Check check("lstm_from_thinc");
   check.real("params", params, 1);
   check.at_least("the depth", sizes.depth, 1);
-  check.at_least("the input width", sizes.input, 0);
+  check.at_least("the input width", sizes.in, 0);
   check.at_least("the hidden width", sizes.hidden, 1);
   const Index directions = sizes.bidirectional ? 2 : 1;
   const Index rows = Shape{4, sizes.hidden}.size();
@@ -40,7 +40,7 @@ std::vector<CellWeights<Tensor>> RecurrentOps::lstm_from_thinc(const Tensor& par
            Shape{count, directions, rows, sizes.hidden + 2}.size();
   };
   const Index expected =
-      size_of_layers(1, sizes.input) + size_of_layers(sizes.depth - 1, directions * sizes.hidden);
+      size_of_layers(1, sizes.in) + size_of_layers(sizes.depth - 1, directions * sizes.hidden);
   if (params.size() != expected) {
     check.fail<ShapeError>("params has {} values but these sizes need {}", params.size(), expected);
   }
@@ -48,7 +48,7 @@ std::vector<CellWeights<Tensor>> RecurrentOps::lstm_from_thinc(const Tensor& par
   std::vector<CellWeights<Tensor>> stack;
   Index offset = 0;
   for (Index position = 0; position < sizes.depth * directions; ++position) {
-    const Index width = position < directions ? sizes.input : directions * sizes.hidden;
+    const Index width = position < directions ? sizes.in : directions * sizes.hidden;
     stack.push_back({empty_like(params, {rows, width}), empty_like(params, {rows, sizes.hidden}),
                      empty_like(params, {rows}), empty_like(params, {rows})});
     for (const Tensor* array : in_thinc_order(stack.back())) {

@@ -57,7 +57,9 @@ const std::string& Parameter::name() const { return ParameterAccess::state(*this
 const Tensor& Parameter::value() const { return ParameterAccess::state(*this).value; }
 
 void Parameter::assign(const Tensor& values) const {
-  Check("assign").like("the new value", values, value());
+  const Check check("assign");
+  check.dtype("the new value", values, value().dtype());
+  check.like("the new value", values, value());
   state_->value.copy_from(values);
 }
 

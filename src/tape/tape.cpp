@@ -108,7 +108,9 @@ void Tape::backward(std::span<const Seed> seeds, const BackwardOptions& options)
   }
   for (const Seed& seed : seeds) {
     if (TapeAccess::link(seed.output).tape() != this) {
-      check.fail<StateError>("the output was not computed on this tape");
+      check.fail<StateError>(
+          "the output was not computed on this tape; values enter through its input(), variable() "
+          "or parameter()");
     }
     check.real("the output", seed.output.value());
     check.like("the gradient", seed.gradient, seed.output.value());

@@ -1,3 +1,5 @@
+#include <sstream>
+
 #include "autodiff/core/ragged.hpp"
 #include "core/derived.hpp"
 #include "support/errors.hpp"
@@ -100,6 +102,31 @@ TEST_CASE("a derived tensor lasts until its source is written") {
   get(borrowed);
   outside = 2;
   CHECK(get(borrowed).item() == 2);
+}
+
+TEST_CASE("lists of values make a ragged batch, however empty") {
+  const Ragged batch = ragged({{3, 1}, {}, {4}});
+  CHECK(batch.layout() == Layout{2, 0, 1});
+  CHECK(batch.data().shape() == Shape{3});
+  CHECK(batch[2].to_vector<int>() == std::vector{4});
+
+  const Ragged none = ragged(std::vector<std::vector<std::uint64_t>>());
+  CHECK(none.size() == 0);
+  CHECK(none.data().dtype() == DType::u64);
+}
+
+TEST_CASE("a uniform layout repeats one length") {
+  CHECK(Layout::uniform(3, 2) == Layout{2, 2, 2});
+  CHECK(Layout::uniform(0, 2).count() == 0);
+  CHECK_FAILS(Layout::uniform(-1, 2), ShapeError, "-1 sequences");
+  CHECK_FAILS(Layout::uniform(0, -2), ShapeError, "length -2");
+  CHECK_FAILS(Layout::uniform(Index{1} << 60, 1), ShapeError, "sequences of length 1");
+}
+
+TEST_CASE("types and devices print") {
+  std::ostringstream out;
+  out << DType::f32 << ' ' << Device::cuda(1);
+  CHECK(out.str() == "float32 cuda:1");
 }
 
 TEST_CASE("a ragged batch is its sequences end to end") {

@@ -4,7 +4,7 @@
 #include "autodiff/layers/linear.hpp"
 #include "io/file.hpp"
 #include "io/scratch.hpp"
-#include "support/catch.hpp"
+#include "support/errors.hpp"
 #include "support/tensors.hpp"
 
 namespace autodiff::test {
@@ -212,12 +212,32 @@ TEST_CASE("a model comes back with its metadata") {
   CHECK_THROWS_AS(save(Linear({.out = 2}), scratch / "b"), StateError);
 }
 
+TEST_CASE("parameters outside a model are saved and loaded by their own names") {
+  const Scratch scratch;
+  const std::string path = scratch / "a";
+  const Parameter slope(scalar(2.0), "slope");
+  save({slope, Parameter(tensor({3.0, 4.0}), "knots"), slope}, path);
+
+  const Parameter knots(zeros({2}), "knots");
+  CHECK_FAILS(load({knots}, path), FileError, "lacks 'slope'");
+  CHECK(values(knots.value()) == Values{0, 0});
+  CHECK(load({knots}, path, {.partial = true}).unused == Names{"slope"});
+  CHECK(values(knots.value()) == Values{3, 4});
+
+  CHECK_FAILS(save({Parameter(scalar(1.0))}, path), ValueError, "has no name");
+  CHECK_FAILS(load({slope, Parameter(scalar(1.0), "slope")}, path), ValueError, "named 'slope'");
+  CHECK(ModelFile(path).tensors().size() == 2);
+}
+
 TEST_CASE("extras are saved beside the parameters, and loading passes over them") {
   const Scratch scratch;
   save(linear(1), scratch / "a", {.extras = {{"weight", tensor({7, 8})}}});
   const ModelFile file(scratch / "a");
   CHECK(file.read_extra("weight").to_vector<int>() == std::vector{7, 8});
   CHECK_THROWS_AS(file.read_extra("bias"), FileError);
+  REQUIRE(file.extras().size() == 1);
+  CHECK(file.extras()[0].name == "weight");
+  CHECK(file.extras()[0].dtype == DType::i32);
   const Model model = linear(0);
   CHECK(file.tensors().size() == model.parameters().size());
   load(model, file);

@@ -90,7 +90,7 @@ TEST_CASE("output layers give probabilities or logits") {
 }
 
 TEST_CASE("SparseLinear sums the hashed rows of each example") {
-  const Model model = SparseLinear({.out = 1, .rows = 7, .init = init::normal(0, 1)});
+  const Model model = SparseLinear({.rows = 7, .out = 1, .init = init::normal(0, 1)});
   model.initialize({.dtype = DType::f64});
   const Ragged keys(tensor({5, 900, 5}), {2, 0, 1});
   const Values f = values(

@@ -274,6 +274,55 @@ TEST_CASE("a siamese model encodes both inputs with one set of weights") {
   CHECK_FAILS(model.predict(ones({1, 2})), StateError, "two inputs");
 }
 
+TEST_CASE("a function is held to the width that it promises") {
+  const auto doubled = [](Var x) { return tile(x, 2); };
+  const Tensor x = ones({1, 3});
+  const auto before_linear = [](const Model& function, Index in = 0) {
+    return ready(chain(function, Linear({.out = 1, .in = in})), {.input_width = 3});
+  };
+  CHECK(before_linear(Lambda(doubled, {.out = 6})).predict(x).shape() == Shape{1, 1});
+  CHECK_FAILS(before_linear(doubled).predict(x), ShapeError,
+              "0 (Lambda): the function gives width 6 instead of 3; if it should, pass it as "
+              "Lambda(function, {.out = 6})");
+  CHECK_FAILS(before_linear(doubled, 6), ShapeError, "pass it as a Lambda");
+  CHECK_FAILS(Lambda(doubled, {.out = -1}), ValueError, "out must be at least 0");
+  CHECK(ready([](Var v) { return sum(v, 1); }, {.input_width = 3}).predict(x).item() == 3);
+}
+
+TEST_CASE("a function of two Vars is a layer that takes two inputs") {
+  const Model model = ready(siamese(MeanPooling(), [](Var u, Var v) { return u - v; }));
+  const Ragged a(tensor({1.0, 3.0, 7.0}, {3, 1}), {2, 1});
+  const Ragged b(tensor({1.0, 2.0, 4.0}, {3, 1}), {1, 2});
+  CHECK(values(model.predict(a, b).data()) == Values{1, 4});
+  CHECK(model.predict(a[1], b[0]).item() == 6);
+  CHECK_FAILS(ready(cosine_similarity).predict(a), StateError, "two inputs, not one");
+
+  const auto joined = [](Var u, Var v) { return concat({u, v}, 1); };
+  CHECK(ready(Lambda(joined, {.out = 2})).predict(a, a).layout() == a.layout());
+  CHECK_FAILS(ready(Lambda(joined, {.out = 3})).predict(a, a), ShapeError, "width 2 instead of 3");
+}
+
+TEST_CASE("a pooled prediction has an item for each sequence") {
+  const Ragged y = ready(SumPooling()).predict({tensor({1.0, 2.0, 4.0}, {3, 1}), {2, 0, 1}});
+  REQUIRE(y.size() == 3);
+  CHECK(y[0].item() == 3);
+  CHECK(y[2].item() == 4);
+}
+
+TEST_CASE("a bundle initializes and names its parts, and does not run") {
+  const Linear first({.out = 2, .in = 2, .bias = false});
+  const Linear second({.out = 2, .in = 2, .bias = false});
+  const Model parts = bundle(first.named("first"), second);
+  CHECK_FAILS(parts.initialize({.input_width = 2}), ShapeError, "give its parts .in");
+  parts.initialize();
+  CHECK(names(parts) == Names{"first.weight", "1.weight"});
+  CHECK(parts.parameter("1.weight") == second.parameter("weight"));
+  CHECK_FALSE(same_bits(first.predict(ones({1, 2})), second.predict(ones({1, 2}))));
+  CHECK_FAILS(parts.predict(ones({1, 2})), StateError, "only holds its parts");
+  CHECK_FAILS(bundle(Linear().named("head")).initialize(), ShapeError,
+              "head (Linear): its input width is unknown");
+}
+
 TEST_CASE("an embedding over several columns sums their rows") {
   const Model model = Embed({.rows = 3, .out = 1, .column = 1, .columns = 2});
   model.initialize({.dtype = DType::f64});

@@ -150,11 +150,12 @@ TEST_CASE("dropout between layers finds the tape through the weights too") {
 TEST_CASE("a stack on Ops checks everything before it writes") {
   Draw draw;
   const auto all = draw_weights(draw, Cell::lstm, {});
-  const RecurrentInputs inputs{
+  RecurrentInputs inputs{
       .x = draw({3, 2}),
       .weights = {{all[0].value(), all[1].value(), all[2].value(), all[3].value()}}};
   CHECK(Ops::recurrent(inputs).reserve.empty());
-  const RecurrentResult result = Ops::recurrent(inputs, true);
+  inputs.keep_reserve = true;
+  const RecurrentResult result = Ops::recurrent(inputs);
   Tensor dx = full({3, 2}, 7, DType::f64);
   Tensor misshapen = zeros({3}, DType::f64);
   CHECK_FAILS(Ops::backprop_recurrent(result.y, {}, inputs, {}, {overwrite(dx)}), StateError,
@@ -169,12 +170,12 @@ TEST_CASE("a stack on Ops checks everything before it writes") {
 
 TEST_CASE("Thinc's vector converts to our weights and back") {
   const Tensor small = arange(0, 16);
-  const auto weights = Ops::lstm_from_thinc(small, {.input = 1, .hidden = 1});
+  const auto weights = Ops::lstm_from_thinc(small, {.in = 1, .hidden = 1});
   CHECK(values(weights[0].weight_ih) == Values{1, 0, 3, 2});
   CHECK(values(weights[0].bias_ih) == Values{5, 4, 7, 6});
   CHECK(values(weights[0].weight_hh) == Values{9, 8, 11, 10});
 
-  const LstmSizes sizes{.input = 3, .hidden = 2, .depth = 2, .bidirectional = true};
+  const LSTMSizes sizes{.in = 3, .hidden = 2, .depth = 2, .bidirectional = true};
   const Tensor params = arange(0, 240);
   CHECK(same_bits(Ops::lstm_to_thinc(Ops::lstm_from_thinc(params, sizes)), params));
   CHECK_FAILS(Ops::lstm_from_thinc(small, sizes), ShapeError, "16 values but these sizes need 240");

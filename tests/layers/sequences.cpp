@@ -133,8 +133,9 @@ TEST_CASE("the CRF layer scores and decodes with its parameters") {
           .value());
   Tape tape;
   const Var y = model(tape.input(x));
-  CHECK(values(crf.loss(y, tags, Reduction::none).value()) == losses);
-  CHECK(crf.loss(y, tags, Reduction::sum).item() == Catch::Approx(losses[0] + losses[2]));
+  CHECK(values(crf.loss(y, tags, {.reduction = Reduction::none}).value()) == losses);
+  CHECK(crf.loss(y, tags, {.reduction = Reduction::sum}).item() ==
+        Catch::Approx(losses[0] + losses[2]));
   CHECK(crf.loss(y, tags).item() == Catch::Approx((losses[0] + losses[2]) / 3));
 
   const auto best =
@@ -173,7 +174,8 @@ TEST_CASE("a CRF's marginal is the probability of a labelling of that one tag") 
     std::vector<Index> tags(5, -1);
     tags[i / 3] = i % 3;
     Tape tape;
-    const double loss = crf.loss(tape.input(emissions), tensor(tags), Reduction::sum).item();
+    const double loss =
+        crf.loss(tape.input(emissions), tensor(tags), {.reduction = Reduction::sum}).item();
     CHECK(marginals[i] == Catch::Approx(std::exp(-loss)).margin(1e-12));
   }
 }

@@ -6,6 +6,7 @@
 #include "autodiff/core/error.hpp"
 #include "autodiff/ops/ops.hpp"
 #include "autodiff/tape/functional.hpp"
+#include "autodiff/tape/print.hpp"
 #include "autodiff/xtensor.hpp"
 #include "support/catch.hpp"
 #include "support/tensors.hpp"

@@ -19,6 +19,17 @@ TEST_CASE("hashes are bit-exact") {
   CHECK_FAILS(Ops::hash_rows(tensor({{5, 1}}), 2, 0, 9), ShapeError, "no column 2");
 }
 
+TEST_CASE("string hashes are spaCy's, for bytes above 127 too") {
+  CHECK(hash_string("the") == 0x670e66a635739a92);
+  CHECK(hash_string("Colour") == 0x91e4d30e194bc6ac);
+  CHECK(hash_string("£") == 0x8c227e3e2352fa71);
+  CHECK(hash_string("né") == 0xb649945ad0f9ef18);
+  CHECK(hash_string("猫") == 0xaa2d10497eae6314);
+  CHECK(hash_string("ΟΔΟΣ") == 0x6e24479f3a55fa15);
+  CHECK(hash_string("İstanbul") == 0x4cc4607f3fb790c7);
+  CHECK(hash_string(std::string(100, 'a')) == 0xad79b9d2f1eb2eb6);
+}
+
 TEST_CASE("distinct rows come in order of first appearance") {
   const auto [rows, inverse] =
       Ops::distinct_rows(tensor({{7, -1}, {7, 2}, {7, -1}, {0, 0}, {7, 2}}));

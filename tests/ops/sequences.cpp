@@ -184,7 +184,7 @@ TEST_CASE("attention shares equally between huge equal scores") {
 
 /// What enumerating every path through one sequence gives.
 struct Enumeration {
-  Enumeration(const CrfScores& scores, const std::vector<Index>& labels) {
+  Enumeration(const CRFScores& scores, const std::vector<Index>& labels) {
     const Index count = scores.start.size();
     const auto length = static_cast<Index>(labels.size());
     const Values emissions = values(scores.emissions);
@@ -241,7 +241,7 @@ TEST_CASE("the CRF agrees with enumerating all paths") {
     }
     return result;
   };
-  const CrfScores scores{draw({length, count}), draw({count, count}), draw({count}), draw({count})};
+  const CRFScores scores{draw({length, count}), draw({count, count}), draw({count}), draw({count})};
   std::vector<Index> labels(length);
   for (Index& label : labels) label = seed % 5 < 3 && rng.below(2) == 0 ? -1 : rng.below(count);
   const Enumeration all(scores, std::vector<Index>(length, -1));
@@ -267,7 +267,7 @@ TEST_CASE("the CRF agrees with enumerating all paths") {
 }
 
 TEST_CASE("the CRF keeps a path that underflows and later wins") {
-  const CrfScores scores{tensor({{0.0, -2000.0}, {0.0, 0.0}, {-3000.0, 0.0}}),
+  const CRFScores scores{tensor({{0.0, -2000.0}, {0.0, 0.0}, {-3000.0, 0.0}}),
                          tensor({{0.0, -inf}, {-inf, 0.0}}), tensor({0.0, 0.0}),
                          tensor({0.0, 0.0})};
   CHECK(Ops::crf_nll(scores, tensor({1, 1, 1})).item() == Catch::Approx(0).margin(1e-12));
@@ -276,7 +276,7 @@ TEST_CASE("the CRF keeps a path that underflows and later wins") {
 
 TEST_CASE("the CRF is exact over a long sequence of large scores") {
   const Index length = 20000;
-  const CrfScores scores{full({length, 3}, 1e30), full({3, 3}, 50), zeros({3}), zeros({3})};
+  const CRFScores scores{full({length, 3}, 1e30), full({3, 3}, 50), zeros({3}), zeros({3})};
   const Tensor tags = zeros({length}, DType::i32);
   CHECK(Ops::crf_nll(scores, tags).item() == Catch::Approx(length * std::log(3)).epsilon(1e-7));
   Tensor gradient;
@@ -290,7 +290,7 @@ TEST_CASE("each sequence in a CRF batch gets what it would get alone") {
   emissions.write<double>()[4 * 4 + 1] = nan;
   const Ragged batch(emissions, {0, 3, 2, 4, 0});
   const Ragged tags(draw.indices({9}, 4), batch.layout());
-  CrfScores scores{emissions, draw({4, 4}), draw({4}), draw({4})};
+  CRFScores scores{emissions, draw({4, 4}), draw({4}), draw({4})};
   const Var losses = crf_nll(batch, scores.transitions, scores.start, scores.end, tags);
   const auto best = crf_viterbi(batch, scores.transitions, scores.start, scores.end);
   CHECK_FALSE(losses.layout().defined());

@@ -3,15 +3,10 @@
 #include <autodiff/core/error.hpp>
 #include <random>
 
+#include "autodiff/ops/embedding.hpp"
 #include "support/catch.hpp"
 #include "tagger/model/lexicon.hpp"
 #include "tagger/model/spelling.hpp"
-#include "tagger/model/string_id.hpp"
-
-namespace tagger {
-std::uint64_t signed_string_id(std::string_view text);
-std::uint64_t unsigned_string_id(std::string_view text);
-}  // namespace tagger
 
 namespace tagger::test {
 namespace {
@@ -21,7 +16,7 @@ using Ids = std::vector<std::uint64_t>;
 
 Ids ids_of(const Strings& strings) {
   Ids ids;
-  for (const std::string& text : strings) ids.push_back(string_id(text));
+  for (const std::string& text : strings) ids.push_back(autodiff::hash_string(text));
   return ids;
 }
 
@@ -37,19 +32,6 @@ Ids word_features(std::string_view word, std::string_view names = "lower+prefix1
   }
   ids.resize(count);
   return ids;
-}
-
-TEST_CASE("string ids are spaCy's, for bytes above 127 too") {
-  CHECK(string_id("the") == 0x670e66a635739a92);
-  CHECK(string_id("Colour") == 0x91e4d30e194bc6ac);
-  CHECK(string_id("£") == 0x8c227e3e2352fa71);
-  CHECK(string_id("ΟΔΟΣ") == 0x6e24479f3a55fa15);
-  CHECK(string_id("İstanbul") == 0x4cc4607f3fb790c7);
-  CHECK(string_id(std::string(100, 'a')) == 0xad79b9d2f1eb2eb6);
-  for (const auto id : {string_id, signed_string_id, unsigned_string_id}) {
-    CHECK(id("né") == 0xb649945ad0f9ef18);
-    CHECK(id("猫") == 0xaa2d10497eae6314);
-  }
 }
 
 TEST_CASE("features count code points and follow Unicode's cases") {

@@ -7,8 +7,8 @@
 #include <random>
 #include <set>
 
+#include "autodiff/ops/embedding.hpp"
 #include "support/catch.hpp"
-#include "tagger/model/string_id.hpp"
 
 namespace tagger::test {
 namespace {
@@ -88,13 +88,13 @@ TEST_CASE("spaCy's reserved symbols are numbered, and their near misses hashed")
                                                                           {"PERSON", 380},
                                                                           {"acl", 451}}));
   CHECK(spacy_string_id(name) == number);
-  CHECK(spacy_string_id(name + "0") == string_id(name + "0"));
+  CHECK(spacy_string_id(name + "0") == autodiff::hash_string(name + "0"));
 }
 
 TEST_CASE("in spaCy's shapes only letters are capitals, and length is in code points") {
-  CHECK(id_of(shape, "ⅫⒶǅÉ") == string_id("ⅫⒶxX"));
-  CHECK(id_of(shape, repeated("é", 99)) == string_id("xxxx"));
-  CHECK(id_of(shape, repeated("é", 100)) == string_id("LONG"));
+  CHECK(id_of(shape, "ⅫⒶǅÉ") == autodiff::hash_string("ⅫⒶxX"));
+  CHECK(id_of(shape, repeated("é", 99)) == autodiff::hash_string("xxxx"));
+  CHECK(id_of(shape, repeated("é", 100)) == autodiff::hash_string("LONG"));
 }
 
 TEST_CASE("spaCy's white space is Python's") {

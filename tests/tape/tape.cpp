@@ -184,6 +184,14 @@ TEST_CASE("a faulty backprop is named, and leaves no half-gathered gradient") {
   CHECK(values(w.grad()) == Values{4, 8});
 }
 
+TEST_CASE("slips that would pass silently do not compile") {
+  STATIC_REQUIRE_FALSE(std::is_convertible_v<Parameter, Var>);
+  STATIC_REQUIRE_FALSE(std::is_convertible_v<double, Axes>);  // max(x, 0.5)
+  STATIC_REQUIRE(std::is_convertible_v<Index, Axes>);
+  STATIC_REQUIRE(std::is_same_v<decltype(Var().value()), Tensor>);
+  STATIC_REQUIRE(std::is_same_v<decltype(Var().ragged().data()), Tensor>);
+}
+
 TEST_CASE("layouts follow the rows") {
   Tape tape;
   const Var x = tape.input(Ragged(ones({3, 1}), {2, 1}));

@@ -5,8 +5,8 @@
 #include <array>
 
 #include "autodiff/core/error.hpp"
+#include "autodiff/ops/embedding.hpp"
 #include "tagger/model/spelling.hpp"
-#include "tagger/model/string_id.hpp"
 #include "tagger/text/printable.hpp"
 #include "tagger/text/utf8.hpp"
 
@@ -77,7 +77,7 @@ std::size_t Spelling::write_ids(const Feature& feature, std::span<std::uint64_t>
   std::size_t count = 0;
   for (std::string_view rest = lower_; !rest.empty() && count < Feature::max_ngrams;) {
     const std::string_view run = last_code_points(rest, feature.length);
-    ids[count++] = string_id(run);
+    ids[count++] = autodiff::hash_string(run);
     if (run.size() == rest.size()) break;
     rest.remove_suffix(last_code_points(rest, 1).size());
   }
@@ -86,15 +86,16 @@ std::size_t Spelling::write_ids(const Feature& feature, std::span<std::uint64_t>
 
 std::uint64_t Spelling::id(const Feature& feature) const {
   switch (feature.kind) {
-    case Kind::form: return string_id(form_);
-    case Kind::lower: return string_id(lower_);
-    case Kind::shape: return string_id(shape_of(form_));
-    case Kind::first_part: return string_id(first_part(lower_));
-    case Kind::last_part: return string_id(last_part(lower_));
-    case Kind::prefix: return string_id(first_code_points(form_, feature.length));
-    case Kind::suffix: return string_id(last_code_points(form_, feature.length));
-    case Kind::lower_prefix: return string_id(first_code_points(lower_, feature.length));
-    case Kind::lower_suffix: return string_id(last_code_points(lower_, feature.length));
+    case Kind::form: return autodiff::hash_string(form_);
+    case Kind::lower: return autodiff::hash_string(lower_);
+    case Kind::shape: return autodiff::hash_string(shape_of(form_));
+    case Kind::first_part: return autodiff::hash_string(first_part(lower_));
+    case Kind::last_part: return autodiff::hash_string(last_part(lower_));
+    case Kind::prefix: return autodiff::hash_string(first_code_points(form_, feature.length));
+    case Kind::suffix: return autodiff::hash_string(last_code_points(form_, feature.length));
+    case Kind::lower_prefix:
+      return autodiff::hash_string(first_code_points(lower_, feature.length));
+    case Kind::lower_suffix: return autodiff::hash_string(last_code_points(lower_, feature.length));
     case Kind::spacy: return spacy_id(feature.attribute, form_, space_after_, norms_);
     case Kind::ngrams: break;
   }

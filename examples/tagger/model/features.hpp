@@ -56,7 +56,7 @@ class Spelling {
   Spelling(Word word, Normalization normalization, const IdMap& norms);
 
   /// Writes the feature's ids to the start of `ids`, and returns how many they are. An id is the
-  /// `string_id` of some text.
+  /// `hash_string` of some text.
   std::size_t write_ids(const Feature& feature, std::span<std::uint64_t> ids) const;
 
   /// The only id of a feature that has one column.

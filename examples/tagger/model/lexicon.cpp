@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "autodiff/core/create.hpp"
+#include "autodiff/ops/embedding.hpp"
 #include "tagger/model/commonest_first.hpp"
 #include "tagger/model/spelling.hpp"
-#include "tagger/model/string_id.hpp"
 
 namespace tagger {
 namespace {
@@ -72,7 +72,7 @@ void Lexicon::learn(const Architecture& architecture, std::span<const Word> word
   std::vector<Candidates> candidates(tables.size());
   for (std::size_t word = 0; word < words.size(); ++word) {
     const Spelling spelling(words[word], architecture.normalization, norms);
-    seen.add(string_id(to_nfc(words[word].form)));
+    seen.add(autodiff::hash_string(to_nfc(words[word].form)));
     for (std::size_t table = 0; table < tables.size(); ++table) {
       if (tables[table].lookup != Table::Lookup::vocabulary) continue;
       for_each_id(tables[table], spelling, [&](std::uint64_t id, const Feature& feature, Index) {
@@ -114,7 +114,7 @@ std::vector<Index> Lexicon::rows(const Architecture& architecture) const {
 }
 
 bool Lexicon::has_seen(std::string_view form) const {
-  return seen.find(string_id(to_nfc(form))) >= 0;
+  return seen.find(autodiff::hash_string(to_nfc(form))) >= 0;
 }
 
 }  // namespace tagger

@@ -7,8 +7,8 @@
 #include <bitset>
 #include <string>
 
+#include "autodiff/ops/embedding.hpp"
 #include "tagger/model/spelling.hpp"
-#include "tagger/model/string_id.hpp"
 #include "tagger/text/utf8.hpp"
 
 namespace tagger {
@@ -49,7 +49,7 @@ class Symbols {
 
  private:
   void add(std::string_view name) {
-    const std::uint64_t hash = string_id(name);
+    const std::uint64_t hash = autodiff::hash_string(name);
     numbers_.emplace(hash, numbers_.size());
     may_be_symbol_.set(hash % may_be_symbol_.size());
   }
@@ -90,7 +90,7 @@ std::optional<SpacyAttribute> spacy_attribute_named(std::string_view name) {
 
 std::uint64_t spacy_string_id(std::string_view text) {
   static const Symbols symbols;
-  return symbols.id_for_hash(string_id(text));
+  return symbols.id_for_hash(autodiff::hash_string(text));
 }
 
 std::uint64_t spacy_id(SpacyAttribute attribute, std::string_view form, bool space_after,

@@ -33,7 +33,8 @@ std::optional<SpacyAttribute> spacy_attribute_named(std::string_view name);
 /// From the id of a word to the id of its norm.
 using IdMap = std::unordered_map<std::uint64_t, std::uint64_t>;
 
-/// The id that spaCy gives a string: its number if it is a reserved symbol, or else its string_id.
+/// The id that spaCy gives a string: its number if it is a reserved symbol, or else its
+/// hash_string.
 std::uint64_t spacy_string_id(std::string_view text);
 
 /// The id that spaCy embeds for an attribute of a word, which must be valid UTF-8.

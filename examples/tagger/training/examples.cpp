@@ -1,7 +1,7 @@
 #include "tagger/training/examples.hpp"
 
 #include "autodiff/core/create.hpp"
-#include "autodiff/ops/rearrange.hpp"
+#include "autodiff/ops/ops.hpp"
 #include "tagger/model/spelling.hpp"
 
 namespace tagger {
@@ -62,7 +62,7 @@ Examples::Examples(const Corpus& corpus, const TaggerModel& model, const Recipe&
       case_dropout_(recipe.case_dropout) {}
 
 ad::Ragged Examples::ids(const ad::Ragged& words) const {
-  return {ad::RearrangeOps::take(ids_, words.data()), words.layout()};
+  return {ad::Ops::take(ids_, words.data()), words.layout()};
 }
 
 ad::Ragged Examples::ids_with_dropout(const ad::Ragged& words, ad::Rng rng) const {

@@ -4,8 +4,7 @@
 
 #include "autodiff/layers/combinators.hpp"
 #include "autodiff/layers/linear.hpp"
-#include "autodiff/ops/arithmetic.hpp"
-#include "autodiff/ops/rearrange.hpp"
+#include "autodiff/ops/ops.hpp"
 
 namespace tagger {
 
@@ -38,7 +37,7 @@ std::vector<JointLoss::Target> JointLoss::targets(const ad::Tensor& labels, doub
   std::vector<Target> all;
   for (const Output& output : outputs_) {
     const ad::Tensor column =
-        ad::RearrangeOps::slice(labels, {.axis = 1, .start = output.kind, .stop = output.kind + 1});
+        ad::Ops::slice(labels, {.axis = 1, .start = output.kind, .stop = output.kind + 1});
     const double own = count_labelled(column);
     const double share = own / std::max(world.sum(own), 1.0);
     all.push_back({column.reshape({column.size()}), weight * share});

@@ -105,9 +105,9 @@ void Trainer::step(const Batch& batch, ad::Rng rng) {
   ad::Tape tape(ad::Mode::train, rng);
   const ad::Var vectors = network_.body(tape.input(ids.to(device_)));
   const ad::Var scores = network_.output(vectors);
-  const ad::Var loss = network_.crf
-                           ? network_.crf->loss(scores, labels, ad::Reduction::sum) / tagged
-                           : own_tagged / tagged * ad::cross_entropy(scores, labels, smoothed);
+  const ad::Var loss =
+      network_.crf ? network_.crf->loss(scores, labels, {.reduction = ad::Reduction::sum}) / tagged
+                   : own_tagged / tagged * ad::cross_entropy(scores, labels, smoothed);
   tape.backward(joint_.add_to(loss, vectors, targets, smoothed));
   parallel_.sum_gradients();
   const ad::Tensor summed_loss = world_.sum(tagged * loss.value().to(ad::DType::f64));

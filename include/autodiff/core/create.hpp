@@ -1,11 +1,13 @@
 #pragma once
 
-// Ways to make a tensor.
+// Ways to make a tensor or a ragged batch. Those that take no device make it on the host. Values
+// that do not fill their shape throw ShapeError.
 
 #include <initializer_list>
 #include <span>
 #include <vector>
 
+#include "autodiff/core/ragged.hpp"
 #include "autodiff/core/random.hpp"
 #include "autodiff/core/tensor.hpp"
 
@@ -90,6 +92,24 @@ Tensor tensor(std::initializer_list<std::initializer_list<T>> rows) {
 template <Element T>
 Tensor scalar(T value) {
   return tensor(std::span<const T>(&value, 1), Shape{});
+}
+
+/// Copies sequences of single values, such as ids, into a batch whose data is a vector. There may
+/// be none, and any may be empty: `ragged({{3, 1}, {4}})`.
+template <Element T>
+Ragged ragged(const std::vector<std::vector<T>>& sequences) {
+  std::vector<T> values;
+  std::vector<Index> lengths;
+  for (const std::vector<T>& sequence : sequences) {
+    values.insert(values.end(), sequence.begin(), sequence.end());
+    lengths.push_back(static_cast<Index>(sequence.size()));
+  }
+  return {tensor(values), Layout(lengths)};
+}
+
+template <Element T>
+Ragged ragged(std::initializer_list<std::initializer_list<T>> sequences) {
+  return ragged(std::vector<std::vector<T>>(sequences.begin(), sequences.end()));
 }
 
 }  // namespace autodiff

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <iosfwd>
 #include <string>
 #include <string_view>
 
@@ -13,9 +14,11 @@ class Device {
   constexpr Device() = default;
 
   static constexpr Device cpu() { return {}; }
+
+  /// Whether that device exists is found out when a tensor is first put on it.
   static Device cuda(int index = 0);
 
-  /// Reads "cpu", "cuda" or "cuda:N".
+  /// Reads "cpu", "cuda" or "cuda:N"; throws DeviceError on anything else.
   static Device parse(std::string_view text);
 
   [[nodiscard]] constexpr bool is_cpu() const { return cuda_index_ < 0; }
@@ -29,6 +32,8 @@ class Device {
   std::int8_t cuda_index_ = -1;
 };
 
+/// "cpu" or "cuda:N".
 std::string to_string(Device device);
+std::ostream& operator<<(std::ostream& out, Device device);
 
 }  // namespace autodiff

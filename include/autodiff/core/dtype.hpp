@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <iosfwd>
 #include <string_view>
 #include <type_traits>
 
@@ -41,5 +42,6 @@ constexpr std::size_t size_of(DType dtype) {
 
 /// "float32", "int64", "bool" and so on, as NumPy spells them.
 std::string_view to_string(DType dtype);
+std::ostream& operator<<(std::ostream& out, DType dtype);
 
 }  // namespace autodiff

@@ -17,7 +17,8 @@ struct LayoutAccess;
 /// Sequences may be empty and come in any order of length.
 class Layout {
  public:
-  /// No layout: ops on sequences then read all rows as one sequence.
+  /// No layout: ops on sequences then read all rows as one sequence. Asking it for any size throws
+  /// StateError.
   Layout() = default;
 
   /// Throws ShapeError on a negative length, or on more than 2^31 - 1 rows in all.
@@ -27,6 +28,9 @@ class Layout {
 
   /// From a vector of any integer type.
   explicit Layout(const Tensor& lengths);
+
+  /// `count` sequences of one length. In a step of decoding, that is 1.
+  static Layout uniform(Index count, Index length);
 
   [[nodiscard]] bool defined() const { return data_ != nullptr; }
 
@@ -62,13 +66,16 @@ class Ragged {
   /// Joins sequences that agree in type and in every size but the first. Needs at least one.
   explicit Ragged(std::span<const Tensor> sequences);
 
-  [[nodiscard]] const Tensor& data() const { return data_; }
+  /// A temporary gives a handle, not a reference that would dangle.
+  [[nodiscard]] const Tensor& data() const& { return data_; }
+  [[nodiscard]] Tensor data() const&& { return data_; }
+
   [[nodiscard]] const Layout& layout() const { return layout_; }
 
   /// The number of sequences.
   [[nodiscard]] Index size() const { return layout_.count(); }
 
-  /// A view of one sequence's rows.
+  /// A view of one sequence's rows. Throws ValueError if there is no such sequence.
   Tensor operator[](Index sequence) const;
 
   [[nodiscard]] Ragged to(Device device) const { return {data_.to(device), layout_}; }

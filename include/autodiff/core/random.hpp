@@ -9,7 +9,7 @@
 namespace autodiff {
 
 /// A counter-based random stream (SplitMix64). One seed gives the same numbers on every platform,
-/// and a copy repeats the stream from where it stands.
+/// and a copy repeats the stream from where it stands. Give each thread its own, with `split`.
 class Rng {
  public:
   Rng() : Rng(0) {}

@@ -17,8 +17,12 @@ concept Array = std::same_as<T, Var> || std::same_as<T, Tensor> || std::same_as<
 template <class T>
 concept Number = std::is_arithmetic_v<T>;
 
+// A Parameter gets as far as Operand, whose refusal says what to write instead.
+template <class T>
+concept OperandType = Array<T> || Number<T> || std::same_as<T, Parameter>;
+
 template <class A, class B>
-concept Operands = (Array<A> && (Array<B> || Number<B>)) || (Number<A> && Array<B>);
+concept Operands = OperandType<A> && OperandType<B> && !(Number<A> && Number<B>);
 
 template <class T>
 concept TensorOrNumber = std::same_as<T, Tensor> || Number<T>;

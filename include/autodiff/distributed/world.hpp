@@ -26,7 +26,7 @@ struct WorldOptions {
 
   /// Asked often once a call has waited for 0.2 s; true ends the wait with a WorldError. A launcher
   /// sends SIGTERM when a rank dies, so a program that notes the signal here has time to save.
-  std::function<bool()> give_up;
+  std::function<bool()> give_up = {};
 
   /// Lowers `threads()` to this rank's share of the cores, if the machine has several ranks.
   bool share_cores = true;

@@ -18,7 +18,7 @@ struct BatchOptions {
   /// Cuts batches of `count` times the size, and yields this shard's part of each. So all shards
   /// have equally many batches, of which the last may be empty; they must be given the same items
   /// and equal streams. A Ragged's sequences are dealt so that the parts have about equal rows.
-  Shard shard;
+  Shard shard = {};
 };
 
 }  // namespace autodiff

@@ -17,7 +17,7 @@ class Archive;
 
 struct CheckpointOptions {
   /// What else decides the result of the run, such as its flags and a checksum of its data.
-  Metadata settings;
+  Metadata settings = {};
 };
 
 struct RestoreOptions {

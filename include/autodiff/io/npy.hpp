@@ -11,7 +11,7 @@ namespace autodiff {
 /// integers of 8 or 16 bits become int32. Throws FileError with the cause, before it allocates.
 Tensor read_npy(const std::string& path);
 
-/// Writes one, atomically and synced, as `write_safetensors` does.
+/// Writes one, replacing the file as `write_file` does.
 void write_npy(const Tensor& tensor, const std::string& path);
 
 }  // namespace autodiff

@@ -7,6 +7,7 @@
 
 #include "autodiff/core/error.hpp"
 #include "autodiff/core/tensor.hpp"
+#include "autodiff/io/write_file.hpp"
 
 namespace autodiff {
 
@@ -26,8 +27,8 @@ struct TensorFile {
   /// Throws ValueError if no tensor has that name.
   [[nodiscard]] const Tensor& at(std::string_view name) const;
 
-  std::vector<NamedTensor> tensors;
-  Metadata metadata;
+  std::vector<NamedTensor> tensors = {};
+  Metadata metadata = {};
 };
 
 /// Reads a regular file into host tensors, in the order of its header. F16 and BF16 become float32,
@@ -35,14 +36,8 @@ struct TensorFile {
 /// full before any tensor is allocated.
 TensorFile read_safetensors(const std::string& path);
 
-/// Writes the same bytes for the same contents. The file is replaced atomically and synced: after
-/// an error or a crash, `path` holds the old file or the new. A symbolic link is followed; a
-/// folder, device or pipe is refused. Throws FileError, or ValueError for a repeated name or text
-/// that is not UTF-8.
+/// Writes the same bytes for the same contents. The file is replaced as `write_file` does it.
+/// Throws FileError, or ValueError for a repeated name or text that is not UTF-8.
 void write_safetensors(const TensorFile& contents, const std::string& path);
-
-/// Throws the FileError that saving to `path` would meet, short of a full disk, and changes
-/// nothing. Call it before a long computation.
-void check_writable(const std::string& path);
 
 }  // namespace autodiff

@@ -15,15 +15,20 @@ class SafetensorsReader;
 
 struct SaveOptions {
   /// Whatever is needed to build the model again. Keys that start with "autodiff." are reserved.
-  Metadata metadata;
+  Metadata metadata = {};
 
   /// Arrays that are not parameters, such as a vocabulary. `load` passes over them.
-  std::vector<NamedTensor> extras;
+  std::vector<NamedTensor> extras = {};
 };
 
 /// Writes the parameters under their names, with a format version and a checksum, as
 /// `write_safetensors` does.
 void save(const Model& model, const std::string& path, const SaveOptions& options = {});
+
+/// The same for parameters that are in no model, each under its own `name()`. Throws ValueError if
+/// one has none, or two have the same.
+void save(const std::vector<Parameter>& parameters, const std::string& path,
+          const SaveOptions& options = {});
 
 struct TensorInfo {
   std::string name;
@@ -47,7 +52,8 @@ class ModelFile {
   /// Reads one tensor to the host; throws FileError if the file lacks it.
   [[nodiscard]] Tensor read(std::string_view name) const;
 
-  /// The same for one of the `extras` that it was saved with.
+  /// The same two for the `extras` that it was saved with.
+  [[nodiscard]] const std::vector<TensorInfo>& extras() const { return extras_; }
   [[nodiscard]] Tensor read_extra(std::string_view name) const;
 
   /// Without the reserved keys.
@@ -60,6 +66,7 @@ class ModelFile {
   std::shared_ptr<const detail::SafetensorsReader> reader_;
   Metadata metadata_;
   std::vector<TensorInfo> tensors_;
+  std::vector<TensorInfo> extras_;
 };
 
 struct LoadOptions {
@@ -68,7 +75,7 @@ struct LoadOptions {
 
   /// Reads parameter "weight" from the tensor `prefix + "weight"`, and ignores tensors whose names
   /// start otherwise.
-  std::string prefix;
+  std::string prefix = {};
 };
 
 /// What a partial load passed over, by the names that they have or would have in the file.
@@ -82,5 +89,11 @@ struct LoadReport {
 /// model is untouched.
 LoadReport load(const Model& model, const ModelFile& file, const LoadOptions& options = {});
 LoadReport load(const Model& model, const std::string& path, const LoadOptions& options = {});
+
+/// The same for parameters that are in no model, which need names as for `save`.
+LoadReport load(const std::vector<Parameter>& parameters, const ModelFile& file,
+                const LoadOptions& options = {});
+LoadReport load(const std::vector<Parameter>& parameters, const std::string& path,
+                const LoadOptions& options = {});
 
 }  // namespace autodiff

@@ -32,7 +32,7 @@ struct TransformerBlockOptions {
   Index hidden = 0;  ///< The width of the feed-forward layer. 0: four times the input's.
   double dropout = 0;
   bool causal = false;
-  double eps = 1e-8;  ///< Of both LayerNorms.
+  double epsilon = 1e-8;  ///< Of both LayerNorms.
   Initializer init = init::glorot_uniform();
 };
 

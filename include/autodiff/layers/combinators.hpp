@@ -1,5 +1,7 @@
 #pragma once
 
+// Models made of models. An inner model's path is its name, or else its position or role.
+
 #include <functional>
 #include <vector>
 
@@ -16,6 +18,11 @@ Model concatenate(std::vector<Model> models);
 /// Gives every model the same input, and adds their outputs.
 Model sum_of(std::vector<Model> models);
 
+/// Holds models that your own code calls, such as an encoder and a decoder, so that they are
+/// initialized, optimized and saved as one. It has no input: running it throws StateError, and a
+/// part that does not start with an embedding needs `.in`.
+Model bundle(std::vector<Model> models);
+
 template <std::convertible_to<Model>... Models>
 Model chain(Models... models) {
   return chain(std::vector<Model>{Model(std::move(models))...});
@@ -29,6 +36,11 @@ Model concatenate(Models... models) {
 template <std::convertible_to<Model>... Models>
 Model sum_of(Models... models) {
   return sum_of(std::vector<Model>{Model(std::move(models))...});
+}
+
+template <std::convertible_to<Model>... Models>
+Model bundle(Models... models) {
+  return bundle(std::vector<Model>{Model(std::move(models))...});
 }
 
 /// A chain of `count` models from `make`, each with parameters of its own.

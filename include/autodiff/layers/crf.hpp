@@ -12,7 +12,7 @@ struct CRFOptions {
 
   /// Whether tag `to` may follow tag `from`, where -1 stands for the start or the end of the
   /// sequence. By default every move is allowed.
-  std::function<bool(Index from, Index to)> allow;
+  std::function<bool(Index from, Index to)> allow = {};
 
   Initializer init = init::zeros();
 };
@@ -26,7 +26,7 @@ class CRF : public Model {
 
   /// `crf_nll` of the tags (N), reduced over the sequences. A negative tag means unlabelled.
   [[nodiscard]] Var loss(const Var& emissions, const Var& tags,
-                         Reduction reduction = Reduction::mean) const;
+                         const LossOptions& options = {}) const;
 
   /// The int32 tags of each sequence's best path. The emissions need not be on a tape.
   [[nodiscard]] Ragged decode(const Var& emissions) const;

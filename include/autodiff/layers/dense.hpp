@@ -12,7 +12,7 @@ struct DenseOptions {
   Index in = 0;            ///< 0: inferred.
   bool normalize = false;  ///< Follow the activation with LayerNorm,
   double dropout = 0;      ///< and then with Dropout.
-  Initializer init;        ///< Empty: the layer's own default.
+  Initializer init = {};   ///< Empty: the layer's own default.
 };
 
 // These start from Glorot-uniform weights.

@@ -33,7 +33,8 @@ struct HashEmbedOptions {
   Initializer init = init::uniform(-0.1, 0.1);
 };
 
-/// Sums the four rows that an id's hash picks. Any 64-bit id will do, so there is no vocabulary.
+/// Sums the four rows that an id's hash picks. Any 64-bit id will do, so there is no vocabulary:
+/// `hash_string` makes one from a word.
 class HashEmbed : public Model {
  public:
   explicit HashEmbed(const HashEmbedOptions& options);

@@ -40,12 +40,19 @@ class Layer {
   /// May run on many threads at once. Parameters enter as `x.tape().parameter(weight)`.
   [[nodiscard]] virtual Var forward(const Var& x) const = 0;
 
-  /// For layers that take two inputs. The default throws.
+  /// For layers that take two inputs as well as one. The default throws.
   [[nodiscard]] virtual Var forward_pair(const Var& a, const Var& b) const;
 
   /// A promise that each output row depends on the same input row alone, with nothing random, so
   /// that equal rows need computing only once.
   [[nodiscard]] virtual bool is_rowwise() const { return false; }
+};
+
+/// A layer that takes two inputs, and refuses one. `setup` is given the width of the first.
+class PairLayer : public Layer {
+ public:
+  [[nodiscard]] Var forward(const Var& x) const final;
+  [[nodiscard]] Var forward_pair(const Var& a, const Var& b) const override = 0;
 };
 
 struct InitOptions {
@@ -56,7 +63,7 @@ struct InitOptions {
   std::uint64_t seed = 0;
 
   /// Needed if the first layer cannot know it: embeddings do not need it, nor a layer given `.in`.
-  Width input_width;
+  Width input_width = {};
 
   /// Replace known runs of layers by faster ops. Only rounding changes.
   bool fuse = true;
@@ -71,7 +78,8 @@ struct NamedParameter {
 };
 
 /// A handle to a layer, or to a tree of them. Copies share it, so using one Model in two places
-/// shares its parameters. Once it is initialized, any number of threads may run it.
+/// shares its parameters. Once it is initialized, any number of threads may run it. Until then,
+/// running it or asking for its parameters or widths throws StateError.
 class Model {
  public:
   /// An undefined model: only `defined` may be asked of it.
@@ -83,9 +91,16 @@ class Model {
   Model(YourLayer layer) : Model(std::make_shared<YourLayer>(std::move(layer))) {}
 
   /// A layer without parameters that keeps the width, from a function such as `[](Var x) {...}`.
+  /// `Lambda` takes one that changes it.
   template <std::invocable<const Var&> Function>
   requires(!std::derived_from<Function, Model>) Model(Function function)
       : Model(from_function(std::move(function))) {}
+
+  /// The same for a function of two Vars.
+  template <class Function>
+  requires(!std::invocable<Function, const Var&> &&
+           std::invocable<Function, const Var&, const Var&>) Model(Function function)
+      : Model(from_pair_function(std::move(function))) {}
 
   [[nodiscard]] bool defined() const { return node_ != nullptr; }
 
@@ -97,13 +112,18 @@ class Model {
   void initialize(const InitOptions& options = {}) const;
   [[nodiscard]] bool initialized() const;
 
-  /// Runs the model on a value from a tape.
+  /// Runs the model on one value from a tape, or on two. Errors name the layer.
   Var operator()(const Var& x) const;
   Var operator()(const Var& a, const Var& b) const;
 
-  /// Runs it in inference mode, on a tape of its own.
+  /// Runs it in inference mode, on a tape of its own. For a ragged batch, item i of the result
+  /// belongs to sequence i: its rows, or the one row that the model pools them into.
   [[nodiscard]] Tensor predict(const Tensor& x) const;
   [[nodiscard]] Ragged predict(const Ragged& x) const;
+
+  /// The same for two inputs. The second is a Tensor or a Ragged.
+  [[nodiscard]] Tensor predict(const Tensor& a, const Var& b) const;
+  [[nodiscard]] Ragged predict(const Ragged& a, const Var& b) const;
 
   /// Each parameter once, under the first path that leads to it.
   [[nodiscard]] std::vector<NamedParameter> named_parameters() const;
@@ -115,6 +135,7 @@ class Model {
   /// Moves every parameter to that device, for all handles. If it throws, none has moved.
   void to(Device device) const;
 
+  /// These do to every parameter what Parameter's functions of the same names do.
   void freeze(bool frozen = true) const;
   void zero_grad() const;
 
@@ -129,6 +150,7 @@ class Model {
  private:
   friend struct detail::ModelAccess;
   static Model from_function(std::function<Var(const Var&)> function);
+  static Model from_pair_function(std::function<Var(const Var&, const Var&)> function);
 
   std::shared_ptr<detail::ModelNode> node_;
   std::string name_;
@@ -137,12 +159,12 @@ class Model {
 /// A table of the layers, with their widths and numbers of parameters.
 std::string summary(const Model& model);
 
-/// What a layer may declare while its model is initialized.
+/// What a layer may declare while its model is initialized. Valid during `Layer::setup` only.
 class Setup {
  public:
   [[nodiscard]] const InitOptions& options() const;
 
-  /// Makes a parameter of this layer.
+  /// Makes a parameter of this layer. Initializers such as Glorot's take their scale from `fan`.
   Parameter parameter(std::string_view name, const Shape& shape, const Initializer& initializer,
                       Fan fan = {});
 

@@ -6,7 +6,7 @@ namespace autodiff {
 
 struct LayerNormOptions {
   Index in = 0;  ///< 0: inferred.
-  double eps = 1e-8;
+  double epsilon = 1e-8;
 };
 
 /// Normalizes each row, then scales it by "weight" (ones at first) and adds "bias".

@@ -38,8 +38,8 @@ class Sigmoid : public Model {
 };
 
 struct MultiSoftmaxOptions {
-  std::vector<Index> outs;  ///< The number of classes in each group.
-  Index in = 0;             ///< 0: inferred.
+  std::vector<Index> outs = {};  ///< The number of classes in each group.
+  Index in = 0;                  ///< 0: inferred.
   bool logits = false;
   Initializer init = init::zeros();
 };
@@ -51,8 +51,8 @@ class MultiSoftmax : public Model {
 };
 
 struct SparseLinearOptions {
-  Index out = 0;
   Index rows = Index{1} << 18;
+  Index out = 0;
   Initializer init = init::zeros();
 };
 

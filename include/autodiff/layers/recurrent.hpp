@@ -17,19 +17,20 @@ struct RecurrentLayerOptions {
   bool learn_initial_state = false;
 
   /// For the weight matrices; by default uniform within 1 / sqrt(hidden).
-  Initializer init;
+  Initializer init = {};
 };
 
 /// A stack of recurrent cells. Its parameters have PyTorch's names and layout ("weight_ih_l0",
 /// "bias_hh_l1_reverse"), so a saved nn.LSTM, nn.GRU or nn.RNN loads as it is.
 class Recurrent : public Model {
  public:
-  Recurrent(Cell cell, const RecurrentLayerOptions& options);
+  explicit Recurrent(Cell cell, const RecurrentLayerOptions& options = {});
 
   /// Like calling the model, but from a given state, and with the final one.
   [[nodiscard]] RecurrentOutput run(const Var& x, const RecurrentState& initial = {}) const;
 
-  /// Advances B sequences by one row each, x (B, I), for decoding. One direction only.
+  /// Advances B sequences by one row each, x (B, I), for decoding. One direction only. The
+  /// output has the layout of x; `attention` needs `Layout::uniform(B, 1)` to tell the rows apart.
   [[nodiscard]] RecurrentOutput step(const Var& x, const RecurrentState& state = {}) const;
 };
 

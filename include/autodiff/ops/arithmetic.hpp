@@ -3,6 +3,8 @@
 // Elementwise arithmetic and logic. Operands have one dtype, and their shapes broadcast as in
 // NumPy.
 
+#include <concepts>
+
 #include "autodiff/core/into.hpp"
 #include "autodiff/detail/operands.hpp"
 #include "autodiff/tape/var.hpp"
@@ -18,6 +20,8 @@ class Operand {
   Operand(const Ragged& batch) : constant_(batch), var_(&constant_) {}
   template <detail::Number T>
   Operand(T number) : number_(static_cast<long double>(number)) {}
+  template <std::same_as<Parameter> P>
+  Operand(const P&) = delete;  // a parameter enters as tape.parameter(p)
 
   Operand(const Operand&) = delete;
   Operand& operator=(const Operand&) = delete;

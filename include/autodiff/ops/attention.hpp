@@ -22,15 +22,15 @@ Var attention(const Var& queries, const Var& keys, const Var& values,
               const AttentionOptions& options = {});
 
 struct AttentionInputs {
-  Tensor queries;
-  Tensor keys;
-  Tensor values;
-  Layout query_layout;
-  Layout key_layout;  ///< Of the values too.
+  Tensor queries = {};
+  Tensor keys = {};
+  Tensor values = {};
+  Layout query_layout = {};
+  Layout key_layout = {};  ///< Of the values too.
 };
 
 struct AttentionResult {
-  Tensor output;
+  Tensor y;
 
   /// (2, heads, N): each query's largest product with a key, and 1 over its softmax's sum. This is
   /// the log-sum-exp in two parts, because a large score would round the second away.

@@ -28,27 +28,27 @@ struct BestPaths {
 BestPaths<Var> crf_viterbi(const Var& emissions, const Var& transitions, const Var& start,
                            const Var& end);
 
-struct CrfScores {
+struct CRFScores {
   Tensor emissions;
   Tensor transitions;
   Tensor start;
   Tensor end;
 };
 
-struct CrfGradients {
-  Into emissions;
-  Into transitions;
-  Into start;
-  Into end;
+struct CRFGradients {
+  Into emissions = {};
+  Into transitions = {};
+  Into start = {};
+  Into end = {};
 };
 
 /// The part of `Ops` behind them.
-struct CrfOps {
-  static Tensor crf_nll(const CrfScores& scores, const Tensor& tags, const Layout& layout = {});
-  static void backprop_crf_nll(const Tensor& dy, const CrfScores& scores, const Tensor& tags,
-                               const Layout& layout, const CrfGradients& into);
+struct CRFOps {
+  static Tensor crf_nll(const CRFScores& scores, const Tensor& tags, const Layout& layout = {});
+  static void backprop_crf_nll(const Tensor& dy, const CRFScores& scores, const Tensor& tags,
+                               const Layout& layout, const CRFGradients& into);
 
-  static BestPaths<Tensor> crf_viterbi(const CrfScores& scores, const Layout& layout = {});
+  static BestPaths<Tensor> crf_viterbi(const CRFScores& scores, const Layout& layout = {});
 };
 
 }  // namespace autodiff

@@ -1,11 +1,17 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 #include "autodiff/core/into.hpp"
 #include "autodiff/tape/var.hpp"
 
 namespace autodiff {
+
+/// An id for a word, as HashEmbed and SparseLinear take them: MurmurHash64A of its bytes with seed
+/// 1, as in spaCy. Saved models depend on it, so it is the same in every version and on any
+/// platform.
+std::uint64_t hash_string(std::string_view text);
 
 // Indices may have any integer type. A negative one means "no row": it adds nothing and gets no
 // gradient. One past the table throws ValueError.

@@ -26,7 +26,7 @@ struct CrossEntropyOptions {
   Index ignore_index = -1;
 
   /// One factor per class, of the logits' type. It gets no gradient.
-  Tensor class_weights;
+  Tensor class_weights = {};
 
   /// The mean divides by the rows that are not ignored, each counted with its label's weight.
   Reduction reduction = Reduction::mean;

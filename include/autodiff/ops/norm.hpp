@@ -5,11 +5,11 @@
 
 namespace autodiff {
 
-/// gain * (x - mean) / sqrt(variance + eps) + bias, over the last axis. The variance divides by the
-/// width, and `gain` and `bias` are vectors of that width.
-Var layer_norm(const Var& x, const Var& gain, const Var& bias, double eps = 1e-8);
+/// gain * (x - mean) / sqrt(variance + epsilon) + bias, over the last axis. The variance divides by
+/// the width, and `gain` and `bias` are vectors of that width.
+Var layer_norm(const Var& x, const Var& gain, const Var& bias, double epsilon = 1e-8);
 
-/// The result, and for each row its mean and 1 / sqrt(variance + eps), which backprop needs.
+/// The result, and for each row its mean and 1 / sqrt(variance + epsilon), which backprop needs.
 struct LayerNormResult {
   Tensor y;
   Tensor statistics;
@@ -18,7 +18,7 @@ struct LayerNormResult {
 /// The part of `Ops` behind it.
 struct NormOps {
   static LayerNormResult layer_norm(const Tensor& x, const Tensor& gain, const Tensor& bias,
-                                    double eps = 1e-8);
+                                    double epsilon = 1e-8);
   static void backprop_layer_norm(const Tensor& dy, const Tensor& x, const Tensor& gain,
                                   const Tensor& statistics, Into dx, Into dgain, Into dbias);
 };

@@ -25,12 +25,13 @@
 namespace autodiff {
 
 /// Every kernel, callable without a tape: `Ops::seq2col(x, 1)` and `Ops::backprop_seq2col(...)`.
-/// Each checks its operands before it writes anything, and runs on their device.
+/// Each checks its operands before it writes anything, and runs on their device. Each base is
+/// declared with its family of ops. Their names may change, so call the functions through `Ops`.
 struct Ops final : AccumulateOps,
                    ActivationOps,
                    ArithmeticOps,
                    AttentionOps,
-                   CrfOps,
+                   CRFOps,
                    DenseOps,
                    DropoutOps,
                    EmbeddingOps,

@@ -24,8 +24,8 @@ Var transpose(const Var& x, const std::vector<int>& order = {});
 /// an end are clamped, and a negative step walks backwards.
 struct SliceOptions {
   int axis = 0;
-  std::optional<Index> start;
-  std::optional<Index> stop;
+  std::optional<Index> start = {};
+  std::optional<Index> stop = {};
   Index step = 1;
 };
 

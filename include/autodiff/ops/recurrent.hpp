@@ -19,18 +19,18 @@ enum class Cell { rnn_relu, rnn_tanh, lstm, gru };
 /// stack lists them layer by layer, the forward direction first. Biases may be absent.
 template <class Value>
 struct CellWeights {
-  Value weight_ih;  ///< (G * H, I) in the first layer, and (G * H, Dir * H) above it.
-  Value weight_hh;  ///< (G * H, H).
-  Value bias_ih;    ///< (G * H).
-  Value bias_hh;    ///< (G * H).
+  Value weight_ih = {};  ///< (G * H, I) in the first layer, and (G * H, Dir * H) above it.
+  Value weight_hh = {};  ///< (G * H, H).
+  Value bias_ih = {};    ///< (G * H).
+  Value bias_hh = {};    ///< (G * H).
 };
 
 /// A final state is (L * Dir, B, H). An initial one is that too, or (L * Dir, H) if the batch
 /// shares it, or absent for zeros. Only an LSTM has `c`.
 template <class Value>
 struct CellState {
-  Value h;
-  Value c;
+  Value h = {};
+  Value c = {};
 };
 
 using RecurrentState = CellState<Var>;
@@ -42,7 +42,7 @@ struct RecurrentOptions {
   double dropout = 0;
 
   /// Your own factors instead, (L - 1, N, Dir * H), applied in every mode.
-  Tensor dropout_masks;
+  Tensor dropout_masks = {};
 };
 
 struct RecurrentOutput {
@@ -70,12 +70,13 @@ RecurrentState carry(const RecurrentState& state);
 /// Everything that a stack's forward pass reads; its backprop needs the same.
 struct RecurrentInputs {
   Cell cell = Cell::lstm;
-  Tensor x;
-  Layout layout;
-  std::vector<CellWeights<Tensor>> weights;
-  CellState<Tensor> initial;
-  RecurrentOptions options;
+  Tensor x = {};
+  Layout layout = {};
+  std::vector<CellWeights<Tensor>> weights = {};
+  CellState<Tensor> initial = {};
+  RecurrentOptions options = {};
   std::uint64_t dropout_key = 0;
+  bool keep_reserve = false;  ///< Needed if backprop is to follow.
 };
 
 struct RecurrentResult {
@@ -87,13 +88,13 @@ struct RecurrentResult {
 };
 
 struct RecurrentGradients {
-  Into x;
-  std::vector<CellWeights<Into>> weights;  ///< One for each of the inputs', or none.
-  CellState<Into> initial;
+  Into x = {};
+  std::vector<CellWeights<Into>> weights = {};  ///< One for each of the inputs', or none.
+  CellState<Into> initial = {};
 };
 
-struct LstmSizes {
-  Index input = 0;
+struct LSTMSizes {
+  Index in = 0;
   Index hidden = 0;  ///< For one direction.
   Index depth = 1;
   bool bidirectional = false;
@@ -102,7 +103,7 @@ struct LstmSizes {
 /// The part of `Ops` behind them.
 struct RecurrentOps {
   /// Applies `options.dropout` whatever `keep_reserve` is: set it to 0 for inference.
-  static RecurrentResult recurrent(const RecurrentInputs& inputs, bool keep_reserve = false);
+  static RecurrentResult recurrent(const RecurrentInputs& inputs);
 
   /// An undefined `dy` or `dstate` counts as zeros. The reserve is left fit for another call.
   static void backprop_recurrent(const Tensor& dy, const CellState<Tensor>& dstate,
@@ -111,7 +112,7 @@ struct RecurrentOps {
 
   /// To and from the one vector in which Thinc keeps an LSTM's weights.
   static std::vector<CellWeights<Tensor>> lstm_from_thinc(const Tensor& params,
-                                                          const LstmSizes& sizes);
+                                                          const LSTMSizes& sizes);
   static Tensor lstm_to_thinc(std::span<const CellWeights<Tensor>> weights);
 };
 

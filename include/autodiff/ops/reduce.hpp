@@ -2,6 +2,7 @@
 
 // Reductions over axes. Those over each sequence of a ragged batch are in pooling.hpp.
 
+#include <concepts>
 #include <initializer_list>
 #include <optional>
 #include <utility>
@@ -18,8 +19,10 @@ struct Axes {
   Axes(int axis) : Axes({axis}) {}
   Axes(std::initializer_list<int> axes) : listed(axes) {}
   Axes(std::vector<int> axes) : listed(std::move(axes)) {}
+  template <std::floating_point T>
+  Axes(T) = delete;  // the larger of x and a number is maximum(x, 0.5), not max(x, 0.5)
 
-  std::optional<std::vector<int>> listed;
+  std::optional<std::vector<int>> listed;  ///< Without a value: all.
 };
 
 struct ReduceOptions {

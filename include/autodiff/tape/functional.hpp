@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "autodiff/detail/differentiate.hpp"
-#include "autodiff/tape/print.hpp"
 #include "autodiff/tape/tape.hpp"
 
 namespace autodiff {

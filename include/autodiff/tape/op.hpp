@@ -15,8 +15,10 @@
 //
 // An op with several outputs returns a std::vector<Tensor>, and its backprop takes a
 // std::span<const Tensor>, in which an unused real output has zeros. An op without a backprop gives
-// constants. Neither function may write to its inputs or to dy.
+// constants. Neither function may write to its inputs or to dy. The member name `tangent` is
+// reserved for forward mode.
 
+#include <concepts>
 #include <cstddef>
 #include <span>
 #include <vector>
@@ -27,8 +29,9 @@
 namespace autodiff {
 
 /// Runs the op on Vars, tensors or ragged batches, and records it if any input is tracked. Returns
-/// a Var, or a std::vector<Var> for an op with several outputs.
-template <class Op, class... Inputs>
+/// a Var, or a std::vector<Var> for an op with several outputs. Throws StateError if the inputs are
+/// on different tapes, or on one that has ended.
+template <class Op, std::convertible_to<Var>... Inputs>
 auto apply(Op op, const Inputs&... inputs) {
   return detail::OpRunner::run_on_vars(op, static_cast<const Var&>(inputs)...);
 }

@@ -13,13 +13,13 @@ struct ParameterAccess;
 }  // namespace detail
 
 /// A handle to a trainable tensor and the gradient gathered for it. Copies share both. It enters a
-/// computation through `Tape::parameter`.
+/// computation through `Tape::parameter`. Any number of threads may read it while none writes.
 class Parameter {
  public:
   /// An undefined parameter: only `defined` may be asked of it.
   Parameter() = default;
 
-  /// `value` must be real. It is shared, not copied.
+  /// `value` must be real. It is shared, not copied. Errors and `save` call it by `name`.
   explicit Parameter(Tensor value, std::string name = {});
 
   [[nodiscard]] bool defined() const { return state_ != nullptr; }

@@ -1,13 +1,17 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <utility>
+#include <vector>
 
 #include "autodiff/core/ragged.hpp"
 #include "autodiff/core/tensor.hpp"
 #include "autodiff/detail/tape_link.hpp"
 
 namespace autodiff {
+
+class Parameter;
 
 namespace detail {
 struct TapeAccess;
@@ -24,9 +28,14 @@ class Var {
   /// constants.
   Var(Tensor value) : value_(std::move(value)) {}
   Var(const Ragged& batch) : value_(batch.data()), layout_(batch.layout()) {}
+  template <std::same_as<Parameter> P>
+  Var(const P&) = delete;  // a parameter enters as tape.parameter(p)
+
+  /// A temporary gives a handle, not a reference that would dangle.
+  [[nodiscard]] const Tensor& value() const& { return value_; }
+  [[nodiscard]] Tensor value() const&& { return value_; }
 
   [[nodiscard]] bool defined() const { return value_.defined(); }
-  [[nodiscard]] const Tensor& value() const { return value_; }
   [[nodiscard]] const Shape& shape() const { return value_.shape(); }
   [[nodiscard]] Index shape(int axis) const { return value_.shape(axis); }
   [[nodiscard]] int rank() const { return value_.rank(); }
@@ -38,10 +47,16 @@ class Var {
     return value_.item<T>();
   }
 
+  template <Element T>
+  [[nodiscard]] std::vector<T> to_vector() const {
+    return value_.to_vector<T>();
+  }
+
   /// How the rows divide into sequences; undefined unless this is a ragged batch.
   [[nodiscard]] const Layout& layout() const { return layout_; }
 
-  /// The same value, divided in another way; `Layout()` removes the division.
+  /// The same value, divided in another way; `Layout()` removes the division. Throws
+  /// ShapeError unless the lengths sum to the number of rows.
   [[nodiscard]] Var with_layout(Layout layout) const;
 
   /// The value with its layout. Without a layout, all rows form one sequence.

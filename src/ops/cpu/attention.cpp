@@ -241,7 +241,7 @@ Index head_grain(const AttentionInputs& inputs) {
 template <class T>
 void forward(const AttentionInputs& inputs, const AttentionOptions& options,
              AttentionResult& result) {
-  T* y = output<T>(result.output);
+  T* y = output<T>(result.y);
   T* largest = output<T>(result.normalizers);
   T* inverse = largest + result.normalizers.size() / 2;
   // A few long sequences would leave threads idle, so their blocks of queries are dealt out.
@@ -252,7 +252,7 @@ void forward(const AttentionInputs& inputs, const AttentionOptions& options,
     Workspace<T> space(inputs, options.heads, 3);
     for (Index task = begin; task < end; ++task) {
       const Head<T> head(inputs, options, task / hands);
-      const Block<T> rows = head.part(y, result.output, head.query_rows);
+      const Block<T> rows = head.part(y, result.y, head.query_rows);
       const Index first = head.number * inputs.queries.shape(0) + head.query_rows[0];
       for (Index query = task % hands * query_block; query < rows.rows;
            query += hands * query_block) {
@@ -292,7 +292,7 @@ void backward(const Tensor& dy, const AttentionInputs& inputs, const AttentionRe
                                   prepare(dkeys, inputs.keys, head.key_rows),
                                   prepare(dvalues, inputs.values, head.key_rows)};
       const auto dy_rows = head.part(input<T>(dy), dy, head.query_rows);
-      const auto y_rows = head.part(input<T>(result.output), dy, head.query_rows);
+      const auto y_rows = head.part(input<T>(result.y), dy, head.query_rows);
       const Index first = head.number * dy.shape(0) + head.query_rows[0];
       head.fetch_next(dy_rows);
       for (Index query = 0; query < dy_rows.rows; query += query_block) {

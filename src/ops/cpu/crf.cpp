@@ -155,7 +155,7 @@ double best_path(const Moves& moves, const Tensor& emissions, Index first, Index
 }
 
 struct HostCrf final : CrfKernels {
-  void nll(const CrfScores& scores, const Tensor& tags, const Layout& layout,
+  void nll(const CRFScores& scores, const Tensor& tags, const Layout& layout,
            Tensor& y) const override {
     const ScaledMoves moves(scores);
     check_range(tags, moves.tags);
@@ -170,8 +170,8 @@ struct HostCrf final : CrfKernels {
     });
   }
 
-  void backprop_nll(const Tensor& dy, const CrfScores& scores, const Tensor& tags,
-                    const Layout& layout, const CrfGradients& into) const override {
+  void backprop_nll(const Tensor& dy, const CRFScores& scores, const Tensor& tags,
+                    const Layout& layout, const CRFGradients& into) const override {
     const ScaledMoves moves(scores);
     const Index width = moves.tags;
     check_range(tags, width);
@@ -204,7 +204,7 @@ struct HostCrf final : CrfKernels {
     RowWriter(into.end).put(0, width, total[moves.end]);
   }
 
-  void viterbi(const CrfScores& scores, const Layout& layout,
+  void viterbi(const CRFScores& scores, const Layout& layout,
                BestPaths<Tensor>& paths) const override {
     const Moves moves(scores);
     const RowWriter path_scores(overwrite(paths.scores));

@@ -84,7 +84,7 @@ inline void read_row(const Tensor& matrix, Index row, Index width, double* to) {
 /// The scores that do not depend on the position. Rows i < tags are the moves from tag i, and the
 /// two after them are the start and the end.
 struct Moves {
-  explicit Moves(const CrfScores& given)
+  explicit Moves(const CRFScores& given)
       : tags(given.start.size()), start(tags), end(tags + 1), scores(tags + 2, tags, forbidden) {
     for (Index i = 0; i < tags; ++i) read_row(given.transitions, i, tags, scores[i]);
     read_row(given.start, 0, tags, scores[start]);
@@ -99,7 +99,7 @@ struct Moves {
 
 /// The same, with factors[i][j] = exp(scores[i][j] - shift[j]).
 struct ScaledMoves : Moves {
-  explicit ScaledMoves(const CrfScores& given)
+  explicit ScaledMoves(const CRFScores& given)
       : Moves(given), shift(1, tags), factors(tags, tags), transposed(tags, tags, 0) {
     scores.for_vectors([&](auto at) {
       Doubles top = forbidden;

@@ -9,11 +9,11 @@ namespace autodiff {
 struct CrfKernels : KernelFamily {
   static const CrfKernels& host();
 
-  virtual void nll(const CrfScores& scores, const Tensor& tags, const Layout& layout,
+  virtual void nll(const CRFScores& scores, const Tensor& tags, const Layout& layout,
                    Tensor& y) const = 0;
-  virtual void backprop_nll(const Tensor& dy, const CrfScores& scores, const Tensor& tags,
-                            const Layout& layout, const CrfGradients& into) const = 0;
-  virtual void viterbi(const CrfScores& scores, const Layout& layout,
+  virtual void backprop_nll(const Tensor& dy, const CRFScores& scores, const Tensor& tags,
+                            const Layout& layout, const CRFGradients& into) const = 0;
+  virtual void viterbi(const CRFScores& scores, const Layout& layout,
                        BestPaths<Tensor>& paths) const = 0;
 };
 

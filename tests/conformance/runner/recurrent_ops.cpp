@@ -42,7 +42,7 @@ void run_step(Run& r) {
 }
 
 std::vector<CellWeights<Tensor>> converted_weights(Run& r) {
-  return Ops::lstm_from_thinc(r.tensor("params"), {.input = r.integer("input"),
+  return Ops::lstm_from_thinc(r.tensor("params"), {.in = r.integer("input"),
                                                    .hidden = r.integer("hidden"),
                                                    .depth = r.integer("depth"),
                                                    .bidirectional = r.flag("bidirectional")});
