@@ -51,9 +51,13 @@ add_subdirectory(conformance)
 if(TARGET autodiff_mpi)
   add_subdirectory(distributed)
 endif()
+if(NOT AUTODIFF_SANITIZE)
+  add_subdirectory(compatibility)
+endif()
 
 add_test(NAME fetch-ewt COMMAND bash tests/scripts/fetch_ewt.sh WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
 if(TARGET autodiff_tagger AND NOT AUTODIFF_SANITIZE)
   add_subdirectory(docs)
 endif()
+add_test(NAME includes COMMAND bash tests/scripts/includes.sh WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -1,0 +1,53 @@
+#!/usr/bin/env bash
+# Checks that includes point one way, as docs/architecture.md says. Run it in the repository's root.
+set -euo pipefail
+
+# The level of a path below include/autodiff/ or src/. A file may include its own and lower ones.
+level_of() {
+  case $1 in
+    core/* | version.hpp | detail/tensor_block.* | detail/xtensor_*) level=1 ;;
+    ops/check.* | ops/interval.* | ops/accumulate.* | ops/kernels/* | ops/formulas/*) level=2 ;;
+    ops/cpu/* | cuda/*) level=2 ;;
+    ops/murmur.* | ops/pieces.* | ops/strides.* | ops/time_major.* | ops/window_size.*) level=2 ;;
+    tape/* | detail/tape_link.* | detail/op_runner.* | detail/differentiate.*) level=3 ;;
+    ops/* | detail/operands.*) level=4 ;;
+    layers/* | optim/*) level=5 ;;
+    io/* | detail/batch_plan.* | testing* | xtensor.hpp) level=6 ;;
+    distributed*) level=7 ;;
+    mpi* | autodiff.hpp) level=8 ;;
+    *) echo "$1 has no level in $0" >&2 && exit 1 ;;
+  esac
+}
+
+# Whether file $1 may include $2, which starts with autodiff/ if it is public.
+allowed() {
+  local from=${1#include/autodiff/} to=${2#autodiff/} level own
+  from=${from#src/}
+  case $1:$2 in
+    examples/*:autodiff/detail/*) return 1 ;;
+    examples/*:autodiff/* | examples/*:tagger/*) return 0 ;;
+    include/*:autodiff/* | src/*) ;;
+    *) return 1 ;;
+  esac
+  case $from:$to in
+    layers/*:optim/* | optim/*:layers/*) return 1 ;;
+    ops/cpu/*:cuda/* | cuda/*:ops/cpu/*) return 1 ;;
+  esac
+  level_of "$from" && own=$level
+  level_of "$to"
+  # A family's public header also declares its part of Ops, which the kernels and the tape use.
+  case $own:$2 in
+    2:autodiff/ops/* | 3:autodiff/ops/arithmetic.hpp) return 0 ;;
+  esac
+  ((level <= own))
+}
+
+checked=0
+status=0
+while read -r file included; do
+  ((++checked))
+  allowed "$file" "$included" || { echo "$file may not include $included" && status=1; }
+done < <(grep -rHE '^#include ("|<autodiff/)' include src examples |
+  sed -E 's/:#include .([^">]+).*/ \1/')
+echo "$checked includes checked"
+((checked > 0)) && exit "$status"
