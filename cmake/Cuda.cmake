@@ -8,10 +8,17 @@ endif()
 include(CheckLanguage)
 check_language(CUDA)
 if(CMAKE_CUDA_COMPILER)
-  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  # The cache keeps nvcc's default, for a parent project's kernels. Ours differ, unless the user chose.
+  if(DEFINED CMAKE_CUDA_ARCHITECTURES OR DEFINED ENV{CUDAARCHS})
+    enable_language(CUDA)
+  else()
+    enable_language(CUDA)
+    set(AUTODIFF_UNCHOSEN_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}" CACHE INTERNAL "")
+  endif()
+  if("${CMAKE_CUDA_ARCHITECTURES}" STREQUAL "${AUTODIFF_UNCHOSEN_ARCHITECTURES}")
     set(CMAKE_CUDA_ARCHITECTURES 80-real 90)  # machine code for both, and PTX for later GPUs
   endif()
-  enable_language(CUDA)
+  autodiff_optimise_by_default(CUDA)
   find_package(CUDAToolkit 12 QUIET)  # the first with C++20 and cuBLAS's 64-bit sizes
 endif()
 

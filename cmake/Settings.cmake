@@ -13,10 +13,16 @@ if(PROJECT_IS_TOP_LEVEL)
         ${CCACHE_PROGRAM})
     set(CMAKE_CUDA_COMPILER_LAUNCHER ${CMAKE_CXX_COMPILER_LAUNCHER})
   endif()
-elseif(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
-  # Unoptimised kernels are of no use to anyone. This reaches our targets only, not the parent's.
-  string(PREPEND CMAKE_CXX_FLAGS "${CMAKE_CXX_FLAGS_RELEASE} ")
 endif()
+
+# A parent project may have no build type, but unoptimised kernels are of no use to anyone. This
+# reaches our targets only.
+macro(autodiff_optimise_by_default language)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    string(PREPEND CMAKE_${language}_FLAGS "${CMAKE_${language}_FLAGS_RELEASE} ")
+  endif()
+endmacro()
+autodiff_optimise_by_default(CXX)
 
 function(autodiff_configure_target target)
   target_compile_features(${target} PRIVATE cxx_std_20)
