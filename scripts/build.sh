@@ -43,7 +43,7 @@ job_count() {
 build() (
   local preset=$1 werror=OFF cuda=()
   if [[ -n ${CI:-} ]]; then werror=ON; fi
-  if [[ $preset == release ]]; then cuda=(-DAUTODIFF_CUDA="${AUTODIFF_CUDA:-AUTO}"); fi
+  if [[ $preset == release || $preset == shared ]]; then cuda=(-DAUTODIFF_CUDA="${AUTODIFF_CUDA:-AUTO}"); fi
   require_packages "${build_packages[@]}"
   cd "$root" || exit
   say "Building ($preset)"

@@ -16,3 +16,11 @@ die() {
 have() {
   command -v "$1" >/dev/null
 }
+
+# snapshot FOLDER: makes a bare repository of the checkout as it is, with its uncommitted changes.
+snapshot() {
+  local git=(git --git-dir="$1" --work-tree="$root" -c user.name=snapshot -c user.email=)
+  git init --quiet --bare --initial-branch=main "$1"
+  "${git[@]}" add --all
+  "${git[@]}" commit --quiet --no-gpg-sign --no-verify --message "The checkout as it is"
+}
