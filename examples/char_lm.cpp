@@ -63,7 +63,7 @@ ad::Ragged window(const std::vector<Index>& text, Index streams, Index position)
   for (Index i = 0; i < std::ssize(ids); ++i) {
     ids[i] = text[(i / steps_back * size / streams + position + i % steps_back) % size];
   }
-  return {ad::tensor(ids), ad::Layout(std::vector<Index>(streams, steps_back))};
+  return {ad::tensor(ids), ad::Layout::uniform(streams, steps_back)};
 }
 
 /// Returns the recent loss, in bits per character.
@@ -99,8 +99,7 @@ std::vector<Index> sample(const LanguageModel& model, std::vector<Index> text, s
         model.lstm.step(model.embed(tape.input(ad::tensor({text[read]}))), state);
     state = next;
     if (read + 1 < text.size()) continue;
-    const auto chances =
-        ad::softmax(model.output(y), {.temperature = 0.7}).value().to_vector<double>();
+    const auto chances = ad::softmax(model.output(y), {.temperature = 0.7}).to_vector<double>();
     Index choice = 0;
     for (double left = rng.uniform(); choice + 1 < std::ssize(chances); ++choice) {
       if ((left -= chances[choice]) < 0) break;

@@ -7,9 +7,9 @@
 
 #include <algorithm>
 #include <autodiff/autodiff.hpp>
-#include <cctype>
 #include <fstream>
 #include <iostream>
+#include <locale>
 #include <sstream>
 #include <stdexcept>
 
@@ -73,38 +73,36 @@ std::vector<Example> read_examples(std::istream& in, std::vector<std::string>& l
   return examples;
 }
 
-/// One id per word: the FNV-1a hash of its lower-cased bytes. HashEmbed needs no vocabulary.
-ad::Ragged word_ids(std::span<const Example> examples) {
-  std::vector<std::uint64_t> ids;
-  std::vector<ad::Index> lengths;
+/// One id per word: the hash of its lower-cased bytes. HashEmbed needs no vocabulary.
+ad::Ragged word_ids(const std::vector<Example>& examples) {
+  std::vector<std::vector<std::uint64_t>> ids;
   for (const Example& example : examples) {
     std::istringstream words(example.text);
-    lengths.push_back(0);
-    for (std::string word; words >> word; ++lengths.back()) {
-      std::uint64_t hash = 0xcbf29ce484222325;
-      for (const unsigned char byte : word) hash = (hash ^ std::tolower(byte)) * 0x100000001b3;
-      ids.push_back(hash);
+    ids.emplace_back();
+    for (std::string word; words >> word;) {
+      for (char& byte : word) byte = std::tolower(byte, std::locale::classic());
+      ids.back().push_back(ad::hash_string(word));
     }
   }
-  return {ad::tensor(ids), ad::Layout(lengths)};
+  return ad::ragged(ids);
 }
 
-ad::Model train(std::vector<Example> examples, ad::Index classes) {
+ad::Model train(const std::vector<Example>& examples, ad::Index classes) {
   const auto encoder = ad::chain(ad::Seq2Col(), ad::Maxout({.out = 64, .dropout = 0.3}));
   auto model = ad::chain(ad::HashEmbed({.rows = 5000, .out = 64}), ad::Dropout(0.3),
                          ad::residual(encoder), ad::MeanPooling(), ad::Linear({.out = classes}));
   model.initialize();
   ad::Adam adam(model.parameters(), {.rate = 5e-3, .clip = 1});
+
+  std::vector<ad::Index> labels(examples.size());
+  std::ranges::transform(examples, labels.begin(), &Example::label);
   ad::Rng rng(0);
-  const std::size_t batch_size = 16;
-  for (int epoch = 0; epoch < 3 || adam.steps() < 200; ++epoch) {
-    rng.shuffle(examples);
-    for (std::size_t first = 0; first < examples.size(); first += batch_size) {
-      const std::span batch(&examples[first], std::min(batch_size, examples.size() - first));
-      std::vector<ad::Index> labels;
-      for (const Example& example : batch) labels.push_back(example.label);
+  const auto batches =
+      ad::multibatch(16, {.shuffle = &rng}, word_ids(examples), ad::tensor(labels));
+  while (batches.pass() < 3 || adam.steps() < 200) {
+    for (const auto& [x, y] : batches) {
       ad::Tape tape(ad::Mode::train, rng.split());
-      tape.backward(ad::cross_entropy(model(tape.input(word_ids(batch))), ad::tensor(labels)));
+      tape.backward(ad::cross_entropy(model(tape.input(x)), y));
       adam.step();
     }
   }
@@ -122,7 +120,7 @@ bool learns(std::istream& in) {
   }
   const ad::Model model = train(training, std::ssize(labels));
 
-  const auto guesses = ad::argmax(model.predict(word_ids(held_out))).value().to_vector<ad::Index>();
+  const auto guesses = ad::argmax(model.predict(word_ids(held_out))).to_vector<ad::Index>();
   std::vector<int> counts(labels.size());
   int right = 0;
   for (std::size_t i = 0; i < held_out.size(); ++i) {

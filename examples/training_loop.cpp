@@ -6,17 +6,15 @@
 namespace ad = autodiff;
 
 std::pair<ad::Ragged, ad::Ragged> make_data(int count, ad::Rng& rng) {
-  std::vector<ad::Index> tokens, labels, lengths(count);
-  for (ad::Index& length : lengths) {
-    length = 2 + rng.below(10);
+  std::vector<std::vector<ad::Index>> tokens(count), labels(count);
+  for (int s = 0; s < count; ++s) {
+    const ad::Index length = 2 + rng.below(10);
     for (ad::Index i = 0; i < length; ++i) {
-      const ad::Index token = rng.below(10);
-      labels.push_back(i > 0 && token > tokens.back() ? 1 : 0);
-      tokens.push_back(token);
+      tokens[s].push_back(rng.below(10));
+      labels[s].push_back(i > 0 && tokens[s][i] > tokens[s][i - 1] ? 1 : 0);
     }
   }
-  const ad::Layout layout(lengths);
-  return {{ad::tensor(tokens), layout}, {ad::tensor(labels), layout}};
+  return {ad::ragged(tokens), ad::ragged(labels)};
 }
 
 int main() {
@@ -38,7 +36,7 @@ int main() {
   }
 
   const auto averaged = adam.use_averages();
-  const double loss = ad::cross_entropy(model.predict(test_tokens), test_labels).value().item();
+  const double loss = ad::cross_entropy(model.predict(test_tokens), test_labels).item();
   std::printf("test loss %.4f, where guessing gives 0.65\n", loss);
   return loss < 0.05 ? 0 : 1;
 }
