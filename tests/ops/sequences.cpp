@@ -5,7 +5,7 @@
 #include "autodiff/core/error.hpp"
 #include "autodiff/ops/ops.hpp"
 #include "autodiff/tape/tape.hpp"
-#include "support/catch.hpp"
+#include "support/errors.hpp"
 #include "support/tensors.hpp"
 
 namespace autodiff::test {
@@ -142,6 +142,14 @@ TEST_CASE("causal attention can decode step by step") {
     const Var step = attention(x.rows(t - 1, t), x.rows(0, t), x.rows(0, t), options);
     CHECK(distance(step.value(), whole.rows(t - 1, t)) < 1e-14);
   }
+}
+
+TEST_CASE("a decoder's queries need a layout to attend to a batch") {
+  const Ragged memory(tensor({1.0, 3.0, 7.0}, {3, 1}), {2, 1});
+  const Var queries = zeros({2, 1}, DType::f64);
+  CHECK_FAILS(attention(queries, memory, memory), ShapeError, "rows without a layout are one");
+  const Var y = attention(queries.with_layout(Layout::uniform(2, 1)), memory, memory);
+  CHECK(y.to_vector<double>() == Values{2, 7});
 }
 
 TEST_CASE("NaN in attention reaches no other sequence and no earlier row") {

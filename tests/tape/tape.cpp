@@ -42,6 +42,8 @@ TEST_CASE("parameters gather gradients across tapes until they are cleared") {
   w.zero_grad();
   CHECK_FALSE(w.has_grad());
 
+  CHECK_FAILS(w.assign(tensor({1.0F})), TypeError, "is float32 but must be float64");
+
   w.freeze();
   Tape tape;
   CHECK_FALSE(tape.parameter(w).tracked());
