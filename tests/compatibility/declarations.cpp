@@ -1,5 +1,5 @@
 // What a program may spell, and a change of the library could break unnoticed. It need only
-// compile.
+// compile and link.
 
 #include <autodiff/autodiff.hpp>
 #include <autodiff/distributed.hpp>
@@ -219,3 +219,5 @@ struct OwnOp {
 ad::Var extend(const ad::Var& x) {
   return ad::siamese(OwnLayer(), OwnPairLayer())(x, ad::apply(OwnOp{}, x));
 }
+
+int main() {}
