@@ -29,8 +29,10 @@ endif()
 if(AUTODIFF_BUILD_TESTS)
   add_test(NAME tagger-command-line WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
            COMMAND bash tests/tagger/command_line.sh $<TARGET_FILE:autodiff-tagger>)
-  add_test(NAME tagger-released-interface WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
-           COMMAND bash tests/tagger/released_interface.sh $<TARGET_FILE:autodiff-tagger>)
+  foreach(part interface checkpoints)
+    add_test(NAME tagger-released-${part} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+             COMMAND bash tests/tagger/released_${part}.sh $<TARGET_FILE:autodiff-tagger>)
+  endforeach()
   if(NOT AUTODIFF_SANITIZE)
     add_test(NAME tagger-kills WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
              COMMAND bash tests/tagger/kill_test.sh $<TARGET_FILE:autodiff-tagger> 8)
