@@ -33,12 +33,15 @@ void add_architecture_flags(Flags& flags, Architecture& a) {
   flags.choice("--normalization", a.normalization, choices<Normalization>(normalization_names),
                "Of each word's Unicode");
   flags.whole_number("--width", a.width, 1, Table::max_width, "Of a word's vector");
-  flags.whole_number("--mix-pieces", a.mix_pieces, 1, 16, "Of the Maxout over the tables");
+  flags.whole_number("--mix-pieces", a.mix_pieces, 1, Architecture::max_pieces,
+                     "Of the Maxout over the tables");
   flags.choice("--encoder", a.encoder, choices<Encoder>(encoder_names), "What sees the context");
-  flags.whole_number("--depth", a.depth, 0, 64, "The encoder's layers");
-  flags.whole_number("--convolutions", a.convolutions, 0, 64, "CNN layers before the encoder");
-  flags.whole_number("--window", a.window, 0, 16, "Neighbours on each side, in a CNN layer");
-  flags.whole_number("--pieces", a.pieces, 1, 16, "Of a CNN layer's Maxout");
+  flags.whole_number("--depth", a.depth, 0, Architecture::max_depth, "The encoder's layers");
+  flags.whole_number("--convolutions", a.convolutions, 0, Architecture::max_depth,
+                     "CNN layers before the encoder");
+  flags.whole_number("--window", a.window, 0, Architecture::max_window,
+                     "Neighbours on each side, in a CNN layer");
+  flags.whole_number("--pieces", a.pieces, 1, Architecture::max_pieces, "Of a CNN layer's Maxout");
   flags.whole_number("--hidden", a.hidden, 1, Table::max_width,
                      "Units in each direction of a recurrence, or in a transformer's feed-forward");
   flags.whole_number("--heads", a.heads, 1, Table::max_width, "Of a transformer");

@@ -97,11 +97,11 @@ void Architecture::check() const {
   check_within("the number of tables", std::ssize(tables), 1, 32);
   std::ranges::for_each(tables, check_table);
   check_within("the width", width, 1, Table::max_width);
-  check_within("the mix's pieces", mix_pieces, 1, 16);
-  check_within("the pieces", pieces, 1, 16);
-  check_within("the convolutions", convolutions, 0, 64);
-  check_within("the depth", depth, is_recurrent() ? 1 : 0, 64);
-  check_within("the window", window, 0, 16);
+  check_within("the mix's pieces", mix_pieces, 1, max_pieces);
+  check_within("the pieces", pieces, 1, max_pieces);
+  check_within("the convolutions", convolutions, 0, max_depth);
+  check_within("the depth", depth, is_recurrent() ? 1 : 0, max_depth);
+  check_within("the window", window, 0, max_window);
   check_within("the hidden size", hidden, 1, Table::max_width);
   check_within("the heads", heads, 1, Table::max_width);
   if (encoder == Encoder::transformer && width % heads != 0) {

@@ -45,6 +45,10 @@ inline constexpr std::array<std::string_view, 5> encoder_names{"cnn", "lstm", "g
 /// Everything that fixes the network but its vocabularies and tags. A model file holds it, so a
 /// model does not depend on what its preset means today.
 struct Architecture {
+  static constexpr Index max_pieces = 16;
+  static constexpr Index max_depth = 64;
+  static constexpr Index max_window = 16;
+
   [[nodiscard]] Index width_of(const Table& table) const {
     return table.width > 0 ? table.width : width;
   }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tagger/text/column_layout.hpp"
+#include "tagger/text/tag_kinds.hpp"
 
 namespace tagger {
 namespace {

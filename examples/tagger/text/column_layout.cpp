@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "tagger/text/tag_kinds.hpp"
+
 namespace tagger {
 namespace {
 
@@ -122,11 +124,6 @@ void choose_columns(ColumnLayout& layout, const InputOptions& options) {
 
 bool is_document_start(std::string_view line) {
   return line.starts_with('-') && line.substr(0, line.find_first_of(" \t")) == "-DOCSTART-";
-}
-
-bool is_entity_tag(std::string_view tag) {
-  return tag == "O" ||
-         (tag.size() > 2 && tag[1] == '-' && std::string_view("BIESLU").find(tag[0]) != npos);
 }
 
 bool is_probability(std::string_view field) {

@@ -36,9 +36,6 @@ struct ColumnLayout {
 /// CoNLL-2003's line between documents.
 bool is_document_start(std::string_view line);
 
-/// "O", or like "B-LOC".
-bool is_entity_tag(std::string_view tag);
-
 /// Like "0.9500", as `tag` writes them.
 bool is_probability(std::string_view field);
 

@@ -6,6 +6,7 @@
 
 #include "tagger/text/column_layout.hpp"
 #include "tagger/text/fields.hpp"
+#include "tagger/text/tag_kinds.hpp"
 
 namespace tagger {
 namespace {

@@ -3,11 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <unordered_set>
 
-#include "tagger/text/column_layout.hpp"
 #include "tagger/text/printable.hpp"
+#include "tagger/text/tag_kinds.hpp"
 #include "tagger/text/utf8.hpp"
 
 namespace tagger {
@@ -54,13 +53,6 @@ struct OddTags {
 };
 
 }  // namespace
-
-bool is_universal(std::string_view tag) {
-  static constexpr std::array tags{"ADJ",   "ADP",   "ADV", "AUX",  "CCONJ", "DET",
-                                   "INTJ",  "NOUN",  "NUM", "PART", "PRON",  "PROPN",
-                                   "PUNCT", "SCONJ", "SYM", "VERB", "X"};
-  return std::ranges::find(tags, tag) != tags.end();
-}
 
 Corpus DataAudit::read(const std::string& path, CorpusOptions options) {
   column_ = options.column;
@@ -132,11 +124,10 @@ std::vector<std::string> DataAudit::warnings(const Corpus& corpus) const {
   if (const OddTags odd(corpus, is_universal); should_be_universal && odd.words > 0) {
     warn("the upos column has tags that are not among the 17 universal ones: " + odd.list);
   }
-  const auto fits_entities = [](std::string_view tag) { return tag == "O" || is_entity_tag(tag); };
   const bool should_be_entities =
       column_ == Column::ner ||
-      2 * std::ranges::count_if(corpus.tags, fits_entities) > std::ssize(corpus.tags);
-  if (const OddTags odd(corpus, fits_entities); should_be_entities && odd.words > 0) {
+      2 * std::ranges::count_if(corpus.tags, is_entity_tag) > std::ssize(corpus.tags);
+  if (const OddTags odd(corpus, is_entity_tag); should_be_entities && odd.words > 0) {
     warn("entities will not be scored, as some tags are not like O, B-TYPE or I-TYPE: " + odd.list);
   }
   return found;

@@ -9,9 +9,6 @@
 
 namespace tagger {
 
-/// Whether it is one of the 17 UPOS tags of Universal Dependencies.
-bool is_universal(std::string_view tag);
-
 /// Looks for what is legal in training data, but surely a mistake. Warnings read "file: cause", or
 /// "file:line: cause".
 class DataAudit {

@@ -7,8 +7,8 @@
 
 #include "autodiff/core/create.hpp"
 #include "tagger/scoring/iob.hpp"
+#include "tagger/text/tag_kinds.hpp"
 #include "tagger/training/allowed_moves.hpp"
-#include "tagger/training/data_audit.hpp"
 #include "tagger/training/pretrained.hpp"
 
 namespace tagger {
