@@ -131,7 +131,7 @@ before=$(cat "$model" "$model.checkpoint" | cksum)
 refuses 1 "broken.conllu:2:" train --train "$work/broken.conllu" --out "$model"
 refuses 1 "missing.conllu" train --train "$sample/dev.conllu" --dev "$work/missing.conllu" --out "$model"
 refuses 1 "no/such" train --train "$sample/dev.conllu" --out "$work/no/such/model"
-refuses 1 "not a device" train --train "$sample/dev.conllu" --out "$model" --device tpu
+refuses 2 "--device: 'tpu' is not a device" train --train "$sample/dev.conllu" --out "$model" --device tpu
 (ulimit -f 100 && refuses 1 "model.safetensors" train --train "$sample/dev.conllu" --out "$model" --epochs 1)
 [[ $(cat "$model" "$model.checkpoint" | cksum) == "$before" ]]
 [[ -z $(find "$work" -name '*.tmp') ]]

@@ -52,6 +52,7 @@ takes tag "${device[@]}" "${input[@]}" --input-format={text,raw} \
 takes eval "${device[@]}" "${input[@]}" --model --json --confusions
 takes info --model --json
 takes import-spacy --out --component
+[[ $("$tagger" --version) =~ ^autodiff-tagger\ [0-9]+\.[0-9]+\.[0-9]+$ ]]
 
 model=$files/entities.safetensors
 score=(words correct accuracy unseen_{words,correct,accuracy}

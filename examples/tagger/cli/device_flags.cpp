@@ -7,7 +7,14 @@
 namespace tagger {
 
 void DeviceFlags::add_to(Flags& flags) {
-  flags.text("--device", name, "cpu, cuda or cuda:N").value_name("NAME");
+  const auto set_name = [this](const std::string& text) {
+    try {
+      static_cast<void>(autodiff::Device::parse(name = text));
+    } catch (const autodiff::DeviceError& error) {
+      throw autodiff::ValueError(error.what());
+    }
+  };
+  flags.option("--device", set_name, "cpu, cuda or cuda:N").value_name("NAME").shown_default(name);
   flags.flag("--tf32", cuda.tf32, "On a GPU, multiply faster and less exactly");
   flags.flag("--cudnn", cuda.cudnn, "On a GPU, run recurrent layers through cuDNN");
   const auto set_threads = [](const std::string& text) {
