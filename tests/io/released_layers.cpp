@@ -43,7 +43,7 @@ std::vector<Part> released_parts() {
       {"embed", Embed({.rows = 8, .out = 2}), Input::ids},
       {"hash-embed", HashEmbed({.rows = 7, .out = 2}), Input::ids},
       {"hash-embed-salted", HashEmbed({.rows = 7, .out = 2, .salt = 5}), Input::ids},
-      {"sparse-linear", SparseLinear({.out = 2, .rows = 7}), Input::ids},
+      {"sparse-linear", SparseLinear({.rows = 7, .out = 2}), Input::ids},
       {"window", chain(Seq2Col(), Maxout({.out = 2}))},
       {"parametric-attention", ParametricAttention()},
       {"self-attention", SelfAttention({.heads = 2})},
@@ -63,22 +63,16 @@ std::vector<Part> released_parts() {
   };
 }
 
-/// Holds the parts under their names, and runs none.
-class Shelf : public Layer {
- public:
-  explicit Shelf(std::vector<Part> parts) : parts_(std::move(parts)) {}
-
-  Width setup(Setup& setup, Width input) override {
-    for (const Part& part : parts_) {
-      setup.child(part.model, part.name, part.input == Input::ids ? Width() : input);
-    }
-    return input;
+Model bundled(const std::vector<Part>& parts) {
+  std::vector<Model> models;
+  for (const auto& [name, model, input] : parts) {
+    model.initialize({.input_width = input == Input::ids ? Width() : 4});
+    models.push_back(model.named(name));
   }
-  [[nodiscard]] Var forward(const Var& x) const override { return x; }
-
- private:
-  std::vector<Part> parts_;
-};
+  Model all = bundle(models);
+  all.initialize();
+  return all;
+}
 
 Tensor output_of(const Part& part, const Tensor& reals, const Tensor& ids) {
   const Ragged x(part.input == Input::ids ? ids : reals, {3, 2});
@@ -94,8 +88,7 @@ Tensor output_of(const Part& part, const Tensor& reals, const Tensor& ids) {
 TEST_CASE("every layer reads its parameters of format 1, and computes what it did with them") {
   const ModelFile file("tests/io/format-1/layers.safetensors");
   const std::vector<Part> parts = released_parts();
-  const Model all = Shelf(parts);
-  all.initialize({.input_width = 4});
+  const Model all = bundled(parts);
   load(all, file);
 
   // A checkpoint numbers an optimizer's parameters, so their order matters too.

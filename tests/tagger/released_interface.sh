@@ -40,7 +40,7 @@ device=(--device --tf32 --cudnn --threads)
 input=(--input-format={conllu,columns} --word-column --tag-column)
 takes train "${device[@]}" "${input[@]}" \
   --train --dev --out --from --vectors --max-vectors --metrics --curves --seed --resume --config \
-  --preset={default,accurate,reference-{cnn,bilstm,transformer},bigru,birnn} \
+  --distributed --preset={default,accurate,reference-{cnn,bilstm,transformer},bigru,birnn} \
   --column={upos,xpos,ner} --{,no-}{crf,residual,keep-best,average,lazy-rows} \
   --features --normalization={nfc,none} --encoder={cnn,lstm,gru,rnn,transformer} \
   --width --mix-pieces --depth --convolutions --window --pieces --hidden --heads \
