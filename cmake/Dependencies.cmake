@@ -18,4 +18,9 @@ find_package(ZLIB REQUIRED)
 set(autodiff_unused_targets "HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV")
 if(AUTODIFF_SANITIZE STREQUAL "thread")  # every instruction set shares out the work in one way
   string(APPEND autodiff_unused_targets "|HWY_AVX3|HWY_AVX2|HWY_SSE4")
+elseif(AUTODIFF_SANITIZE AND EXISTS /proc/cpuinfo)  # a sanitizer checks only the code that runs
+  file(STRINGS /proc/cpuinfo autodiff_has_avx512 REGEX "avx512f" LIMIT_COUNT 1)
+  if(NOT autodiff_has_avx512)
+    string(APPEND autodiff_unused_targets "|HWY_AVX3")
+  endif()
 endif()

@@ -12,6 +12,7 @@ function(autodiff_add_tests folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/*.cpp)
   autodiff_add_program(test-${folder} SOURCES ${sources} LIBRARIES autodiff_test_support ${ARGN})
   add_test(NAME ${folder} COMMAND test-${folder} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_property(GLOBAL APPEND PROPERTY autodiff_test_programs test-${folder})
 endfunction()
 
 if(autodiff_with_cuda)
@@ -61,3 +62,14 @@ if(TARGET autodiff_tagger AND NOT AUTODIFF_SANITIZE)
   add_subdirectory(docs)
 endif()
 add_test(NAME includes COMMAND bash tests/scripts/includes.sh WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+
+# Without a past run to go by, ctest would leave some of the longest tests to the end.
+foreach(test suite suite-simulated tagger)
+  if(TEST ${test})
+    set_tests_properties(${test} PROPERTIES COST 1000)
+  endif()
+endforeach()
+
+if(AUTODIFF_SANITIZE)
+  include(Sanitizers.cmake)
+endif()

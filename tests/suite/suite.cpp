@@ -11,6 +11,7 @@
 #include "autodiff/tape/profile.hpp"
 #include "autodiff/testing/catch2.hpp"
 #include "core/allocator.hpp"
+#include "core/sanitizers.hpp"
 #include "suite/samples.hpp"
 #include "support/catch.hpp"
 #include "support/device.hpp"
@@ -173,6 +174,8 @@ TEST_CASE("gradients agree with finite differences") {
   // On a device each evaluation is slow, and the next test holds every element to the host's.
   GradientCheckOptions options;
   if (!tested_device().is_cpu()) options = {.max_elements = 8, .directions = 3};
+  // More evaluations of one shape would touch no other memory.
+  if (AUTODIFF_ADDRESS_SANITIZER) options = {.max_elements = 1, .directions = 1};
   for_each_sample([&](const Sample& sample) {
     if (std::none_of(sample.inputs.begin(), sample.inputs.end(), differentiable)) return;
     const auto function = [&](Tape&, Inputs inputs) { return sample.call.run(inputs); };
@@ -241,6 +244,7 @@ TEST_CASE("inference gives the values that recording gives") {
 TEST_CASE("reruns give the same bits on any number of threads, and leave the inputs alone") {
   for_each_sample([](const Sample& sample) {
     std::vector<Tensor> before;
+    before.reserve(sample.inputs.size());
     for (const Var& input : sample.inputs) {
       before.push_back(input.defined() ? input.value().clone() : Tensor());
     }
