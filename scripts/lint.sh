@@ -34,7 +34,7 @@ format() (
 
 # The quick checks come first.
 lint() (
-  require_packages "${build_packages[@]}" clang-format clang-tidy shellcheck python3-venv
+  require_packages "${build_packages[@]}" clang-format clang-tidy-22 shellcheck python3-venv
   require_python_tools
   cd "$root" || exit
   say "clang-format"

@@ -15,6 +15,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+# Earlier versions also search the system headers, which more than doubles the time.
+CLANG_TIDY = "clang-tidy-22"
 CONFIG = Path(__file__).resolve().parent.parent / ".clang-tidy"
 # The flags are the compiler's, which has already had its say on warnings.
 EXTRA_FLAGS = ("-Wno-unknown-warning-option", "-Wno-ignored-optimization-argument", "-Wno-error")
@@ -56,7 +58,7 @@ def check(unit: Unit, build: Path) -> bool:
     started = time.time_ns()
     extra = [f"--extra-arg={flag}" for flag in EXTRA_FLAGS]
     result = subprocess.run(
-        ["clang-tidy", "-p", str(build / "tidy"), "--quiet", *extra, str(unit.source)],
+        [CLANG_TIDY, "-p", str(build / "tidy"), "--quiet", *extra, str(unit.source)],
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,

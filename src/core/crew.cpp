@@ -118,7 +118,7 @@ class Crew {
     for (int member = 1; member < team; ++member) {
       if (!hired_[member].exchange(true)) borrow_thread([this, member] { serve(member); });
     }
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the others do the work
+  } catch (const std::exception&) {  // the others do the work
   }
 
   void serve(int member) {

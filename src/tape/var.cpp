@@ -8,8 +8,9 @@ namespace autodiff {
 void detail::TapeLink::destroy(Cell* cell) noexcept { delete cell; }
 
 Var Var::with_layout(Layout layout) const {
+  if (layout.defined()) layout = Ragged(value_, layout).layout();  // which checks the rows
   Var result = *this;
-  result.layout_ = layout.defined() ? Ragged(value_, std::move(layout)).layout() : Layout();
+  result.layout_ = std::move(layout);
   return result;
 }
 

@@ -82,6 +82,7 @@ class Checker {
   // The inputs are variables in every evaluation, so that ops take the path they take in training.
   std::vector<Var> place_inputs(Tape& tape) const {
     std::vector<Var> vars;
+    vars.reserve(inputs_.size());
     for (const Var& input : inputs_) {
       vars.push_back(!input.defined()         ? input
                      : is_real(input.dtype()) ? tape.variable(input)

@@ -121,6 +121,7 @@ TEST_CASE("threads that predict share the remembered words") {
   model.initialize();
   std::array<int, 3> wrong{};
   std::vector<std::jthread> workers;
+  workers.reserve(wrong.size());
   for (std::size_t i = 0; i < wrong.size(); ++i) {
     workers.emplace_back([&, i] {
       Draw draw(i);

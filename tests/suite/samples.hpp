@@ -19,7 +19,9 @@ using Inputs = std::span<const Var>;
 struct Call {
   template <class Function>
   Call(Function function)
-      : run([function](Inputs inputs) { return std::vector<Var>{function(inputs)}; }) {}
+      : run([function = std::move(function)](Inputs inputs) {
+          return std::vector<Var>{function(inputs)};
+        }) {}
 
   std::function<std::vector<Var>(Inputs)> run;
 };

@@ -51,6 +51,7 @@ struct ThincArray {
     using namespace pack;
     if (shape.empty()) return nil;
     std::vector<std::string> sizes;
+    sizes.reserve(shape.size());
     for (const std::uint64_t size : shape) sizes.push_back(number(size));
     const std::string bytes(reinterpret_cast<const char*>(values.data()), 4 * values.size());
     return map({binary("nd"), "\xC3", binary("type"), text(type), binary("kind"), binary(""),
@@ -114,6 +115,7 @@ struct TinyPipeline {
   explicit TinyPipeline(PipelineKind chosen = {}) : kind(std::move(chosen)) {
     const std::uint64_t width = kind.width;
     std::vector<std::string> columns;
+    columns.reserve(kind.columns.size());
     for (const std::string& column : kind.columns) columns.push_back(pack::text(column));
     nodes = {{"with_array(residual)", {{"pad", pack::number(kind.window * kind.depth)}}},
              {"extract_features", {{"columns", pack::array(columns)}}},

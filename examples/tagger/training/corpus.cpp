@@ -116,6 +116,7 @@ ad::Ragged Corpus::labels_among(const std::vector<std::string>& all_tags) const 
   std::map<std::string_view, Index> place_of_tag;
   for (Index place = 0; const std::string& tag : all_tags) place_of_tag.emplace(tag, place++);
   std::vector<Index> places;
+  places.reserve(tags.size());
   for (const std::string& tag : tags) places.push_back(place_of_tag.at(tag));
   return renumbered(labels.data().to_vector<Index>(), places, labels.layout());
 }
