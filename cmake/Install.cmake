@@ -4,6 +4,9 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/autodiff)
+if(NOT PROJECT_IS_TOP_LEVEL)  # a parent's folder has a README and a licence of its own
+  set(CMAKE_INSTALL_DOCDIR ${CMAKE_INSTALL_DATAROOTDIR}/doc/autodiff)
+endif()
 set(autodiff_shared FALSE)
 if(BUILD_SHARED_LIBS)
   set(autodiff_shared TRUE)

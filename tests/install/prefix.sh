@@ -70,11 +70,8 @@ check_headers() {
 
 check_compatibility_programs() {
   say "The programs of tests/compatibility"
-  local folder=$work/compatibility source programs=() program
-  for source in "$root"/tests/compatibility/*.cpp; do
-    cp "$source" "$work/installed/"
-    programs+=("$(basename "$source" .cpp)")
-  done
+  local folder=$work/compatibility programs=(curve_fit encoder_decoder sentence_pairs) program
+  cp "$root"/tests/compatibility/*.cpp "$work/installed/"
   build_outside "$1" "$folder" -DPROGRAMS="$(IFS=';' && echo "${programs[*]}")"
   for program in "${programs[@]}"; do run_program "$folder" "$program"; done
 }
