@@ -5,7 +5,7 @@
 #include <bit>
 #include <chrono>
 #include <exception>
-#include <limits>
+#include <functional>
 #include <thread>
 #include <vector>
 
@@ -58,13 +58,10 @@ std::string disagreement(const Tensor& roll, int size, std::string_view signed_f
   return {};
 }
 
-/// A device learns of a lost rank as an error of its own.
-bool has_finished(Channel& channel) {
-  try {
-    return channel.finished();
-  } catch (const DeviceError& error) {
-    throw WorldError(error.what());
-  }
+/// Those that have not been destroyed, the oldest first. A static World may outlive anything else.
+std::vector<Assembly*>& assemblies() {
+  static auto* const all = new std::vector<Assembly*>;
+  return *all;
 }
 
 }  // namespace
@@ -76,20 +73,31 @@ std::uint64_t signature_of(const Tensor& tensor, std::uint64_t earlier) {
 }
 
 Assembly::Assembly(std::unique_ptr<HostChannel> host, WorldOptions options)
-    : host_(std::move(host)), options_(std::move(options)), place_(host_->place()) {}
+    : host_(std::move(host)), options_(std::move(options)), place_(host_->place()) {
+  if (place_.rank != 0) options_.give_up = nullptr;
+  assemblies().push_back(this);
+}
 
-// A rank that is done may wait for as long as the root likes; one that failed should say so.
 Assembly::~Assembly() {
-  if (!ended_.empty()) return;
-  options_.give_up = nullptr;
-  options_.timeout_seconds = std::uncaught_exceptions() > 0
-                                 ? std::min(options_.timeout_seconds, 5.0)
-                                 : std::numeric_limits<double>::infinity();
-  try {
-    static_cast<void>(call_roll({.call = Call::leave}));
-  } catch (...) {
-    host_->abandon();
+  leave();
+  std::erase(assemblies(), this);
+}
+
+void Assembly::leave_all() noexcept {
+  std::for_each(assemblies().rbegin(), assemblies().rend(), std::mem_fn(&Assembly::leave));
+}
+
+void Assembly::leave() noexcept {
+  if (ended_.empty()) {
+    options_.give_up = nullptr;
+    try {
+      ended_ = "this rank has left the job";
+      static_cast<void>(call_roll({.call = Call::leave}));
+    } catch (...) {
+      host_->abandon();
+    }
   }
+  device_channel_.reset();
 }
 
 void Assembly::meet(const Motion& motion, FunctionRef<void(std::span<const double>)> business) {
@@ -137,7 +145,7 @@ Channel& Assembly::channel(Device device) {
 // Polling drives the transfer, so it rests only once another rank is plainly busy elsewhere.
 void Assembly::wait(Channel& channel) const {
   const auto start = std::chrono::steady_clock::now();
-  while (!has_finished(channel)) {
+  while (!channel.finished()) {
     const std::chrono::duration<double> waited = std::chrono::steady_clock::now() - start;
     if (waited > 200ms && options_.give_up && options_.give_up()) {
       throw WorldError("gave up waiting for the other ranks, of which one may have died");
@@ -172,6 +180,8 @@ void Assembly::abandon_on_error(FunctionRef<void()> work) {
     ended_ = fmt::format("the job has ended: {}", error.what());
     host_->abandon();
     device_channel_.reset();
+    // A device learns of a lost rank as an error of its own.
+    if (dynamic_cast<const DeviceError*>(&error) != nullptr) throw WorldError(error.what());
     throw;
   }
 }

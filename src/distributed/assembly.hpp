@@ -54,6 +54,9 @@ class Assembly {
   Assembly& operator=(const Assembly&) = delete;
   ~Assembly();
 
+  /// For a process that exits while it still has worlds.
+  static void leave_all() noexcept;
+
   [[nodiscard]] const Place& place() const { return place_; }
 
   /// Calls the roll, and then does `business` with every rank's value.
@@ -68,6 +71,7 @@ class Assembly {
   void wait(Channel& channel) const;
 
  private:
+  void leave() noexcept;
   [[nodiscard]] Tensor call_roll(const Motion& motion) const;
   void abandon_on_error(FunctionRef<void()> work);
 

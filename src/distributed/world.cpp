@@ -79,6 +79,13 @@ Tensor World::sum(const Tensor& values) const {
   return exchanged(assembly_.get(), Call::sum, values, &Channel::sum);
 }
 
+double World::broadcast(double value) const {
+  if (!assembly_) return value;
+  assembly_->meet({Call::broadcast, 0, "sending a number or a tensor", value},
+                  [&](auto values) { value = values[0]; });
+  return value;
+}
+
 Tensor World::broadcast(const Tensor& values) const {
   Check("broadcast").defined("the tensor", values);
   return exchanged(assembly_.get(), Call::broadcast, values, &Channel::broadcast);

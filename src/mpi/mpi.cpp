@@ -41,6 +41,7 @@ void start_mpi() {
   int provided = 0;
   check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided), "MPI_Init_thread");
   std::atexit([] {
+    detail::Assembly::leave_all();
     if (!abandoned && !has_ended()) MPI_Finalize();
   });
 }

@@ -69,3 +69,11 @@ said "rank 1 differs from rank 0 in the checkpoint to resume from"
 
 must_fail "$launch" 2 "$tests" "a rank that is stuck"
 said "waited 0.5 s for the other ranks"
+
+must_fail "$launch" 2 "$tests" "a rank that is stuck after the last call"
+said "All tests passed"
+
+must_fail "$launch" 2 "$tests" "a rank that exits"
+said "rank 1 has left the job"
+
+"$launch" 2 "$tests" "a world that outlives main" >"$work/log" 2>&1 || fail "a static World failed"

@@ -1,4 +1,5 @@
 #include <chrono>
+#include <cstdlib>
 #include <stdexcept>
 #include <thread>
 
@@ -20,6 +21,7 @@ TEST_CASE("ranks sum and broadcast") {
   const double n = world.size(), own = world.rank();
   CHECK(world.local_rank() == world.rank());
   CHECK(world.sum(own) == n * (n - 1) / 2);
+  CHECK(world.broadcast(own + 5) == 5);
   const Tensor given = tensor({1.0, own});
   CHECK(values(world.sum(given)) == Values{n, n * (n - 1) / 2});
   CHECK(values(given) == Values{1, own});
@@ -91,14 +93,40 @@ TEST_CASE("a rank that fails is missed at the next call") {
   CHECK_THROWS_WITH(job(), Catch::Matchers::ContainsSubstring("trouble"));
 }
 
+TEST_CASE("the other ranks do not give up on a root that is busy") {
+  bool signalled = false;
+  const World world = several_ranks({.give_up = [&] { return signalled; }});
+  signalled = !world.is_root();
+  if (world.is_root()) std::this_thread::sleep_for(std::chrono::milliseconds(400));
+  CHECK(world.broadcast(world.rank() + 1) == 1);
+}
+
 TEST_CASE("a timeout must be positive") {
   CHECK_FAILS(join_mpi({.timeout_seconds = 0}), ValueError, "timeout_seconds must be above 0");
 }
 
-// It ends the job, so faults.sh runs it by itself and reads what the root says.
+// These end the job, so faults.sh runs each by itself and reads what is said.
+
 TEST_CASE("a rank that is stuck", "[.]") {
   const World world = several_ranks({.timeout_seconds = 0.5});
-  if (!world.is_root()) std::this_thread::sleep_for(std::chrono::minutes(1));
+  if (!world.is_root()) std::this_thread::sleep_for(std::chrono::hours(1));
+  CHECK(world.sum(1) == world.size());
+}
+
+TEST_CASE("a rank that is stuck after the last call", "[.]") {
+  const World world = several_ranks({.timeout_seconds = 0.5});
+  if (!world.is_root()) std::this_thread::sleep_for(std::chrono::hours(1));
+}
+
+TEST_CASE("a rank that exits", "[.]") {
+  const World world = several_ranks();
+  if (!world.is_root()) std::exit(1);
+  CHECK(world.sum(1) == world.size());
+}
+
+TEST_CASE("a world that outlives main", "[.]") {
+  static World world;
+  world = several_ranks();
   CHECK(world.sum(1) == world.size());
 }
 

@@ -10,13 +10,7 @@ namespace tagger {
 
 autodiff::World join_ranks([[maybe_unused]] bool share_cores) {
 #ifdef AUTODIFF_WITH_MPI
-  // When a rank dies, the launcher signals the others and soon kills them. The root has the
-  // checkpoint to save; another rank that gave up would only hasten its end.
-  static bool is_root = false;
-  autodiff::World world = autodiff::join_mpi(
-      {.give_up = [] { return is_root && stop_requested(); }, .share_cores = share_cores});
-  is_root = world.is_root();
-  return world;
+  return autodiff::join_mpi({.give_up = stop_requested, .share_cores = share_cores});
 #else
   throw UsageError("--distributed needs MPI, which this program was built without");
 #endif

@@ -174,7 +174,7 @@ class Run {
       std::optional<EpochMetrics> report = trainer_.run_epoch(hooks_.should_stop);
       if (!report) return false;
       world_.on_root([&] { end_epoch(*report); });
-      finished_ = world_.sum(static_cast<double>(finished_)) > 0 ? 1 : 0;
+      finished_ = static_cast<Index>(world_.broadcast(static_cast<double>(finished_)));
     }
     return true;
   }

@@ -21,23 +21,25 @@ class WorldError : public Error {
 };
 
 struct WorldOptions {
-  /// How long a call waits for the other ranks. It must cover the longest `on_root`.
+  /// How long a rank waits for the others, in a call or on leaving. It must cover the longest time
+  /// for which any rank works alone.
   double timeout_seconds = 1800;
 
-  /// Asked often once a call has waited for 0.2 s; true ends the wait with a WorldError. A launcher
-  /// sends SIGTERM when a rank dies, so a program that notes the signal here has time to save.
+  /// Asked often, on the root, once a call has waited for 0.2 s; true ends the wait with a
+  /// WorldError. A launcher sends SIGTERM when a rank dies, so a root that notes the signal here
+  /// has time to save. The other ranks go on waiting, as their exit would hasten the root's end.
   std::function<bool()> give_up = {};
 
   /// Lowers `threads()` to this rank's share of the cores, if the machine has several ranks.
   bool share_cores = true;
 };
 
-/// A handle to the processes of one job, which are numbered by rank from 0, the root. One thread
-/// uses it. The rank leaves when the last copy goes, which waits until the others leave too or make
-/// their next call.
+/// A handle to the processes of one job, which are numbered by rank from 0, the root. Only the
+/// thread that joined uses it. The rank leaves when the last copy goes or the process exits, and
+/// then waits until the others leave too or make their next call.
 ///
 /// All ranks must make the calls from `sum` on, in the same order, and get the same bits from them.
-/// Each throws WorldError where it would otherwise hang, and the world is of no more use then.
+/// Each throws WorldError if a rank is missing or out of step; the world is of no more use then.
 class World {
  public:
   /// This process alone, so that one loop serves with and without MPI.
@@ -58,11 +60,12 @@ class World {
   /// Real tensors of one shape and type, all on the host or each on a GPU of its own.
   [[nodiscard]] Tensor sum(const Tensor& values) const;
 
-  /// The root's values, for tensors that agree in the same way, of any type.
+  /// The root's value; or its values, for tensors that agree in the same way, of any type.
+  [[nodiscard]] double broadcast(double value) const;
   [[nodiscard]] Tensor broadcast(const Tensor& values) const;
 
   /// Runs `work`, such as saving, on the root while the others wait. If it throws, they throw a
-  /// WorldError with its message. The work must not use the world.
+  /// WorldError with its message. The work must not use the world, and runs even if a rank is lost.
   void on_root(const std::function<void()>& work) const;
 
   /// Throws WorldError, naming `what` and a rank, unless all ranks give the same `value`.
