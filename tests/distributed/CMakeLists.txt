@@ -11,12 +11,13 @@ autodiff_add_program(test-distributed SOURCES ${sources} LIBRARIES
   $<TARGET_NAME_IF_EXISTS:autodiff_simulator> $<TARGET_NAME_IF_EXISTS:autodiff_tagger_internals>)
 
 set(launch ${CMAKE_CURRENT_SOURCE_DIR}/launch)
+set(program $<TARGET_FILE:test-distributed> --order decl)  # Catch2 3 would shuffle each rank apart
 set(tests distributed-3)
-add_test(NAME distributed-3 COMMAND ${launch} 3 $<TARGET_FILE:test-distributed> "~[large]~[.]"
+add_test(NAME distributed-3 COMMAND ${launch} 3 ${program} "~[large]~[.]"
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 if(NOT AUTODIFF_SANITIZE)
   list(APPEND tests distributed-2)
-  add_test(NAME distributed-2 COMMAND ${launch} 2 $<TARGET_FILE:test-distributed>
+  add_test(NAME distributed-2 COMMAND ${launch} 2 ${program}
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endif()
 if(TARGET autodiff-tagger AND NOT AUTODIFF_SANITIZE)
