@@ -43,7 +43,7 @@ describe_latest() {
 }
 
 # A header that conda-forge has moved or dropped would silently be found in /usr/include.
-check_latest_headers() {
+check_header_origins() {
   local headers library from_elsewhere
   headers=$(ninja -C "$latest_build" -t deps | sed -n 's/^ \+//p' | sort -u |
     (cd "$latest_build" && xargs --delimiter='\n' realpath))
@@ -53,6 +53,14 @@ check_latest_headers() {
       grep -vF "$(realpath "$latest_prefix")/") || continue
     die "these headers are not conda-forge's: $from_elsewhere"
   done
+}
+
+# check_public_headers COMPILER STANDARD: as a user of another compiler or standard would.
+check_public_headers() {
+  say "Compiling the public headers with $1 as $2"
+  "$1" -std="$2" -fsyntax-only -Wall -Wextra -Werror -I"$root/include" \
+    -isystem "$latest_prefix/include" -include autodiff/autodiff.hpp -include autodiff/xtensor.hpp \
+    -include autodiff/testing/catch2.hpp "$root/examples/custom_op.cpp"
 }
 
 test_latest() (
@@ -66,9 +74,13 @@ test_latest() (
   mkdir -p "$latest_build"
   echo "$versions" >"$latest_build/versions"
 
+  check_public_headers g++ c++20
+  check_public_headers g++ c++23
+  check_public_headers "$compiler" c++23
+
   export CXX=$compiler AUTODIFF_LATEST_PREFIX=$latest_prefix CI=true
   build latest
-  check_latest_headers
+  check_header_origins
   build_and_test latest
   say "Passed with:"
   echo "$versions"
