@@ -121,7 +121,13 @@ struct Vec {
   [[nodiscard]] HWY_INLINE T sum() const { return hn::GetLane(hn::SumOfLanes(Tag(), raw)); }
 
   /// The largest lane; unspecified if one is NaN.
-  [[nodiscard]] HWY_INLINE T max() const { return hn::GetLane(hn::MaxOfLanes(Tag(), raw)); }
+  [[nodiscard]] HWY_INLINE T max() const {
+#if HWY_TARGET == HWY_EMU128  // where Highway 1.0's MaxOfLanes turns -inf into a finite number
+    return *std::max_element(raw.raw, raw.raw + hn::Lanes(Tag()));
+#else
+    return hn::GetLane(hn::MaxOfLanes(Tag(), raw));
+#endif
+  }
 };
 
 /// A kernel's view of an `Into`: null if the gradient is not wanted.
