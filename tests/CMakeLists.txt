@@ -11,7 +11,8 @@ target_compile_options(autodiff_test_support INTERFACE -O0)
 function(autodiff_add_tests folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/*.cpp)
   autodiff_add_program(test-${folder} SOURCES ${sources} LIBRARIES autodiff_test_support ${ARGN})
-  add_test(NAME ${folder} COMMAND test-${folder} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  # Catch2 3 would otherwise take another order each time.
+  add_test(NAME ${folder} COMMAND test-${folder} --order decl WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_property(GLOBAL APPEND PROPERTY autodiff_test_programs test-${folder})
 endfunction()
 

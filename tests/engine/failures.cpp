@@ -156,6 +156,7 @@ TEST_CASE("an exception in a user's op leaks nothing, and leaves the model usabl
     }
     return false;
   };
+  goes_on_right();  // the first time fills caches, which stay
   const std::int64_t before = live_allocations();
   const bool right = goes_on_right();
   const std::int64_t leaked = live_allocations() - before;
