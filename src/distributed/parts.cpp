@@ -6,6 +6,7 @@
 #include "autodiff/ops/accumulate.hpp"
 #include "autodiff/ops/embedding.hpp"
 #include "autodiff/ops/rearrange.hpp"
+#include "ops/kernels/rearrange.hpp"
 #include "tape/gradient.hpp"
 
 namespace autodiff::detail {
@@ -56,6 +57,9 @@ void Part::pack(Tensor slot, double scale) const {
   const Tensor& sum = ParameterAccess::gradient(parameter).sum();
   if (!sum.defined() || scale == 0) return slot.fill(0);
   slot = slot.reshape(shape());
+  if (rows.defined() && scale == 1) {
+    return kernels<RearrangeKernels>(sum.device()).take(sum, rows, slot);
+  }
   AccumulateOps::accumulate(rows.defined() ? RearrangeOps::take(sum, rows) : sum, overwrite(slot),
                             scale);
 }

@@ -3,24 +3,20 @@
 #include <mpi.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
+#include <deque>
 #include <vector>
 
 #include "core/access.hpp"
 #include "core/fail.hpp"
 #include "distributed/assembly.hpp"
+#include "mpi/split_sum.hpp"
+#include "mpi/status.hpp"
 
 namespace autodiff {
 namespace {
 
-void check(int status, std::string_view call) {
-  if (status == MPI_SUCCESS) return;
-  std::array<char, MPI_MAX_ERROR_STRING> text{};
-  int length = 0;
-  MPI_Error_string(status, text.data(), &length);
-  fail<WorldError>("{} failed: {}", call, text.data());
-}
+using mpi::check;
 
 // MPI_Finalize waits for every rank. A process that exits without it makes the launcher end the
 // job.
@@ -75,62 +71,82 @@ class MpiChannel final : public detail::HostChannel {
   [[nodiscard]] detail::Place place() const override { return place_; }
 
   void sum(Tensor values) override {
-    reduce(values, values.dtype() == DType::f32 ? MPI_FLOAT : MPI_DOUBLE, MPI_SUM);
+    constexpr Index least_slice = 1024;  // below that, the second round costs more than it saves
+    for (Tensor& piece : pieces_of(values)) {
+      if (piece.size() < least_slice * place_.size) {
+        reduce(piece, mpi::real_type(piece.dtype()), MPI_SUM);
+      } else {
+        flight_->requests.push_back(flight_->sums.emplace_back(piece, ranks_, place_).scatter());
+      }
+    }
   }
 
-  void unite(Tensor bits) override { reduce(bits, MPI_UINT64_T, MPI_BOR); }
+  void unite(Tensor bits) override {
+    for (Tensor& piece : pieces_of(bits)) reduce(piece, MPI_UINT64_T, MPI_BOR);
+  }
 
   void broadcast(Tensor values) override {
-    in_pieces(values, [&](char* start, int bytes, MPI_Request* request) {
-      check(MPI_Ibcast(start, bytes, MPI_BYTE, 0, ranks_, request), "MPI_Ibcast");
-    });
+    for (Tensor& piece : pieces_of(values)) {
+      check(MPI_Ibcast(output<void>(piece), static_cast<int>(byte_size(piece)), MPI_BYTE, 0, ranks_,
+                       &flight_->requests.emplace_back()),
+            "MPI_Ibcast");
+    }
   }
 
+  // Second rounds start together, so that all ranks start them in one order.
   [[nodiscard]] bool finished() override {
+    auto& [requests, tensors, sums, gathering] = *flight_;
     int done = 0;
-    check(MPI_Testall(static_cast<int>(requests_.size()), requests_.data(), &done,
-                      MPI_STATUSES_IGNORE),
-          "MPI_Testall");
+    check(
+        MPI_Testall(static_cast<int>(requests.size()), requests.data(), &done, MPI_STATUSES_IGNORE),
+        "MPI_Testall");
     if (done == 0) return false;
-    requests_.clear();
-    in_flight_.clear();
+    requests.clear();
+    if (!sums.empty() && !std::exchange(gathering, true)) {
+      for (mpi::SplitSum& sum : sums) requests.push_back(sum.gather());
+      return false;
+    }
+    *flight_ = {};
     return true;
   }
 
   // A collective cannot be cancelled, and another rank may yet write to its memory.
   void abandon() override {
-    static auto* const kept_for_ever = new std::vector<Tensor>;
-    kept_for_ever->insert(kept_for_ever->end(), in_flight_.begin(), in_flight_.end());
+    static auto* const kept_for_ever = new std::vector<std::unique_ptr<Flight>>;
+    kept_for_ever->push_back(std::exchange(flight_, std::make_unique<Flight>()));
     abandoned = true;
   }
 
  private:
+  /// What has been started and has not finished.
+  struct Flight {
+    std::vector<MPI_Request> requests;
+    std::vector<Tensor> tensors;
+    std::deque<mpi::SplitSum> sums;
+    bool gathering = false;
+  };
+
   void reduce(Tensor& values, MPI_Datatype type, MPI_Op operation) {
-    const auto element_bytes = static_cast<int>(size_of(values.dtype()));
-    in_pieces(values, [&](char* start, int bytes, MPI_Request* request) {
-      check(MPI_Iallreduce(MPI_IN_PLACE, start, bytes / element_bytes, type, operation, ranks_,
-                           request),
-            "MPI_Iallreduce");
-    });
+    check(MPI_Iallreduce(MPI_IN_PLACE, output<void>(values), static_cast<int>(values.size()), type,
+                         operation, ranks_, &flight_->requests.emplace_back()),
+          "MPI_Iallreduce");
   }
 
-  /// MPI counts in ints.
-  void in_pieces(Tensor& values, FunctionRef<void(char*, int, MPI_Request*)> start) {
-    constexpr std::size_t piece = std::size_t{1} << 26;
+  /// Views whose sizes fit MPI's ints. The tensor is kept until the channel has finished.
+  std::vector<Tensor> pieces_of(const Tensor& values) {
+    constexpr Index piece = Index{1} << 23;
     if (has_ended()) fail<StateError>("MPI has ended while a World is still in use");
-    in_flight_.push_back(values);
-    char* const data = output<char>(values);
-    const std::size_t bytes = byte_size(values);
-    for (std::size_t at = 0; at < bytes; at += piece) {
-      start(data + at, static_cast<int>(std::min(piece, bytes - at)),
-            &requests_.emplace_back(MPI_REQUEST_NULL));
+    const Tensor& flat = flight_->tensors.emplace_back(values.reshape({values.size()}));
+    std::vector<Tensor> pieces;
+    for (Index at = 0; at < flat.size(); at += piece) {
+      pieces.push_back(flat.rows(at, std::min(at + piece, flat.size())));
     }
+    return pieces;
   }
 
   MPI_Comm ranks_ = MPI_COMM_NULL;
   detail::Place place_;
-  std::vector<MPI_Request> requests_;
-  std::vector<Tensor> in_flight_;
+  std::unique_ptr<Flight> flight_ = std::make_unique<Flight>();
 };
 
 }  // namespace

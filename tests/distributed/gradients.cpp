@@ -78,6 +78,19 @@ TEST_CASE("only touched rows travel, in buckets") {
   CHECK(sum(large.grad()).item() == 4 * world.size());
 }
 
+TEST_CASE("large and small buckets are in flight together") {
+  const World world = several_ranks();
+  const std::vector<Parameter> tables{table(2001), table(3), table(5000), table(1700)};
+  DataParallel parallel(world, tables, {.bucket_bytes = 1});
+  const auto pattern = [](const Parameter& each) {
+    return Draw(each.value().size())(each.value().shape());
+  };
+  for (const Parameter& each : tables) each.add_grad(pattern(each) * (world.rank() + 1));
+  parallel.sum_gradients();
+  const int weights = world.size() * (world.size() + 1) / 2;
+  for (const Parameter& each : tables) CHECK(same_bits(each.grad(), pattern(each) * weights));
+}
+
 TEST_CASE("a gradient that is not finite on one rank is refused by all") {
   const World world = several_ranks();
   const Parameter weight(tensor({1.0, 2.0}), "weight");

@@ -30,6 +30,17 @@ TEST_CASE("ranks sum and broadcast") {
   CHECK_FAILS(world.sum(tensor({1})), TypeError, "sum: the tensor");
 }
 
+TEST_CASE("sums are right on both sides of the size at which ranks divide them") {
+  const World world = several_ranks();
+  const double n = world.size();
+  for (const DType dtype : {DType::f32, DType::f64}) {
+    for (const Index size : {2047, 2048, 3071, 3072, 3073, 10'001}) {
+      const Tensor counting = arange(0, static_cast<double>(size), 1, dtype);
+      CHECK(same_bits(world.sum(counting * (world.rank() + 1)), counting * (n * (n + 1) / 2)));
+    }
+  }
+}
+
 TEST_CASE("a tensor too large for one message arrives whole", "[large]") {
   const World world = several_ranks();
   const Index size = (Index{1} << 23) + 3;

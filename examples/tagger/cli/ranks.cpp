@@ -19,7 +19,7 @@ autodiff::World join_ranks([[maybe_unused]] bool share_cores) {
 bool was_launched_with_others() {
   for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
     const char* size = std::getenv(name);
-    if (size != nullptr && std::atoi(size) > 1) return true;
+    if (size != nullptr && std::strtol(size, nullptr, 10) > 1) return true;
   }
   return false;
 }
