@@ -24,6 +24,10 @@ std::uint64_t signature_of(std::span<const Parameter> parameters, std::uint64_t 
   return settings;
 }
 
+void drop_gradients(std::span<const Parameter> parameters) {
+  for (const Parameter& parameter : parameters) parameter.zero_grad();
+}
+
 /// Parts of one type, end to end in one vector.
 struct Bucket {
   /// Takes as many of the first parts as fit, and at least one.
@@ -69,7 +73,7 @@ void sum_scaled(Assembly& assembly, std::span<const Parameter> parameters, doubl
     }
     assembly.wait(channel);
   }
-  for (const Parameter& parameter : parameters) parameter.zero_grad();
+  if (scale == 0) drop_gradients(parameters);
   for (const Bucket& bucket : buckets) {
     bucket.for_each_slot([](const Part& part, const Tensor& slot) { part.unpack(slot); });
   }
@@ -92,9 +96,7 @@ Index DataParallel::average_gradients(Index count) {
   check.at_least("the count", count, 0);
   Assembly* const assembly = detail::WorldAccess::assembly(world_);
   if (assembly == nullptr) {
-    for (const Parameter& parameter : parameters_) {
-      if (count == 0) parameter.zero_grad();
-    }
+    if (count == 0) drop_gradients(parameters_);
     return count;
   }
   const auto own = static_cast<double>(count);

@@ -4,7 +4,6 @@
 
 #include "autodiff/core/create.hpp"
 #include "autodiff/ops/accumulate.hpp"
-#include "autodiff/ops/embedding.hpp"
 #include "autodiff/ops/rearrange.hpp"
 #include "ops/kernels/rearrange.hpp"
 #include "tape/gradient.hpp"
@@ -67,17 +66,10 @@ void Part::pack(Tensor slot, double scale) const {
 void Part::unpack(const Tensor& slot) const {
   Gradient& gradient = ParameterAccess::gradient(parameter);
   const Tensor& value = parameter.value();
-  gradient.clear();
-  if (!rows.defined()) {
-    *gradient.dense().tensor = slot.reshape(value.shape());
-    return;
-  }
   // The rows are noted in one order on all ranks, so their norms are summed alike, to the bit.
-  const Tensor& sum = *gradient.at_rows(value, rows).tensor;
-  if (slot.size() == 0) return;
-  const Index width = slot.size() / rows.size();
-  Tensor table = sum.reshape({value.shape(0), width});
-  EmbeddingOps::scatter_add(table, rows, slot.reshape({rows.size(), width}));
+  if (rows.defined()) return gradient.assign_rows(value, rows, slot);
+  gradient.clear();
+  *gradient.dense().tensor = slot.reshape(value.shape());
 }
 
 std::vector<Part> agree_on_parts(Assembly& assembly, std::span<const Parameter> parameters,

@@ -28,12 +28,22 @@ bool has_ended() {
   return ended != 0;
 }
 
+// Open MPI spends 0.2 s looking for network cards, which ranks on one machine have no use for.
+void prefer_shared_memory_on_one_machine() {
+  const char* const all = std::getenv("OMPI_COMM_WORLD_SIZE");
+  const char* const here = std::getenv("OMPI_COMM_WORLD_LOCAL_SIZE");
+  if (all != nullptr && here != nullptr && std::string_view(all) == here) {
+    setenv("OMPI_MCA_pml", "ob1", 0);  // unless the user has chosen
+  }
+}
+
 // It ends at exit, and not with a World, so that every rank can report its error first.
 void start_mpi() {
   if (abandoned || has_ended()) fail<StateError>("join_mpi: this process has left MPI for good");
   int started = 0;
   MPI_Initialized(&started);
   if (started != 0) return;
+  prefer_shared_memory_on_one_machine();
   int provided = 0;
   check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided), "MPI_Init_thread");
   std::atexit([] {

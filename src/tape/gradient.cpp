@@ -9,6 +9,7 @@
 #include "core/access.hpp"
 #include "core/backend.hpp"
 #include "core/fail.hpp"
+#include "ops/kernels/embedding.hpp"
 
 namespace autodiff::detail {
 
@@ -47,6 +48,25 @@ Into Gradient::at_rows(const Tensor& value, const Tensor& indices) {
     row_marks_[row] = 1;
   }
   return add_to(sum_);
+}
+
+void Gradient::assign_rows(const Tensor& value, const Tensor& rows, const Tensor& values) {
+  if (!sparse_ || values.size() == 0) {
+    clear();
+    const Shape flat{value.shape(0), value.shape().with(0, 1).size()};
+    Tensor table = at_rows(value, rows).tensor->reshape(flat);
+    return kernels<EmbeddingKernels>(value.device())
+        .scatter_add(values.reshape(flat.with(0, rows.size())), rows.reshape({rows.size(), 1}),
+                     add_to(table));
+  }
+  // The old rows are all about to be overwritten, and need no clearing.
+  forget_rows();
+  sparse_ = true;
+  char* bytes = output<char>(*at_rows(value, rows).tensor);
+  const std::size_t row_bytes = byte_size(sum_) / row_marks_.size();
+  for (std::size_t i = 0; i < rows_.size(); ++i) {
+    std::memcpy(bytes + rows_[i] * row_bytes, input<char>(values) + i * row_bytes, row_bytes);
+  }
 }
 
 void Gradient::add(const Gradient& other) {

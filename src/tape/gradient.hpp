@@ -39,6 +39,10 @@ class Gradient {
   /// The destination for a contribution to the rows that `indices` name, of a tensor like `value`.
   Into at_rows(const Tensor& value, const Tensor& indices);
 
+  /// Becomes `values` in the distinct int64 `rows`, in their order, and zero elsewhere. They must
+  /// include every row that has been touched.
+  void assign_rows(const Tensor& value, const Tensor& rows, const Tensor& values);
+
   void add(const Gradient& other);
   void clear() noexcept;
 

@@ -115,6 +115,11 @@ TEST_CASE("a rank with nothing to count has no say") {
   CHECK(parallel.average_gradients(0) == 0);
   CHECK_FALSE(weight.has_grad());
 
+  const Parameter rows = table(3);
+  look_up(rows, {world.is_root() ? 0 : 2});
+  DataParallel(world, {rows}).average_gradients(world.is_root() ? 1 : 0);
+  CHECK(values(rows.grad()) == Values{1, 1, 0, 0, 0, 0});
+
   weight.add_grad(tensor({nan}));
   CHECK(DataParallel({}, {weight}).average_gradients(0) == 0);
   CHECK_FALSE(weight.has_grad());
