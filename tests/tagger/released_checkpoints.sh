@@ -3,11 +3,7 @@
 # Usage: released_checkpoints.sh PROGRAM, from the project's root.
 set -euo pipefail
 
-tagger=$1
-files=tests/tagger/format-1
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-trap 'echo "failed at line $LINENO" >&2' ERR
+source tests/tagger/released_setup.sh
 
 # resumes NAME FLAGS...: NAME.checkpoint must end with the answers in NAME.tsv.
 resumes() {

@@ -3,11 +3,7 @@
 # taken out. Usage: released_interface.sh PROGRAM, from the project's root.
 set -euo pipefail
 
-tagger=$1
-files=tests/tagger/format-1
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-trap 'echo "failed at line $LINENO" >&2' ERR
+source tests/tagger/released_setup.sh
 
 # lists WHAT NAMES...: each name is a line of stdin.
 lists() {
