@@ -117,6 +117,7 @@ for signal in INT TERM; do
     kill -0 $!
     sleep 0.05
   done
+  refuses 1 "endless: another run is writing" "${endless[@]}"
   kill -"$signal" $!
   status=0
   wait $! || status=$?
@@ -145,6 +146,12 @@ refuses 2 "--width would change the network" train --train a --out b --from c --
 refuses 1 "warning: --heads does nothing" train --train "$work/missing" --out "$model" --heads 2
 echo 'epochs = 1' >"$work/config"
 refuses 1 "overwrite" train --train "$sample/dev.conllu" --config "$work/config" --out "$work/config"
+cp "$sample/dev.conllu" "$work/corpus"
+# shellcheck disable=SC2094  # that is the mistake
+refuses 1 "corpus: will not overwrite" train --train - --out "$work/corpus" <"$work/corpus"
+refuses 1 "/dev/fd/0: cannot write" train --train - --out "$model" --metrics /dev/fd/0 <"$work/corpus"
+refuses 1 "corpus: will not overwrite" import-spacy "$sample" --out "$work/corpus"
+cmp "$sample/dev.conllu" "$work/corpus"
 refuses 2 "--preset" train --train a --out b --preset huge
 refuses 2 "--epochs" train --train a --out b --epochs 0
 refuses 2 "--seed" train --train a --out b --seed -1

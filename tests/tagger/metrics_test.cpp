@@ -83,9 +83,9 @@ TEST_CASE("the title of learning curves stays text") {
 
 TEST_CASE("the files of a resumed run hold all its epochs") {
   const Scratch folder;
-  const std::string path = folder.holding("an older run\n");
+  const std::string path = folder.holding(line_of(second));
   MetricsLog log({.metrics_path = path, .curves_path = folder / "curves", .title = "title"});
-  CHECK(bytes_of(path) == "an older run\n");
+  CHECK(bytes_of(path) == line_of(second));
   log.resume({first});
   CHECK(bytes_of(path) == line_of(first));
   log.add(second);

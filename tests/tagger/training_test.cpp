@@ -99,17 +99,6 @@ TEST_CASE("resuming with other data or options is refused by name") {
               "a checkpoint, not a model");
 }
 
-TEST_CASE("starting afresh keeps the checkpoint of an unfinished run") {
-  const Workspace space;
-  const TrainOptions options = space.small(sample_dev, 2);
-  REQUIRE(train(options));
-  CHECK(warnings_of(options).empty());
-  REQUIRE_FALSE(train_for(options, 1));
-  const std::string unfinished = bytes_of(options.checkpoint_path());
-  CHECK_THAT(warnings_of(options), ContainsSubstring("model.checkpoint.old"));
-  CHECK((bytes_of(options.checkpoint_path() + ".old") == unfinished));
-}
-
 TEST_CASE("a checkpoint that cannot be written is reported before the data is read") {
   const Workspace space;
   const TrainOptions options = space.small("no such file", 1);

@@ -4,6 +4,7 @@
 
 #include "tagger/cli/command.hpp"
 #include "tagger/spacy/import.hpp"
+#include "tagger/training/run_files.hpp"
 
 namespace tagger {
 namespace {
@@ -17,8 +18,9 @@ struct ImportSpacyCommand : Command {
   }
 
   ExitStatus run() override {
+    Destination destination(model_path, model_file);
     const TaggerModel model = spacy::import_pipeline(spacy::Folder::find(folder), options);
-    model.save(model_path);
+    destination.replace([&] { model.save(model_path); });
     fmt::print(stderr, "wrote {}, with {} tags for the XPOS column\n", model_path,
                model.tags().size());
     return ExitStatus::success;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <fstream>
 #include <optional>
 #include <vector>
 
@@ -188,6 +189,13 @@ std::string draw_learning_curves(std::span<const EpochMetrics> epochs, std::stri
     offset += panel_height;
   }
   return svg + "</svg>\n";
+}
+
+bool holds_learning_curves(const std::string& path) {
+  std::string start(256, '\0');
+  std::ifstream(path).read(start.data(), std::ssize(start));
+  return start.starts_with("<svg ") &&
+         start.find("role='img'>\n<title>Learning curves of ") != std::string::npos;
 }
 
 }  // namespace tagger

@@ -12,4 +12,7 @@ namespace tagger {
 /// with the best epoch marked. The title may be any bytes.
 std::string draw_learning_curves(std::span<const EpochMetrics> epochs, std::string_view title);
 
+/// Whether a file begins as those pictures do.
+bool holds_learning_curves(const std::string& path);
+
 }  // namespace tagger

@@ -5,12 +5,14 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <charconv>
 #include <filesystem>
 #include <span>
 
-#include "autodiff/io/safetensors.hpp"
+#include "autodiff/core/error.hpp"
 #include "autodiff/io/write_file.hpp"
 #include "tagger/metrics/learning_curves.hpp"
+#include "tagger/text/line_reader.hpp"
 
 namespace tagger {
 namespace {
@@ -32,12 +34,18 @@ bool is_same_file(const std::string& one, const std::string& other) {
   return fs::equivalent(one, other, error) || (resolved(one) == resolved(other) && !error);
 }
 
-void check_destination(const std::string& path, std::span<const std::string> other_files) {
+std::string apart_from(std::string path, std::span<const std::string> other_files) {
   for (const std::string& other : other_files) {
     if (other.empty() || !is_same_file(path, other)) continue;
     throw ad::FileError(fmt::format("{}: training also uses this file for something else", path));
   }
-  ad::check_writable(path);
+  return path;
+}
+
+bool holds_metrics(const std::string& path) {
+  LineReader lines(path);
+  while (const auto line = lines.next()) from_json_line(*line);
+  return true;
 }
 
 bool is_open_as(int descriptor, const std::string& path) {
@@ -45,6 +53,14 @@ bool is_open_as(int descriptor, const std::string& path) {
   struct stat opened {};
   return stat(path.c_str(), &named) == 0 && fstat(descriptor, &opened) == 0 &&
          named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
+}
+
+/// As /dev/fd/3 does.
+bool names_descriptor(std::string_view path, int& descriptor) {
+  constexpr std::string_view folder = "/dev/fd/";
+  return path.starts_with(folder) &&
+         std::from_chars(path.data() + folder.size(), path.data() + path.size(), descriptor).ec ==
+             std::errc();
 }
 
 std::FILE* checked(std::FILE* stream, const std::string& path) {
@@ -59,9 +75,12 @@ std::FILE* open_if_stream(const std::string& path) {
     if (path == "-" || is_open_as(descriptor, path))
       return checked(fdopen(dup(descriptor), "w"), path);
   }
+  // Opening this by name would write even to a file that the descriptor only reads.
+  if (int descriptor = 0; names_descriptor(path, descriptor)) {
+    return checked(fdopen(dup(descriptor), "w"), path);
+  }
   std::error_code missing;
-  const bool is_stream = fs::is_other(path, missing) || path.starts_with("/dev/fd/");
-  return is_stream ? checked(std::fopen(path.c_str(), "a"), path) : nullptr;
+  return fs::is_other(path, missing) ? checked(std::fopen(path.c_str(), "a"), path) : nullptr;
 }
 
 }  // namespace
@@ -70,11 +89,17 @@ MetricsLog::MetricsLog(MetricsOptions options) : options_(std::move(options)) {
   std::vector<std::string> taken = options_.other_files;
   if (!options_.metrics_path.empty()) {
     stream_.reset(open_if_stream(options_.metrics_path));
-    if (!stream_) check_destination(options_.metrics_path, taken);
+    if (!stream_) {
+      metrics_file_.emplace(apart_from(options_.metrics_path, taken),
+                            FileKind{"the metrics of a run", holds_metrics});
+    }
     taken.push_back(options_.metrics_path);
   }
   if (options_.curves_path == "-") throw ad::FileError("the curves need a file, not stdout");
-  if (!options_.curves_path.empty()) check_destination(options_.curves_path, taken);
+  if (!options_.curves_path.empty()) {
+    curves_file_.emplace(apart_from(options_.curves_path, taken),
+                         FileKind{"the learning curves of a run", holds_learning_curves});
+  }
 }
 
 void MetricsLog::resume(std::vector<EpochMetrics> earlier) {
@@ -95,15 +120,16 @@ void MetricsLog::add(const EpochMetrics& metrics) {
 }
 
 void MetricsLog::replace_files() {
-  if (!stream_ && !options_.metrics_path.empty()) {
+  if (metrics_file_) {
     std::string lines;
     for (const EpochMetrics& metrics : epochs_) lines.append(to_json_line(metrics)).append("\n");
-    try_to_write(options_.metrics_path, [&] { ad::write_file(lines, options_.metrics_path); });
+    replace(*metrics_file_, lines);
   }
-  if (!options_.curves_path.empty()) {
-    const std::string svg = draw_learning_curves(epochs_, options_.title);
-    try_to_write(options_.curves_path, [&] { ad::write_file(svg, options_.curves_path); });
-  }
+  if (curves_file_) replace(*curves_file_, draw_learning_curves(epochs_, options_.title));
+}
+
+void MetricsLog::replace(Destination& file, const std::string& contents) {
+  try_to_write(file.path(), [&] { file.replace([&] { ad::write_file(contents, file.path()); }); });
 }
 
 void MetricsLog::try_to_write(const std::string& path, const std::function<void()>& write) {

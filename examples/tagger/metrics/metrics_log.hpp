@@ -3,10 +3,12 @@
 #include <cstdio>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "tagger/files/destination.hpp"
 #include "tagger/metrics/epoch_metrics.hpp"
 
 namespace tagger {
@@ -27,7 +29,7 @@ struct MetricsOptions {
 /// /dev/stdout, each new one is appended instead.
 class MetricsLog {
  public:
-  /// Throws FileError if a file cannot be written. Changes none yet.
+  /// Reserves the files, and throws FileError as `Destination` does. Changes none yet.
   explicit MetricsLog(MetricsOptions options);
 
   /// Starts from the epochs that a resumed run has already done.
@@ -44,10 +46,13 @@ class MetricsLog {
   };
 
   void replace_files();
+  void replace(Destination& file, const std::string& contents);
   void try_to_write(const std::string& path, const std::function<void()>& write);
 
   MetricsOptions options_;
   std::unique_ptr<std::FILE, CloseStream> stream_;  // null unless lines are appended
+  std::optional<Destination> metrics_file_;
+  std::optional<Destination> curves_file_;
   std::vector<EpochMetrics> epochs_;
   std::set<std::string> failed_paths_;
 };

@@ -17,6 +17,7 @@ namespace fs = std::filesystem;
 
 // Of what a run tracks, and of its fingerprints. A new format of model leaves it as it is.
 constexpr const char* checkpoint_format = "1";
+constexpr const char* format_setting = "the tagger's format";
 
 class Checksum {
  public:
@@ -64,28 +65,57 @@ std::string fingerprint(const TaggerModel& model, bool frozen_only) {
   return sum.text();
 }
 
+bool has_contents(const std::string& path) { return fs::exists(path) && !fs::is_empty(path); }
+
 bool has_finished(const TrainOptions& options) {
-  try {
-    return ad::ModelFile(options.checkpoint_path()).metadata("state.finished") == "1" &&
-           fs::exists(options.model_path);
-  } catch (const ad::FileError&) {
-    return false;
+  return ad::ModelFile(options.checkpoint_path()).metadata("state.finished") == "1" &&
+         has_contents(options.model_path);
+}
+
+bool is_model(const std::string& path) {
+  return ad::ModelFile(path).metadata().contains("tagger.format");
+}
+
+bool is_checkpoint(const std::string& path) {
+  return ad::ModelFile(path).metadata().contains(fmt::format("setting.{}", format_setting));
+}
+
+std::string apart_from_data(std::string output, const TrainOptions& options) {
+  for (const std::string& input :
+       {options.train_path, options.dev_path, options.vectors_path, options.config_path}) {
+    if (std::error_code missing; fs::equivalent(input, output, missing)) {
+      throw ad::FileError(fmt::format("{}: training would overwrite its own data", input));
+    }
+  }
+  return output;
+}
+
+/// Gives a file the first name of PATH.old, PATH.old.2 and so on that is free or is already its
+/// own.
+std::string keep_as_old(const std::string& path) {
+  for (int number = 1;; ++number) {
+    std::string name = number == 1 ? path + ".old" : fmt::format("{}.old.{}", path, number);
+    std::error_code error;
+    if (!fs::exists(fs::symlink_status(name))) {
+      fs::create_hard_link(fs::canonical(path), name, error);
+      if (error) fs::rename(path, name);  // a file system without links
+      return name;
+    }
+    if (!fs::is_symlink(name) && fs::canonical(name) != fs::canonical(path) &&
+        fs::equivalent(path, name, error)) {
+      return name;
+    }
   }
 }
 
 }  // namespace
 
-void check_destinations(const TrainOptions& options) {
-  for (const std::string& output : {options.model_path, options.checkpoint_path()}) {
-    for (const std::string& input :
-         {options.train_path, options.dev_path, options.vectors_path, options.config_path}) {
-      if (std::error_code missing; fs::equivalent(input, output, missing)) {
-        throw ad::FileError(fmt::format("{}: training would overwrite its own data", input));
-      }
-    }
-    ad::check_writable(output);
-  }
-}
+constexpr FileKind model_file{"a tagger's model", is_model};
+
+RunFiles::RunFiles(const TrainOptions& options)
+    : model(apart_from_data(options.model_path, options), model_file),
+      checkpoint(apart_from_data(options.checkpoint_path(), options),
+                 {"a tagger's checkpoint", is_checkpoint}) {}
 
 void check_room(const TrainOptions& options, const TaggerModel& tagger, const TrainHooks& hooks) {
   // Weights, two moments, averages and the best; twice while a checkpoint is replaced.
@@ -109,7 +139,7 @@ ad::Metadata run_settings(const TrainOptions& options, const Recipe& recipe,
   ad::Metadata settings = recipe.settings();
   for (const auto& [name, value] : tagger.settings()) settings["--" + name] = value;
   settings.insert(
-      {{"the tagger's format", checkpoint_format},
+      {{format_setting, checkpoint_format},
        {"--column", std::string(column_name(tagger.column()))},
        {"--dev", dev ? fingerprint(*dev) : "none"},
        {"--device", options.device.is_cpu() ? "cpu" : "cuda"},
@@ -121,18 +151,23 @@ ad::Metadata run_settings(const TrainOptions& options, const Recipe& recipe,
   return settings;
 }
 
+void check_model_not_replaced(const TrainOptions& options, const TaggerModel& finished) {
+  const std::string& path = options.model_path;
+  if (!has_contents(path)) return;
+  if (fingerprint(TaggerModel::load(path), false) == fingerprint(finished, false)) return;
+  throw ad::FileError(
+      fmt::format("{}: the run to resume has finished, and this is not the model that it wrote; "
+                  "move it away to get that one back",
+                  path));
+}
+
 void keep_unfinished_checkpoint(const TrainOptions& options, const TrainHooks& hooks) {
   const std::string path = options.checkpoint_path();
-  if (!fs::exists(path) || has_finished(options)) return;
-  fs::remove(path + ".old");
-  std::error_code no_links;
-  fs::create_hard_link(fs::canonical(path), path + ".old", no_links);
-  if (no_links) fs::rename(path, path + ".old");
+  if (!has_contents(path) || has_finished(options)) return;
   hooks.on_warning(
-      fmt::format("starting afresh; the checkpoint of an unfinished run is kept as {}.old (to "
-                  "continue that run, "
-                  "give it back its name and add --resume)",
-                  path));
+      fmt::format("starting afresh; the checkpoint of an unfinished run is kept as {} (to continue "
+                  "that run, give it back its name and add --resume)",
+                  keep_as_old(path)));
 }
 
 }  // namespace tagger

@@ -3,14 +3,23 @@
 // The model and the checkpoint that a run writes, and what must hold before it starts.
 
 #include "autodiff/io/checkpoint.hpp"
+#include "tagger/files/destination.hpp"
 #include "tagger/model/tagger_model.hpp"
 #include "tagger/training/corpus.hpp"
 #include "tagger/training/train_options.hpp"
 
 namespace tagger {
 
-/// Throws FileError if either file cannot be written, or is some of the run's data.
-void check_destinations(const TrainOptions& options);
+extern const FileKind model_file;
+
+/// The two, reserved for this run.
+struct RunFiles {
+  /// Throws FileError as `Destination` does, or if either is some of the run's data.
+  explicit RunFiles(const TrainOptions& options);
+
+  Destination model;
+  Destination checkpoint;
+};
 
 /// Warns if their disk seems too full for them.
 void check_room(const TrainOptions& options, const TaggerModel& tagger, const TrainHooks& hooks);
@@ -19,6 +28,9 @@ void check_room(const TrainOptions& options, const TaggerModel& tagger, const Tr
 autodiff::Metadata run_settings(const TrainOptions& options, const Recipe& recipe,
                                 const TaggerModel& tagger, const Corpus& train,
                                 const std::optional<Corpus>& dev);
+
+/// For resuming a finished run: throws FileError if there is a model file with other weights.
+void check_model_not_replaced(const TrainOptions& options, const TaggerModel& finished);
 
 /// Before a run that starts afresh, gives the checkpoint of an unfinished one a second name, as
 /// leaving out --resume is an easy mistake.

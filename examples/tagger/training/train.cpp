@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <limits>
+#include <memory>
 #include <sstream>
 
 #include "autodiff/core/cuda.hpp"
@@ -61,16 +62,6 @@ void warn_of_other_kernels(std::string& kernels, ad::Device device, const TrainH
                   before, kernels));
 }
 
-// After the last epoch the model matters more, and is small enough that it may still fit.
-void save_after_epoch(const ad::Checkpoint& checkpoint, bool is_last, const TrainHooks& hooks) {
-  try {
-    checkpoint.save();
-  } catch (const ad::FileError& error) {
-    if (!is_last) throw;
-    hooks.on_warning(error.what());
-  }
-}
-
 ad::Metadata provenance(const TrainOptions& options, const Recipe& recipe, const Corpus& corpus) {
   std::string flags = fmt::format("--seed {}", options.seed);
   for (const auto& [flag, value] : recipe.settings()) {
@@ -116,11 +107,18 @@ std::vector<EpochMetrics> from_json_lines(const std::string& text) {
   return epochs;
 }
 
+std::unique_ptr<RunFiles> reserve_files(const TrainOptions& options) {
+  std::unique_ptr<RunFiles> files;
+  options.world.on_root([&] { files = std::make_unique<RunFiles>(options); });
+  return files;
+}
+
 class Run {
  public:
   Run(const TrainOptions& options, const TrainHooks& hooks)
       : options_(options),
         hooks_(hooks),
+        files_(reserve_files(options)),
         log_(world_.is_root() ? metrics_options(options, hooks) : MetricsOptions{}),
         inputs_(read_inputs(options, hooks)),
         recipe_(shared_recipe(options, inputs_.train)),
@@ -147,19 +145,21 @@ class Run {
       if (world_.is_root()) save_unfinished();
       throw;
     }
-    if (world_.is_root() && completed) save_model();
+    if (world_.is_root() && completed) finish();
     if (world_.is_root() && !completed) save_unfinished();
     return completed;
   }
 
  private:
   void start() {
-    if (options_.resume) {
-      if (checkpoint_.restore()) log_.resume(from_json_lines(history_));
+    if (options_.resume && checkpoint_.restore()) {
+      if (finished_ != 0 && world_.is_root()) {
+        with_final_weights([&](Index) { check_model_not_replaced(options_, inputs_.model); });
+      }
+      log_.resume(from_json_lines(history_));
       warn_of_other_kernels(kernels_, options_.device, hooks_);
-    } else if (world_.is_root()) {
-      keep_unfinished_checkpoint(options_, hooks_);
     }
+    if (!options_.resume && world_.is_root()) keep_unfinished_checkpoint(options_, hooks_);
     const Position done = trainer_.done();
     world_.check_same("the checkpoint to resume from; all must see the same file",
                       fmt::format("{} {} {}", done.epochs, done.batches, history_));
@@ -168,13 +168,19 @@ class Run {
     hooks_.on_start(done, recipe_.epochs);
   }
 
+  /// Only the root knows the dev scores.
+  [[nodiscard]] bool has_trained_enough() const {
+    const Index epochs = trainer_.done().epochs;
+    return epochs >= recipe_.epochs ||
+           (evaluation_ && recipe_.patience > 0 && epochs - best_.last_gain() >= recipe_.patience);
+  }
+
   /// False if they were stopped.
   bool run_epochs() {
-    while (finished_ == 0 && trainer_.done().epochs < recipe_.epochs) {
+    while (world_.broadcast(has_trained_enough() ? 1 : 0) == 0) {
       std::optional<EpochMetrics> report = trainer_.run_epoch(hooks_.should_stop);
       if (!report) return false;
       world_.on_root([&] { end_epoch(*report); });
-      finished_ = static_cast<Index>(world_.broadcast(static_cast<double>(finished_)));
     }
     return true;
   }
@@ -185,11 +191,16 @@ class Run {
       report.dev = evaluation_->score();
       report.best = best_.offer(report.epoch, report.dev->headline());
     }
-    const bool out_of_patience =
-        evaluation_ && recipe_.patience > 0 && report.epoch - best_.last_gain() >= recipe_.patience;
-    finished_ = out_of_patience || report.epoch == recipe_.epochs ? 1 : 0;
     remember(report);
-    save_after_epoch(checkpoint_, finished_ != 0, hooks_);
+    if (has_trained_enough()) {
+      last_report_ = report;
+    } else {
+      save_checkpoint();
+      announce(report);
+    }
+  }
+
+  void announce(const EpochMetrics& report) {
     log_.add(report);
     hooks_.on_epoch(report);
   }
@@ -202,24 +213,50 @@ class Run {
     history_ += to_json_line(metrics) + "\n";
   }
 
+  void save_checkpoint() {
+    files_->checkpoint.replace([&] { checkpoint_.save(); });
+  }
+
   void save_unfinished() {
-    checkpoint_.save();
+    save_checkpoint();
     hooks_.on_stopped();
   }
 
-  void save_model() {
+  /// Gives `use` the epoch that they are from.
+  void with_final_weights(const std::function<void(Index)>& use) {
     const auto averaged = trainer_.use_averages();
+    use(best_.restore() ? best_.epoch() : trainer_.done().epochs);
+  }
+
+  // The model goes first, so that another one beside a finished checkpoint must be newer.
+  void finish() {
     const Index last = trainer_.done().epochs;
-    const Index epoch = best_.restore() ? best_.epoch() : last;
+    Index kept = 0;
+    try {
+      with_final_weights([&](Index epoch) { save_model(kept = epoch, last); });
+    } catch (const ad::FileError&) {
+      if (finished_ == 0) save_unfinished();
+      throw;
+    }
+    try {
+      if (std::exchange(finished_, 1) == 0) save_checkpoint();
+    } catch (const ad::FileError& error) {
+      hooks_.on_warning(error.what());  // the model is what matters
+    }
+    if (last_report_) announce(*last_report_);
+    hooks_.on_saved(kept, last);
+  }
+
+  void save_model(Index epoch, Index last) {
     ad::Metadata facts = provenance(options_, recipe_, inputs_.train);
     facts["epoch"] = fmt::format("{} of {}", epoch, last);
-    inputs_.model.save(options_.model_path, facts);
-    hooks_.on_saved(epoch, last);
+    files_->model.replace([&] { inputs_.model.save(options_.model_path, facts); });
   }
 
   const TrainOptions& options_;
   const TrainHooks& hooks_;
   const ad::World& world_ = options_.world;
+  const std::unique_ptr<RunFiles> files_;  // null but on the root
   MetricsLog log_;
   const Inputs inputs_;
   const Recipe recipe_;
@@ -228,14 +265,14 @@ class Run {
   std::optional<Evaluation> evaluation_;
   BestEpoch best_;
   std::string kernels_ = kernels_of(options_.device);
-  Index finished_ = 0;
-  std::string history_;  // each epoch's metrics, as JSON lines
+  Index finished_ = 0;                       // 1 once the model is on disk
+  std::optional<EpochMetrics> last_report_;  // held back until then
+  std::string history_;                      // each epoch's metrics, as JSON lines
 };
 
 }  // namespace
 
 bool train(const TrainOptions& options, const TrainHooks& hooks) {
-  options.world.on_root([&] { check_destinations(options); });
   const TrainHooks silent{.on_ready = hooks.on_ready, .should_stop = hooks.should_stop};
   return Run(options, options.world.is_root() ? hooks : silent).complete();
 }

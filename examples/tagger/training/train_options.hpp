@@ -58,7 +58,7 @@ struct TrainHooks {
   /// After every check, and before the first step, with the number of epochs that are planned.
   std::function<void(Position, Index)> on_start = [](Position, Index) {};
 
-  /// Once the epoch's checkpoint is on disk.
+  /// Once the epoch's checkpoint is on disk, and after the last also the model.
   std::function<void(const EpochMetrics&)> on_epoch = [](const EpochMetrics&) {};
 
   /// Once the model is on disk, with the epoch that its weights are from, and the last that ran.
