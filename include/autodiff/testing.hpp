@@ -18,14 +18,16 @@ struct GradientCheckOptions {
   /// Two slopes agree within this share of the larger, plus the next option, plus the rounding
   /// error that the size of the outputs implies.
   double relative_tolerance = 1e-6;
-  double absolute_tolerance = 1e-9;
+  double absolute_tolerance = 0;
 
-  /// The first step, for an element of size 1 or less. Smaller ones follow near kinks and poles.
+  /// The first step, as a share of the element's size. Smaller ones follow near kinks and poles,
+  /// and larger ones where rounding hides the slope.
   double step = 1e-5;
 
-  /// A larger input is not checked element by element, but along `directions` random directions
-  /// that move all its elements. A direction that fails is narrowed down to one element. If
-  /// kinks spoil the directions, this many single elements are drawn and checked as well.
+  /// A larger input is not checked element by element, but along at least `directions` random
+  /// directions, each of which moves all the elements of one scale. A direction that fails is
+  /// narrowed down to one element. If kinks spoil the directions, this many single elements are
+  /// drawn and checked as well.
   Index max_elements = 256;
   Index directions = 8;
 
@@ -57,7 +59,13 @@ struct [[nodiscard]] GradientReport {
   /// The number of elements and directions that were compared.
   Index checked = 0;
 
-  [[nodiscard]] bool ok() const { return failures.empty(); }
+  /// The first few places of each input where no step tells a right gradient from a wrong one.
+  std::vector<GradientFinding> unjudged = {};
+
+  /// How many slopes were too small to measure, and by both passes negligible beside the others.
+  Index negligible = 0;
+
+  [[nodiscard]] bool ok() const { return failures.empty() && unjudged.empty(); }
   explicit operator bool() const { return ok(); }
 };
 

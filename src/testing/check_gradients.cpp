@@ -1,16 +1,17 @@
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <list>
+#include <new>
 
 #include "ops/check.hpp"
 #include "tape/gradient.hpp"
-#include "testing/probe.hpp"
+#include "testing/judge.hpp"
+#include "testing/scales.hpp"
 
 namespace autodiff {
 namespace {
 
-constexpr Index failures_per_input = 4;
+constexpr Index faults_per_input = 4;
 
 /// Gives a parameter a float64 copy of its value, for as long as this lives.
 class WidenedParameter {
@@ -32,14 +33,19 @@ struct Subject {
   std::string name;
   Tensor value;
   std::vector<double> gradient;
+  std::vector<double> original = value.to_vector<double>();
+  std::vector<double> scales = scales_of(original);
 };
 
-/// Moves the elements [begin, end) of a subject, each by its own multiple of the step.
-struct Direction {
-  Index begin;
-  Index end;
-  std::span<const double> amounts;  // for every element of the subject
+/// One element's part in a direction.
+struct Move {
+  Index element;
+  double amount;  // for a step of 1
 };
+
+using Direction = std::span<const Move>;
+
+bool is_fault(Verdict verdict) { return verdict == Verdict::wrong || verdict == Verdict::unjudged; }
 
 std::vector<double> flatten_reals(const std::vector<Var>& outputs) {
   std::vector<double> all;
@@ -74,7 +80,14 @@ class Checker {
   }
 
   GradientReport run(std::span<const Parameter> parameters) {
-    for (Subject& subject : differentiate(parameters)) check(subject);
+    std::vector<Subject> subjects = differentiate(parameters);
+    for (const Subject& subject : subjects) {
+      for (std::size_t i = 0; i < subject.scales.size(); ++i) {
+        const double slope = std::abs(subject.gradient[i] * subject.scales[i]);
+        if (std::isfinite(slope)) largest_slope_ = std::max(largest_slope_, slope);
+      }
+    }
+    for (Subject& subject : subjects) check(subject);
     return std::move(report_);
   }
 
@@ -91,16 +104,19 @@ class Checker {
     return vars;
   }
 
-  [[nodiscard]] std::vector<double> evaluate() const {
+  /// Empty where the function refuses the inputs: a step may leave its domain.
+  [[nodiscard]] std::vector<double> evaluate() const try {
     Tape tape(Mode::train, Rng(options_.seed));
-    auto outputs = flatten_reals(function_(tape, place_inputs(tape)));
-    if (outputs.size() != outputs_.size()) {
-      check_.fail<ShapeError>("the size of the outputs changes with the inputs' values");
-    }
-    return outputs;
+    return flatten_reals(function_(tape, place_inputs(tape)));
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (const DeviceError&) {
+    throw;
+  } catch (const std::exception&) {
+    return {};
   }
 
-  std::vector<Seed> draw_seeds(Tape& tape, const std::vector<Var>& outputs) {
+  std::vector<Seed> draw_seeds(const std::vector<Var>& outputs) {
     for (std::size_t i = 0; i < outputs_.size(); ++i) {
       weights_.push_back(outputs_.size() == 1 ? 1 : random_sign() * rng_.uniform(0.5, 1.5));
     }
@@ -112,8 +128,7 @@ class Checker {
         check_.fail<TypeError>("an output is float32, too coarse for finite differences");
       }
       const Tensor weights = tensor(unused.first(output.value().size()), output.shape());
-      seeds.push_back(
-          {output.tracked() ? output : tape.input(output), weights.to(output.device())});
+      if (output.tracked()) seeds.push_back({output, weights.to(output.device())});
       unused = unused.subspan(weights.size());
     }
     return seeds;
@@ -124,15 +139,18 @@ class Checker {
     const std::vector<Var> vars = place_inputs(tape);
     const std::vector<Var> outputs = function_(tape, vars);
     outputs_ = flatten_reals(outputs);
+    has_nan_output_ = std::ranges::any_of(outputs_, [](double y) { return std::isnan(y); });
     Gradients gradients;
-    tape.backward(draw_seeds(tape, outputs), {.into = &gradients});
+    const std::vector<Seed> seeds = draw_seeds(outputs);
+    if (!seeds.empty()) tape.backward(seeds, {.into = &gradients});
 
     std::vector<Subject> subjects;
     for (std::size_t i = 0; i < vars.size(); ++i) {
       if (!vars[i].tracked()) continue;
       subjects.push_back(
           {i < options_.names.size() ? options_.names[i] : fmt::format("input {}", i),
-           vars[i].value(), tape.grad(vars[i]).to_vector<double>()});
+           vars[i].value(),
+           (seeds.empty() ? zeros_like(vars[i].value()) : tape.grad(vars[i])).to_vector<double>()});
     }
     for (std::size_t i = 0; i < parameters.size(); ++i) {
       const Parameter& parameter = parameters[i];
@@ -148,91 +166,102 @@ class Checker {
     return subjects;
   }
 
-  Slopes measure(Subject& subject, const Direction& direction, double step) const {
-    const Tensor original = subject.value.clone();
-    const auto evaluate_at = [&](double offset) {
-      std::vector<double> moved = original.to_vector<double>();
-      for (Index i = direction.begin; i < direction.end; ++i) {
-        moved[i] += offset * direction.amounts[i];
-      }
-      subject.value.copy_from(tensor(moved, original.shape()));
-      return evaluate();
-    };
-    const std::vector<double> before = evaluate_at(-step);
-    const std::vector<double> after = evaluate_at(step);
-    subject.value.copy_from(original);
-
-    Slopes slopes;
-    for (std::size_t i = 0; i < outputs_.size(); ++i) {
-      if (before[i] == outputs_[i] && after[i] == outputs_[i]) continue;
-      slopes.left += weights_[i] * (outputs_[i] - before[i]) / step;
-      slopes.right += weights_[i] * (after[i] - outputs_[i]) / step;
-      slopes.noise += 4 * std::numeric_limits<double>::epsilon() * std::abs(outputs_[i]) / step;
+  [[nodiscard]] Claim claim_of(const Subject& subject, Direction direction) const {
+    Claim claim{
+        .largest = largest_slope_, .moves_zeros = true, .is_one_element = direction.size() == 1};
+    for (const auto [element, amount] : direction) {
+      const double term = subject.gradient[element] * amount;
+      claim.slope += term;
+      claim.size = std::hypot(claim.size, term);
+      claim.length = std::max(claim.length, std::abs(amount));
+      if (std::isnormal(subject.original[element])) claim.moves_zeros = false;
     }
-    return slopes;
+    return claim;
   }
 
-  /// Reports a kink or a failure at one element, narrowing the direction down to find it.
-  Verdict check(Subject& subject, const Direction& direction, bool kinks_matter) {
-    double analytic = 0;
-    double squares = 0;
-    for (Index i = direction.begin; i < direction.end; ++i) {
-      const double term = subject.gradient[i] * direction.amounts[i];
-      analytic += term;
-      squares += term * term;
-    }
-    const auto [verdict, slopes] = judge(
-        analytic, std::sqrt(squares),
-        [&](double step) { return measure(subject, direction, step); }, options_);
-    if (verdict == Verdict::agrees) return verdict;
+  Judgement judge_along(Subject& subject, Direction direction) const {
+    const auto place = [&](double offset) {
+      std::vector<double> moved = subject.original;
+      for (const auto [element, amount] : direction) moved[element] += offset * amount;
+      subject.value.copy_from(
+          tensor(offset == 0 ? subject.original : moved, subject.value.shape()));
+    };
+    const auto evaluate_at = [&](double offset) {
+      place(offset);
+      return evaluate();
+    };
+    Differences differences(evaluate_at, outputs_, weights_, options_.step);
+    const Judgement judgement = judge(claim_of(subject, direction), differences, options_);
+    place(0);
+    return judgement;
+  }
+
+  void record(const Subject& subject, Move move, const Judgement& judgement) {
+    const auto& [verdict, slopes] = judgement;
+    const double amount = move.amount;
+    const auto [left, right] =
+        amount > 0 ? std::pair(slopes.left, slopes.right) : std::pair(slopes.right, slopes.left);
+    auto& findings = verdict == Verdict::kink    ? report_.kinks
+                     : verdict == Verdict::wrong ? report_.failures
+                                                 : report_.unjudged;
+    findings.push_back({subject.name, unravel(move.element, subject.value.shape()),
+                        subject.gradient[move.element], slopes.central() / amount, left / amount,
+                        right / amount});
+  }
+
+  /// Reports a finding at one element, narrowing the direction down to find it.
+  Verdict check(Subject& subject, Direction direction, bool kinks_matter) {
+    Judgement judgement = judge_along(subject, direction);
+    if (has_nan_output_) judgement.verdict = Verdict::wrong;
+    const Verdict verdict = judgement.verdict;
+    if (verdict == Verdict::negligible) ++report_.negligible;
+    if (verdict == Verdict::agrees || verdict == Verdict::negligible) return verdict;
     if (verdict == Verdict::kink && !kinks_matter) {
       left_unresolved_ = true;
       return verdict;
     }
-
-    if (direction.end - direction.begin == 1) {
-      const double amount = direction.amounts[direction.begin];
-      const auto [left, right] =
-          amount > 0 ? std::pair(slopes.left, slopes.right) : std::pair(slopes.right, slopes.left);
-      (verdict == Verdict::kink ? report_.kinks : report_.failures)
-          .push_back({subject.name, unravel(direction.begin, subject.value.shape()),
-                      analytic / amount, slopes.central() / amount, left / amount, right / amount});
+    if (direction.size() == 1) {
+      record(subject, direction[0], judgement);
       return verdict;
     }
     // A kink in one half would hide a wrong slope in the other, so both are examined; only a few
     // kinks are followed to the end, which bounds the work when they are everywhere.
-    const Index middle = (direction.begin + direction.end) / 2;
+    const std::size_t middle = direction.size() / 2;
     const auto follow_kinks = [&] { return report_.kinks.size() < kink_limit_; };
-    const Verdict first =
-        check(subject, {direction.begin, middle, direction.amounts}, follow_kinks());
-    if (first == Verdict::wrong) return first;
-    return check(subject, {middle, direction.end, direction.amounts}, follow_kinks());
+    const Verdict first = check(subject, direction.first(middle), follow_kinks());
+    return is_fault(first) ? first : check(subject, direction.subspan(middle), follow_kinks());
+  }
+
+  /// Whether that settles the subject: it finds a fault, or no kink spoils a direction.
+  bool check_along_directions(Subject& subject) {
+    const auto groups = group_by_scale(subject.scales, subject.gradient);
+    const Index count = std::ssize(groups);
+    left_unresolved_ = false;
+    for (Index i = 0; i < std::max(options_.directions, count); ++i) {
+      std::vector<Move> direction;
+      for (const Index element : groups[i % count]) {
+        direction.push_back(
+            {element, random_sign() * rng_.uniform(0.5, 1) * subject.scales[element]});
+      }
+      ++report_.checked;
+      if (is_fault(check(subject, direction, i < count))) return true;
+    }
+    return !left_unresolved_;
   }
 
   void check(Subject& subject) {
     const Index size = subject.value.size();
-    const bool sampled = size > options_.max_elements;
-    std::vector<double> amounts = subject.value.to_vector<double>();
-    for (double& amount : amounts)
-      amount = std::isfinite(amount) ? std::max(1.0, std::abs(amount)) : 1;
+    const bool sampled = size > std::max<Index>(options_.max_elements, 0);
     kink_limit_ = report_.kinks.size() + kinks_followed;
+    if (sampled && check_along_directions(subject)) return;
 
-    if (sampled) {
-      left_unresolved_ = false;
-      for (Index i = 0; i < options_.directions; ++i) {
-        for (double& amount : amounts) amount *= random_sign();
-        ++report_.checked;
-        if (check(subject, {0, size, amounts}, i == 0) == Verdict::wrong) return;
-      }
-      if (!left_unresolved_) return;
-    }
     // Single elements: all of a small input, or some of a large one with too many kinks to isolate.
-    Index failures = 0;
-    for (Index i = 0; i < std::min(size, options_.max_elements) && failures < failures_per_input;
-         ++i) {
+    Index faults = 0;
+    for (Index i = 0; i < std::min(size, options_.max_elements) && faults < faults_per_input; ++i) {
       const Index element = sampled ? rng_.below(size) : i;
+      const Move move{element, subject.scales[element]};
       ++report_.checked;
-      if (check(subject, {element, element + 1, amounts}, !sampled) == Verdict::wrong) ++failures;
+      if (is_fault(check(subject, {&move, 1}, !sampled))) ++faults;
     }
   }
 
@@ -247,6 +276,8 @@ class Checker {
   std::vector<Var> inputs_;
   std::vector<double> outputs_;  // every real output element, at the unmoved inputs
   std::vector<double> weights_;
+  bool has_nan_output_ = false;
+  double largest_slope_ = 0;
   std::size_t kink_limit_ = 0;
   bool left_unresolved_ = false;  // a kink was not narrowed down, so it may hide a wrong slope
   GradientReport report_;

@@ -2,28 +2,9 @@
 #include "autodiff/testing/catch2.hpp"
 #include "support/errors.hpp"
 #include "support/tensors.hpp"
+#include "testing/skewed.hpp"
 
 namespace autodiff::test {
-namespace {
-
-/// The identity, with a gradient that is off by `factor` at one position, or at all if negative.
-struct Skewed {
-  static constexpr std::string_view name = "skewed";
-  double factor;
-  Index position = -1;
-
-  static Tensor forward(Forward& /*call*/, const Tensor& x) { return x; }
-
-  void backprop(Backward& call, const Tensor& dy) const {
-    Tensor dx = dy.clone();
-    for (Index i = 0; i < dx.size(); ++i) {
-      if (position < 0 || i == position) dx.write<double>()[i] *= factor;
-    }
-    call.add_grad(0, dx);
-  }
-};
-
-}  // namespace
 
 TEST_CASE("a backprop that is 1% off fails, at any scale, naming input, index and values") {
   const double scale = GENERATE(1e-5, 1.0, 1e6);

@@ -22,7 +22,7 @@ using ReportMatcher = Catch::MatcherBase<GradientReport>;
 }
 #endif
 
-/// Matches a report that compared something and found no failure. Kinks are allowed.
+/// Matches a report that compared something, and is ok. Kinks are allowed.
 class GradientsAgree final : public detail::ReportMatcher {
  public:
   bool match(const GradientReport& report) const override {
