@@ -55,6 +55,7 @@ if(TARGET autodiff_mpi)
 endif()
 if(NOT AUTODIFF_SANITIZE)
   add_subdirectory(compatibility)
+  add_subdirectory(host)
 endif()
 
 add_test(NAME fetch-ewt COMMAND bash tests/scripts/fetch_ewt.sh WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -3,6 +3,8 @@
 
 #include "tagger/cli/command_line.hpp"
 
+extern "C" [[gnu::weak]] int blas_thread_shutdown_();  // null in an OpenBLAS without threads
+
 namespace tagger {
 namespace {
 
@@ -39,5 +41,7 @@ ExitStatus run_and_report_errors(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);  // past a file size limit, report the failed write and clean up
+  // OpenBLAS's threads, which get no work, would spin on our cores for a tenth of a second.
+  if (blas_thread_shutdown_ != nullptr) blas_thread_shutdown_();
   return static_cast<int>(tagger::run_and_report_errors(argc, argv));
 }
