@@ -8,6 +8,7 @@
 #include <hwy/cache_control.h>
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/task_arena.h>
+#include <pthread.h>
 
 #include <algorithm>
 #include <array>
@@ -15,6 +16,7 @@
 #include <cfenv>
 #include <chrono>
 #include <exception>
+#include <memory>
 #include <thread>
 
 #include "core/sanitizers.hpp"
@@ -37,14 +39,14 @@ bool spin_until(const Condition& condition) {
   return true;
 }
 
+// oneTBB's threads do not survive a fork, and ThreadSanitizer cannot see how they synchronise.
+bool can_use_tbb = !AUTODIFF_THREAD_SANITIZER;
+
 template <class Job>
 void borrow_thread(const Job& job) {
-#if AUTODIFF_THREAD_SANITIZER  // which cannot see how a packaged oneTBB synchronises
-  std::thread(job).detach();
-#else
+  if (!can_use_tbb) return std::thread(job).detach();
   static auto* arena = new tbb::task_arena(visible_cores());  // usable until exit
   arena->enqueue(job);
-#endif
 }
 
 /// A loop's tasks, dealt out in one run for each thread. That gives a thread the same rows in one
@@ -151,6 +153,14 @@ class Crew {
   alignas(64) std::atomic<int> inside_{0};
 };
 
+constinit Crew crew;
+
+// A forked child has none of the members.
+[[maybe_unused]] const int fork_handler = pthread_atfork(nullptr, nullptr, [] {
+  can_use_tbb = false;
+  std::construct_at(&crew);
+});
+
 }  // namespace
 
 int visible_cores() {
@@ -159,7 +169,6 @@ int visible_cores() {
 }
 
 void run_on_crew(int team, Index count, FunctionRef<void(Index)> task) {
-  static constinit Crew crew;
   crew.run(static_cast<int>(std::min<Index>(team, count)), count, task);
 }
 

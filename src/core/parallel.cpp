@@ -1,5 +1,7 @@
 #include "core/parallel.hpp"
 
+#include <pthread.h>
+
 #include <atomic>
 #include <cstdlib>
 #include <future>
@@ -60,6 +62,8 @@ class Workers {
 
  private:
   static inline std::atomic<bool> taken{false};
+  // A forked child does not have the thread that held it.
+  static inline const int fork_handler = pthread_atfork(nullptr, nullptr, [] { taken = false; });
   bool held_;
 };
 

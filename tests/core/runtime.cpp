@@ -1,5 +1,7 @@
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cfenv>
 #include <filesystem>
 #include <fstream>
@@ -9,6 +11,7 @@
 
 #include "core/access.hpp"
 #include "core/cpu_quota.hpp"
+#include "core/crew.hpp"
 #include "core/parallel.hpp"
 #include "support/errors.hpp"
 #include "support/tensors.hpp"
@@ -26,6 +29,28 @@ int cores_with(const std::map<std::string, std::string>& files) {
   const int cores = cores_within_quota(64, root);
   fs::remove_all(root);
   return cores;
+}
+
+/// Whether two tasks run at the same time. Each waits for the other, and then calls `together`.
+bool tasks_meet(const std::function<void()>& together = [] {}) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(30);
+  std::atomic<int> arrived = 0;
+  std::atomic<bool> met = true;
+  run_tasks(2, [&](Index) {
+    for (++arrived; arrived < 2 && met; std::this_thread::yield()) {
+      if (std::chrono::steady_clock::now() > deadline) met = false;
+    }
+    together();
+  });
+  return met;
+}
+
+bool tasks_meet_in_a_child() {
+  const pid_t child = fork();
+  if (child == 0) _exit(threads() == 2 && tasks_meet() && tasks_meet() ? 0 : 1);
+  int status = 1;
+  waitpid(child, &status, 0);
+  return status == 0;
 }
 
 }  // namespace
@@ -84,6 +109,29 @@ TEST_CASE("a loop waits for a slow worker, and gets its exception") {
     if (task == 1) throw ValueError("late");
   };
   CHECK_FAILS(run_tasks(2, slow), ValueError, "late");
+}
+
+TEST_CASE("a forked child has its threads too") {
+  if (visible_cores() < 2) {
+    WARN("skipped: this needs two cores");
+    return;
+  }
+  const RuntimeGuard guard;
+  set_threads(2);
+  REQUIRE(tasks_meet());
+  CHECK(tasks_meet_in_a_child());
+
+  // Also if another thread is in the middle of a loop.
+  std::atomic<bool> inside = false, forked = false;
+  std::thread other([&] {
+    tasks_meet([&] {
+      for (inside = true; !forked;) std::this_thread::yield();
+    });
+  });
+  while (!inside) std::this_thread::yield();
+  CHECK(tasks_meet_in_a_child());
+  forked = true;
+  other.join();
 }
 
 TEST_CASE("parallel loops run in the caller's floating-point mode, and leave it as it was") {
