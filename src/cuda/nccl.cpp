@@ -1,4 +1,8 @@
 // Channels between GPUs. Collectives go onto the device's one stream, in order with its kernels.
+//
+// NCCL connects ranks when a communicator starts, and again inside a collective. A blocking
+// communicator would wait there for a lost rank, past any timeout, and could not be aborted. So
+// ours does not block, and a collective waits in a queue until the call before it has got through.
 
 #ifdef AUTODIFF_WITH_NCCL
 
@@ -6,7 +10,11 @@
 
 #include <nccl.h>
 
+#include <chrono>
 #include <cstring>
+#include <deque>
+#include <future>
+#include <thread>
 #include <vector>
 
 #include "core/fail.hpp"
@@ -23,7 +31,7 @@ struct Nccl {
   AUTODIFF_IMPORT(ncclGetVersion);
   AUTODIFF_IMPORT(ncclGetErrorString);
   AUTODIFF_IMPORT(ncclGetUniqueId);
-  AUTODIFF_IMPORT(ncclCommInitRank);
+  AUTODIFF_IMPORT(ncclCommInitRankConfig);
   AUTODIFF_IMPORT(ncclCommGetAsyncError);
   AUTODIFF_IMPORT(ncclCommAbort);
   AUTODIFF_IMPORT(ncclAllReduce);
@@ -36,10 +44,22 @@ const Nccl& nccl() {
 }
 
 void check(ncclResult_t status, std::string_view call) {
-  if (status == ncclSuccess) return;
+  if (status == ncclSuccess || status == ncclInProgress) return;
   forget_last_error();
   fail<DeviceError>("{} failed: {}{}", call, nccl().ncclGetErrorString(status),
                     status == ncclInvalidUsage ? "; each rank needs a GPU of its own" : "");
+}
+
+/// Unlike ncclCommDestroy, an abort frees a stream that is stuck on a lost rank. But it may wait
+/// for the live ones to abort too, so after a while it goes on alone, and keeps the tensors.
+void abort_communicator(ncclComm_t ranks, std::vector<Tensor> in_flight) noexcept try {
+  std::packaged_task task([ranks, kept = std::move(in_flight)] { nccl().ncclCommAbort(ranks); });
+  const std::future<void> done = task.get_future();
+  std::thread thread(std::move(task));
+  done.wait_for(std::chrono::seconds(5)) == std::future_status::ready ? thread.join()
+                                                                      : thread.detach();
+} catch (const std::exception&) {  // no thread was to be had
+  nccl().ncclCommAbort(ranks);
 }
 
 class NcclChannel final : public Channel {
@@ -47,34 +67,23 @@ class NcclChannel final : public Channel {
   NcclChannel(Device device, const ncclUniqueId& id, int rank, int size)
       : device_(device), stream_(context(device).stream()) {
     make_current(device);
-    check(nccl().ncclCommInitRank(&ranks_, size, id, rank), "ncclCommInitRank");
+    ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
+    config.blocking = 0;
+    check(nccl().ncclCommInitRankConfig(&ranks_, size, id, rank, &config),
+          "ncclCommInitRankConfig");
   }
   NcclChannel(const NcclChannel&) = delete;
   NcclChannel& operator=(const NcclChannel&) = delete;
+  ~NcclChannel() override { abort_communicator(ranks_, std::move(in_flight_)); }
 
-  // Unlike ncclCommDestroy, this waits for no other rank, and frees a stream that is stuck on one.
-  ~NcclChannel() override { nccl().ncclCommAbort(ranks_); }
-
-  void sum(Tensor values) override {
-    const ncclDataType_t type = values.dtype() == DType::f32 ? ncclFloat32 : ncclFloat64;
-    if (void* const data = start(values)) {
-      check(nccl().ncclAllReduce(data, data, values.size(), type, ncclSum, ranks_, stream_),
-            "ncclAllReduce");
-    }
-  }
+  void sum(Tensor values) override { start({&NcclChannel::enqueue_sum, std::move(values)}); }
 
   void broadcast(Tensor values) override {
-    if (void* const data = start(values)) {
-      check(nccl().ncclBroadcast(data, data, byte_size(values), ncclUint8, 0, ranks_, stream_),
-            "ncclBroadcast");
-    }
+    start({&NcclChannel::enqueue_broadcast, std::move(values)});
   }
 
   [[nodiscard]] bool finished() override {
-    ncclResult_t progress = ncclSuccess;
-    check(nccl().ncclCommGetAsyncError(ranks_, &progress), "ncclCommGetAsyncError");
-    check(progress, "an NCCL collective");
-    make_current(device_);
+    if (!enqueue_waiting()) return false;
     const cudaError_t status = cudaStreamQuery(stream_);
     if (status == cudaErrorNotReady) {
       forget_last_error();
@@ -86,16 +95,50 @@ class NcclChannel final : public Channel {
   }
 
  private:
-  /// Null if there is nothing to send.
-  void* start(Tensor& values) {
+  struct Collective {
+    void (NcclChannel::*enqueue)(Tensor&);
+    Tensor values;
+  };
+
+  void start(Collective collective) {
+    if (collective.values.size() > 0) waiting_.push_back(std::move(collective));
+    enqueue_waiting();
+  }
+
+  /// As many as NCCL takes now. Returns whether all have reached the stream.
+  bool enqueue_waiting() {
     make_current(device_);
-    in_flight_.push_back(values);
-    return values.size() == 0 ? nullptr : output<void>(values);
+    for (; is_ready(); waiting_.pop_front()) {
+      if (waiting_.empty()) return true;
+      (this->*waiting_.front().enqueue)(in_flight_.emplace_back(waiting_.front().values));
+    }
+    return false;
+  }
+
+  [[nodiscard]] bool is_ready() const {
+    ncclResult_t state = ncclSuccess;
+    check(nccl().ncclCommGetAsyncError(ranks_, &state), "ncclCommGetAsyncError");
+    check(state, "an NCCL connection or collective");
+    return state == ncclSuccess;
+  }
+
+  void enqueue_sum(Tensor& values) {
+    const ncclDataType_t type = values.dtype() == DType::f32 ? ncclFloat32 : ncclFloat64;
+    void* const data = output<void>(values);
+    check(nccl().ncclAllReduce(data, data, values.size(), type, ncclSum, ranks_, stream_),
+          "ncclAllReduce");
+  }
+
+  void enqueue_broadcast(Tensor& values) {
+    void* const data = output<void>(values);
+    check(nccl().ncclBroadcast(data, data, byte_size(values), ncclUint8, 0, ranks_, stream_),
+          "ncclBroadcast");
   }
 
   Device device_;
   cudaStream_t stream_;
   ncclComm_t ranks_ = nullptr;
+  std::deque<Collective> waiting_;
   std::vector<Tensor> in_flight_;
 };
 

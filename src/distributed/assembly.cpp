@@ -106,7 +106,10 @@ void Assembly::meet(const Motion& motion, FunctionRef<void(std::span<const doubl
   Tensor roll;
   abandon_on_error([&] { roll = call_roll(motion); });
   ended_ = disagreement(roll, place_.size, motion.signed_for);
-  if (!ended_.empty()) throw WorldError(ended_);
+  if (!ended_.empty()) {
+    device_channel_.reset();  // all ranks close it together, a leaving one too
+    throw WorldError(ended_);
+  }
   abandon_on_error([&] {
     std::vector<double> values(place_.size);
     for (int rank = 0; rank < place_.size; ++rank) values[rank] = Answer(roll, rank).value;

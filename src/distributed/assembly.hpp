@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "autodiff/distributed/world.hpp"
 #include "core/function_ref.hpp"
@@ -18,6 +19,9 @@ struct Place {
   int size = 1;
   int local_rank = 0;
   int local_size = 1;
+
+  /// For each core that this process's affinity allows, the number of ranks that may run on it.
+  std::vector<int> ranks_on_cores;
 };
 
 /// The channel for host tensors, which also carries the ranks' agreements.

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <exception>
+#include <limits>
 #include <numeric>
-#include <thread>
 
 #include "autodiff/core/runtime.hpp"
 #include "core/cpu_quota.hpp"
@@ -16,9 +16,13 @@ namespace {
 using detail::Assembly;
 using detail::Call;
 
-void share_cores(int local_ranks) {
-  const int cores = cores_within_quota(static_cast<int>(std::thread::hardware_concurrency()));
-  set_threads(std::clamp(cores / local_ranks, 1, threads()));
+/// A core is divided among the ranks that may run on it, and the quota among all on the machine.
+void share_cores(const detail::Place& place) {
+  double share = 0;
+  for (const int ranks : place.ranks_on_cores) share += 1.0 / ranks;
+  const int cores = static_cast<int>(share + 1e-6);  // three thirds may add up to just under 1
+  const int quota = cores_within_quota(std::numeric_limits<int>::max());
+  set_threads(std::clamp(std::min(cores, quota / place.local_size), 1, threads()));
 }
 
 /// A copy of the tensor, after one of a channel's operations.
@@ -53,7 +57,7 @@ World detail::WorldAccess::join(std::unique_ptr<HostChannel> host, const WorldOp
     fail<ValueError>("timeout_seconds must be above 0, not {}", options.timeout_seconds);
   }
   const Place place = host->place();
-  if (options.share_cores && place.local_size > 1) share_cores(place.local_size);
+  if (options.share_cores && place.local_size > 1) share_cores(place);
   World world;
   if (place.size > 1) world.assembly_ = std::make_shared<Assembly>(std::move(host), options);
   return world;

@@ -1,8 +1,10 @@
 #include "autodiff/mpi.hpp"
 
 #include <mpi.h>
+#include <sched.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <deque>
 #include <vector>
@@ -52,6 +54,24 @@ void start_mpi() {
   });
 }
 
+std::vector<int> ranks_on_own_cores(MPI_Comm machine) {
+  std::array<cpu_set_t, 8> mask{};  // for 8,192 cores, the most that Linux takes
+  sched_getaffinity(0, sizeof(mask), mask.data());
+  std::vector<int> own(mask.size() * CPU_SETSIZE);
+  for (std::size_t core = 0; core < own.size(); ++core) {
+    own[core] = CPU_ISSET_S(core, sizeof(mask), mask.data()) ? 1 : 0;
+  }
+  std::vector<int> all(own.size());
+  check(MPI_Allreduce(own.data(), all.data(), static_cast<int>(own.size()), MPI_INT, MPI_SUM,
+                      machine),
+        "MPI_Allreduce");
+  std::vector<int> ranks;
+  for (std::size_t core = 0; core < own.size(); ++core) {
+    if (own[core] != 0) ranks.push_back(all[core]);
+  }
+  return ranks;
+}
+
 detail::Place place_in(MPI_Comm ranks) {
   detail::Place place;
   MPI_Comm_rank(ranks, &place.rank);
@@ -61,6 +81,7 @@ detail::Place place_in(MPI_Comm ranks) {
         "MPI_Comm_split_type");
   MPI_Comm_rank(machine, &place.local_rank);
   MPI_Comm_size(machine, &place.local_size);
+  place.ranks_on_cores = ranks_on_own_cores(machine);
   MPI_Comm_free(&machine);
   return place;
 }

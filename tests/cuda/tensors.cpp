@@ -113,7 +113,7 @@ TEST_CASE("the real cuBLAS has every function that the backend calls") {
 
 #ifdef AUTODIFF_WITH_NCCL
 TEST_CASE("the real NCCL has every function that the backend calls") {
-  CHECK(gpu::load_nccl() >= 20400);  // the first that can abort
+  CHECK(gpu::load_nccl() >= 21400);  // the first that need not block
 }
 #endif
 

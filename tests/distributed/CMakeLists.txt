@@ -1,5 +1,5 @@
 # test-distributed runs as several processes, each with one thread.
-set(sources gradients.cpp training.cpp world.cpp)
+set(sources cores.cpp gradients.cpp training.cpp world.cpp)
 if(TARGET autodiff_simulator AND AUTODIFF_NCCL_INCLUDE_DIR)
   list(APPEND sources device.cpp)
 endif()

@@ -49,15 +49,6 @@ TEST_CASE("a tensor too large for one message arrives whole", "[large]") {
   CHECK(same_bits(world.broadcast(counting + world.rank()), counting));
 }
 
-TEST_CASE("ranks share the machine's cores") {
-  const RuntimeGuard guard;
-  set_threads(1024);
-  const int ranks = several_ranks({.share_cores = false}).size();
-  CHECK(threads() == 1024);
-  several_ranks();
-  CHECK(threads() <= std::max(1, static_cast<int>(std::thread::hardware_concurrency()) / ranks));
-}
-
 TEST_CASE("only the root does its work, and the others hear if it fails") {
   const World world = several_ranks();
   double runs = 0;

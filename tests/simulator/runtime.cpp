@@ -146,6 +146,8 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attr, int device) 
   switch (attr) {
     case cudaDevAttrMultiProcessorCount: *value = device == 0 ? 3 : 1; break;
     case cudaDevAttrMaxThreadsPerMultiProcessor: *value = device == 0 ? 256 : 64; break;
+    case cudaDevAttrComputeCapabilityMajor: *value = 7; break;
+    case cudaDevAttrComputeCapabilityMinor: *value = 5; break;
     case cudaDevAttrMemoryPoolsSupported: *value = 1; break;
     default: return failing(cudaErrorInvalidValue);
   }

@@ -28,7 +28,7 @@ struct CollectiveKernels : KernelFamily {
   /// A host tensor that names a new channel, the same size on every rank. Only rank 0's is filled.
   [[nodiscard]] virtual Tensor invitation(int rank) const = 0;
 
-  /// Waits for all ranks, which pass rank 0's invitation.
+  /// All ranks pass rank 0's invitation. It does not wait for them: `finished` covers that too.
   [[nodiscard]] virtual std::unique_ptr<Channel> connect(Device device, const Tensor& invitation,
                                                          int rank, int size) const = 0;
 };

@@ -2,6 +2,7 @@
 
 #include "autodiff/autodiff.hpp"
 #include "cuda/library.hpp"
+#include "cuda/status.hpp"
 #include "support/device.hpp"
 #include "support/errors.hpp"
 #include "support/tensors.hpp"
@@ -32,6 +33,13 @@ TEST_CASE_METHOD(Machine, "a missing driver, GPU or library is named") {
   CHECK(cuda_device_count() == 0);
   simulator::settings().has_libraries = false;
   CHECK_FAILS(gpu::Library("cublas", 13), DeviceError, "cannot load libcublas.so.13; install it");
+}
+
+TEST_CASE_METHOD(Machine, "a GPU that the build has no code for is named, with the remedy") {
+  CHECK_FAILS(gpu::check(cudaErrorNoKernelImageForDevice, "a launch"), DeviceError,
+              "compute capability 7.5; build with -DCMAKE_CUDA_ARCHITECTURES=75");
+  CHECK_FAILS(gpu::check(cudaErrorUnsupportedPtxVersion, "a launch"), DeviceError,
+              "update the driver, or build with -DCMAKE_CUDA_ARCHITECTURES=75");
 }
 
 TEST_CASE_METHOD(Machine, "two devices keep apart, and tensors pass between them") {
