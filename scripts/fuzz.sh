@@ -25,7 +25,7 @@ build_fuzzer() {
   clang++ -fsanitize="fuzzer,$sanitizers" -Wl,--allow-multiple-definition \
     -o "$fuzz_folder/fuzzer" "${sources[@]/%/.o}" \
     "$fuzz_folder"/{examples/tagger/libautodiff_tagger.a,libautodiff.a} \
-    -lfmt -lhwy -licuuc -lopenblas -ltbb -lz
+    -lcsv -lfmt -lhwy -licuuc -lopenblas -ltbb -lz
 }
 
 # seed_fuzzer TARGET FOLDER. The other targets write their own seeds.

@@ -3,6 +3,7 @@
 #include <unicode/utf8.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <autodiff/core/error.hpp>
 #include <cstdint>
 #include <new>
@@ -72,7 +73,7 @@ class GzipSource final : public ByteSource {
   std::size_t read(std::span<char> buffer) override {
     while (true) {
       if (status_ == Z_STREAM_END) {  // A gzip file is one or more members, end to end.
-        if (input_->pending().empty() && !input_->fetch()) return 0;
+        if (!skip_padding()) return 0;
         inflateReset(&stream_);
       } else if (status_ == Z_BUF_ERROR) {
         if (!input_->fetch()) throw FileError("the gzip data is cut short");
@@ -85,6 +86,14 @@ class GzipSource final : public ByteSource {
   }
 
  private:
+  // Tapes and some archivers fill the last block with zeros. False if nothing else follows.
+  bool skip_padding() {
+    do {
+      input_->take(std::min(input_->pending().find_first_not_of('\0'), input_->pending().size()));
+    } while (input_->pending().empty() && input_->fetch());
+    return !input_->pending().empty();
+  }
+
   std::size_t inflate_pending(std::span<char> buffer) {
     const std::string_view pending = input_->pending();
     stream_.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(pending.data()));
@@ -159,8 +168,10 @@ std::optional<ByteOrder> utf16_order(Lookahead& input) {
 }
 
 void refuse_other_packing(Lookahead& input) {
-  for (const auto& [magic, format] : {std::pair{"PK\3\4"sv, "zip"},
-                                      {"BZh9"sv, "bzip2"},
+  if (input.starts_with("PK\3\4")) {
+    throw FileError("this is a zip file or a workbook; unpack it, or save its sheet as CSV");
+  }
+  for (const auto& [magic, format] : {std::pair{"BZh9"sv, "bzip2"},
                                       {"\xFD"
                                        "7zXZ"sv,
                                        "xz"},

@@ -15,6 +15,20 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
+std::string ascii_lower(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = ascii_lower(c);
+  return lower;
+}
+
+bool is_among(std::string_view word, std::string_view list) {
+  for (std::size_t start = 0, end = 0; start < list.size(); start = end + 1) {
+    end = std::min(list.find(' ', start), list.size());
+    if (list.substr(start, end - start) == word) return true;
+  }
+  return false;
+}
+
 void split_at(char separator, std::string_view line, Fields& fields) {
   fields.clear();
   for (std::size_t start = 0; start <= line.size(); start += fields.back().size() + 1) {

@@ -24,8 +24,8 @@ class LineReader {
   /// Reads from `source`, which messages call `name`.
   LineReader(std::unique_ptr<ByteSource> source, std::string name);
 
-  /// The next line as valid UTF-8, without a byte order mark or its LF or CRLF; nothing at the end.
-  /// The view lasts until the next call.
+  /// The next line as valid UTF-8, without a byte order mark or its LF, CRLF or CR; nothing at the
+  /// end. The view lasts until the next call.
   std::optional<std::string_view> next();
 
   /// Shows the coming lines to `wants_more` until it returns false, or 16 MiB have been shown, and
@@ -43,12 +43,14 @@ class LineReader {
 
  private:
   [[nodiscard]] std::string_view unread() const { return {buffer_.data() + begin_, end_ - begin_}; }
+  void skip_line_feed();
   bool fetch();
   [[nodiscard]] std::string_view checked(std::string_view line) const;
 
   std::string name_;
   std::unique_ptr<ByteSource> source_;  // null once it has ended
   bool decoding_ = false;
+  bool after_return_ = false;  // the last line ended with CR, and LF may follow
   std::string buffer_;
   std::size_t begin_ = 0;
   std::size_t end_ = 0;

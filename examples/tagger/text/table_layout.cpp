@@ -1,0 +1,139 @@
+#include "tagger/text/table_layout.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <autodiff/core/error.hpp>
+#include <set>
+
+#include "tagger/text/fields.hpp"
+
+namespace tagger {
+namespace {
+
+using Values = std::vector<std::string>;
+
+/// How the numbers in a column go on from row to row.
+struct Counting {
+  explicit Counting(const Values& cells) {
+    std::optional<std::size_t> last;
+    for (const std::string& cell : cells) {
+      const std::optional<std::size_t> number = parse_whole(cell);
+      if (!number) continue;
+      if (last)
+        ++(*number == *last + 1 ? steps : *number <= 1 && *number < *last ? restarts : others);
+      last = number;
+    }
+  }
+
+  [[nodiscard]] bool counts() const { return steps > 2 * others; }
+
+  std::size_t steps = 0, restarts = 0, others = 0;
+};
+
+/// The number of sentences that a column would make. 0 if one of its values comes back.
+std::size_t runs_in(const Values& cells) {
+  std::set<std::string_view> seen;
+  for (std::size_t row = 0; row < cells.size(); ++row) {
+    if (cells[row].empty() || (row > 0 && cells[row] == cells[row - 1])) continue;
+    if (!seen.insert(cells[row]).second) return 0;
+  }
+  return seen.size();
+}
+
+std::string_view separator_name(char separator) {
+  return separator == '\t'  ? "tabs"
+         : separator == ' ' ? "spaces"
+         : separator == ',' ? "commas"
+                            : "semicolons";
+}
+
+}  // namespace
+
+TableLayout::TableLayout(const TableSample& sample, const InputOptions& options)
+    : dialect(sample.dialect),
+      title_end(sample.title_end),
+      has_header(sample.has_header),
+      least_columns(dialect.columns) {
+  if (sample.is_too_wide) {
+    throw autodiff::ValueError(
+        fmt::format("the row has more than the limit of {} columns", TableSample::max_columns));
+  }
+  if (sample.columns.empty()) {
+    choice = ColumnChoice::make(std::array{NamedColumn{}}, {.column = options.column});
+    return;
+  }
+  choice = ColumnChoice::make(sample.columns, options);
+
+  if (!options.sentence_column.empty()) sentences = choice.find(options.sentence_column);
+  std::optional<std::size_t> grouping;
+  for (std::size_t column = 0; column < sample.columns.size(); ++column) {
+    const ColumnProfile& profile = choice.profiles[column];
+    const Values& cells = sample.columns[column].cells;
+    if (column == choice.word || column == choice.main() || profile.kind || profile.is_blank())
+      continue;
+    if (profile.role == Role::sentences && !sentences) sentences = column;
+    const bool may_number = has_header
+                                ? profile.role == Role::unknown || profile.role == Role::other
+                                : column < choice.word;
+    if (column == sentences || !may_number || !profile.are_ids) continue;
+    const Counting counting(cells);
+    const std::size_t runs = runs_in(cells);
+    if (runs > sample.blank_breaks + 1 && runs < cells.size() && !cells[0].empty() &&
+        (!has_header || role_of(sample.columns[column].name) != Role::other ||
+         ascii_lower(sample.columns[column].name) == "id")) {
+      grouping = column;
+    } else if (profile.are_numbers && (counting.counts() || column == 0) &&
+               (!ids || counting.restarts > 0)) {
+      ids = column;
+    }
+  }
+  if (!sentences) sentences = grouping;
+
+  // Editors strip the separators before empty cells.
+  if (has_header) {
+    least_columns = 1 + std::max({choice.word, choice.main().value_or(0), sentences.value_or(0)});
+  }
+  const ColumnProfile& last = choice.profiles[least_columns - 1];
+  const bool may_be_empty = last.is_blank() || (last.kind == Column::ner && !last.has_outside);
+  if (may_be_empty && least_columns - 1 != choice.word) --least_columns;
+}
+
+std::string TableLayout::summary(const InputOptions& options) const {
+  return fmt::format("a table with {}{}; {}{}",
+                     dialect.columns == 1 ? "one column" : separator_name(dialect.separator),
+                     has_header      ? fmt::format(" and a header on line {}", title_end)
+                     : title_end > 0 ? fmt::format(" below line {}", title_end)
+                                     : "",
+                     choice.summary(options),
+                     sentences ? ", sentences by " + choice.called(*sentences) : "");
+}
+
+bool is_surely_a_table(const TableSample& sample, const InputOptions& options) {
+  if (sample.columns.size() < 2 || (sample.rows < 2 && !sample.has_header)) return false;
+  std::vector<ColumnProfile> profiles;
+  for (const NamedColumn& column : sample.columns) profiles.emplace_back(column, options);
+  const ColumnProfile& last = profiles.back();
+  const bool rows_stop_short = last.kind == Column::ner && !last.has_outside && last.filled > 1;
+  if (10 * sample.misfits > sample.rows && !rows_stop_short) return false;
+  const auto has_words = [](const ColumnProfile& column) { return column.role == Role::words; };
+  if (sample.has_header) {
+    if (std::ranges::any_of(profiles, has_words))
+      return sample.dialect.separator != ' ' || sample.rows > 0;
+  }
+  if (std::ranges::any_of(profiles, &ColumnProfile::are_sentences)) return false;
+  // Tags of a set that is not known: after a tab, or in many rows, they are few or in capitals.
+  const auto is_in_capitals = [](const std::string& cell) {
+    return std::ranges::none_of(cell, is_lower) && cell.find(' ') == std::string::npos;
+  };
+  const bool are_capitals = std::ranges::all_of(sample.columns.back().cells, is_in_capitals);
+  const bool are_few = last.repeats() && last.distinct > 2;
+  const bool ends_with_tags = sample.dialect.separator == '\t'
+                                  ? are_capitals || are_few
+                                  : are_capitals && are_few && sample.blank_breaks > 0;
+  return ends_with_tags ||
+         std::ranges::any_of(std::span(profiles).subspan(1), &ColumnProfile::shows_tags) ||
+         (profiles[0].shows_tags() && std::ranges::all_of(sample.columns[0].cells, is_entity_tag));
+}
+
+}  // namespace tagger
