@@ -65,6 +65,10 @@ void add_input_flags(Flags& flags, InputOptions& options) {
   }
   flags.choice("--input-format", options.format, formats,
                "What the input is (default: by its name and first lines)");
+  flags
+      .text("--encoding", options.encoding,
+            "Of input that is not UTF-8 or UTF-16, such as windows-1252")
+      .value_name("NAME");
   flags.choice("--separator", options.separator,
                {{"tab", '\t'}, {"space", ' '}, {"comma", ','}, {"semicolon", ';'}},
                "What parts a table's columns");

@@ -87,7 +87,7 @@ bool LineReader::fetch() {
   std::size_t count = 0;
   try {
     // Recognising the encoding needs input, so it is put off until a line is asked for.
-    if (!std::exchange(decoding_, true)) source_ = decode_text(std::move(source_));
+    if (!std::exchange(decoding_, true)) source_ = decode_text(std::move(source_), encoding_);
     count = source_->read({buffer_.data() + end_, chunk_bytes});
   } catch (const autodiff::FileError& error) {
     fail_at(line_number_ + 1, error.what());
@@ -102,8 +102,10 @@ std::string_view LineReader::checked(std::string_view line) const {
     fail(fmt::format("the line is longer than the limit of {} MiB", max_line_bytes >> 20));
   }
   if (const std::size_t at = find_invalid_utf8(line); at != npos) {
-    fail(fmt::format("invalid UTF-8 at byte {} (0x{:02X}); save the file as UTF-8", at + 1,
-                     static_cast<unsigned char>(line[at])));
+    fail(
+        fmt::format("invalid UTF-8 at byte {} (0x{:02X}); save the file as UTF-8, or for data, "
+                    "give --encoding, such as windows-1252",
+                    at + 1, static_cast<unsigned char>(line[at])));
   }
   // On any line, as files that were joined with cat each bring their own.
   if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "tagger/text/byte_source.hpp"
 
@@ -23,6 +24,9 @@ class LineReader {
 
   /// Reads from `source`, which messages call `name`.
   LineReader(std::unique_ptr<ByteSource> source, std::string name);
+
+  /// For text in another encoding, as ICU names it. It must come before the first line is read.
+  void set_encoding(std::string encoding) { encoding_ = std::move(encoding); }
 
   /// The next line as valid UTF-8, without a byte order mark or its LF, CRLF or CR; nothing at the
   /// end. The view lasts until the next call.
@@ -49,6 +53,7 @@ class LineReader {
 
   std::string name_;
   std::unique_ptr<ByteSource> source_;  // null once it has ended
+  std::string encoding_;
   bool decoding_ = false;
   bool after_return_ = false;  // the last line ended with CR, and LF may follow
   std::string buffer_;

@@ -21,6 +21,7 @@ std::unique_ptr<SentenceReader> open_sentences(const std::string& path,
 }
 
 std::unique_ptr<SentenceReader> open_sentences(LineReader lines, const InputOptions& options) {
+  lines.set_encoding(options.encoding);
   switch (options.format ? *options.format : guess_format(lines, options)) {
     case InputFormat::columns: return std::make_unique<TableReader>(std::move(lines), options);
     case InputFormat::jsonl: return std::make_unique<JsonReader>(std::move(lines), options);

@@ -47,6 +47,7 @@ struct ModelTags {
 /// What is left open is chosen by the file's name and its first lines.
 struct InputOptions {
   std::optional<InputFormat> format = {};
+  std::string encoding = {};           ///< Unless it is UTF-8 or UTF-16.
   std::optional<char> separator = {};  ///< A space stands for any run of spaces and tabs.
   std::optional<bool> has_header = {};
 
