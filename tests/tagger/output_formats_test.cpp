@@ -51,9 +51,11 @@ TEST_CASE("text becomes CoNLL-U with its spaces, and columns with their comments
 
 TEST_CASE("a column file keeps all but its tags") {
   const auto again = [](const std::string& text, bool probabilities = false) {
-    return written(text, InputFormat::columns,
-                   {.format = OutputFormat::columns, .probabilities = probabilities},
-                   std::span(ranked).first(2));
+    const InputOptions input{.format = InputFormat::columns,
+                             .column = Column::ner,
+                             .model = {{Column::ner, {"A", "O"}}}};
+    return retagged(sentences_of(text, input), {OutputFormat::columns, Column::ner, probabilities},
+                    std::span(ranked).first(2));
   };
   CHECK(again("# id = 1\n1\ta\tO\t-\tann\r\n") == "# id = 1\n1\ta\tA\t-\tann\n\n");
   CHECK(again("-DOCSTART- O\n\na NN O\n") == "-DOCSTART- O\n\na NN A\n\n");

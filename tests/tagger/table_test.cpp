@@ -40,7 +40,10 @@ TEST_CASE("a table without a header is read by what its columns hold") {
       {"DET\tThe\nNOUN\tdog\n", "The/DET dog/NOUN"},
       {"O\tDET\ngato\tNOUN\n", "O/DET gato/NOUN"},
       {"word\tNOUN\ntag\tVERB\n", "word/NOUN tag/VERB"},
-      {"Text\tNE\nam\tAPPRART\n", "Text/NE am/APPRART"},
+      {"Text\tADJA\nam\tAPPRART\n", "Text/ADJA am/APPRART"},
+      {"bad\tNEG\nclass\tPOS\ngood\tPOS\nno\tNEG\n", "bad/NEG class/POS good/POS no/NEG"},
+      {"1\ta\tO\n\n2\tb\tO\n\n1\tc\tO\n", "a/O b/O; c/O"},
+      {"1\ta\tO\n\n2\tb\tO\n", "a/O; b/O"},
       {"# sent_id = 1\n#text\n1\tin\tO\t-\t-\n2\t#\tB-LOC\t-\tann\n\n1\tb\tO\t-\t-\n",
        "in/O #/B-LOC; b/O"},
       {"0\ta\tO\n1\tb\tO\n", "a/O b/O"},
@@ -129,6 +132,8 @@ TEST_CASE("a sentence has the tags of every kind, and flags override the choice"
       summary("n,p,q\nx,a,A\ny,b,B\n",
               {.separator = ',', .word_column = "P", .tag_column = "q", .sentence_column = "n"}) ==
       "a/A; b/B");
+  CHECK(summary("am APPRART O\nRom NE B-LOC\n", {.column = Column::xpos, .needs_tags = true}) ==
+        "am/APPRART Rom/NE");
   CHECK(summary("word tag\na b\n", {.has_header = false}) == "word/tag a/b");
   CHECK(summary("u v\na b\n", {.has_header = true}) == "a/b");
   CHECK_FAILS(summary(text, {.tag_column = "7"}), FileError, "in:1: there is no column 7");
@@ -146,6 +151,7 @@ TEST_CASE("numbered tags get the names that are given") {
   CHECK(summary(line + "[\"1\", -100]}", options) == "a/B-PER 7");
   CHECK(summary("1\ta\t1\n2\tb\t0\n3\tc\t0\n", options) == "a/B-PER b/O c/O");
   CHECK_FAILS(summary(line + "[1, 2]}", options), FileError, "in:1: the tag '2' has no name");
+  CHECK_FAILS(summary(line + "[1, \"n/a\"]}", options), FileError, "the tag 'n/a' has no name");
   CHECK_FAILS(summary(line + "[1, 0]}", {.needs_tags = true}), FileError, "'ner_tags' are numbers");
 }
 
@@ -159,6 +165,8 @@ TEST_CASE("input with no reading, or two, is refused with its line") {
       {"word,tag\n\"a\nb\",O\n", "in:2: the word 'a\\x0Ab' holds a tab or a line break"},
       {"a\tX\n\tY\n", "in:2: the word is empty"},
       {"1 a O\n2 b O\n3 c O\nd e O\n", "in:4: expected an ID"},
+      {"id,tag\n1,O\n", "in:1: no column is named for the words"},
+      {"word\ttag\n\"a\tb\"\tO\n", "in:2: the word 'a\\x09b' holds a tab"},
       {"a\nb\n", "in:1: there are words, but no column of tags"},
       {"a B-X O\nb O B-X\n",
        "in:1: the tags may be in column 2 or in column 3; give --tag-column 2 or --tag-column 3"},

@@ -14,8 +14,10 @@ namespace tagger {
 /// Which columns of a table, or lists of JSON Lines, have the words and the tags. They count from
 /// 0.
 struct ColumnChoice {
+  ColumnChoice() = default;
+
   /// By the first cells of at least one column. Throws ValueError if there is no reading, or two.
-  static ColumnChoice make(std::span<const NamedColumn> columns, const InputOptions& options);
+  ColumnChoice(std::span<const NamedColumn> sample, const InputOptions& options);
 
   /// The tags to learn, to score or to replace. There may be none to replace.
   [[nodiscard]] std::optional<std::size_t> main() const { return tags[index_of(kind)]; }
@@ -24,11 +26,8 @@ struct ColumnChoice {
   /// must not be replaced.
   [[nodiscard]] std::string_view main_tag(std::string_view cell, const InputOptions& options) const;
 
-  /// A name for a new column of that kind, which no other has.
-  [[nodiscard]] std::string new_name() const;
-
-  /// Like "column 2" or "column 'Word'".
-  [[nodiscard]] std::string called(std::size_t column) const;
+  /// A name for a new column of that kind, which no other has, and which is not `taken`.
+  [[nodiscard]] std::string new_name(std::span<const std::string> taken = {}) const;
 
   /// Like "words in column 1, ner tags in column 2".
   [[nodiscard]] std::string summary(const InputOptions& options) const;
@@ -36,8 +35,7 @@ struct ColumnChoice {
   /// The one that a flag's value names or numbers. Throws ValueError if there is none.
   [[nodiscard]] std::size_t find(const std::string& flag) const;
 
-  std::vector<std::string> names;
-  std::vector<ColumnProfile> profiles;
+  std::vector<ColumnProfile> columns;
   std::size_t word = 0;
   std::array<std::optional<std::size_t>, all_columns.size()> tags;  ///< By kind.
   Column kind = Column::upos;

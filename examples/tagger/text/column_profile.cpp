@@ -1,11 +1,15 @@
 #include "tagger/text/column_profile.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
+#include <autodiff/core/error.hpp>
 #include <set>
 #include <utility>
 
 #include "tagger/text/fields.hpp"
+#include "tagger/text/printable.hpp"
 
 namespace tagger {
 namespace {
@@ -106,8 +110,9 @@ std::optional<std::string_view> label_of(std::string_view cell,
   return std::nullopt;
 }
 
-ColumnProfile::ColumnProfile(const NamedColumn& column, const InputOptions& options)
-    : role(role_of(column.name)) {
+ColumnProfile::ColumnProfile(const NamedColumn& column, std::size_t place,
+                             const InputOptions& options)
+    : index(place), name(column.name), role(role_of(column.name)) {
   std::vector<std::string> cells = column.cells;
   std::erase_if(cells, [](const std::string& cell) { return cell.empty() || cell == no_tag; });
   filled = cells.size();
@@ -117,15 +122,19 @@ ColumnProfile::ColumnProfile(const NamedColumn& column, const InputOptions& opti
            is_digit(cell.back());
   });
   are_ids = most(cells, [](std::string_view cell) { return is_digit(cell.back()); });
-  are_probabilities = filled > 0 && std::ranges::all_of(cells, is_probability);
+  are_probabilities =
+      (index > 1 || !name.empty()) && filled > 0 && std::ranges::all_of(cells, is_probability);
   are_sentences =
       most(cells, [](std::string_view cell) { return std::ranges::count(cell, ' ') > 1; });
+  has_lower_case =
+      std::ranges::any_of(cells, [](auto& cell) { return std::ranges::any_of(cell, is_lower); });
 
-  // A column without a name may as well count the words.
-  const bool counts = role == Role::unknown &&
-                      parse_whole(column.cells.empty() ? "" : column.cells[0]) <= 1U &&
-                      std::ranges::adjacent_find(cells) == cells.end() && distinct > 2;
-  is_labelled = are_numbers && !counts && !are_probabilities && !options.labels.empty() &&
+  // Without a name for tags, numbers that never stand twice in a row count the words.
+  const bool may_be_labels =
+      names_tags(role)
+          ? std::ranges::any_of(cells, [](auto& cell) { return parse_whole(cell).has_value(); })
+          : are_numbers && (distinct < 3 || std::ranges::adjacent_find(cells) != cells.end());
+  is_labelled = may_be_labels && !are_probabilities && !options.labels.empty() &&
                 allows(role, tag_set_of(options.labels));
   if (is_labelled) cells = options.labels;
   has_outside = std::ranges::any_of(cells, is_outside);
@@ -140,6 +149,20 @@ ColumnProfile::ColumnProfile(const NamedColumn& column, const InputOptions& opti
   }
   is_models = options.model && are_models(cells, *options.model);
   kind = kind_of(*this, options);
+}
+
+std::string ColumnProfile::called() const {
+  return "column " + (name.empty() ? std::to_string(index + 1) : in_quotes(name));
+}
+
+void refuse_both(std::string_view what, const ColumnProfile& one, const ColumnProfile& other) {
+  const auto flag = [&](const ColumnProfile& column) {
+    const bool is_enough = is_named(column.name, column.name) && !is_named(one.name, other.name);
+    return fmt::format("--{}-column {}", what,
+                       is_enough ? in_quotes(column.name) : std::to_string(column.index + 1));
+  };
+  throw autodiff::ValueError(fmt::format("the {}s may be in {} or in {}; give {} or {}", what,
+                                         one.called(), other.called(), flag(one), flag(other)));
 }
 
 }  // namespace tagger

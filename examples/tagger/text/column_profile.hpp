@@ -37,6 +37,9 @@ enum class Role {
 /// Case, spaces and punctuation do not count: "NER tags" is "ner_tags".
 Role role_of(std::string_view name);
 
+/// Whether it promises tags.
+constexpr bool names_tags(Role role) { return role >= Role::upos && role <= Role::tags; }
+
 /// Whether a flag's value is this name, but for case.
 bool is_named(std::string_view name, std::string_view flag);
 
@@ -46,7 +49,10 @@ std::optional<std::string_view> label_of(std::string_view cell,
                                          std::span<const std::string> labels);
 
 struct ColumnProfile {
-  ColumnProfile(const NamedColumn& column, const InputOptions& options);
+  ColumnProfile(const NamedColumn& column, std::size_t place, const InputOptions& options);
+
+  /// Like "column 2" or "column 'Word'".
+  [[nodiscard]] std::string called() const;
 
   [[nodiscard]] bool is_blank() const { return filled == 0; }
 
@@ -56,6 +62,10 @@ struct ColumnProfile {
   /// Whether the cells themselves are known for tags.
   [[nodiscard]] bool shows_tags() const { return set != TagSet::unknown || is_models; }
 
+  [[nodiscard]] bool has_chunks() const { return set == TagSet::chunks || role == Role::chunks; }
+
+  std::size_t index;
+  std::string name;
   Role role;
   TagSet set = TagSet::unknown;
   std::optional<Column> kind;  ///< By the cells, or else by the name.
@@ -69,6 +79,15 @@ struct ColumnProfile {
   bool are_ids = false;  ///< Like "s12".
   bool are_probabilities = false;
   bool are_sentences = false;
+  bool has_lower_case = false;
+
+  /// These show only beside other columns, so ColumnChoice sets them.
+  bool are_lemmas = false;
+  bool are_runners_up = false;
 };
+
+/// Throws a ValueError that names both, each with its flag. `what` is "word" or "tag".
+[[noreturn]] void refuse_both(std::string_view what, const ColumnProfile& one,
+                              const ColumnProfile& other);
 
 }  // namespace tagger

@@ -21,6 +21,7 @@ inline bool is_blank(std::string_view line) {
 
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 inline char ascii_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c + 32) : c; }
+inline char ascii_upper(char c) { return c >= 'a' && c <= 'z' ? static_cast<char>(c - 32) : c; }
 std::string ascii_lower(std::string_view text);
 
 /// Every byte beyond ASCII counts as a lower-case letter.

@@ -74,13 +74,12 @@ void JsonReader::choose_columns() {
                             std::ranges::none_of(columns, is_for_words, &NamedColumn::name))) {
       throw ValueError(R"(expected a list of words, as in {"tokens": ["Anna", "left"]})");
     }
-    choice_ = ColumnChoice::make(columns, options_);
+    choice_ = ColumnChoice(columns, options_);
   } catch (const ValueError& error) {
     lines_.fail_at(line_number, error.what());
   }
   options_.on_choice(lines_.name() + ": JSON Lines; " + choice_.summary(options_));
-  choice_.names.insert(choice_.names.end(), other_keys.begin(), other_keys.end());
-  tags_key_ = choice_.main() ? choice_.names[*choice_.main()] : choice_.new_name();
+  tags_key_ = choice_.main() ? choice_.columns[*choice_.main()].name : choice_.new_name(other_keys);
   probabilities_prefix_ = tags_key_ == "tags" ? "" : tags_key_ + "_";
 }
 
@@ -91,12 +90,12 @@ bool JsonReader::read(Sentence& sentence) {
   if (!line) return false;
   try {
     JsonRecord record = JsonRecord::parse(line_ = *line);
-    if (choice_.names.empty())
+    if (choice_.columns.empty())
       throw ValueError("the first object comes after too many blank lines");
-    const JsonRecord::List* words = record.find(choice_.names[choice_.word]);
+    const JsonRecord::List* words = record.find(choice_.columns[choice_.word].name);
     if (words == nullptr || !words->is_flat) {
       throw ValueError(
-          fmt::format("{} is not a list of words", in_quotes(choice_.names[choice_.word])));
+          fmt::format("{} is not a list of words", in_quotes(choice_.columns[choice_.word].name)));
     }
     if (!options_.needs_tags) make_room_for_tags(record);
     builder.add_line(line_, lines_.line_number());
@@ -116,7 +115,7 @@ bool JsonReader::read(Sentence& sentence) {
 void JsonReader::make_room_for_tags(JsonRecord& record) {
   for (const char* name : {"probabilities", "runners_up"}) {
     const JsonRecord::List* old = record.find(probabilities_prefix_ + name);
-    if (old == nullptr || old->column.name == choice_.names[choice_.word]) continue;
+    if (old == nullptr || old->column.name == choice_.columns[choice_.word].name) continue;
     erase_member(line_, *old);
     record = JsonRecord::parse(line_);
   }
@@ -136,7 +135,8 @@ void JsonReader::make_room_for_tags(JsonRecord& record) {
 }
 
 void JsonReader::add_words(const JsonRecord& record, SentenceBuilder& sentence) const {
-  const std::vector<std::string>& words = record.find(choice_.names[choice_.word])->column.cells;
+  const std::vector<std::string>& words =
+      record.find(choice_.columns[choice_.word].name)->column.cells;
   const auto cells_of = [&](const std::string& key) -> const std::vector<std::string>* {
     const JsonRecord::List* list = record.find(key);
     return list != nullptr && list->is_flat && list->column.cells.size() == words.size()
@@ -145,7 +145,7 @@ void JsonReader::add_words(const JsonRecord& record, SentenceBuilder& sentence) 
   };
   std::array<const std::vector<std::string>*, all_columns.size()> tags{};
   for (std::size_t kind = 0; kind < tags.size(); ++kind) {
-    if (choice_.tags[kind]) tags[kind] = cells_of(choice_.names[*choice_.tags[kind]]);
+    if (choice_.tags[kind]) tags[kind] = cells_of(choice_.columns[*choice_.tags[kind]].name);
   }
   if (options_.needs_tags && tags[index_of(choice_.kind)] == nullptr &&
       (record.find(tags_key_) != nullptr || std::ranges::count(record.other_keys, tags_key_) > 0)) {

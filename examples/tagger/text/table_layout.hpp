@@ -23,7 +23,11 @@ struct TableLayout {
   ColumnChoice choice;
   std::optional<std::size_t> ids;        ///< It numbers the words.
   std::optional<std::size_t> sentences;  ///< A new value there begins a sentence.
-  std::size_t least_columns;             ///< A row may leave out the rest.
+  bool blank_ends_sentence = true;
+  std::size_t least_columns;  ///< A row may leave out the rest.
+
+ private:
+  void find_numbering(const TableSample& sample, const InputOptions& options);
 };
 
 /// Whether text that might as well be prose is surely a table.

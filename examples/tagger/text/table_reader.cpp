@@ -61,7 +61,7 @@ bool TableReader::read(Sentence& sentence) {
       }
       case Kind::blank:
         builder.add_margin(row_.text);
-        if (builder.words() > 0 && !layout_.sentences) return true;
+        if (builder.words() > 0 && layout_.blank_ends_sentence) return true;
         break;
       case Kind::comment:
         builder.add_line(row_.text, line_number_);
@@ -76,7 +76,8 @@ bool TableReader::read(Sentence& sentence) {
     }
   }
   // As in CoNLL files, so that outputs can be joined.
-  if (builder.words() > 0 && !layout_.sentences && !is_csv(separator_)) builder.add_margin("");
+  if (builder.words() > 0 && layout_.blank_ends_sentence && !is_csv(separator_))
+    builder.add_margin("");
   return builder.has_lines();
 }
 

@@ -28,13 +28,13 @@ void Row::read(std::string_view line, const Dialect& dialect, const NextLine& ne
     return !cell.value.starts_with('"') || cell.value == "\"";
   };
   const std::size_t columns = dialect.columns > 0 ? dialect.columns : cells.size();
-  const bool may_be_bare =
-      fits(columns) && (!is_csv(separator) || std::ranges::all_of(cells, is_plain));
+  const bool has_lone_quotes = std::ranges::all_of(cells, is_plain);
+  const bool may_be_bare = fits(columns) && (has_lone_quotes || !is_csv(separator));
   Quoting quoting = cells.split_quoted(line, separator);
   if (quoting == Quoting::none) return;
-  if (quoting == Quoting::sound &&
-      (!may_be_bare || fits(columns) || (is_csv(separator) && dialect.columns == 0)))
-    return;
+  const bool may_be_quoted =
+      dialect.columns > 0 ? fits(columns) : !has_lone_quotes || is_csv(separator);
+  if (quoting == Quoting::sound && (may_be_quoted || !may_be_bare)) return;
   if (may_be_bare || !is_csv(separator)) {
     has_bare_quote = true;
     cells.split(line, separator);

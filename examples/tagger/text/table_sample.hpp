@@ -25,9 +25,9 @@ struct TableSample {
   std::vector<NamedColumn> columns;  ///< Of the rows that fit. None if there are no rows.
   std::size_t rows = 0;
   std::size_t misfits = 0;
-  std::size_t blank_breaks = 0;  ///< Places where blank rows stand between others.
-  std::int64_t first_line = 0;   ///< Of the header, or else of the first row.
-  std::int64_t title_end = 0;    ///< The last line above the table, if it has a title or a header.
+  std::vector<std::size_t> after_blanks;  ///< The rows, but for the first, that follow a blank one.
+  std::int64_t first_line = 0;            ///< Of the header, or else of the first row.
+  std::int64_t title_end = 0;  ///< The last line above the table, if it has a title or a header.
   bool has_header = false;
   bool is_too_wide = false;
 };
