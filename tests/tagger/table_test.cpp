@@ -68,10 +68,13 @@ TEST_CASE("a table without a header is read by what its columns hold") {
       {"in,O\n#,O\nRome,B-LOC\n", "in/O #/O Rome/B-LOC"},
       {"s1,Anna,B-PER\ns1,left,O\ns2,Rain,O\n", "Anna/B-PER left/O; Rain/O"},
       {"My corpus\t\n\t\na\tO\nb\tB-X\n", "a/O b/B-X"},
+      {"# id 5f3a\tdomain=en\na _ _ O\nb _ _ B-X\n", "a/O b/B-X"},
+      {"#begin document\nbc/00 0 0 a O\nbc/00 0 1 b B-X\n#end\n", "a/O b/B-X"},
       {"", ""},
   }));
   CAPTURE(text);
   CHECK(summary(text, table_options) == expected);
+  if (expected.find('/') != std::string::npos) CHECK(summary(text, gold_table) == expected);
 }
 
 TEST_CASE("a header, a title, quotes and separators do not change what a table says") {

@@ -101,20 +101,21 @@ TableReader::Kind TableReader::kind_of_row() const {
   if (text == header_) return Kind::header;  // of a file that was joined to this
   if (is_document_start(text) || is_document_start(cells.value(layout_.choice.word)))
     return Kind::document;
-  if (text.starts_with('#')) {
-    const bool fits = row_.fits(layout_.dialect.columns);
-    const std::size_t probability = layout_.choice.probabilities_begin;
-    const bool is_remark =
-        text.starts_with("# ") && text.find('\t') == npos &&
-        !(fits && (probability == 0 || is_probability(cells.value(probability))));
-    if (is_comment(text, layout_.dialect.separator) || is_remark ||
-        (layout_.ids == 0U && !(layout_.has_header && fits)))
-      return Kind::comment;
-  }
+  if (text.starts_with('#') && is_remark()) return Kind::comment;
   if (layout_.ids && is_multiword_id(cells.value(*layout_.ids))) return Kind::multiword;
   // A data frame numbers its empty rows too.
   const bool has_only_id = layout_.ids == 0U && cells.filled() == 1 && cells.size() > 1;
   return has_only_id ? Kind::blank : Kind::word;
+}
+
+// Of a row that starts with '#', which may be a word.
+bool TableReader::is_remark() const {
+  if (is_comment(row_.text, layout_.dialect.separator)) return true;
+  const bool fits = row_.fits(layout_.dialect.columns);
+  if (layout_.choice.word > 0 && (!fits || (layout_.ids == 0U && !layout_.has_header))) return true;
+  if (!row_.text.starts_with("# ") || row_.text.find('\t') != npos) return false;
+  const std::size_t probability = layout_.choice.probabilities_begin;
+  return !fits || (probability > 0 && !is_probability(row_.cells.value(probability)));
 }
 
 void TableReader::check_row() const {
@@ -185,16 +186,7 @@ void TableReader::add_word(SentenceBuilder& sentence) {
   }
 
   const std::string_view row = with_room_for_tags(no_tag);
-  if (!choice.main()) {
-    parts.slot = row.substr(row.size() - std::min(row.size(), no_tag.size()));
-  } else if (*choice.main() < cells.size()) {
-    const Cell& old = cells[*choice.main()];
-    const std::string_view slot = trimmed(old.text);
-    parts.slot = row.substr(slot.data() - row_.text.data(), slot.size());
-  } else {  // after the separators that were added
-    const std::size_t end = spanning(row_.text, cells[cells.size() - 1].text).size();
-    parts.slot = row.substr(end + *choice.main() + 1 - cells.size(), 0);
-  }
+  if (!options_.needs_tags) parts.slot = slot_in(row);
   sentence.add_line(row, line_number_);
   if (layout_.sentences) {
     const std::string_view cell = cells.value(*layout_.sentences);
@@ -204,6 +196,19 @@ void TableReader::add_word(SentenceBuilder& sentence) {
   }
   if (layout_.ids) last_id_ = parse_whole(cells.value(*layout_.ids)).value_or(last_id_);
   sentence.add_word(parts);
+}
+
+// Where the new tag goes in the result of with_room_for_tags.
+std::string_view TableReader::slot_in(std::string_view row) const {
+  const std::optional<std::size_t> column = layout_.choice.main();
+  const Cells& cells = row_.cells;
+  if (!column) return row.substr(row.size() - no_tag.size());
+  if (*column < cells.size()) {
+    const std::string_view old = trimmed(cells[*column].text);
+    return row.substr(old.data() - row_.text.data(), old.size());
+  }
+  const std::size_t end = spanning(row_.text, cells[cells.size() - 1].text).size();
+  return row.substr(end + (*column + 1 - cells.size()), 0);  // past the separators that were added
 }
 
 // The row with all the table's columns and no more, but without old probabilities, and with a new

@@ -28,9 +28,11 @@ class TableReader final : public SentenceReader {
 
   bool next_row();
   [[nodiscard]] Kind kind_of_row() const;
+  [[nodiscard]] bool is_remark() const;
   void check_row() const;
   [[nodiscard]] bool begins_sentence() const;
   void add_word(SentenceBuilder& sentence);
+  [[nodiscard]] std::string_view slot_in(std::string_view row) const;
   std::string_view with_room_for_tags(std::string_view new_cell);
 
   LineReader lines_;

@@ -61,7 +61,9 @@ bool is_document_start(std::string_view line) {
 
 bool is_comment(std::string_view line, char separator) {
   if (!line.starts_with("# ")) return false;
-  if (line.find(" =", 2) < line.find('\t') || line == "# newdoc" || line == "# newpar") return true;
+  if (line.find(" =", 2) < line.find('\t') || line == "# newdoc" || line == "# newpar" ||
+      line.starts_with("# id "))
+    return true;
   const std::string_view rest = trimmed(line.substr(1));
   return is_csv(separator) ? !rest.starts_with(separator)
                            : separator == '\t' && line.find('\t') == std::string_view::npos;
