@@ -22,9 +22,10 @@ std::string ascii_lower(std::string_view text) {
 }
 
 bool is_among(std::string_view word, std::string_view list) {
-  for (std::size_t start = 0, end = 0; start < list.size(); start = end + 1) {
-    end = std::min(list.find(' ', start), list.size());
-    if (list.substr(start, end - start) == word) return true;
+  if (word.empty() || word.find(' ') != std::string_view::npos) return false;
+  for (std::size_t at = list.find(word); at < list.size(); at = list.find(word, at + 1)) {
+    const std::size_t end = at + word.size();
+    if ((at == 0 || list[at - 1] == ' ') && (end == list.size() || list[end] == ' ')) return true;
   }
   return false;
 }

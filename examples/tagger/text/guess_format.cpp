@@ -72,7 +72,10 @@ InputFormat guess_format(LineReader& lines, const InputOptions& options) {
   if (!is_text && !is_table && (first.empty() || resembles_conllu(first)))
     return InputFormat::conllu;
 
-  const std::vector<std::string> start = first_lines(lines, options);
+  // Less than it takes to choose the columns, as this delays running text too.
+  constexpr std::size_t enough_bytes = 8192;
+  std::vector<std::string> start = first_lines(lines, options, enough_bytes);
+  if (!start.empty()) start.back().resize(std::min(start.back().size(), enough_bytes));
   const TableSample sample = TableSample::take(start, options, is_called_csv(lines.name()));
   if (!sample.has_header && resemble_conllu(start)) return InputFormat::conllu;
   if (is_table || (is_text && options.needs_tags) || is_document_start(first) ||

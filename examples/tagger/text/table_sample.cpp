@@ -12,7 +12,6 @@ namespace tagger {
 namespace {
 
 constexpr std::size_t max_sample_lines = 2000;
-constexpr std::size_t max_sample_bytes = 1 << 20;
 
 // The count that most rows have, so that an error will name the odd one.
 std::size_t usual_width(SampleRows rows) {
@@ -132,7 +131,8 @@ bool has_known_tags(const TableSample& sample, const InputOptions& options) {
 
 }  // namespace
 
-std::vector<std::string> first_lines(LineReader& lines, const InputOptions& options) {
+std::vector<std::string> first_lines(LineReader& lines, const InputOptions& options,
+                                     std::size_t enough_bytes) {
   std::vector<std::string> start;
   std::size_t bytes = 0, sentences = 0;
   bool is_in_sentence = false;
@@ -144,7 +144,7 @@ std::vector<std::string> first_lines(LineReader& lines, const InputOptions& opti
     sentences += is_object || (is_break && is_in_sentence) ? 1 : 0;
     is_in_sentence = !is_break && !is_object && !is_document_start(line);
     return sentences < options.sentences_ahead && start.size() < max_sample_lines &&
-           bytes < max_sample_bytes;
+           bytes < enough_bytes;
   });
   return start;
 }
@@ -158,7 +158,7 @@ TableSample TableSample::take(const std::vector<std::string>& start, const Input
     if (sample.is_too_wide && separator == '\t') return sample;
     if (sample.columns.size() < 2) continue;
     const bool most_fit = 2 * sample.misfits < std::max<std::size_t>(sample.rows, 1);
-    if (sample.has_header || has_known_tags(sample, options) || (separator == '\t' && most_fit))
+    if (sample.has_header || (separator == '\t' && most_fit) || has_known_tags(sample, options))
       return sample;
     // Tags such as "V;PST" are commoner than CSV under another name.
     if (!plausible || (separator == ' ' && most_fit && !is_called_csv))

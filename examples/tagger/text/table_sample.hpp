@@ -10,7 +10,8 @@
 namespace tagger {
 
 /// The first lines of the input, without taking them from `lines`.
-std::vector<std::string> first_lines(LineReader& lines, const InputOptions& options);
+std::vector<std::string> first_lines(LineReader& lines, const InputOptions& options,
+                                     std::size_t enough_bytes = 1 << 20);
 
 /// The start of a table, read in the dialect that suits it best.
 struct TableSample {
