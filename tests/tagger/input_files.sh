@@ -63,7 +63,8 @@ learns spreadsheet.csv ner 'B-LOC B-PER O' '2 sentences, 8 words'
 prints '"words": ["Anna", "said", "\"", "yes", "\"", ";"]' tag --model $entities --output-format jsonl spreadsheet.csv
 [[ $(wc -l <log) == 1 ]]
 learns sentence_column.csv ner 'B-per O' '2 sentences, 4 words'
-"$tagger" tag --model sentence_column.csv.model <sentence_column.csv 2>log | cmp - sentence_column.csv
+"$tagger" tag --model sentence_column.csv.model <sentence_column.csv >out 2>log
+cmp out sentence_column.csv
 learns sentence_column.csv xpos 'NN NNP VBD' '2 sentences, 4 words' --column xpos
 learns tokens.jsonl ner 'B-PER O' '1 sentences, 2 words' --labels O,B-PER
 refuses --labels eval --model $entities tokens.jsonl

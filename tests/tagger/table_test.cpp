@@ -78,6 +78,7 @@ TEST_CASE("a table without a header is read by what its columns hold") {
 }
 
 TEST_CASE("a header, a title, quotes and separators do not change what a table says") {
+  // NOLINTBEGIN(bugprone-suspicious-missing-comma): some files take two lines here
   const std::string text = GENERATE(values<std::string>({
       "word\ttag\nAnna\tB-PER\n\"\tO\n\nleft\tO\n",
       "\"Word\"\t\"Tag\"\n\"Anna\"\t\"B-PER\"\n\"\"\"\"\t\"O\"\n\"\"\t\"\"\n\"left\"\t\"O\"\n",
@@ -98,6 +99,7 @@ TEST_CASE("a header, a title, quotes and separators do not change what a table s
       "\n\n"
       R"({"tokens": ["left"], "ner_tags": ["O"], "meta": {"tokens": [[1]]}})",
   }));
+  // NOLINTEND(bugprone-suspicious-missing-comma)
   CAPTURE(text);
   CHECK(summary(text, {.needs_tags = true}) == "Anna/B-PER \"/O; left/O");
 }

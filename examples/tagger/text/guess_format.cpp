@@ -77,6 +77,7 @@ InputFormat guess_format(LineReader& lines, const InputOptions& options) {
   std::vector<std::string> start = first_lines(lines, options, enough_bytes);
   if (!start.empty()) start.back().resize(std::min(start.back().size(), enough_bytes));
   const TableSample sample = TableSample::take(start, options, is_called_csv(lines.name()));
+  if (std::ranges::none_of(start, has_content)) start = {first};
   if (!sample.has_header && resemble_conllu(start)) return InputFormat::conllu;
   if (is_table || (is_text && options.needs_tags) || is_document_start(first) ||
       is_surely_a_table(sample, options)) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <autodiff/core/error.hpp>
 #include <nlohmann/json.hpp>
 #include <sstream>
@@ -108,10 +109,9 @@ JsonRecord JsonRecord::parse(std::string_view line) {
 }
 
 const JsonRecord::List* JsonRecord::find(std::string_view key) const {
-  for (auto list = lists.rbegin(); list != lists.rend(); ++list) {
-    if (list->column.name == key) return &*list;
-  }
-  return nullptr;
+  const auto is_called = [&](const List& list) { return list.column.name == key; };
+  const auto found = std::find_if(lists.rbegin(), lists.rend(), is_called);
+  return found == lists.rend() ? nullptr : &*found;
 }
 
 }  // namespace tagger

@@ -120,6 +120,7 @@ std::string TableLayout::summary(const InputOptions& options) const {
 bool is_surely_a_table(const TableSample& sample, const InputOptions& options) {
   if (sample.columns.size() < 2 || sample.rows + (sample.has_header ? 1 : 0) < 2) return false;
   std::vector<ColumnProfile> profiles;
+  profiles.reserve(sample.columns.size());
   for (const NamedColumn& column : sample.columns)
     profiles.emplace_back(column, profiles.size(), options);
   const auto has_words = [](const ColumnProfile& column) { return column.role == Role::words; };
