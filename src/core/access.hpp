@@ -38,6 +38,17 @@ inline bool is_sole_owner(const Tensor& tensor) {
          block.storage->references.load(std::memory_order_acquire) == 1;
 }
 
+/// Whether both are handles to, or views of, the same elements.
+inline bool share_storage(const Tensor& a, const Tensor& b) {
+  return detail::TensorAccess::block(a).storage == detail::TensorAccess::block(b).storage;
+}
+
+/// A tensor that may be kept and written to: this one if nobody else has it, or else a copy.
+inline Tensor owned(Tensor tensor) {
+  if (is_sole_owner(tensor)) return tensor;
+  return tensor.clone();
+}
+
 /// Whether the elements could be written without the version rising.
 inline bool may_change_unseen(const Tensor& tensor) {
   const auto& storage = *detail::TensorAccess::block(tensor).storage;

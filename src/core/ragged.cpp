@@ -4,6 +4,7 @@
 #include <limits>
 #include <map>
 #include <mutex>
+#include <string>
 
 #include "autodiff/core/create.hpp"
 #include "core/derived.hpp"
@@ -28,6 +29,7 @@ std::vector<Index> read_lengths(const Tensor& lengths) {
 struct Layout::Data {
   std::vector<Index> offsets;
   Index max_length = 0;
+  std::string lost_in;
   mutable std::recursive_mutex mutex;  // one derived tensor may be made from another
   mutable std::map<std::pair<const void*, int>, Tensor> derived;
 };
@@ -71,7 +73,28 @@ Layout Layout::uniform(Index count, Index length) {
   return Layout(std::vector<Index>(count, length));
 }
 
+Layout Layout::lost_in(std::string_view op) {
+  auto data = std::make_shared<Data>();
+  data->lost_in = op;
+  Layout layout;
+  layout.data_ = std::move(data);
+  layout.lost_ = true;
+  return layout;
+}
+
+Layout Layout::or_one_sequence(Index rows) const {
+  if (data_ == nullptr) return Layout{rows};
+  static_cast<void>(data());  // refuses a lost one
+  return *this;
+}
+
 const Layout::Data& Layout::data() const {
+  if (lost_) {
+    fail<ShapeError>(
+        "the rows came from several sequences, whose layout was lost in {}; divide them with "
+        "with_layout(layout), or make them one sequence with with_layout({{}})",
+        data_->lost_in);
+  }
   if (!defined()) fail<StateError>("the layout is undefined: this value is not a ragged batch");
   return *data_;
 }
@@ -94,7 +117,8 @@ std::vector<Index> Layout::lengths() const {
 }
 
 bool operator==(const Layout& a, const Layout& b) {
-  return a.data_ == b.data_ || (a.defined() && b.defined() && a.data_->offsets == b.data_->offsets);
+  if (!a.defined() || !b.defined()) return a.defined() == b.defined();
+  return a.data_ == b.data_ || a.data_->offsets == b.data_->offsets;
 }
 
 Ragged::Ragged(Tensor data, Layout layout) : data_(std::move(data)), layout_(std::move(layout)) {

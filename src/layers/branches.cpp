@@ -96,8 +96,9 @@ class BidirectionalLayer final : public Layer {
     const Var ahead = forward_(x);
     const Var behind = backward_(reversed(x));
     // A model that pools its rows leaves nothing to turn back.
-    const bool pooled = x.layout().defined() && !behind.layout().defined();
-    return concat(std::vector{ahead, pooled ? behind : reversed(behind)}, -1);
+    if (x.layout().defined() && is_pooled(behind, x.layout())) return concat({ahead, behind}, -1);
+    const Layout& layout = behind.layout().defined() ? behind.layout() : x.layout();
+    return concat({ahead, reversed(behind.with_layout(layout))}, -1);
   }
 
  private:

@@ -4,6 +4,7 @@
 
 #include "core/fail.hpp"
 #include "layers/node.hpp"
+#include "layers/steps.hpp"
 #include "tape/gradient.hpp"
 
 namespace autodiff {
@@ -21,22 +22,30 @@ const ModelNode& ready(const Model& model) {
   return node;
 }
 
-void collect(const ModelNode& node, const std::string& path, std::unordered_set<const void*>& seen,
+/// With `seen`, it passes over the parameters and the inner models that it has met before.
+void collect(const ModelNode& node, const std::string& path, std::unordered_set<const void*>* seen,
              std::vector<NamedParameter>& found) {
+  const auto is_new = [&](const void* part) {
+    return seen == nullptr || seen->insert(part).second;
+  };
   for (const auto& [name, parameter] : node.parameters) {
-    if (seen.insert(&detail::ParameterAccess::state(parameter)).second) {
+    if (is_new(&detail::ParameterAccess::state(parameter))) {
       found.push_back({detail::join_path(path, name), parameter});
     }
   }
   for (const auto& [label, child] : node.children) {
-    if (seen.insert(child.get()).second)
-      collect(*child, detail::join_path(path, label), seen, found);
+    if (is_new(child.get())) collect(*child, detail::join_path(path, label), seen, found);
   }
 }
 
 Ragged by_sequence(const Var& y, const Ragged& input) {
-  const bool pooled = !y.layout().defined() && y.shape(0) == input.size();
-  return pooled ? Ragged(y.value(), Layout::uniform(input.size(), 1)) : y.ragged();
+  if (is_pooled(y, input.layout())) return {y.value(), Layout::uniform(input.size(), 1)};
+  try {
+    return y.ragged();
+  } catch (Error& error) {
+    error.add_context("predict");
+    throw;
+  }
 }
 
 }  // namespace
@@ -56,6 +65,12 @@ std::string ModelNode::describe() const {
 const std::shared_ptr<ModelNode>& ModelAccess::node(const Model& model) {
   if (!model.defined()) fail<StateError>("the model is undefined");
   return model.node_;
+}
+
+std::vector<NamedParameter> ModelAccess::every_path(const Model& model) {
+  std::vector<NamedParameter> found;
+  collect(ready(model), "", nullptr, found);
+  return found;
 }
 
 Model ModelAccess::stand_in(std::shared_ptr<Layer> layer, const Model& original) {
@@ -111,7 +126,7 @@ Ragged Model::predict(const Ragged& a, const Var& b) const {
 std::vector<NamedParameter> Model::named_parameters() const {
   std::unordered_set<const void*> seen;
   std::vector<NamedParameter> found;
-  collect(ready(*this), "", seen, found);
+  collect(ready(*this), "", &seen, found);
   return found;
 }
 
@@ -122,8 +137,11 @@ std::vector<Parameter> Model::parameters() const {
 }
 
 Parameter Model::parameter(std::string_view name) const {
-  for (const auto& [path, parameter] : named_parameters()) {
-    if (path == name) return parameter;
+  // A first path comes before another parameter's second path of the same name.
+  for (const auto& paths : {named_parameters(), ModelAccess::every_path(*this)}) {
+    for (const auto& [path, parameter] : paths) {
+      if (path == name) return parameter;
+    }
   }
   fail<ValueError>("the model has no parameter '{}'; summary() lists those it has", name);
 }

@@ -34,6 +34,9 @@ struct ModelAccess {
   static const std::shared_ptr<ModelNode>& node(const Model& model);
   static const std::string& name(const Model& model) { return model.name_; }
 
+  /// As `named_parameters`, but with a tied one under each path that leads to it.
+  static std::vector<NamedParameter> every_path(const Model& model);
+
   /// The layer behind a model, if it is of that class.
   template <class LayerType>
   static const LayerType* layer_as(const Model& model) {

@@ -1,6 +1,4 @@
-#include "autodiff/core/create.hpp"
 #include "autodiff/layers/combinators.hpp"
-#include "autodiff/ops/accumulate.hpp"
 #include "tape/state.hpp"
 
 namespace autodiff {
@@ -12,17 +10,24 @@ Var run(const Model& model, const std::vector<Var>& inputs) {
   return inputs.size() == 1 ? model(inputs[0]) : model(inputs[0], inputs[1]);
 }
 
+/// Makes a tape record as `outer` does, from that random state.
+detail::TapeState& nest(Tape& tape, const detail::TapeState& outer, const std::optional<Rng>& rng) {
+  detail::TapeState& inner = TapeAccess::state(tape);
+  inner.rng = rng;
+  inner.parameters_are_constant = outer.parameters_are_constant;
+  inner.update_census();
+  return inner;
+}
+
 // Stands on the outer tape for a model that has run on a tape of its own, and runs it on another,
 // from the same random state, for backprop. The inputs are the model's, then the parameters that it
-// used.
+// used. Their gradients go straight to where the outer tape's go, so lookups stay sparse.
 struct RecomputeOp {
   static constexpr std::string_view name = "recompute";
   Model model;
-  Mode mode;
-  bool check_finite;
+  const detail::TapeState* outer;
   std::optional<Rng> rng;
   std::vector<Layout> layouts;
-  std::vector<Parameter> parameters;
   Var result;
   std::vector<Saved> saved;  // the parameters too, so that a step in between is noticed
 
@@ -34,29 +39,18 @@ struct RecomputeOp {
 
   void backprop(Backward& call, const Tensor& dy) const {
     for (const Saved& input : saved) static_cast<void>(*input);
-    Tape tape(mode, {.check_finite = check_finite});
-    TapeAccess::state(tape).rng = rng;
+    Tape tape(outer->mode, {.check_finite = outer->options.check_finite});
+    nest(tape, *outer, rng);
     std::vector<Var> inputs;
     for (std::size_t i = 0; i < layouts.size(); ++i) {
       const Var value = Var(*saved[i]).with_layout(layouts[i]);
       inputs.push_back(call.wants(i) ? tape.variable(value) : tape.input(value));
     }
-    Gradients gradients;
-    tape.backward(run(model, inputs), dy, {.into = &gradients});
+    const Var y = run(model, inputs);
+    if (!y.tracked()) return;
+    tape.backward(y, dy, {.into = outer->into});
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       if (call.wants(i)) call.add_grad(i, tape.grad(inputs[i]));
-    }
-    for (std::size_t i = 0; i < parameters.size(); ++i) {
-      deliver(call, inputs.size() + i,
-              detail::ParameterAccess::gradient(parameters[i], &gradients));
-    }
-  }
-
-  static void deliver(Backward& call, std::size_t input, const detail::Gradient& gradient) {
-    if (const Tensor rows = gradient.touched_rows(); rows.defined()) {
-      AccumulateOps::accumulate(gradient.sum(), call.grad_rows(input, rows));
-    } else if (gradient.sum().defined()) {
-      call.add_grad(input, gradient.sum());
     }
   }
 };
@@ -80,10 +74,9 @@ class RecomputeLayer final : public Layer {
     detail::TapeState& outer = TapeAccess::state(outer_tape);
     if (!outer.records()) return run(inner_, inputs);
 
-    RecomputeOp op{inner_, outer.mode, outer.options.check_finite, outer.rng};
+    RecomputeOp op{inner_, &outer, outer.rng};
     Tape tape(outer.mode, outer.options);
-    detail::TapeState& inner = TapeAccess::state(tape);
-    inner.rng = outer.rng;
+    const detail::TapeState& inner = nest(tape, outer, outer.rng);
     std::vector<Var> constants;
     for (const Var& input : inputs) {
       op.layouts.push_back(input.layout());
@@ -91,11 +84,10 @@ class RecomputeLayer final : public Layer {
     }
     op.result = run(inner_, constants);
     outer.rng = inner.rng;
+    outer.held_a_parameter = outer.held_a_parameter || inner.held_a_parameter;
     // Asking the tape, and not the model, also finds parameters that a lambda has captured.
-    for (const auto& used : inner.parameters) {
-      op.parameters.push_back(used.parameter);
+    for (const auto& used : inner.parameters)
       inputs.push_back(outer_tape.parameter(used.parameter));
-    }
     return apply_list(std::move(op), inputs);
   }
 

@@ -17,4 +17,9 @@ inline bool all_rowwise(std::span<const Model> models) {
                      [](const Model& model) { return model.is_rowwise(); });
 }
 
+/// Whether a model has made one row of each of its input's sequences.
+inline bool is_pooled(const Var& y, const Layout& input) {
+  return !y.layout().defined() && y.shape(0) == input.count();
+}
+
 }  // namespace autodiff

@@ -20,7 +20,10 @@ Var UniquedLayer::forward(const Var& x) const {
   if (!x.device().is_cpu() && is_rowwise()) return run_steps(steps_, x);
   const auto [distinct, inverse] = EmbeddingOps::distinct_rows(x.value());
   Tape& tape = x.tape();
-  const auto run = [&](const Tensor& ids) { return run_steps(steps_, tape.input(ids)); };
+  const Layout none = is_rowwise() ? Layout() : Layout::lost_in("uniqued");
+  const auto run = [&](const Tensor& ids) {
+    return run_steps(steps_, tape.input(Var(ids).with_layout(none)));
+  };
   const auto value_of = [&](const Tensor& ids) { return run(ids).value(); };
   const bool cached = cache_ && tape.mode() == Mode::infer && x.device().is_cpu();
   const Var rows = cached ? tape.input(cache_->apply(distinct, value_of)) : run(distinct);

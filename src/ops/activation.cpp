@@ -95,6 +95,7 @@ struct ActivationOp {
   Saved saved;
 
   Tensor forward(Forward& call, const Tensor& x) {
+    call.keep_layout();
     Tensor y = activate(formula, x, {});
     saved = call.save(SlopeFromOutput<Formula> ? y : x);
     return y;
@@ -115,6 +116,7 @@ struct HostGeluOp {
   Saved saved_slopes;
 
   Tensor forward(Forward& call, const Tensor& x) {
+    call.keep_layout();
     if (!call.recording()) return activate(Gelu{}, x, {});
     Check(name).real("x", x);
     Tensor y = empty_like(x);

@@ -127,7 +127,7 @@ template <auto Kernel, bool NegatesB>
 struct SumOp {
   Tensor forward(Forward& call, const Tensor& a, const Tensor& b) const {
     Tensor y = Kernel(a, b);
-    if (a.rank() != b.rank()) keep_layout_of_rows(call, {&a, &b}, y);
+    keep_layout_of_rows(call, {&a, &b}, y);
     return y;
   }
 
@@ -152,7 +152,7 @@ struct SavingOp {
 
   Tensor forward(Forward& call, const Tensor& a, const Tensor& b) {
     Tensor y = Kernel(a, b);
-    if (a.rank() != b.rank()) keep_layout_of_rows(call, {&a, &b}, y);
+    keep_layout_of_rows(call, {&a, &b}, y);
     saved_a = call.save(a);
     saved_b = call.save(b);
     return y;

@@ -82,6 +82,7 @@ struct AttentionOp {
   Tensor normalizers;
 
   Tensor forward(Forward& call, const Tensor& queries, const Tensor& keys, const Tensor& values) {
+    if (!key_layout.defined() && call.layout(2).lost()) key_layout = call.layout(2);  // to refuse
     if (call.layout(2).defined() && call.layout(2) != key_layout) {
       Check(name).fail<ShapeError>("K and V must have the same sequence lengths");
     }

@@ -36,16 +36,13 @@ void sum_back(const Tensor& gradient, Into destination, bool negate) {
 
 void keep_layout_of_rows(Forward& call, std::initializer_list<const Tensor*> inputs,
                          const Tensor& y) {
-  bool misplaced = false;
-  const Layout* of_rows = nullptr;
+  call.drop_layout();
+  if (y.rank() == 0) return;
   std::size_t number = 0;
   for (const Tensor* x : inputs) {
-    const Layout& layout = call.layout(number++);
-    if (!layout.defined()) continue;
-    if (x->rank() < y.rank()) misplaced = true;
-    if (x->rank() == y.rank() && x->shape(0) == y.shape(0)) of_rows = &layout;
+    if (x->rank() == y.rank() && x->shape(0) == y.shape(0)) call.keep_layout(number);
+    ++number;
   }
-  if (misplaced) call.set_layout(of_rows != nullptr ? *of_rows : Layout());
 }
 
 const Var& detail::OperandAccess::convert_number(const Check& check, const Operand& operand,

@@ -16,7 +16,7 @@ Shape broadcast_shape(const Check& check, const Shape& a, const Shape& b);
 /// Sums a real gradient over the axes along which a prepared destination was broadcast.
 void sum_back(const Tensor& gradient, Into destination, bool negate = false);
 
-/// Keeps `y` from inheriting the layout of an input whose first axis has become a later one.
+/// Gives `y` the layout of the inputs whose first axis is its own, and was not broadcast.
 void keep_layout_of_rows(Forward& call, std::initializer_list<const Tensor*> inputs,
                          const Tensor& y);
 

@@ -79,7 +79,14 @@ Tensor Check::indices(std::string_view name, const Tensor& tensor, const Tensor&
 }
 
 Layout Check::sequences(const Layout& layout, Index rows) const {
-  if (!layout.defined()) return Layout{rows};
+  if (!layout.defined()) {
+    try {
+      return layout.or_one_sequence(rows);
+    } catch (Error& error) {
+      error.add_context(op_);
+      throw;
+    }
+  }
   if (layout.rows() != rows) {
     fail<ShapeError>("the lengths sum to {} but there are {} rows", layout.rows(), rows);
   }

@@ -54,7 +54,7 @@ class Check {
   [[nodiscard]] Tensor indices(std::string_view name, const Tensor& tensor,
                                const Tensor& other) const;
 
-  /// `layout` if it divides that many rows, or one sequence of them if it is undefined.
+  /// `layout` if it divides that many rows, or one sequence of them if there never was one.
   [[nodiscard]] Layout sequences(const Layout& layout, Index rows) const;
 
   /// Readies a destination for a result of the expected shape with the type and device of `other`:

@@ -4,6 +4,7 @@
 #include "autodiff/tape/op.hpp"
 #include "ops/check.hpp"
 #include "ops/kernels/rearrange.hpp"
+#include "ops/layout_rules.hpp"
 
 namespace autodiff {
 namespace {
@@ -104,14 +105,27 @@ void RearrangeOps::backprop_split(std::span<const Tensor> dparts, int axis, Into
 
 namespace {
 
-/// All the inputs' sequences; undefined unless every input is a ragged batch.
-Layout joined_layout(const Forward& call, std::size_t inputs) {
+/// Gives the output all the inputs' sequences, if every input is a ragged batch.
+void join_layouts(Forward& call, std::size_t inputs) {
   std::vector<Index> lengths;
   for (std::size_t i = 0; i < inputs; ++i) {
-    if (!call.layout(i).defined()) return {};
+    if (!call.layout(i).defined()) return call.drop_layout();
     for (const Index length : call.layout(i).lengths()) lengths.push_back(length);
   }
-  return Layout(lengths);
+  call.set_layout(Layout(lengths));
+}
+
+void keep_layouts(Forward& call, std::size_t inputs) {
+  for (std::size_t i = 0; i < inputs; ++i) call.keep_layout(i);
+}
+
+bool each_within_one_sequence(const Layout& layout, std::span<const Index> sizes) {
+  Index first = 0;
+  for (const Index size : sizes) {
+    if (!within_one_sequence(layout, first, first + size - 1)) return false;
+    first += size;
+  }
+  return true;
 }
 
 struct ConcatOp {
@@ -121,7 +135,7 @@ struct ConcatOp {
 
   Tensor forward(Forward& call, std::span<const Tensor> parts) {
     Tensor y = RearrangeOps::concat(parts, axis);
-    if (y.shape().resolve(axis) == 0) call.set_layout(joined_layout(call, parts.size()));
+    (y.shape().resolve(axis) == 0 ? join_layouts : keep_layouts)(call, parts.size());
     sizes.resize(call.recording() ? parts.size() : 0);
     for (std::size_t i = 0; i < sizes.size(); ++i) sizes[i] = parts[i].shape(axis);
     return y;
@@ -147,7 +161,8 @@ struct StackOp {
       check.fail<ShapeError>("a result of rank {} has no axis {}", rank, axis);
     }
     const int position = (axis + rank) % rank;
-    if (position == 0) call.drop_layout();
+    call.drop_layout();
+    if (position != 0) keep_layouts(call, parts.size());
     std::vector<Index> sizes(parts[0].shape().begin(), parts[0].shape().end());
     sizes.insert(sizes.begin() + position, 1);
     std::vector<Tensor> layers(parts.begin(), parts.end());
@@ -169,8 +184,13 @@ struct SplitOp {
   int axis;
 
   std::vector<Tensor> forward(Forward& call, const Tensor& x) const {
-    if (x.shape().resolve(axis) == 0) call.drop_layout();
-    return RearrangeOps::split(x, sizes, axis);
+    std::vector<Tensor> parts = RearrangeOps::split(x, sizes, axis);
+    const bool of_rows = x.shape().resolve(axis) == 0;
+    keep_layout_if(call, !of_rows);
+    if (of_rows && call.layout().defined() && each_within_one_sequence(call.layout(), sizes)) {
+      call.set_layout({});
+    }
+    return parts;
   }
 
   void backprop(Backward& call, std::span<const Tensor> dparts) const {

@@ -72,7 +72,7 @@ struct CrfNllOp {
     }
     saved = {call.save(emissions), call.save(transitions), call.save(start), call.save(end),
              call.save(tags)};
-    call.drop_layout();
+    call.set_layout({});
     return CRFOps::crf_nll({emissions, transitions, start, end}, tags, layout);
   }
 

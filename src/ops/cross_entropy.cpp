@@ -64,6 +64,10 @@ struct CrossEntropyOp {
     saved_labels = call.save(labels);
     saved_weights = call.save(options.class_weights);
     normalizers = std::move(result.normalizers);
+    if (options.reduction == Reduction::none) {
+      call.keep_layout(0);
+      call.keep_layout(1);
+    }
     return std::move(result.loss);
   }
 

@@ -3,6 +3,7 @@
 #include "autodiff/tape/op.hpp"
 #include "ops/check.hpp"
 #include "ops/kernels/dense.hpp"
+#include "ops/layout_rules.hpp"
 
 namespace autodiff {
 namespace {
@@ -100,7 +101,7 @@ struct GemmOp {
   Tensor forward(Forward& call, const Tensor& a, const Tensor& b) {
     saved_a = call.save(a);
     saved_b = call.save(b);
-    call.set_layout(options.transpose_a ? Layout() : call.layout(0));
+    keep_layout_if(call, !options.transpose_a);
     return DenseOps::gemm(a, b, options);
   }
 
@@ -117,7 +118,7 @@ struct AffineOp {
   Tensor forward(Forward& call, const Tensor& x, const Tensor& weight, const Tensor& bias) {
     saved_x = call.save(x);
     saved_weight = call.save(weight);
-    call.set_layout(x.rank() > 1 ? call.layout(0) : Layout());
+    keep_layout_if(call, x.rank() > 1);
     return DenseOps::affine(x, weight, bias);
   }
 

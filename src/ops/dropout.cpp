@@ -49,7 +49,8 @@ struct DropoutOp {
   double rate;
   std::uint64_t key;
 
-  Tensor forward(Forward& /*call*/, const Tensor& x) const {
+  Tensor forward(Forward& call, const Tensor& x) const {
+    call.keep_layout();
     return DropoutOps::dropout(x, rate, key);
   }
 

@@ -76,7 +76,7 @@ struct GatherAddOp {
 
   Tensor forward(Forward& call, const Tensor& table, const Tensor& indices) {
     saved_indices = call.save(indices);
-    call.set_layout(call.layout(1));
+    call.keep_layout(1);
     return EmbeddingOps::gather_add(table, indices);
   }
 
@@ -92,7 +92,7 @@ struct ScatterAddOp {
 
   Tensor forward(Forward& call, const Tensor& table, const Tensor& indices, const Tensor& values) {
     saved_indices = call.save(indices);
-    call.set_layout(call.layout(0));
+    call.keep_layout();
     Tensor y = table.clone();
     EmbeddingOps::scatter_add(y, indices, values);
     return y;

@@ -70,6 +70,10 @@ struct CompareOp {
   Tensor forward(Forward& call, const Tensor& a, const Tensor& b) {
     saved_a = call.save(a);
     saved_b = call.save(b);
+    if (reduction == Reduction::none) {
+      call.keep_layout(0);
+      call.keep_layout(1);
+    }
     return compare<Loss>(a, b, reduction);
   }
 

@@ -2,6 +2,7 @@
 
 #include "ops/broadcast.hpp"
 #include "ops/kernels/matmul.hpp"
+#include "ops/layout_rules.hpp"
 
 namespace autodiff {
 namespace {
@@ -90,7 +91,8 @@ struct MatmulOp {
     saved_a = call.save(a);
     saved_b = call.save(b);
     const bool rows_of_a = a.rank() >= std::max(2, b.rank()) && a.shape(0) == y.shape(0);
-    call.set_layout(rows_of_a ? call.layout(0) : Layout());
+    keep_layout_if(call, rows_of_a);
+    if (b.rank() >= std::max(3, a.rank()) && b.shape(0) == y.shape(0)) call.keep_layout(1);
     return y;
   }
 

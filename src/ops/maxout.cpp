@@ -40,6 +40,7 @@ struct MaxoutOp {
   Tensor forward(Forward& call, const Tensor& x) {
     const MaxoutResult result = MaxoutOps::maxout(x);
     which = call.save(result.which);
+    call.keep_layout();
     return result.y;
   }
 

@@ -52,7 +52,7 @@ struct LayerNormOp {
     saved_x = call.save(x);
     saved_gain = call.save(gain);
     statistics = call.save(result.statistics);
-    call.set_layout(call.layout(0));
+    call.keep_layout();
     return result.y;
   }
 

@@ -53,7 +53,9 @@ Var join(const Check& check, const std::vector<Var>& sequences) {
   }
 }
 
-std::vector<Var> separate(const Var& x, const Layout& layout) { return split(x, layout.lengths()); }
+std::vector<Var> separate(const Var& x, const Layout& layout) {
+  return split(x.with_layout({}), layout.lengths());
+}
 
 /// The places with `pad` rows around the sequences that are not empty, and the rows in all.
 std::pair<Places, Index> with_gaps(const Check& check, const Layout& layout, Index pad) {
@@ -113,12 +115,12 @@ Var flatten(const std::vector<Var>& sequences, const FlattenOptions& options) {
   Var batch = join(check, sequences);
   if (options.pad == 0) return batch;
   const auto [places, rows] = with_gaps(check, batch.layout(), options.pad);
-  return spread(batch, batch.layout(), places, {rows});
+  return spread(batch, batch.layout(), places, {rows}).with_layout({});  // the gaps part them
 }
 
 std::vector<Var> unflatten(const Var& x, const Layout& lengths, Index pad) {
   const Check check("unflatten");
-  const Layout layout = lengths.defined() ? lengths : x.ragged().layout();
+  const Layout layout = lengths.defined() || lengths.lost() ? lengths : x.ragged().layout();
   const auto [places, rows] = with_gaps(check, layout, pad);
   if (x.shape(0) != rows) {
     check.fail<ShapeError>("x is {} but the lengths and padding need {} rows", x.shape(), rows);

@@ -17,7 +17,7 @@ void check_none_empty(const Check& check, const Layout& layout) {
 void check_row_per_sequence(const Check& check, std::string_view name, const Tensor& x,
                             const Layout& layout) {
   check.real(name, x, 2);
-  if (!layout.defined()) check.fail<StateError>("the layout is undefined");
+  if (!layout.defined() && !layout.lost()) check.fail<StateError>("the layout is undefined");
   if (x.shape(0) != layout.count()) {
     check.fail<ShapeError>("{} is {} but there are {} sequences", name, x.shape(), layout.count());
   }
@@ -122,8 +122,8 @@ struct LinearPoolingOp {
 
   Tensor forward(Forward& call, const Tensor& x) {
     Tensor y = Pool(x, call.layout());
-    if (call.recording()) layout = call.layout().defined() ? call.layout() : Layout{x.shape(0)};
-    call.drop_layout();
+    if (call.recording()) layout = call.layout().or_one_sequence(x.shape(0));
+    call.set_layout({});
     return y;
   }
 
@@ -156,7 +156,7 @@ struct ReduceMaxOp {
     SequenceMaxima maxima = PoolingOps::reduce_max(x, call.layout());
     layout = Check(name).sequences(call.layout(), x.shape(0));
     which = std::move(maxima.which);
-    call.drop_layout();
+    call.set_layout({});
     return std::move(maxima.values);
   }
 

@@ -58,6 +58,7 @@ struct AddPositionsOp {
   PositionOptions options;
 
   Tensor forward(Forward& call, const Tensor& x) const {
+    call.keep_layout();
     return PositionOps::add_positions(x, options, call.layout());
   }
 

@@ -7,6 +7,7 @@
 #include "autodiff/ops/embedding.hpp"
 #include "ops/broadcast.hpp"
 #include "ops/kernels/rearrange.hpp"
+#include "ops/layout_rules.hpp"
 
 namespace autodiff {
 namespace {
@@ -169,8 +170,19 @@ struct ReshapeOp {
   static constexpr std::string_view name = "reshape";
   std::span<const Index> sizes;  // read only by forward
 
-  Tensor forward(Forward& /*call*/, const Tensor& x) const {
-    if (std::find(sizes.begin(), sizes.end(), -1) == sizes.end()) return x.reshape(Shape(sizes));
+  Tensor forward(Forward& call, const Tensor& x) const {
+    Tensor y = x.reshape(new_shape(x));
+    call.drop_layout();
+    if (call.layout().defined() && y.rank() > 0) {
+      if (Layout layout = reshaped(call.layout(), y.shape(0)); layout.defined()) {
+        call.set_layout(std::move(layout));
+      }
+    }
+    return y;
+  }
+
+  [[nodiscard]] Shape new_shape(const Tensor& x) const {
+    if (std::find(sizes.begin(), sizes.end(), -1) == sizes.end()) return Shape(sizes);
     std::vector<Index> known(sizes.begin(), sizes.end());
     Index& unknown = *std::find(known.begin(), known.end(), -1);
     unknown = 1;
@@ -181,7 +193,7 @@ struct ReshapeOp {
                        fmt::join(sizes, ", "));
     }
     unknown = x.size() / others;
-    return x.reshape(Shape(known));
+    return Shape(known);
   }
 
   void backprop(Backward& call, const Tensor& dy) const {
@@ -195,7 +207,7 @@ struct TransposeOp {
 
   Tensor forward(Forward& call, const Tensor& x) {
     order = full_order(Check(name), x.shape(), order);
-    if (!order.empty() && order[0] != 0) call.drop_layout();
+    keep_layout_if(call, order.empty() || order[0] == 0);
     return RearrangeOps::transpose(x, order);
   }
 
@@ -209,8 +221,23 @@ struct SliceOp {
   SliceOptions options;
 
   Tensor forward(Forward& call, const Tensor& x) const {
-    if (x.shape().resolve(options.axis) == 0) call.drop_layout();
-    return RearrangeOps::slice(x, options);
+    Tensor y = RearrangeOps::slice(x, options);
+    const bool of_rows = x.shape().resolve(options.axis) == 0;
+    keep_layout_if(call, !of_rows || (options.step == 1 && y.shape(0) == x.shape(0)));
+    if (of_rows && call.layout().defined() && y.shape(0) < x.shape(0) &&
+        takes_one_sequence(call.layout())) {
+      call.set_layout({});
+    }
+    return y;
+  }
+
+  [[nodiscard]] bool takes_one_sequence(const Layout& layout) const {
+    const auto [count, rows] =
+        sliced(Check(name), {layout.rows()},
+               {.axis = 0, .start = options.start, .stop = options.stop, .step = options.step});
+    const Index end = rows.offset + (count[0] - 1) * rows.steps[0];
+    return count[0] == 0 ||
+           within_one_sequence(layout, std::min(rows.offset, end), std::max(rows.offset, end));
   }
 
   void backprop(Backward& call, const Tensor& dy) const {
@@ -223,7 +250,7 @@ struct TileOp {
   Index repeats;
 
   Tensor forward(Forward& call, const Tensor& x) const {
-    if (x.rank() == 1) call.drop_layout();
+    keep_layout_if(call, x.rank() > 1 || repeats == 1);
     return RearrangeOps::tile(x, repeats);
   }
 
@@ -238,7 +265,7 @@ struct TakeOp {
 
   Tensor forward(Forward& call, const Tensor& x, const Tensor& indices) {
     saved_indices = call.save(indices);
-    call.set_layout(call.layout(1));
+    call.keep_layout(1);
     return RearrangeOps::take(x, indices);
   }
 
@@ -253,7 +280,11 @@ struct CastOp {
   DType to;
   DType from;
 
-  Tensor forward(Forward& /*call*/, const Tensor& x) const { return x.to(to); }
+  Tensor forward(Forward& call, const Tensor& x) const {
+    call.keep_layout();
+    return x.to(to);
+  }
+
   void backprop(Backward& call, const Tensor& dy) const { call.add_grad(0, dy.to(from)); }
 };
 

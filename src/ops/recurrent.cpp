@@ -102,7 +102,9 @@ RecurrentState recurrent_step(Cell cell, const Var& x, const CellWeights<Var>& w
   const Layout one_each(std::vector<Index>(rows.shape(0), 1));
   const auto [y, next] = recurrent(cell, rows.with_layout(one_each), {&weights, 1},
                                    {stacked(check, "h", state.h), stacked(check, "c", state.c)});
-  return {y.with_layout({}), next.c.defined() ? reshape(next.c, y.shape()) : Var()};
+  const Layout layout = x.rank() == 1 ? Layout() : x.layout();
+  return {y.with_layout(layout),
+          next.c.defined() ? reshape(next.c, y.shape()).with_layout(layout) : Var()};
 }
 
 RecurrentState carry(const RecurrentState& state) { return {state.h.value(), state.c.value()}; }

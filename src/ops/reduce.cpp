@@ -8,6 +8,7 @@
 #include "ops/check.hpp"
 #include "ops/kernels/arithmetic.hpp"
 #include "ops/kernels/reduce.hpp"
+#include "ops/layout_rules.hpp"
 
 namespace autodiff {
 namespace {
@@ -170,11 +171,9 @@ void ReduceOps::backprop_min(const Tensor& dy, const Tensor& x, const Axes& axes
 
 namespace {
 
-void drop_layout_with_rows(Forward& call, const Tensor& x, const Axes& axes) {
+void keep_layout_unless_reduced(Forward& call, const Tensor& x, const Axes& axes) {
   const auto is_first = [&](int axis) { return x.shape().resolve(axis) == 0; };
-  if (!axes.listed || std::any_of(axes.listed->begin(), axes.listed->end(), is_first)) {
-    call.drop_layout();
-  }
+  keep_layout_if(call, axes.listed && std::ranges::none_of(*axes.listed, is_first));
 }
 
 template <auto Kernel, auto Backprop>
@@ -183,7 +182,7 @@ struct AddUpOp {
   ReduceOptions options;
 
   Tensor forward(Forward& call, const Tensor& x) const {
-    drop_layout_with_rows(call, x, axes);
+    keep_layout_unless_reduced(call, x, axes);
     return Kernel(x, axes, options);
   }
 
@@ -199,7 +198,7 @@ struct ExtremeOp {
   Saved saved_x;
 
   Tensor forward(Forward& call, const Tensor& x) {
-    drop_layout_with_rows(call, x, axes);
+    keep_layout_unless_reduced(call, x, axes);
     saved_x = call.save(x);
     return Kernel(x, axes, options);
   }
@@ -215,7 +214,7 @@ struct PositionOp {
   ReduceOptions options;
 
   Tensor forward(Forward& call, const Tensor& x) const {
-    if (x.shape().resolve(axis) == 0) call.drop_layout();
+    keep_layout_if(call, x.shape().resolve(axis) != 0);
     return Kernel(x, axis, options);
   }
 };

@@ -7,6 +7,7 @@
 #include "autodiff/tape/op.hpp"
 #include "ops/check.hpp"
 #include "ops/kernels/softmax.hpp"
+#include "ops/layout_rules.hpp"
 
 namespace autodiff {
 namespace {
@@ -133,6 +134,7 @@ struct Normalization {
   Tensor forward(Forward& call, const Tensor& x) {
     Tensor y = Compute(x, options);
     saved_y = call.save(y);
+    call.keep_layout();
     return y;
   }
 
@@ -162,7 +164,7 @@ struct LogSumExpOp {
   Tensor forward(Forward& call, const Tensor& x) {
     Tensor y = SoftmaxOps::logsumexp(x, options);
     saved_x = call.save(x);
-    if (x.shape().resolve(options.axis) == 0) call.drop_layout();
+    keep_layout_if(call, x.shape().resolve(options.axis) != 0);
     return y;
   }
 

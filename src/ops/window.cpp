@@ -36,7 +36,8 @@ struct Seq2ColOp {
   Index window;
   Layout layout;
 
-  Tensor forward(Forward& /*call*/, const Tensor& x) const {
+  Tensor forward(Forward& call, const Tensor& x) const {
+    call.keep_layout();
     return WindowOps::seq2col(x, window, layout);
   }
 

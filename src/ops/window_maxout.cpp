@@ -71,7 +71,7 @@ struct WindowMaxoutOp {
     saved_x = call.save(x);
     saved_weight = call.save(weight);
     which = call.save(result.which);
-    call.set_layout(layout);
+    call.keep_layout();
     return result.y;
   }
 
@@ -84,7 +84,8 @@ struct WindowMaxoutOp {
 }  // namespace
 
 Var window_maxout(const Var& x, const Var& weight, const Var& bias, Index window) {
-  return apply(WindowMaxoutOp{window, x.layout()}, x, weight, bias);
+  const bool rowwise = window == 0 && x.layout().lost();  // so it can do without the sequences
+  return apply(WindowMaxoutOp{window, rowwise ? Layout() : x.layout()}, x, weight, bias);
 }
 
 }  // namespace autodiff

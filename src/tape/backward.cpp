@@ -1,5 +1,7 @@
 // Gathering gradients: what an op's backprop may call.
 
+#include <algorithm>
+
 #include "autodiff/ops/accumulate.hpp"
 #include "core/access.hpp"
 #include "ops/check.hpp"
@@ -49,12 +51,19 @@ const Shape& Backward::shape(std::size_t input) const {
   return tape_.slots[slot(input)].shape;
 }
 
-void Backward::add_grad(std::size_t input, const Tensor& gradient) {
+void Backward::add_grad(std::size_t input, Tensor gradient) {
   const std::int32_t number = slot(input);
   if (number == detail::untracked) return;
   const Slot& target = tape_.slots[number];
   detail::require_fit(gradient, target, input);
-  if (target.claimed_by == &node_) {
+  const bool is_spare = target.claimed_by == &node_;
+  const bool is_kept =
+      is_spare || (target.kind != Slot::Kind::parameter && !target.gradient.defined());
+  const auto is_viewed = [&](const Tensor& dy) {
+    return dy.defined() && share_storage(dy, gradient);
+  };
+  if (is_kept && std::ranges::none_of(dy_, is_viewed)) gradient = owned(std::move(gradient));
+  if (is_spare) {
     tape_.spare_gradients.push_back({number, input, gradient});
   } else {
     tape_.add_gradient(number, gradient);

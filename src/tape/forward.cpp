@@ -13,7 +13,13 @@ using detail::TapeAccess;
 Saved::Saved(const Tensor& tensor)
     : tensor_(may_change_unseen(tensor) ? tensor.clone() : tensor), version_(tensor_.version()) {}
 
-Forward::Forward(std::string_view name, std::span<const Var* const> inputs, bool differentiable)
+void detail::throw_no_backprop(std::string_view sign_of_one) {
+  fail<StateError>("{}, but has no function named backprop, so no gradient would pass through it",
+                   sign_of_one);
+}
+
+Forward::Forward(std::string_view name, std::span<const Var* const> inputs,
+                 detail::Backprop backprop)
     : name_(name), inputs_(inputs) {
   bool any_tracked = false;
   for (const Var* input : inputs) {
@@ -27,7 +33,10 @@ Forward::Forward(std::string_view name, std::span<const Var* const> inputs, bool
     any_tracked = any_tracked || input->tracked();
   }
   if (tape_ == nullptr) return;
-  recording_ = any_tracked && differentiable && tape_->records();
+  if (any_tracked && tape_->records()) {
+    if (backprop == detail::Backprop::misnamed) detail::throw_no_backprop("it has a backward");
+    (backprop == detail::Backprop::present ? recording_ : cuts_gradient_) = true;
+  }
   if (tape_->options.profile != nullptr) start_seconds_ = detail::seconds_now();
 }
 
@@ -40,25 +49,6 @@ const Var& Forward::var(std::size_t input) const {
 
 void* Forward::allocate(std::size_t size, std::size_t alignment) {
   return tape_->op_memory.allocate(size, alignment);
-}
-
-void Forward::assign_layouts(std::span<Var> outputs) const {
-  if (layout_is_set_) {
-    if (layout_.defined() && !outputs.empty()) outputs[0] = outputs[0].with_layout(layout_);
-    return;
-  }
-  for (const Var* input : inputs_) {
-    const Layout& layout = input->layout();
-    if (!layout.defined()) continue;
-    for (Var& output : outputs) {
-      if (output.rank() == 0 || output.shape(0) != layout.rows()) continue;
-      if (!output.layout().defined()) {
-        TapeAccess::set_layout(output, layout);
-      } else if (output.layout() != layout) {
-        fail<ShapeError>("its inputs are ragged batches with different lengths");
-      }
-    }
-  }
 }
 
 void Forward::finish(detail::RecordedOp* op, std::span<Var> outputs) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -63,11 +64,25 @@ class Gradient {
   bool sparse_ = false;
 };
 
+/// Keeps something that follows a parameter's values, such as their average.
+class ParameterFollower {
+ public:
+  virtual ~ParameterFollower() = default;
+
+  /// Called before `assign` copies `values` in.
+  virtual void assigning(const Parameter& parameter, const Tensor& values) = 0;
+
+  /// Called when the values have come from a file, and owe nothing to the earlier ones.
+  virtual void loaded(const Parameter& parameter) noexcept = 0;
+};
+
 struct ParameterState {
   Tensor value;
   std::string name;
   Gradient gradient;
   bool frozen = false;
+  bool epsilon_is_default = false;  // of the LayerNorm whose gain this is
+  std::vector<std::weak_ptr<ParameterFollower>> followers;
 };
 
 struct ParameterAccess {
@@ -75,6 +90,12 @@ struct ParameterAccess {
 
   /// The parameter's gradient in `set`, or its own if that is null.
   static Gradient& gradient(const Parameter& parameter, Gradients* set = nullptr);
+
+  static void follow(const Parameter& parameter,
+                     const std::shared_ptr<ParameterFollower>& follower);
+
+  /// Copies in values from a file, which have the parameter's shape and type.
+  static void load(const Parameter& parameter, const Tensor& values);
 
   /// Moves all of them to the device, or none.
   static void move(std::span<const Parameter> parameters, Device device);

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "autodiff/ops/accumulate.hpp"
+#include "core/access.hpp"
 #include "ops/check.hpp"
 #include "tape/gradient.hpp"
 
@@ -32,6 +33,21 @@ detail::Gradient& ParameterAccess::gradient(const Parameter& parameter, Gradient
   return entry.gradient;
 }
 
+void ParameterAccess::follow(const Parameter& parameter,
+                             const std::shared_ptr<ParameterFollower>& follower) {
+  auto& followers = state(parameter).followers;
+  std::erase_if(followers,
+                [&](const auto& each) { return each.expired() || each.lock() == follower; });
+  followers.emplace_back(follower);
+}
+
+void ParameterAccess::load(const Parameter& parameter, const Tensor& values) {
+  state(parameter).value.copy_from(values);
+  for (const auto& each : state(parameter).followers) {
+    if (const auto follower = each.lock()) follower->loaded(parameter);
+  }
+}
+
 void ParameterAccess::move(std::span<const Parameter> parameters, Device device) {
   std::vector<std::tuple<ParameterState*, Tensor, Gradient>> copies;
   for (const Parameter& parameter : parameters) {
@@ -48,7 +64,7 @@ void ParameterAccess::move(std::span<const Parameter> parameters, Device device)
 Parameter::Parameter(Tensor value, std::string name) {
   Check("Parameter").real("the value", value);
   state_ = std::make_shared<detail::ParameterState>();
-  state_->value = std::move(value);
+  state_->value = owned(std::move(value));
   state_->name = std::move(name);
 }
 
@@ -60,6 +76,9 @@ void Parameter::assign(const Tensor& values) const {
   const Check check("assign");
   check.dtype("the new value", values, value().dtype());
   check.like("the new value", values, value());
+  for (const auto& each : state_->followers) {
+    if (const auto follower = each.lock()) follower->assigning(*this, values);
+  }
   state_->value.copy_from(values);
 }
 

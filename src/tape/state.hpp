@@ -52,13 +52,15 @@ struct TapeState {
     Tensor gradient;
   };
 
-  TapeState(Tape& owner, Mode tape_mode, const TapeOptions& tape_options)
-      : link(&owner), mode(tape_mode), options(tape_options) {}
+  TapeState(Tape& owner, Mode tape_mode, const TapeOptions& tape_options);
   TapeState(const TapeState&) = delete;
   TapeState& operator=(const TapeState&) = delete;
   ~TapeState();
 
   [[nodiscard]] bool records() const { return mode != Mode::infer && !spent; }
+
+  /// Counts this tape among its thread's `training_tapes` for as long as it is one.
+  void update_census();
 
   std::int32_t add_slot(const Tensor& value, Slot::Kind kind);
 
@@ -81,6 +83,11 @@ struct TapeState {
   std::optional<Rng> rng;
   bool spent = false;          // a backward pass has released the ops
   bool has_gradients = false;  // a backward pass has finished
+  Gradients* into = nullptr;   // of the backward pass that is running
+
+  bool parameters_are_constant = false;  // as in `grad`
+  bool held_a_parameter = false;         // one that another tape would have tracked
+  std::shared_ptr<const int> census;
 
   std::vector<Slot> slots;
   std::vector<Node> nodes;
@@ -99,13 +106,16 @@ struct TapeAccess {
   static TapeState& state(const Tape& tape) { return *tape.state_; }
   static std::int32_t slot(const Var& var) { return var.slot_; }
   static const TapeLink& link(const Var& var) { return var.link_; }
-  static void set_layout(Var& var, const Layout& layout) { var.layout_ = layout; }
+  static void set_layout(Var& var, Layout layout) { var.layout_ = std::move(layout); }
 
   static void place(Var& var, const TapeLink& link, std::int32_t slot) {
     var.link_ = link;
     var.slot_ = slot;
   }
 };
+
+/// How many of this thread's tapes could still send gradients to parameters.
+long training_tapes();
 
 inline double seconds_now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();

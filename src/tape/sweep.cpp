@@ -6,6 +6,7 @@
 #include "autodiff/core/create.hpp"
 #include "autodiff/core/cuda.hpp"
 #include "autodiff/tape/profile.hpp"
+#include "core/access.hpp"
 #include "core/fail.hpp"
 #include "tape/state.hpp"
 
@@ -61,7 +62,7 @@ void TapeState::visit(const Node& node, std::vector<Tensor>& dy) {
   }
 
   const double start = options.profile != nullptr ? seconds_now() : 0;
-  Backward call(*this, node);
+  Backward call(*this, node, dy);
   node.op->backprop(call, dy);
   dy.clear();
 
@@ -79,8 +80,9 @@ void TapeState::visit(const Node& node, std::vector<Tensor>& dy) {
 }
 
 void TapeState::sweep(std::span<const Seed> seeds, const BackwardOptions& backward_options) {
+  into = backward_options.into;
   for (UsedParameter& used : parameters) {
-    used.destination = &ParameterAccess::gradient(used.parameter, backward_options.into);
+    used.destination = &ParameterAccess::gradient(used.parameter, into);
   }
   if (std::exchange(has_gradients, false)) {
     for (Slot& slot : slots) {
@@ -89,6 +91,7 @@ void TapeState::sweep(std::span<const Seed> seeds, const BackwardOptions& backwa
     }
   }
   spent = true;  // also keeps a backprop from adding to the nodes that are being walked
+  update_census();
   try {
     for (const Seed& seed : seeds) {
       if (seed.output.tracked()) add_gradient(TapeAccess::slot(seed.output), seed.gradient);
@@ -110,7 +113,13 @@ void TapeState::sweep(std::span<const Seed> seeds, const BackwardOptions& backwa
     release_ops();
     throw;
   }
+  // A variable's gradient may still be the caller's seed.
+  for (Slot& slot : slots) {
+    if (slot.kind != Slot::Kind::variable || !slot.gradient.defined()) continue;
+    slot.gradient = owned(std::move(slot.gradient));
+  }
   spent = !backward_options.retain;
+  update_census();
   has_gradients = true;
 }
 

@@ -1,5 +1,6 @@
 #include "autodiff/tape/tape.hpp"
 
+#include <algorithm>
 #include <limits>
 
 #include "ops/check.hpp"
@@ -10,6 +11,27 @@ namespace autodiff {
 using detail::Slot;
 using detail::TapeAccess;
 using detail::untracked;
+
+namespace {
+
+// Counted by its owners, so that a tape may end on another thread.
+const std::shared_ptr<const int>& census_of_thread() {
+  thread_local const auto census = std::make_shared<const int>();
+  return census;
+}
+
+}  // namespace
+
+long detail::training_tapes() { return census_of_thread().use_count() - 1; }
+
+void detail::TapeState::update_census() {
+  census = records() && !parameters_are_constant ? census_of_thread() : nullptr;
+}
+
+detail::TapeState::TapeState(Tape& owner, Mode tape_mode, const TapeOptions& tape_options)
+    : link(&owner), mode(tape_mode), options(tape_options) {
+  update_census();
+}
 
 detail::TapeState::~TapeState() {
   link.expire();
@@ -50,7 +72,7 @@ Rng& Tape::rng() {
 
 Var Tape::input(const Var& value) {
   if (value.tracked()) {
-    fail<StateError>("this Var is tracked by a tape already; to cut it off, pass its value()");
+    fail<StateError>("this Var is tracked by a tape already; to make it a constant, detach it");
   }
   Check("Tape").defined("the input", value.value());
   Var result = value;
@@ -70,7 +92,9 @@ Var Tape::variable(const Var& value) {
 Var Tape::parameter(const Parameter& parameter) {
   const auto& shared = detail::ParameterAccess::state(parameter);
   std::int32_t slot = untracked;
-  if (state_->records() && !shared.frozen) {
+  if (state_->parameters_are_constant) {
+    state_->held_a_parameter = state_->held_a_parameter || !shared.frozen;
+  } else if (state_->records() && !shared.frozen) {
     if (const auto found = state_->parameter_slots.find(&shared);
         found != state_->parameter_slots.end()) {
       slot = found->second;
@@ -114,6 +138,11 @@ void Tape::backward(std::span<const Seed> seeds, const BackwardOptions& options)
     }
     check.real("the output", seed.output.value());
     check.like("the gradient", seed.gradient, seed.output.value());
+  }
+  if (std::ranges::none_of(seeds, [](const Seed& seed) { return seed.output.tracked(); })) {
+    check.fail<StateError>(
+        "the output is a constant, so there is nothing to differentiate; a parameter enters as "
+        "tape.parameter(p) and not as p.value(), and must not be frozen");
   }
   state_->sweep(seeds, options);
 }

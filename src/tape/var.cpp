@@ -14,12 +14,14 @@ Var Var::with_layout(Layout layout) const {
   return result;
 }
 
-Ragged Var::ragged() const { return {value_, layout_.defined() ? layout_ : Layout{shape(0)}}; }
+Ragged Var::ragged() const { return {value_, layout_.or_one_sequence(shape(0))}; }
 
 Tape& Var::tape() const {
   if (Tape* tape = link_.tape()) return *tape;
   if (link_.linked()) {
-    fail<StateError>("this Var's tape has ended; carry its value() over to the new one");
+    fail<StateError>(
+        "this Var's tape has ended; carry its value(), or ragged() if it is a batch of sequences, "
+        "over to the new one");
   }
   fail<StateError>("this value is on no tape; pass it through Tape::input, or use Model::predict");
 }

@@ -239,6 +239,24 @@ TEST_CASE("recompute finds captured parameters, takes pairs, and keeps the finit
   CHECK_FAILS(hidden_nan(tape.variable(tensor({-1.0}))), NonFiniteError, "log: output 0");
 }
 
+TEST_CASE("recompute spends no table on the gradient of a few rows") {
+  const Model model = ready(recompute(Embed({.rows = 100'000, .out = 16})));
+  const Parameter table = model.parameters()[0];
+  Gradients apart;
+  const auto backward = [&](Gradients* into) {
+    Tape tape;
+    tape.backward(sum(model(tape.input(tensor({3, 5})))), {.into = into});
+  };
+  backward(nullptr);
+  release_cached_memory();
+  const std::size_t before = memory_stats().reserved_bytes;
+  backward(nullptr);
+  CHECK(memory_stats().reserved_bytes < before + 3'000'000);
+  backward(&apart);
+  CHECK(sum(table.grad()).item() == 2 * 2 * 16);
+  CHECK(sum(apart.grad(table)).item() == 2 * 16);
+}
+
 TEST_CASE("integers that are not ids are not reduced to their distinct rows") {
   struct ToReal final : Layer {
     [[nodiscard]] bool is_rowwise() const override { return true; }

@@ -105,14 +105,15 @@ Result run(const Call& call, const std::vector<Var>& inputs, const RunOptions& o
     if (output.tracked()) seeds.push_back({output, gradient.to(output.dtype())});
   }
   if (options.mode == Mode::infer) return result;
+  const bool is_constant = seeds.empty();  // backward needs a seed, if only of zeros
   for (const Var& var : vars) {
-    if (var.tracked() && options.prior_gradient != 0) {
+    if (var.tracked() && (options.prior_gradient != 0 || is_constant)) {
       seeds.push_back({var, full_like(var.value(), options.prior_gradient)});
     }
   }
   std::vector<Tensor> seed_copies(seeds.size());
   for (std::size_t i = 0; i < seeds.size(); ++i) seed_copies[i] = seeds[i].gradient.clone();
-  tape.backward(seeds);
+  if (!seeds.empty()) tape.backward(seeds);
   for (std::size_t i = 0; i < seeds.size(); ++i)
     CHECK(same_bits(seeds[i].gradient, seed_copies[i]));
   for (std::size_t i = 0; i < vars.size(); ++i) {

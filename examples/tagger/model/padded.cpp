@@ -30,7 +30,7 @@ class PaddedLayer final : public ad::Layer {
       }
       if (length > 0) word_at.insert(word_at.end(), rows_, -1);
     }
-    const ad::Var stack = ad::take(x, ad::tensor(word_at).to(x.device()));
+    const ad::Var stack = ad::take(x, ad::tensor(word_at).to(x.device())).with_layout({});
     return ad::take(encoder_(stack), ad::tensor(place_of_word).to(x.device()))
         .with_layout(x.layout());
   }

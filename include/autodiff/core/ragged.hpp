@@ -3,6 +3,7 @@
 #include <initializer_list>
 #include <memory>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "autodiff/core/tensor.hpp"
@@ -32,7 +33,15 @@ class Layout {
   /// `count` sequences of one length. In a step of decoding, that is 1.
   static Layout uniform(Index count, Index length);
 
-  [[nodiscard]] bool defined() const { return data_ != nullptr; }
+  /// What a value has once an op has mixed or moved the rows of several sequences. It is not
+  /// defined, and ops on sequences refuse it with a ShapeError that names that op.
+  static Layout lost_in(std::string_view op);
+
+  [[nodiscard]] bool defined() const { return data_ != nullptr && !lost_; }
+  [[nodiscard]] bool lost() const { return lost_; }
+
+  /// Itself if it is defined, or else one sequence of that many rows. Throws ShapeError if lost.
+  [[nodiscard]] Layout or_one_sequence(Index rows) const;
 
   /// The number of sequences.
   [[nodiscard]] Index count() const { return static_cast<Index>(offsets().size()) - 1; }
@@ -55,6 +64,7 @@ class Layout {
   [[nodiscard]] const Data& data() const;
 
   std::shared_ptr<const Data> data_;
+  bool lost_ = false;
 };
 
 /// A batch of sequences without padding: one tensor whose first axis a Layout divides.

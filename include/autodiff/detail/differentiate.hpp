@@ -10,6 +10,7 @@
 
 namespace autodiff::detail {
 
+void hold_parameters_constant(Tape& tape);
 Var watch(Tape& tape, const Var& argument);
 void fill_gradients(Tape& tape, const Var& y, std::span<const Var> xs, std::span<Tensor> results);
 void fill_jacobians(Tape& tape, const Var& y, std::span<const Var> xs, std::span<Tensor> results);
@@ -19,6 +20,7 @@ template <class Function, class... Arguments>
 auto differentiate(decltype(fill_gradients) fill, const Function& function,
                    const Arguments&... arguments) {
   Tape tape(Mode::evaluate);
+  hold_parameters_constant(tape);
   const std::array<Var, sizeof...(Arguments)> xs{watch(tape, arguments)...};
   const Var y = std::apply(function, xs);
   std::array<Tensor, 1 + sizeof...(Arguments)> results{y.value()};

@@ -19,10 +19,28 @@ class RecordedOp {
   virtual void backprop(Backward& call, std::span<const Tensor> dy) = 0;
 };
 
-template <class Op>
-concept HasBackprop = requires {
-  &Op::backprop;
+struct WithBackprop {
+  int backprop;
 };
+
+// The name is ambiguous here if the op has it too, however it is declared there. So a backprop that
+// is overloaded gets called, and one that is private or takes other types does not compile.
+template <class Op>
+struct BackpropProbe : std::conditional_t<std::is_final_v<Op>, std::false_type, Op>,
+                       WithBackprop {};
+
+template <class Op>
+concept HasBackprop = (requires { &Op::backprop; }) ||
+                      !(requires { &BackpropProbe<Op>::backprop; });
+
+template <class Op>
+concept HasBackward = std::is_member_function_pointer_v<decltype(&Op::backward)> ||
+    std::is_function_v<decltype(Op::backward)>;
+
+template <class Op>
+inline constexpr Backprop backprop_of = HasBackprop<Op>   ? Backprop::present
+                                        : HasBackward<Op> ? Backprop::misnamed
+                                                          : Backprop::none;
 
 template <class Op, bool ManyOutputs>
 class Recorded final : public RecordedOp {
@@ -46,7 +64,7 @@ struct OpRunner {
   static auto run(Op& op, std::span<const Var* const> inputs, const Values&... values) {
     const std::string_view name = op.name;
     try {
-      Forward call(name, inputs, HasBackprop<Op>);
+      Forward call(name, inputs, backprop_of<Op>);
       auto result = op.forward(call, values...);
       if constexpr (std::is_same_v<decltype(result), Tensor>) {
         Var output(std::move(result));

@@ -1,8 +1,10 @@
 #pragma once
 
 // Derivatives of a plain function from Vars to a Var. The functions that these return take real
-// tensors or ragged batches, and make a tape of their own for each call. They cannot be nested:
-// that throws StateError.
+// tensors or ragged batches, and make a tape of their own for each call. Their results are
+// constants, so they throw StateError where another tape might need their derivative: if an
+// argument is tracked, or if the function uses a trainable parameter while another tape is
+// recording.
 
 #include <utility>
 

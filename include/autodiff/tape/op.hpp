@@ -15,8 +15,9 @@
 //
 // An op with several outputs returns a std::vector<Tensor>, and its backprop takes a
 // std::span<const Tensor>, in which an unused real output has zeros. An op without a backprop gives
-// constants. Neither function may write to its inputs or to dy. The member name `tangent` is
-// reserved for forward mode.
+// constants; if it saves a tensor or has a `backward`, a tracked input throws StateError. Neither
+// function may write to its inputs or to dy. The member name `tangent` is reserved for forward
+// mode.
 
 #include <concepts>
 #include <cstddef>

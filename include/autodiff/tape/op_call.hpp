@@ -3,6 +3,7 @@
 // What the tape hands to an op's two functions. op.hpp says how to write an op.
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string_view>
 
@@ -15,7 +16,9 @@ namespace detail {
 class RecordedOp;
 struct Node;
 struct OpRunner;
+enum class Backprop : std::uint8_t { none, present, misnamed };
 [[noreturn]] void throw_changed_since_saved();
+[[noreturn]] void throw_no_backprop(std::string_view sign_of_one);
 }  // namespace detail
 
 /// A tensor kept for backprop. Reading it throws StateError if it has been written to since.
@@ -49,38 +52,51 @@ class Forward {
 
   /// Keeps a finished tensor for backprop; keeps nothing unless recording.
   [[nodiscard]] Saved save(const Tensor& tensor) const {
+    if (cuts_gradient_) detail::throw_no_backprop("it saves a tensor");
     return recording_ && tensor.defined() ? Saved(tensor) : Saved();
   }
 
   /// An input's layout; undefined unless it is a ragged batch.
   [[nodiscard]] const Layout& layout(std::size_t input = 0) const { return var(input).layout(); }
 
-  /// By default, outputs with as many rows as a ragged input inherit its layout. An op whose rows
-  /// are not its input's rows says so here: the first output gets `layout` and the others none.
+  /// Says that the outputs' rows are this input's rows, so that they have its layout. An op may say
+  /// so of several inputs. If it says nothing, an output takes the layout of any input that has as
+  /// many rows.
+  void keep_layout(std::size_t input = 0);
+
+  /// Says that the rows are other rows. If an input had several sequences, the layout is lost.
+  void drop_layout() {
+    layout_ = {};
+    layout_rule_ = LayoutRule::kept;
+  }
+
+  /// Gives the first output this layout, and the others none.
   void set_layout(Layout layout) {
     layout_ = std::move(layout);
-    layout_is_set_ = true;
+    layout_rule_ = LayoutRule::set;
   }
-  void drop_layout() { set_layout({}); }
 
  private:
   friend struct detail::OpRunner;
+  enum class LayoutRule : std::uint8_t { by_row_count, kept, set };
 
-  Forward(std::string_view name, std::span<const Var* const> inputs, bool differentiable);
+  Forward(std::string_view name, std::span<const Var* const> inputs, detail::Backprop backprop);
   [[nodiscard]] const Var& var(std::size_t input) const;
   void* allocate(std::size_t size, std::size_t alignment);
 
   /// Puts the outputs, so far on no tape, on the inputs' tape. Takes over `op`, which may be null.
   void finish(detail::RecordedOp* op, std::span<Var> outputs);
   void assign_layouts(std::span<Var> outputs) const;
+  [[nodiscard]] Layout lost_layout() const;
 
   std::string_view name_;
   std::span<const Var* const> inputs_;
   detail::TapeState* tape_ = nullptr;
   Layout layout_;
   double start_seconds_ = 0;
-  bool layout_is_set_ = false;
+  LayoutRule layout_rule_ = LayoutRule::by_row_count;
   bool recording_ = false;
+  bool cuts_gradient_ = false;  // it would be recording, if the op had a backprop
 };
 
 /// Where an op's backprop delivers gradients. Inputs are numbered as they were passed to `apply`.
@@ -91,9 +107,9 @@ class Backward {
   /// The shape of an input whose gradient is wanted.
   [[nodiscard]] const Shape& shape(std::size_t input) const;
 
-  /// Delivers a finished gradient. It may be kept without a copy, so do not write to it afterwards.
-  /// Does nothing if the gradient is not wanted.
-  void add_grad(std::size_t input, const Tensor& gradient);
+  /// Delivers a gradient; does nothing if it is not wanted. A temporary, `dy` or a view of `dy` is
+  /// kept as it is, and any other tensor is copied.
+  void add_grad(std::size_t input, Tensor gradient);
 
   /// The destination for an `Ops` backprop kernel, which spares a temporary; false if not wanted.
   Into grad(std::size_t input);
@@ -104,11 +120,13 @@ class Backward {
 
  private:
   friend struct detail::TapeState;
-  Backward(detail::TapeState& tape, const detail::Node& node) : tape_(tape), node_(node) {}
+  Backward(detail::TapeState& tape, const detail::Node& node, std::span<const Tensor> dy)
+      : tape_(tape), node_(node), dy_(dy) {}
   [[nodiscard]] std::int32_t slot(std::size_t input) const;
 
   detail::TapeState& tape_;
   const detail::Node& node_;
+  std::span<const Tensor> dy_;
 };
 
 }  // namespace autodiff

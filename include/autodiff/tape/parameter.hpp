@@ -19,14 +19,18 @@ class Parameter {
   /// An undefined parameter: only `defined` may be asked of it.
   Parameter() = default;
 
-  /// `value` must be real. It is shared, not copied. Errors and `save` call it by `name`.
+  /// `value` must be real. The parameter owns its elements: it copies a tensor that has another
+  /// handle or borrows its memory. Errors and `save` call it by `name`.
   explicit Parameter(Tensor value, std::string name = {});
 
   [[nodiscard]] bool defined() const { return state_ != nullptr; }
   [[nodiscard]] const std::string& name() const;
+
+  /// The elements themselves, which every step changes. `clone` them to keep today's values.
   [[nodiscard]] const Tensor& value() const;
 
-  /// Copies in values of the same shape and type.
+  /// Copies in values of the same shape and type. Where they differ from the old ones, an
+  /// optimizer's average starts again from them.
   void assign(const Tensor& values) const;
 
   /// Moves the values, and any gradient, to that device. Call it while no tape uses the parameter.

@@ -46,8 +46,8 @@ struct Seed {
 };
 
 /// The record of one forward pass, for one thread. Make a new tape for each step. Backward throws
-/// StateError in inference mode, from a Var of another tape, a second time unless the first was
-/// asked to retain, and if a value that an op saved has been written to since.
+/// StateError in inference mode, from a constant or a Var of another tape, a second time unless the
+/// first was asked to retain, and if a value that an op saved has been written to since.
 class Tape {
  public:
   explicit Tape(Mode mode = Mode::train, const TapeOptions& options = {});

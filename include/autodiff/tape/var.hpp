@@ -55,11 +55,11 @@ class Var {
   /// How the rows divide into sequences; undefined unless this is a ragged batch.
   [[nodiscard]] const Layout& layout() const { return layout_; }
 
-  /// The same value, divided in another way; `Layout()` removes the division. Throws
+  /// The same value, divided in another way; `Layout()` makes all rows one sequence. Throws
   /// ShapeError unless the lengths sum to the number of rows.
   [[nodiscard]] Var with_layout(Layout layout) const;
 
-  /// The value with its layout. Without a layout, all rows form one sequence.
+  /// The value with its layout. Without one, all rows form one sequence; a lost one throws.
   [[nodiscard]] Ragged ragged() const;
 
   /// Whether gradients flow back through this value.
