@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <array>
 #include <limits>
 #include <nlohmann/json.hpp>
 #include <set>
@@ -13,12 +15,16 @@ namespace {
 
 using Json = nlohmann::json;
 
+constexpr std::array entry_fields{"dtype", "shape", "data_offsets"};
+constexpr int max_depth = 128;
+
 /// Builds a Header from the parser's events, and refuses the first that does not belong in one.
 class HeaderReader final : public nlohmann::json_sax<Json> {
  public:
   Header header;
 
   bool key(std::string& text) override {
+    if (skipped_depth_ > 0) return true;
     auto& seen = place_ == Place::top ? names_ : fields_;
     if (!seen.insert(text).second) fail<FileError>("the header has {} twice", quoted_name(text));
     (place_ == Place::top ? name_ : field_) = text;
@@ -26,6 +32,7 @@ class HeaderReader final : public nlohmann::json_sax<Json> {
   }
 
   bool start_object(std::size_t /*size*/) override {
+    if (in_unknown_field()) return descend();
     if (place_ == Place::outside) return enter(Place::top);
     if (place_ != Place::top) refuse("a nested object");
     if (name_ == metadata_key) return enter(Place::metadata);
@@ -34,8 +41,9 @@ class HeaderReader final : public nlohmann::json_sax<Json> {
   }
 
   bool end_object() override {
+    if (skipped_depth_ > 0) return ascend();
     if (place_ == Place::top) return enter(Place::outside);
-    for (const char* field : {"dtype", "shape", "data_offsets"}) {
+    for (const char* field : entry_fields) {
       if (place_ != Place::entry || fields_.contains(field)) continue;
       fail<FileError>("tensor {} has no {}", quoted_name(name_), field);
     }
@@ -44,6 +52,7 @@ class HeaderReader final : public nlohmann::json_sax<Json> {
   }
 
   bool start_array(std::size_t /*size*/) override {
+    if (in_unknown_field()) return descend();
     if (place_ == Place::list) refuse("a nested list");
     if (place_ != Place::entry || (field_ != "shape" && field_ != "data_offsets")) refuse("a list");
     numbers_.clear();
@@ -51,6 +60,7 @@ class HeaderReader final : public nlohmann::json_sax<Json> {
   }
 
   bool end_array() override {
+    if (skipped_depth_ > 0) return ascend();
     HeaderEntry& entry = header.entries.back();
     if (field_ == "shape") {
       entry.sizes = numbers_;
@@ -68,30 +78,27 @@ class HeaderReader final : public nlohmann::json_sax<Json> {
     } else if (place_ == Place::entry && field_ == "dtype") {
       header.entries.back().type = std::move(text);
     } else {
-      refuse("a string");
+      return stray("a string");
     }
     return true;
   }
 
   bool number_unsigned(std::uint64_t value) override {
-    if (place_ != Place::list) refuse("a number");
+    if (place_ != Place::list) return stray("a number");
     if (value > std::numeric_limits<Index>::max()) refuse("a number beyond 2^63");
     if (numbers_.size() == Shape::max_rank) refuse("a list that is too long");
     numbers_.push_back(static_cast<Index>(value));
     return true;
   }
 
-  bool null() override {
-    if (place_ != Place::top || name_ != metadata_key) refuse("null");
-    return true;
-  }
+  bool null() override { return (place_ == Place::top && name_ == metadata_key) || stray("null"); }
 
-  bool number_integer(std::int64_t /*value*/) override { refuse("a negative number"); }
+  bool number_integer(std::int64_t /*value*/) override { return stray("a negative number"); }
   bool number_float(double /*value*/, const std::string& /*text*/) override {
-    refuse("a number that is not a 64-bit integer");
+    return stray("a number that is not a 64-bit integer");
   }
-  bool boolean(bool /*value*/) override { refuse("true or false"); }
-  bool binary(Json::binary_t& /*bytes*/) override { refuse("binary data"); }
+  bool boolean(bool /*value*/) override { return stray("true or false"); }
+  bool binary(Json::binary_t& /*bytes*/) override { return stray("binary data"); }
 
   bool parse_error(std::size_t position, const std::string& /*token*/,
                    const Json::exception& error) override {
@@ -108,12 +115,33 @@ class HeaderReader final : public nlohmann::json_sax<Json> {
     return true;
   }
 
+  // An entry may have fields that mean nothing here, as it may for the format's own reader.
+  [[nodiscard]] bool in_unknown_field() const {
+    return place_ == Place::entry && std::ranges::find(entry_fields, field_) == entry_fields.end();
+  }
+
+  bool descend() {
+    if (++skipped_depth_ > max_depth) refuse("values that are nested too deeply");
+    return true;
+  }
+
+  bool ascend() {
+    --skipped_depth_;
+    return true;
+  }
+
+  [[nodiscard]] bool stray(std::string_view what) const {
+    if (!in_unknown_field()) refuse(what);
+    return true;
+  }
+
   [[noreturn]] void refuse(std::string_view what) const {
     fail<FileError>("the header has {} at {}{}", what, quoted_name(name_),
                     fields_.empty() ? "" : ", under " + quoted_name(field_));
   }
 
   Place place_ = Place::outside;
+  int skipped_depth_ = 0;
   std::string name_, field_;
   std::set<std::string> names_, fields_;
   std::vector<Index> numbers_;
@@ -137,6 +165,19 @@ Header parse_header(std::string_view text) {
   HeaderReader reader;
   Json::sax_parse(text, &reader);
   return std::move(reader.header);
+}
+
+std::map<std::string, std::string> parse_shard_index(std::string_view text) {
+  const Json index = Json::parse(text, nullptr, false);
+  if (!index.is_object() || !index.contains("weight_map") || !index["weight_map"].is_object()) {
+    fail<FileError>("not a safetensors file, nor JSON with the weight_map of an index of shards");
+  }
+  std::map<std::string, std::string> shards;
+  for (const auto& [name, shard] : index["weight_map"].items()) {
+    if (!shard.is_string()) fail<FileError>("the shard of {} is not a name", quoted_name(name));
+    shards[name] = shard.get<std::string>();
+  }
+  return shards;
 }
 
 std::string format_header(const Header& header) {

@@ -34,6 +34,9 @@ struct Header {
 /// FileError. Needs memory in proportion to the text, and does not recurse.
 Header parse_header(std::string_view text);
 
+/// The file that holds each tensor of a sharded model, by the tensor's name. Throws FileError.
+std::map<std::string, std::string> parse_shard_index(std::string_view text);
+
 /// Padded with spaces to a multiple of 8 bytes. Throws ValueError for text that is not UTF-8.
 std::string format_header(const Header& header);
 

@@ -1,8 +1,9 @@
-// NumPy's format. xtensor parses and writes the header. It trusts what it is given and allocates
-// what a header claims, so lengths and sizes are checked here, and the elements are read here.
+// NumPy's format. xtensor writes the header. Its reader takes one spelling only, and allocates what
+// a header claims, so reading is done here.
 
 #include "autodiff/io/npy.hpp"
 
+#include <nlohmann/json.hpp>
 #include <regex>
 
 #if __has_include(<xtensor/io/xnpy.hpp>)
@@ -25,6 +26,7 @@ constexpr std::size_t max_npy_header = 10'000;  // NumPy's own limit
 
 struct ArrayHeader {
   const StoredType* type = nullptr;
+  std::endian order = std::endian::little;
   bool fortran_order = false;
   std::vector<Index> sizes;
 };
@@ -34,30 +36,42 @@ std::string numpy_code(const StoredType& type) {
   return fmt::format("{}{}", static_cast<char>(type.name[0] - 'A' + 'a'), type.size);
 }
 
-const StoredType& type_of(const std::string& description) {
+const StoredType& type_of(std::string_view description) {
+  const std::string_view code = description.substr(description.find_first_of("<>|=") == 0 ? 1 : 0);
   for (const StoredType& type : stored_types) {
-    if (type.name == "BF16" || description.substr(1) != numpy_code(type)) continue;
-    if (description[0] == '>' && type.size > 1) fail<FileError>("the array is big-endian");
-    if (std::string_view("<|>").find(description[0]) != std::string_view::npos) return type;
+    if (type.name != "BF16" && code == numpy_code(type)) return type;
   }
   fail<FileError>("the array has the unsupported type {}", quoted_name(description));
 }
 
+/// The header is a Python literal, which a few changes of spelling turn into JSON.
+std::string as_json(std::string text) {
+  std::erase_if(text, [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; });
+  static const std::pair<std::regex, const char*> spellings[] = {
+      {std::regex("'"), "\""},       {std::regex("\\("), "["},  {std::regex("L?,?\\)"), "]"},
+      {std::regex("L,"), ","},       {std::regex(",\\}"), "}"}, {std::regex("True"), "true"},
+      {std::regex("False"), "false"}};
+  for (const auto& [python, json] : spellings) text = std::regex_replace(text, python, json);
+  return text;
+}
+
 ArrayHeader parse_array_header(std::string text) {
-  std::erase(text, ' ');
-  // xtensor would misread anything else, such as a size that is not a number.
-  static const std::regex form(R"(\{'descr':'([^']{1,20})','fortran_order':(True|False),)"
-                               R"('shape':\((\d{1,18}L?,){0,7}(\d{1,18}L?,?)?\),?\}\n)");
-  std::smatch parts;
-  if (!std::regex_match(text, parts, form)) {
+  using Json = nlohmann::json;
+  Json fields = Json::parse(as_json(std::move(text)), nullptr, false);
+  const auto is_size = [](const Json& size) {
+    return size.is_number_unsigned() && size.get<Index>() >= 0;
+  };
+  if (!fields.is_object() || !fields["descr"].is_string() ||
+      !fields["fortran_order"].is_boolean() || !fields["shape"].is_array() ||
+      fields["shape"].size() > Shape::max_rank ||
+      !std::all_of(fields["shape"].begin(), fields["shape"].end(), is_size)) {
     fail<FileError>("the header does not describe a plain array of at most 8 axes");
   }
-  ArrayHeader header{.type = &type_of(parts[1])};
-  std::string description;
-  std::vector<std::size_t> sizes;
-  xt::detail::parse_header(text, description, &header.fortran_order, sizes);
-  header.sizes.assign(sizes.begin(), sizes.end());
-  return header;
+  const auto description = fields["descr"].get<std::string>();
+  return {.type = &type_of(description),
+          .order = description.starts_with('>') ? std::endian::big : std::endian::little,
+          .fortran_order = fields["fortran_order"].get<bool>(),
+          .sizes = fields["shape"].get<std::vector<Index>>()};
 }
 
 Tensor read_array(const InputFile& file) {
@@ -87,7 +101,7 @@ Tensor read_array(const InputFile& file) {
                     needed > file.size() - offset ? "truncated: " : "", needed,
                     file.size() - offset);
   }
-  const Tensor stored = read_elements(file, offset, *header.type, shape);
+  const Tensor stored = read_elements(file, offset, *header.type, shape, header.order);
   return header.fortran_order ? RearrangeOps::transpose(stored) : stored;
 }
 

@@ -4,6 +4,7 @@
 #include "core/fail.hpp"
 #include "io/reader.hpp"
 #include "io/stored_type.hpp"
+#include "io/tensor_source.hpp"
 
 namespace autodiff {
 namespace {
@@ -38,14 +39,6 @@ std::uint64_t header_size(std::string_view start, std::uint64_t file_size) {
   return size;
 }
 
-const StoredType& type_of(const HeaderEntry& entry) {
-  for (const StoredType& type : stored_types) {
-    if (type.name == entry.type) return type;
-  }
-  fail<FileError>("tensor {} has the unsupported type {}", quoted_name(entry.name),
-                  quoted_name(entry.type));
-}
-
 void check_entry(const HeaderEntry& entry) {
   const Shape shape =
       with_context("tensor " + quoted_name(entry.name), [&] { return stored_shape(entry.sizes); });
@@ -53,7 +46,9 @@ void check_entry(const HeaderEntry& entry) {
     fail<FileError>("tensor {} has reversed offsets, {} and {}", quoted_name(entry.name),
                     entry.begin, entry.end);
   }
-  const std::uint64_t needed = shape.size() * type_of(entry).size;
+  const StoredType* type = find_stored_type(entry.type);
+  if (type == nullptr) return;
+  const std::uint64_t needed = shape.size() * type->size;
   if (needed != entry.end - entry.begin) {
     fail<FileError>("tensor {} is {} {}, which needs {} bytes, but has {}", quoted_name(entry.name),
                     entry.type, shape, needed, entry.end - entry.begin);
@@ -87,8 +82,6 @@ void check_layout(const std::vector<HeaderEntry>& entries, std::uint64_t data_si
 
 }  // namespace
 
-DType detail::dtype_of_entry(const HeaderEntry& entry) { return type_of(entry).dtype; }
-
 detail::SafetensorsReader::SafetensorsReader(const std::string& path) : file_(path) {
   with_context(path, [&] {
     const std::string start = file_.read_text(0, std::min<std::uint64_t>(file_.size(), 16));
@@ -102,7 +95,12 @@ detail::SafetensorsReader::SafetensorsReader(const std::string& path) : file_(pa
 
 Tensor detail::SafetensorsReader::read(const HeaderEntry& entry) const {
   Tensor tensor = with_context(path(), [&] {
-    return read_elements(file_, data_offset_ + entry.begin, type_of(entry), Shape(entry.sizes));
+    const StoredType* type = find_stored_type(entry.type);
+    if (type == nullptr) {
+      fail<FileError>("tensor {} has the unsupported type {}", quoted_name(entry.name),
+                      quoted_name(entry.type));
+    }
+    return read_elements(file_, data_offset_ + entry.begin, *type, Shape(entry.sizes));
   });
   file_.check_unchanged();
   return tensor;
@@ -120,10 +118,13 @@ void detail::SafetensorsReader::scan(const HeaderEntry& entry,
 }
 
 TensorFile read_safetensors(const std::string& path) {
-  const detail::SafetensorsReader reader(path);
-  TensorFile contents{.metadata = reader.header().metadata};
-  for (const HeaderEntry& entry : reader.header().entries) {
-    contents.tensors.push_back({entry.name, reader.read(entry)});
+  const detail::TensorSource source(path);
+  TensorFile contents;
+  for (const auto& shard : source.shards())
+    contents.metadata.merge(Metadata(shard.header().metadata));
+  for (const auto& [shard, entry] : source.entries()) {
+    const bool readable = find_stored_type(entry->type) != nullptr;
+    contents.tensors.push_back({entry->name, readable ? shard->read(*entry) : Tensor()});
   }
   return contents;
 }
@@ -138,6 +139,9 @@ const Tensor* TensorFile::find(std::string_view name) const {
 const Tensor& TensorFile::at(std::string_view name) const {
   const Tensor* tensor = find(name);
   if (tensor == nullptr) fail<ValueError>("the file has no tensor {}", quoted_name(name));
+  if (!tensor->defined()) {
+    fail<ValueError>("tensor {} has an unsupported type, and was not read", quoted_name(name));
+  }
   return *tensor;
 }
 

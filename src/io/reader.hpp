@@ -32,7 +32,4 @@ class SafetensorsReader {
   std::uint64_t data_offset_ = 0;
 };
 
-/// The type that an entry's elements are read as. Throws FileError if there is none.
-DType dtype_of_entry(const HeaderEntry& entry);
-
 }  // namespace autodiff::detail

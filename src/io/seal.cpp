@@ -119,10 +119,14 @@ void seal(TensorFile& contents) {
   contents.metadata.emplace(checksum_key, checksum(contents));
 }
 
+bool is_sealed(const detail::SafetensorsReader& reader) {
+  return std::ranges::any_of(reader.header().metadata, is_reserved);
+}
+
 Metadata unseal(const detail::SafetensorsReader& reader) {
   const std::string& path = reader.path();
   Metadata metadata = reader.header().metadata;
-  if (std::none_of(metadata.begin(), metadata.end(), is_reserved)) return metadata;
+  if (!is_sealed(reader)) return metadata;
   check_version(metadata[version_key], path);
   const auto stored = metadata.extract(checksum_key);
   if (stored.empty()) fail<FileError>("{}: the file is damaged: it has no checksum", path);

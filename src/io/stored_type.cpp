@@ -21,10 +21,26 @@ float from_float16(std::uint16_t bits) {
   return (bits >> 15) != 0 ? -magnitude : magnitude;
 }
 
+/// Where a tensor's elements are stored, and how.
+struct Elements {
+  void read(std::span<std::byte> bytes) const {
+    file.read(offset, bytes);
+    if (order == std::endian::little) return;
+    for (std::size_t at = 0; at < bytes.size(); at += size) {
+      std::ranges::reverse(bytes.subspan(at, size));
+    }
+  }
+
+  const InputFile& file;
+  std::uint64_t offset;
+  std::size_t size;
+  std::endian order;
+};
+
 template <class Narrow, class Wide>
-void widen(const InputFile& file, std::uint64_t offset, Tensor& tensor, Wide (*convert)(Narrow)) {
+void widen(const Elements& stored, Tensor& tensor, Wide (*convert)(Narrow)) {
   std::vector<Narrow> narrow(tensor.size());
-  file.read(offset, std::as_writable_bytes(std::span(narrow)));
+  stored.read(std::as_writable_bytes(std::span(narrow)));
   std::transform(narrow.begin(), narrow.end(), output<Wide>(tensor), convert);
 }
 
@@ -44,23 +60,24 @@ Shape stored_shape(std::span<const Index> sizes) {
 }
 
 Tensor read_elements(const InputFile& file, std::uint64_t offset, const StoredType& type,
-                     const Shape& shape) {
+                     const Shape& shape, std::endian order) {
+  const Elements stored{file, offset, type.size, order};
   Tensor tensor = empty(shape, type.dtype);
   if (type.name == "F16") {
-    widen(file, offset, tensor, from_float16);
+    widen(stored, tensor, from_float16);
   } else if (type.name == "BF16") {
-    widen(file, offset, tensor, from_bfloat16);
+    widen(stored, tensor, from_bfloat16);
   } else if (type.name == "I16") {
-    widen(file, offset, tensor, to_int32<std::int16_t>);
+    widen(stored, tensor, to_int32<std::int16_t>);
   } else if (type.name == "U16") {
-    widen(file, offset, tensor, to_int32<std::uint16_t>);
+    widen(stored, tensor, to_int32<std::uint16_t>);
   } else if (type.name == "I8") {
-    widen(file, offset, tensor, to_int32<std::int8_t>);
+    widen(stored, tensor, to_int32<std::int8_t>);
   } else if (type.name == "U8") {
-    widen(file, offset, tensor, to_int32<std::uint8_t>);
+    widen(stored, tensor, to_int32<std::uint8_t>);
   } else {
     const std::span bytes(output<std::byte>(tensor), byte_size(tensor));
-    file.read(offset, bytes);
+    stored.read(bytes);
     const auto is_invalid = [](std::byte byte) { return byte > std::byte{1}; };
     if (type.dtype == DType::boolean && std::any_of(bytes.begin(), bytes.end(), is_invalid)) {
       fail<FileError>("a boolean tensor holds a value above 1");

@@ -35,6 +35,12 @@ inline constexpr auto stored_types = std::to_array<StoredType>({
     {"U8", DType::i32, 1},
 });
 
+/// Null if we cannot read that type.
+inline const StoredType* find_stored_type(std::string_view name) {
+  const auto* found = std::ranges::find(stored_types, name, &StoredType::name);
+  return found == stored_types.end() ? nullptr : found;
+}
+
 /// How we write a type.
 inline const StoredType& stored_type(DType dtype) {
   const auto matches = [&](const StoredType& type) { return type.dtype == dtype; };
@@ -46,6 +52,6 @@ Shape stored_shape(std::span<const Index> sizes);
 
 /// Reads a tensor that is known to lie within the file, widening narrow types.
 Tensor read_elements(const InputFile& file, std::uint64_t offset, const StoredType& type,
-                     const Shape& shape);
+                     const Shape& shape, std::endian order = std::endian::little);
 
 }  // namespace autodiff

@@ -9,7 +9,7 @@ namespace autodiff {
 Model with_norm_and_dropout(Model core, bool normalize, double dropout) {
   if (!normalize && dropout == 0) return core;
   std::vector<ChainLayer::Link> links{{"", std::move(core)}};
-  if (normalize) links.push_back({"norm", LayerNorm()});
+  if (normalize) links.push_back({"norm", LayerNorm({.epsilon = 1e-8})});
   if (dropout != 0) links.push_back({"dropout", Dropout(dropout)});
   return ChainLayer(std::move(links));
 }

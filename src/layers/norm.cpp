@@ -2,6 +2,7 @@
 
 #include "autodiff/ops/norm.hpp"
 #include "layers/repeatable.hpp"
+#include "tape/gradient.hpp"
 
 namespace autodiff {
 namespace {
@@ -16,6 +17,7 @@ class LayerNormLayer final : public RepeatableLayer {
   Width setup(Setup& setup, Width input) override {
     const Index width = setup.input_width(input, options_.in);
     gain_ = setup.parameter("weight", {width}, init::constant(1));
+    detail::ParameterAccess::state(gain_).epsilon_is_default = !options_.epsilon.given();
     bias_ = setup.parameter("bias", {width}, init::zeros());
     return width;
   }

@@ -86,6 +86,26 @@ TEST_CASE("16-bit reals are read as float32") {
   CHECK(values(read.at("b")) == Values{1, -3.140625});
 }
 
+TEST_CASE("an unknown type spoils only its tensor, and an unknown field nothing") {
+  const Scratch scratch;
+  const std::string path = scratch.holding(with_header(
+      R"({"a":{"x":[1,{"shape":[-2.5]}],"dtype":"F32","y":null,"shape":[],"data_offsets":[0,4]},)" +
+          entry("b", "", "4,12", "C64") + "}",
+      "\0\0\x80\x3e"s + std::string(8, 0)));
+  const ModelFile file(path);
+  CHECK(file.tensors().size() == 1);
+  CHECK(file.read("a").item() == 0.25);
+  CHECK_FAILS(file.read("b"), FileError, "'b' has the unsupported type 'C64'");
+  const TensorFile contents = read_safetensors(path);
+  CHECK(contents.at("a").item() == 0.25);
+  CHECK_FAILS(contents.at("b"), ValueError, "'b' has an unsupported type");
+
+  const Parameter a(zeros({}), "a"), b(zeros({}), "b");
+  CHECK_FAILS(load({a, b}, file, {.partial = true}), FileError, "unsupported type 'C64'");
+  CHECK(load({a}, file, {.partial = true}).unused == Names{"b"});
+  CHECK(a.value().item() == 0.25);
+}
+
 TEST_CASE("a damaged or foreign file is refused with the cause, before any tensor is allocated") {
   const Scratch scratch;
   const auto refused = [&](const std::string& bytes, const std::string& cause) {
@@ -115,7 +135,8 @@ TEST_CASE("a damaged or foreign file is refused with the cause, before any tenso
   refused(file(entry("a", "4.0", "0,16")), "not a 64-bit integer");
   refused(file(entry("a", "1,1,1,1,1,1,1,1,4", "0,16")), "too long");
   refused(file(entry("a", "4", "0,8,16")), "not a pair");
-  refused(file(entry("a", "16", "0,16", "F8_E5M2")), "unsupported type 'F8_E5M2'");
+  refused(file(entry("a", "16", "0,17", "F8_E5M2")), "truncated");
+  refused(file(R"("a":{"note":)" + std::string(1000000, '[')), "nested too deeply");
   refused(file(entry("a", "3", "0,12") + "," + entry("b", "2", "8,16")), "'b' overlaps");
   refused(file(entry("a", "1", "0,4") + "," + entry("b", "2", "8,16")), "gap");
   refused(file(entry("a", "3", "0,12")), "4 bytes follow");

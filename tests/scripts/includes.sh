@@ -11,7 +11,7 @@ level_of() {
     ops/murmur.* | ops/pieces.* | ops/strides.* | ops/time_major.* | ops/window_size.*) level=2 ;;
     tape/* | detail/tape_link.* | detail/op_runner.* | detail/differentiate.*) level=3 ;;
     ops/* | detail/operands.*) level=4 ;;
-    layers/* | optim/*) level=5 ;;
+    layers/* | optim/* | detail/option.*) level=5 ;;
     io/* | detail/batch_plan.* | testing* | xtensor.hpp) level=6 ;;
     distributed*) level=7 ;;
     mpi* | autodiff.hpp) level=8 ;;

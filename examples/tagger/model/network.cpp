@@ -44,7 +44,7 @@ ad::Model build_transformer(const Architecture& a) {
       .heads = a.heads, .hidden = a.hidden, .dropout = a.dropout};
   return ad::chain(ad::PositionEncoding(),
                    ad::repeat(a.depth, [&] { return ad::TransformerBlock(block); }).named("blocks"),
-                   ad::LayerNorm().named("norm"));
+                   ad::LayerNorm({.epsilon = 1e-8}).named("norm"));
 }
 
 ad::Model build_recurrent(const Architecture& a, ad::Cell cell) {

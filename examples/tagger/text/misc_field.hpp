@@ -8,6 +8,7 @@
 
 namespace tagger {
 
+inline constexpr std::string_view entity_attribute = "NER=";
 inline constexpr std::string_view no_space_attribute = "SpaceAfter=No";
 
 /// What a tagger reads from MISC.
@@ -16,11 +17,7 @@ struct MiscValues {
   bool space_after = true;
 };
 
-/// `entity_prefix` is like "NER=".
-MiscValues read_misc(std::string_view misc, std::string_view entity_prefix);
-
-/// The key of the first attribute whose value is like "B-LOC"; empty if there is none.
-std::string_view key_of_entity_tag(std::string_view misc);
+MiscValues read_misc(std::string_view misc);
 
 /// Appends the attributes that start with none of `prefixes`, each followed by '|'.
 void append_attributes_except(std::string& out, std::string_view misc,
@@ -30,6 +27,6 @@ void append_attributes_except(std::string& out, std::string_view misc,
 void append_escaped(std::string& out, std::string_view tag);
 
 /// Undoes append_escaped. Any other '%' stands for itself.
-std::string unescaped(std::string_view value);
+void append_unescaped(std::string& out, std::string_view value);
 
 }  // namespace tagger

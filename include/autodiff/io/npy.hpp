@@ -7,8 +7,9 @@
 
 namespace autodiff {
 
-/// Reads a NumPy array, in C or Fortran order, into a host tensor. float16 becomes float32, and
-/// integers of 8 or 16 bits become int32. Throws FileError with the cause, before it allocates.
+/// Reads a NumPy array, in C or Fortran order and either byte order, into a host tensor. float16
+/// becomes float32, and integers of 8 or 16 bits become int32. Throws FileError with the cause,
+/// before it allocates.
 Tensor read_npy(const std::string& path);
 
 /// Writes one, replacing the file as `write_file` does.

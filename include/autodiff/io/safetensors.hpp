@@ -24,16 +24,17 @@ struct TensorFile {
   /// Null if no tensor has that name.
   [[nodiscard]] const Tensor* find(std::string_view name) const;
 
-  /// Throws ValueError if no tensor has that name.
+  /// Throws ValueError if no tensor has that name, or it is undefined.
   [[nodiscard]] const Tensor& at(std::string_view name) const;
 
   std::vector<NamedTensor> tensors = {};
   Metadata metadata = {};
 };
 
-/// Reads a regular file into host tensors, in the order of its header. F16 and BF16 become float32,
-/// and integers of 8 or 16 bits int32. Throws FileError with the cause; the header is checked in
-/// full before any tensor is allocated.
+/// Reads a regular file, or the shards that an index names, into host tensors, in the order of the
+/// headers. F16 and BF16 become float32, and integers of 8 or 16 bits int32. A tensor of any other
+/// type is left undefined. Throws FileError with the cause; the headers are checked in full before
+/// any tensor is allocated.
 TensorFile read_safetensors(const std::string& path);
 
 /// Writes the same bytes for the same contents. The file is replaced as `write_file` does it.

@@ -10,7 +10,7 @@
 namespace autodiff {
 
 namespace detail {
-class SafetensorsReader;
+class TensorSource;
 }
 
 struct SaveOptions {
@@ -41,15 +41,16 @@ struct TensorInfo {
 class ModelFile {
  public:
   /// Throws FileError if the file is unreadable, damaged or of a newer format. A safetensors file
-  /// from elsewhere has neither version nor checksum, and is taken as it is.
+  /// from elsewhere has neither version nor checksum, and is taken as it is. The path may also be
+  /// that of a sharded model's index, such as "model.safetensors.index.json".
   explicit ModelFile(const std::string& path);
 
   [[nodiscard]] const std::string& path() const;
 
-  /// All but the extras.
+  /// All but the extras, and those of a type that cannot be read.
   [[nodiscard]] const std::vector<TensorInfo>& tensors() const { return tensors_; }
 
-  /// Reads one tensor to the host; throws FileError if the file lacks it.
+  /// Reads one tensor to the host; throws FileError if the file lacks it, or its type is unknown.
   [[nodiscard]] Tensor read(std::string_view name) const;
 
   /// The same two for the `extras` that it was saved with.
@@ -63,7 +64,9 @@ class ModelFile {
   [[nodiscard]] const std::string& metadata(const std::string& key) const;
 
  private:
-  std::shared_ptr<const detail::SafetensorsReader> reader_;
+  friend class detail::TensorSource;
+
+  std::shared_ptr<const detail::TensorSource> source_;
   Metadata metadata_;
   std::vector<TensorInfo> tensors_;
   std::vector<TensorInfo> extras_;
@@ -86,7 +89,8 @@ struct LoadReport {
 
 /// Fills an initialized model by name, converting between real types. Throws FileError, naming the
 /// parameters that are missing, extra or misshapen, before it reads any. Whatever it throws, the
-/// model is untouched.
+/// model is untouched. A tied weight may be stored under any of its paths, or under several with
+/// equal values. An optimizer's averages start again from what was loaded.
 LoadReport load(const Model& model, const ModelFile& file, const LoadOptions& options = {});
 LoadReport load(const Model& model, const std::string& path, const LoadOptions& options = {});
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "autodiff/detail/option.hpp"
 #include "autodiff/layers/model.hpp"
 #include "autodiff/ops/position.hpp"
 
@@ -32,7 +33,7 @@ struct TransformerBlockOptions {
   Index hidden = 0;  ///< The width of the feed-forward layer. 0: four times the input's.
   double dropout = 0;
   bool causal = false;
-  double epsilon = 1e-8;  ///< Of both LayerNorms.
+  detail::Option<double> epsilon = detail::Default{1e-8};  ///< Of both LayerNorms.
   Initializer init = init::glorot_uniform();
 };
 

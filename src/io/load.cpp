@@ -1,0 +1,146 @@
+// Filling parameters from a file, by name.
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "autodiff/io/save.hpp"
+#include "core/fail.hpp"
+#include "io/names.hpp"
+#include "io/seal.hpp"
+#include "io/stored_type.hpp"
+#include "io/tensor_source.hpp"
+#include "layers/node.hpp"
+#include "tape/gradient.hpp"
+
+namespace autodiff {
+namespace {
+
+using detail::ParameterAccess;
+using Named = std::vector<NamedParameter>;
+
+/// A file's tensors, paired by name with parameters.
+struct Match {
+  struct Pair {
+    Parameter parameter;
+    std::vector<std::string_view> names;  // several, if a tied weight is stored more than once
+  };
+
+  /// `other_paths` may name the parameters again.
+  Match(const Named& parameters, const Named& other_paths, const ModelFile& file,
+        const std::string& prefix) {
+    std::map<std::string_view, const HeaderEntry*> unused;
+    for (const auto& [shard, stored] : detail::TensorSource::of(file).entries()) {
+      if (stored->name.starts_with(prefix) && !stored->name.starts_with(extra_prefix)) {
+        unused[stored->name] = stored;
+      }
+    }
+    std::map<const detail::ParameterState*, std::vector<std::string_view>> names_of;
+    for (const Named* paths : {&parameters, &other_paths}) {
+      for (const auto& [path, parameter] : *paths) {
+        const auto stored = unused.extract(prefix + path);
+        if (!stored) continue;
+        check_fit(parameter, *stored.mapped());
+        names_of[&ParameterAccess::state(parameter)].push_back(stored.key());
+      }
+    }
+    for (const auto& [path, parameter] : parameters) {
+      if (const auto names = names_of.extract(&ParameterAccess::state(parameter))) {
+        pairs.push_back({parameter, std::move(names.mapped())});
+      } else {
+        report.missing.push_back(prefix + path);
+      }
+    }
+    for (const auto& entry : unused) report.unused.emplace_back(entry.first);
+  }
+
+  void check_fit(const Parameter& parameter, const HeaderEntry& stored) {
+    const std::string name = quoted_name(stored.name);
+    const StoredType* type = find_stored_type(stored.type);
+    if (const Shape shape(stored.sizes); shape != parameter.value().shape()) {
+      misfits.push_back(fmt::format("{} is {} in the file but {} in the model", name, shape,
+                                    parameter.value().shape()));
+    } else if (type == nullptr) {
+      misfits.push_back(
+          fmt::format("{} has the unsupported type {}", name, quoted_name(stored.type)));
+    } else if (!is_real(type->dtype)) {
+      misfits.push_back(fmt::format("{} holds {}, not reals", name, type->dtype));
+    }
+  }
+
+  std::vector<Pair> pairs;
+  std::vector<std::string> misfits;
+  LoadReport report;
+};
+
+// A LayerNorm's weights mean something else under another epsilon, which no file holds.
+void require_epsilons(const Match& match, const ModelFile& file) {
+  const auto format = file.metadata().find("format");
+  if (format == file.metadata().end() || format->second != "pt") return;
+  if (is_sealed(detail::TensorSource::of(file).shards().front())) return;
+  for (const auto& [parameter, names] : match.pairs) {
+    if (!ParameterAccess::state(parameter).epsilon_is_default) continue;
+    fail<FileError>(
+        "{}: {} is PyTorch's, but its LayerNorm has our default epsilon of 1e-8; give it the "
+        "original's as .epsilon, which is 1e-5 unless that model says otherwise",
+        file.path(), quoted_name(names.front()));
+  }
+}
+
+Tensor read_value(const ModelFile& file, const Match::Pair& pair) {
+  const Tensor& weights = pair.parameter.value();
+  const Tensor value = file.read(pair.names.front()).to(weights.dtype());
+  for (const std::string_view name : std::span(pair.names).subspan(1)) {
+    const Tensor again = file.read(name).to(weights.dtype());
+    if (std::ranges::equal(value.bytes(), again.bytes())) continue;
+    fail<FileError>("{}: does not fit the model: {} and {} differ, but are one tied weight in it",
+                    file.path(), quoted_name(pair.names.front()), quoted_name(name));
+  }
+  return value.to(weights.device());
+}
+
+LoadReport load_matched(Match match, const ModelFile& file, const LoadOptions& options) {
+  std::vector<std::string> problems;
+  if (!match.misfits.empty()) problems.push_back(first_few(match.misfits, "; "));
+  // A partial load that matches nothing is a wrong file or a wrong prefix.
+  if (!options.partial || match.pairs.empty()) {
+    const auto& [missing, unused] = match.report;
+    if (!missing.empty()) problems.push_back("the file lacks " + quoted_names(missing));
+    if (!unused.empty()) problems.push_back("the model lacks " + quoted_names(unused));
+  }
+  if (!problems.empty()) {
+    fail<FileError>("{}: does not fit the model: {}", file.path(), fmt::join(problems, "; "));
+  }
+  require_epsilons(match, file);
+  std::vector<Tensor> values;
+  values.reserve(match.pairs.size());
+  for (const Match::Pair& pair : match.pairs) values.push_back(read_value(file, pair));
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    ParameterAccess::load(match.pairs[i].parameter, values[i]);
+  }
+  return std::move(match.report);
+}
+
+}  // namespace
+
+LoadReport load(const Model& model, const ModelFile& file, const LoadOptions& options) {
+  return load_matched(
+      {model.named_parameters(), detail::ModelAccess::every_path(model), file, options.prefix},
+      file, options);
+}
+
+LoadReport load(const Model& model, const std::string& path, const LoadOptions& options) {
+  return load(model, ModelFile(path), options);
+}
+
+LoadReport load(const std::vector<Parameter>& parameters, const ModelFile& file,
+                const LoadOptions& options) {
+  return load_matched({by_own_names(parameters), {}, file, options.prefix}, file, options);
+}
+
+LoadReport load(const std::vector<Parameter>& parameters, const std::string& path,
+                const LoadOptions& options) {
+  return load(parameters, ModelFile(path), options);
+}
+
+}  // namespace autodiff
