@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "core/access.hpp"
 #include "io/header.hpp"
 #include "io/seal.hpp"
 #include "tape/gradient.hpp"
@@ -20,9 +21,14 @@ std::string change(const std::string& key, const std::optional<std::string>& bef
   return fmt::format("{} was {} but is now {}", printable(key), shown(before), shown(now));
 }
 
-bool can_take(const Tensor& variable, const Tensor& value) {
-  return variable.defined() && variable.shape() == value.shape() &&
-         variable.dtype() == value.dtype();
+/// Memory that the user has lent to a variable is where the user wants its values.
+bool is_destination(const Tensor& variable, const Tensor& value) {
+  if (!variable.defined() || variable.shape() != value.shape() ||
+      variable.dtype() != value.dtype()) {
+    return false;
+  }
+  const TensorBlock& block = TensorAccess::block(variable);
+  return block.borrowed && block.references.load() == 1;
 }
 
 }  // namespace
@@ -56,6 +62,12 @@ std::optional<std::string> Archive::exchange(const std::string& full_key,
 void Archive::setting(const std::string& key, const std::string& value) {
   const auto stored = exchange(setting_prefix + key, value);
   if (stored != value) changed_settings_.push_back(change(key, stored, value));
+}
+
+bool Archive::insists_on(const std::string& key, const std::string& value) const {
+  if (!restoring() || options_.allow_new_settings) return false;
+  const auto stored = contents_.metadata.find(setting_prefix + key);
+  return stored != contents_.metadata.end() && stored->second == value;
 }
 
 void Archive::fixed(const std::string& key, const std::string& value) {
@@ -99,16 +111,22 @@ bool Archive::tensor(const std::string& key, Tensor& variable, const std::option
   return true;
 }
 
+bool Archive::value_of(const std::string& key, const Parameter& parameter) {
+  Tensor& value = ParameterAccess::state(parameter).value;
+  if (!tensor(key, value, Fit{value.shape(), value.dtype(), value.device()})) {
+    missing_.push_back(key);
+    return false;
+  }
+  if (restoring()) loads_.back().owner = parameter;
+  then([parameter] { parameter.zero_grad(); });
+  return true;
+}
+
 void Archive::parameter(const std::string& key, const Parameter& parameter) {
   ParameterState& state = ParameterAccess::state(parameter);
   parameter_keys_.emplace(&state, key);
-  if (!tensor(key, state.value,
-              Fit{state.value.shape(), state.value.dtype(), state.value.device()})) {
-    missing_.push_back(key);
-    return;
-  }
+  if (!value_of(key, parameter)) return;
   set(state.frozen, count(key + ".frozen", state.frozen ? 1 : 0, 1) == 1);
-  then([parameter] { parameter.zero_grad(); });
 }
 
 std::string Archive::key_of(const Parameter& parameter) const {
@@ -153,8 +171,13 @@ void Archive::commit() {
   refuse_changes();
 
   for (Load& load : loads_) load.value = file_->read(load.key).to(load.device);
+  // Loading a parameter restarts its averages, so those of the file must come after.
+  for (const Load& load : loads_) {
+    if (load.owner.defined()) ParameterAccess::load(load.owner, load.value);
+  }
   for (Load& load : loads_) {
-    if (can_take(*load.variable, load.value)) {
+    if (load.owner.defined()) continue;
+    if (is_destination(*load.variable, load.value)) {
       load.variable->copy_from(load.value);
     } else {
       *load.variable = std::move(load.value);

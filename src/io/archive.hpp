@@ -38,6 +38,9 @@ class Archive {
   /// A choice of the user's, which may differ on request.
   void setting(const std::string& key, const std::string& value);
 
+  /// Whether the file has that value for a setting that has not been shown yet, and it must stay.
+  [[nodiscard]] bool insists_on(const std::string& key, const std::string& value) const;
+
   /// A fact without which the rest of the state would mean something else.
   void fixed(const std::string& key, const std::string& value);
 
@@ -59,7 +62,10 @@ class Archive {
   /// Stores or restores a tensor that may be undefined, and returns whether the file has it.
   bool tensor(const std::string& key, Tensor& variable, const std::optional<Fit>& fit);
 
-  /// Stores or restores a parameter's value, and whether it is frozen.
+  /// The same for a parameter's value.
+  bool value_of(const std::string& key, const Parameter& parameter);
+
+  /// That, and whether it is frozen.
   void parameter(const std::string& key, const Parameter& parameter);
 
   /// The first key under which a parameter was shown; empty if it has not been.
@@ -81,6 +87,7 @@ class Archive {
     std::string key;
     Tensor* variable;
     Device device;
+    Parameter owner;  // of the variable, if it is a parameter's value
     Tensor value;
   };
 

@@ -2,6 +2,7 @@
 
 #include "io/archive.hpp"
 #include "io/header.hpp"
+#include "optim/settings.hpp"
 #include "optim/state.hpp"
 
 namespace autodiff::detail {
@@ -19,29 +20,25 @@ void require_tracked_plateaus(const Archive& archive, const std::string& key,
   }
 }
 
-void archive_options(Archive& archive, const std::string& prefix, const OptimizerOptions& options) {
-  // Binding every field by name makes a new option an error here, until it is stored too.
-  const auto& [rate, momentum, beta1, beta2, epsilon, decay, decay_mode, clip, clip_mode, noise,
-               seed, average, average_decay, lazy_rows] = options;
-  const auto schedule = [&](const char* name, const Schedule& value) {
-    const std::string description = to_string(value);
+std::string described(const Schedule& schedule) { return to_string(schedule); }
+std::string described(DecayMode mode) { return mode == DecayMode::l2 ? "l2" : "decoupled"; }
+std::string described(ClipMode mode) { return mode == ClipMode::global ? "global" : "per_tensor"; }
+template <std::integral T>
+std::string described(Option<T> value) {
+  return fmt::format("{}", T{value});
+}
+
+// In release 1.0.0 a group inherited nothing. Where the file shows that of a run, it goes on so.
+void archive_group(Archive& archive, const std::string& prefix, OptimizerGroup& group) {
+  OptimizerOptions options = group.options;
+  for_each_option([&](const char* name, auto option) {
+    const auto& given = group.given.*option;
+    if (archive.insists_on(prefix + name, described(given))) options.*option = given;
+    const std::string description = described(options.*option);
     require_tracked_plateaus(archive, prefix + name, description);
     archive.setting(prefix + name, description);
-  };
-  schedule("rate", rate);
-  schedule("momentum", momentum);
-  schedule("beta1", beta1);
-  schedule("beta2", beta2);
-  schedule("epsilon", epsilon);
-  schedule("decay", decay);
-  schedule("clip", clip);
-  schedule("noise", noise);
-  schedule("average_decay", average_decay);
-  archive.setting(prefix + "decay_mode", decay_mode == DecayMode::l2 ? "l2" : "decoupled");
-  archive.setting(prefix + "clip_mode", clip_mode == ClipMode::global ? "global" : "per_tensor");
-  archive.setting(prefix + "seed", std::to_string(seed));
-  archive.setting(prefix + "average", average ? "true" : "false");
-  archive.setting(prefix + "lazy_rows", lazy_rows ? "true" : "false");
+  });
+  archive.set(group.options, std::move(options));
 }
 
 void archive_average(Archive& archive, const std::string& prefix, MovingAverage& average,
@@ -85,7 +82,7 @@ void archive_optimizer(Archive& archive, const std::string& name, const Optimize
   archive.fixed(name + ".method", std::string(state.name()));
   archive.set(state.steps, archive.count(name + ".steps", state.steps));
   for (std::size_t i = 0; i < state.groups.size(); ++i) {
-    archive_options(archive, fmt::format("{}.group.{}.", name, i), state.groups[i]);
+    archive_group(archive, fmt::format("{}.group.{}.", name, i), state.groups[i]);
   }
   for (std::size_t i = 0; i < state.slots.size(); ++i) {
     archive_slot(archive, fmt::format("{}.{}.", name, i), state.slots[i]);

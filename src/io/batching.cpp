@@ -4,13 +4,17 @@
 #include <cmath>
 #include <numeric>
 
+#include "io/batch_progress.hpp"
 #include "ops/interval.hpp"
 
 namespace autodiff::detail {
 
 BatchPlan::BatchPlan(const Schedule& size, std::initializer_list<Extent> extents,
                      const BatchOptions& options)
-    : offsets_{0}, shard_(options.shard), shuffle_(options.shuffle != nullptr) {
+    : offsets_{0},
+      shard_(options.shard),
+      shuffle_(options.shuffle != nullptr),
+      progress_(std::make_shared<BatchProgress>()) {
   const Check check(extents.size() == 1 ? "minibatch" : "multibatch");
   const Index count = extents.begin()->count;
   for (const auto& [other, lengths] : extents) {
@@ -61,25 +65,42 @@ Selection BatchPlan::select(std::shared_ptr<const std::vector<Index>> order, Ind
   return {hand, 0, std::ssize(*hand)};
 }
 
-void BatchPlan::seek(Position position) {
+Index BatchPlan::pass() const { return progress_->resume_point().pass; }
+
+void BatchPlan::seek(Index pass, Index batch) {
   const Check check("seek");
-  check.at_least("the pass", position.pass, 0);
-  check.at_least("the batch", position.batch, 0);
-  if (position.batch > size()) {
-    check.fail<ValueError>("a pass has {} batches, not {}", size(), position.batch);
-  }
-  next_ = reached_ = position;
+  check.at_least("the pass", pass, 0);
+  check.at_least("the batch", batch, 0);
+  if (batch > size()) check.fail<ValueError>("a pass has {} batches, not {}", size(), batch);
+  progress_->seek({pass, batch});
 }
 
-BatchPlan::Position BatchPlan::start_loop() {
-  const Position start = std::exchange(next_, {next_.pass + 1, 0});
-  arrive(start);
-  return start;
+BatchLoop::BatchLoop(std::shared_ptr<BatchPlan> plan) : plan_(std::move(plan)) {
+  const auto [pass, batch] = plan_->progress_->start_loop();
+  pass_ = pass;
+  first_batch_ = batch;
+  order_ = plan_->order(pass);
+  arrive(batch);
 }
 
-void BatchPlan::arrive(Position position) {
-  reached_ = position.batch < size() ? Position{position.pass, position.batch + 1}
-                                     : Position{position.pass + 1, 0};
+BatchLoop::~BatchLoop() {
+  plan_->progress_->leave(pass_, std::uncaught_exceptions() > exceptions_);
+}
+
+void BatchLoop::arrive(Index batch) const {
+  plan_->progress_->arrive({pass_, batch});
+  if (batch >= plan_->size()) plan_->progress_->finish();
+}
+
+Selection BatchLoop::select(Index batch) const {
+  plan_->progress_->take({pass_, batch});
+  return plan_->select(order_, batch);
+}
+
+void require_same_count(const BatchPlan& plan, Index count) {
+  if (count == plan.items()) return;
+  fail<StateError>("minibatch: the container had {} items but now has {}; make the batches again",
+                   plan.items(), count);
 }
 
 Extent extent_of(const Tensor& items) {

@@ -1,6 +1,7 @@
 #include "autodiff/io/checkpoint.hpp"
 
 #include "io/archive.hpp"
+#include "io/batch_progress.hpp"
 #include "io/file.hpp"
 #include "io/header.hpp"
 
@@ -10,7 +11,9 @@ using detail::Archive;
 using Name = const std::string&;
 
 Checkpoint::Checkpoint(std::string path, CheckpointOptions options)
-    : path_(std::move(path)), options_(std::move(options)) {}
+    : path_(std::move(path)),
+      options_(std::move(options)),
+      run_(std::make_shared<detail::TrackedRun>()) {}
 
 void Checkpoint::add(Name name, Part part) {
   if (name.empty() || name.find('.') != name.npos) {
@@ -29,10 +32,19 @@ void Checkpoint::track(Name name, const Model& model) {
       }});
 }
 
+// Stored as a tensor variable is, so that a program may change from one to the other.
+void Checkpoint::track(Name name, const Parameter& parameter) {
+  add(name, {[parameter](Archive& archive, Name key) {
+        archive.text(key, "tensor");
+        archive.value_of(key, parameter);
+      }});
+}
+
 void Checkpoint::track(Name name, const Optimizer& optimizer) {
   add(name,
       {[optimizer](Archive& archive, Name key) { archive_optimizer(archive, key, optimizer); },
        true});
+  run_->has_optimizer = true;
 }
 
 void Checkpoint::track(Name name, const schedule::Plateau& plateau) {
@@ -47,16 +59,16 @@ void Checkpoint::track(Name name, const schedule::Plateau& plateau) {
 
 void Checkpoint::track(Name name, const std::shared_ptr<detail::BatchPlan>& plan) {
   add(name, {[plan](Archive& archive, Name key) {
-        archive.fixed(key + ".items", std::to_string(plan->offset(plan->size())));
+        archive.fixed(key + ".items", std::to_string(plan->items()));
         archive.fixed(key + ".batches", std::to_string(plan->size()));
         archive.fixed(key + ".shuffle", plan->shuffle_ ? "true" : "false");
         archive.set(plan->rng_, Rng::from_state(archive.number(key + ".rng", plan->rng_.state())));
-        const detail::BatchPlan::Position reached{
-            archive.count(key + ".pass", plan->reached_.pass),
-            archive.count(key + ".batch", plan->reached_.batch, plan->size())};
-        archive.set(plan->reached_, reached);
-        archive.set(plan->next_, reached);
+        const auto [pass, batch] = plan->progress_->resume_point();
+        const detail::BatchProgress::Position stored{
+            archive.count(key + ".pass", pass), archive.count(key + ".batch", batch, plan->size())};
+        archive.then([plan, stored] { plan->progress_->seek(stored); });
       }});
+  plan->progress_->kept_by(run_);
 }
 
 void Checkpoint::track(Name name, Rng& variable) {
@@ -69,6 +81,7 @@ void Checkpoint::track(Name name, Index& variable) {
   add(name, {[&variable](Archive& archive, Name key) {
         archive.set(variable, archive.number(key, variable));
       }});
+  run_->counts.push_back(&variable);
 }
 
 void Checkpoint::track(Name name, double& variable) {

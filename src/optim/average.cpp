@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "autodiff/ops/arithmetic.hpp"
 #include "ops/check.hpp"
 
 namespace autodiff::detail {
@@ -31,6 +32,14 @@ void MovingAverage::prepare(UpdateJob& job, double decay) {
 }
 
 void MovingAverage::commit(double decay) noexcept { log_decay += std::log(decay); }
+
+void MovingAverage::restart_where_changed(const Tensor& weights, const Tensor& replacement) {
+  if (log_decay == 0) return;
+  const Device device = values.device();  // the parameter may have moved ahead of its optimizer
+  const Tensor before = weights.to(device), after = replacement.to(device);
+  values = where(equal(before, after), read(before), after).value();
+  row_clocks = {};
+}
 
 Tensor MovingAverage::read(const Tensor& weights) const {
   if (log_decay == 0) return weights.clone();

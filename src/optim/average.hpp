@@ -18,6 +18,9 @@ struct MovingAverage {
   /// Records that the job has run.
   void commit(double decay) noexcept;
 
+  /// Before the weights are replaced: each element that changes starts from its new value.
+  void restart_where_changed(const Tensor& weights, const Tensor& replacement);
+
   /// A new tensor with the average; with the weights, if there has been no update.
   [[nodiscard]] Tensor read(const Tensor& weights) const;
 

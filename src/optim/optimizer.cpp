@@ -30,8 +30,13 @@ void Optimizer::add_group(const std::vector<Parameter>& parameters,
                           const OptimizerOptions& options) {
   auto& self = state();
   const Check check(self.name());
-  detail::check_options_apply(check, self.method, options);
-  [[maybe_unused]] const detail::StepSettings validated(check, options, self.steps);
+  detail::OptimizerGroup group{options, options};
+  detail::for_each_option([&](std::string_view /*name*/, auto option) {
+    if (self.groups.empty() || (options.*option).given()) return;
+    group.options.*option = self.groups.front().options.*option;
+  });
+  detail::check_options_apply(check, self.method, group.options);
+  [[maybe_unused]] const detail::StepSettings validated(check, group.options, self.steps);
 
   std::vector<OptimizerSlot> slots = self.slots;
   std::unordered_map<const detail::ParameterState*, std::size_t> positions;
@@ -46,7 +51,10 @@ void Optimizer::add_group(const std::vector<Parameter>& parameters,
     slots[entry->second].group = self.groups.size();
     check.same_device("a parameter", parameter.value(), slots.front().parameter.value());
   }
-  self.groups.push_back(options);
+  if (group.options.average) {
+    for (const Parameter& parameter : parameters) ParameterAccess::follow(parameter, state_);
+  }
+  self.groups.push_back(std::move(group));
   self.slots = std::move(slots);
 }
 
@@ -81,11 +89,24 @@ Tensor Optimizer::average(const Parameter& parameter) const {
   if (slot == self.slots.end()) {
     check.fail<ValueError>("parameter '{}' is not among its own", parameter.name());
   }
-  const auto swapped = [&](const auto& raw) { return raw.first == parameter; };
-  if (std::any_of(self.raw_weights.begin(), self.raw_weights.end(), swapped)) {
-    return parameter.value().clone();
-  }
+  if (self.is_swapped(parameter)) return parameter.value().clone();
   return slot->average.read(parameter.value());
+}
+
+// While the averages are in use, what is written lasts only until the raw weights return.
+void detail::OptimizerState::assigning(const Parameter& parameter, const Tensor& values) {
+  const auto slot = std::ranges::find(slots, parameter, &OptimizerSlot::parameter);
+  if (slot == slots.end() || is_swapped(parameter)) return;
+  slot->average.restart_where_changed(parameter.value(), values);
+}
+
+void detail::OptimizerState::loaded(const Parameter& parameter) noexcept {
+  const auto slot = std::ranges::find(slots, parameter, &OptimizerSlot::parameter);
+  if (slot != slots.end() && !is_swapped(parameter)) slot->average = {};
+}
+
+bool detail::OptimizerState::is_swapped(const Parameter& parameter) const {
+  return std::ranges::any_of(raw_weights, [&](const auto& raw) { return raw.first == parameter; });
 }
 
 AveragesScope Optimizer::use_averages() {
@@ -93,7 +114,7 @@ AveragesScope Optimizer::use_averages() {
   const Check check(self.name());
   if (self.averages_in_use) check.fail<StateError>("the averages are in use already");
   if (std::none_of(self.groups.begin(), self.groups.end(),
-                   [](const OptimizerOptions& group) { return group.average; })) {
+                   [](const auto& group) -> bool { return group.options.average; })) {
     check.fail<StateError>("there are no averages to use: set the option .average");
   }
   AveragesScope scope(state_);  // undoes the swaps so far, if memory runs out
@@ -101,7 +122,8 @@ AveragesScope Optimizer::use_averages() {
   for (const OptimizerSlot& slot : self.slots) {
     if (slot.parameter.frozen() || !slot.average.values.defined()) continue;
     self.raw_weights.emplace_back(slot.parameter, slot.parameter.value().clone());
-    slot.parameter.assign(slot.average.read(slot.parameter.value()));
+    Tensor& weights = ParameterAccess::state(slot.parameter).value;
+    weights.copy_from(slot.average.read(weights));
   }
   return scope;
 }

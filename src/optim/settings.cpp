@@ -22,7 +22,7 @@ StepSettings::StepSettings(const Check& check, const OptimizerOptions& options, 
 
 void check_options_apply(const Check& check, Method method, const OptimizerOptions& options) {
   const OptimizerOptions defaults;
-  const auto refuse = [&](std::string_view name, Schedule OptimizerOptions::*option) {
+  const auto refuse = [&](std::string_view name, auto option) {
     if (to_string(options.*option) == to_string(defaults.*option)) return;
     check.fail<ValueError>("{} is an option of {}", name,
                            method == Method::sgd ? "Adam and RAdam" : "SGD; set beta1 instead");

@@ -8,6 +8,7 @@
 
 #include "autodiff/optim/optimizer.hpp"
 #include "optim/average.hpp"
+#include "tape/gradient.hpp"
 
 namespace autodiff::detail {
 
@@ -19,13 +20,23 @@ struct OptimizerSlot {
   MovingAverage average;
 };
 
-struct OptimizerState {
+struct OptimizerGroup {
+  OptimizerOptions given;
+  OptimizerOptions options;  ///< With the first group's in place of those that were not given.
+};
+
+struct OptimizerState final : ParameterFollower {
+  void assigning(const Parameter& parameter, const Tensor& values) override;
+  void loaded(const Parameter& parameter) noexcept override;
+
+  [[nodiscard]] bool is_swapped(const Parameter& parameter) const;
+
   [[nodiscard]] std::string_view name() const {
     return method == Method::sgd ? "SGD" : method == Method::adam ? "Adam" : "RAdam";
   }
 
   Method method = Method::sgd;
-  std::vector<OptimizerOptions> groups;
+  std::vector<OptimizerGroup> groups;
   std::vector<OptimizerSlot> slots;
   Index steps = 0;
 
@@ -33,6 +44,9 @@ struct OptimizerState {
   bool averages_in_use = false;
   std::vector<std::pair<Parameter, Tensor>> raw_weights;
 };
+
+/// How often this thread has called `step`, whatever came of it.
+Index step_calls();
 
 struct OptimizerAccess {
   static OptimizerState& state(const Optimizer& optimizer) { return optimizer.state(); }

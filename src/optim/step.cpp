@@ -15,6 +15,8 @@ using detail::Method;
 using detail::OptimizerSlot;
 using detail::StepSettings;
 
+thread_local Index calls_of_step = 0;
+
 Tensor allocated(Tensor& moment, const Tensor& weights) {
   if (!moment.defined()) moment = zeros_like(weights);
   return moment;
@@ -52,6 +54,7 @@ class Step {
  public:
   explicit Step(detail::OptimizerState& state) : state_(state), check_(state.name()) {
     if (state.averages_in_use) check_.fail<StateError>("cannot step while the averages are in use");
+    if (state.slots.empty()) check_.fail<StateError>("it has no parameters to train");
     for (OptimizerSlot& slot : state.slots) {
       if (slot.parameter.has_grad() && !slot.parameter.frozen()) slots_.push_back(&slot);
     }
@@ -61,7 +64,9 @@ class Step {
   double run() {
     if (slots_.empty()) return 0;
     const auto& backend = kernels<UpdateKernels>(slots_.front()->parameter.value().device());
-    for (const auto& group : state_.groups) settings_.emplace_back(check_, group, state_.steps);
+    for (const auto& group : state_.groups) {
+      settings_.emplace_back(check_, group.options, state_.steps);
+    }
 
     std::vector<UpdateJob> jobs;
     jobs.reserve(slots_.size());
@@ -93,7 +98,7 @@ class Step {
 
  private:
   [[nodiscard]] const OptimizerOptions& options(const OptimizerSlot& slot) const {
-    return state_.groups[slot.group];
+    return state_.groups[slot.group].options;
   }
 
   [[nodiscard]] bool clips_globally(const OptimizerSlot& slot) const {
@@ -170,7 +175,10 @@ class Step {
 
 }  // namespace
 
+Index detail::step_calls() { return calls_of_step; }
+
 double Optimizer::step() {
+  ++calls_of_step;
   const double norm = Step(state()).run();
   zero_grad();
   return norm;

@@ -94,4 +94,18 @@ TEST_CASE("multibatch keeps containers, rows and sequences in step") {
   CHECK(seen == count_to(5));
 }
 
+TEST_CASE("a loop that follows a break is a new pass") {
+  const auto batches = minibatch(1, count_to(3));
+  CHECK((*batches.begin())[0] == 0);
+  CHECK(collect(batches) == Lists{{0}, {1}, {2}});
+  CHECK(batches.pass() == 2);
+}
+
+TEST_CASE("a container that has changed its size is refused") {
+  std::vector<int> items = count_to(3);
+  const auto batches = minibatch(2, items);
+  items.resize(GENERATE(2, 4));
+  CHECK_THROWS_AS(collect(batches), StateError);
+}
+
 }  // namespace autodiff::test

@@ -275,4 +275,32 @@ TEST_CASE("schedules refuse bad arguments") {
   CHECK_THROWS_AS(plateau(0, 0.5, 1), ValueError);
 }
 
+TEST_CASE("an average starts again where assign changes the weights") {
+  const Parameter table(zeros({2, 1}, DType::f64));
+  SGD sgd({table}, {.rate = 1, .average = true, .lazy_rows = GENERATE(false, true)});
+  for (const int row : {0, 0, 1}) {
+    look_up(table, tensor({row}), tensor({{1.0}}));
+    sgd.step();
+  }
+  const double before = values(sgd.average(table))[0];
+  REQUIRE(before != -2);
+  { const auto swapped_and_back = sgd.use_averages(); }
+  table.assign(tensor({-2.0, 7.0}, {2, 1}));
+  CHECK(values(sgd.average(table)) == Values{before, 7});
+  look_up(table, tensor({0}), tensor({{1.0}}));
+  sgd.step();
+  CHECK(values(sgd.average(table))[1] == Catch::Approx(7));
+}
+
+// PyTorch: g += 0.1 w; m = 0.9 m + g; w -= 0.5 m.
+TEST_CASE("l2 decay is the weight_decay of PyTorch's SGD") {
+  const Parameter w(scalar(1.0));
+  SGD sgd({w}, {.rate = 0.5, .momentum = 0.9, .decay = 0.1, .decay_mode = DecayMode::l2});
+  for (const double expected : {0.95, 0.8575}) {
+    w.add_grad(scalar(0.0));
+    sgd.step();
+    CHECK(w.value().item() == Catch::Approx(expected));
+  }
+}
+
 }  // namespace autodiff::test

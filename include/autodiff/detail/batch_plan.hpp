@@ -3,6 +3,7 @@
 // What `minibatch` and `multibatch` are made of.
 
 #include <cstddef>
+#include <exception>
 #include <initializer_list>
 #include <iterator>
 #include <memory>
@@ -21,6 +22,8 @@ template <class Container>
 class Batch;
 
 namespace detail {
+
+class BatchProgress;
 
 /// Positions [begin, end) of an order of the items; of their own order, if that is null.
 struct Selection {
@@ -45,45 +48,53 @@ Extent extent_of(const Container& items) {
   return {static_cast<Index>(std::size(items)), {}};
 }
 
-/// Where the batches begin and end, how each pass orders the items, and how far the loops have
-/// come.
+/// Where the batches begin and end, and how each pass orders the items.
 class BatchPlan {
  public:
-  struct Position {
-    Index pass = 0;
-    Index batch = 0;
-  };
-
   BatchPlan(const Schedule& size, std::initializer_list<Extent> extents,
             const BatchOptions& options);
 
   [[nodiscard]] Index size() const { return static_cast<Index>(offsets_.size()) - 1; }
-  [[nodiscard]] Index offset(Index batch) const { return offsets_[batch]; }
+  [[nodiscard]] Index items() const { return offsets_.back(); }
   [[nodiscard]] std::shared_ptr<const std::vector<Index>> order(Index pass) const;
 
   /// This shard's items of one batch of a pass that has that order.
   [[nodiscard]] Selection select(std::shared_ptr<const std::vector<Index>> order,
                                  Index batch) const;
 
-  [[nodiscard]] Position reached() const { return reached_; }
-  void seek(Position position);
-
-  /// Returns where a new loop starts.
-  Position start_loop();
-
-  /// Notes that a loop has come to a batch, or to its end.
-  void arrive(Position position);
+  [[nodiscard]] Index pass() const;
+  void seek(Index pass, Index batch);
 
  private:
   friend class autodiff::Checkpoint;
+  friend class BatchLoop;
 
   std::vector<Index> offsets_;
   Layout lengths_;  // of the first collection that has any
   Shard shard_;
   bool shuffle_ = false;
   Rng rng_;
-  Position next_;     // where the next loop starts
-  Position reached_;  // the first batch that no loop has come to
+  std::shared_ptr<BatchProgress> progress_;
+};
+
+/// One loop over the batches. It tells their plan how far it has come, and how it was left.
+class BatchLoop {
+ public:
+  explicit BatchLoop(std::shared_ptr<BatchPlan> plan);
+  BatchLoop(const BatchLoop&) = delete;
+  BatchLoop& operator=(const BatchLoop&) = delete;
+  ~BatchLoop();
+
+  [[nodiscard]] Index first_batch() const { return first_batch_; }
+  void arrive(Index batch) const;
+  [[nodiscard]] Selection select(Index batch) const;
+
+ private:
+  std::shared_ptr<BatchPlan> plan_;
+  std::shared_ptr<const std::vector<Index>> order_;
+  Index pass_ = 0;
+  Index first_batch_ = 0;
+  int exceptions_ = std::uncaught_exceptions();
 };
 
 /// Walks anything that has `operator[]`, through a pointer or an owning handle.
@@ -111,6 +122,9 @@ struct IndexIterator {
   Handle items{};
   Index position = 0;
 };
+
+/// Throws StateError unless a container still has the items that the plan was made for.
+void require_same_count(const BatchPlan& plan, Index count);
 
 Tensor take(const std::shared_ptr<const Tensor>& items, const Selection& selection);
 Ragged take(const std::shared_ptr<const Ragged>& items, const Selection& selection);

@@ -35,29 +35,10 @@ class Batch {
 };
 
 /// The result of `minibatch` and `multibatch`. Each call of `begin`, and so each loop over it,
-/// starts the next pass. Copies share their place.
+/// starts the next pass, unless it continues one that a Checkpoint keeps. Copies share their place.
 template <class... Collections>
 class Batches {
-  struct Pass {
-    auto operator[](Index batch) const {
-      const detail::Selection selection = plan->select(order, batch);
-      const auto take_each = [&](const auto&... each) {
-        if constexpr (sizeof...(each) == 1) {
-          return detail::take(each..., selection);
-        } else {
-          return std::tuple(detail::take(each, selection)...);
-        }
-      };
-      return std::apply(take_each, items);
-    }
-
-    void arrive(Index batch) const { plan->arrive({number, batch}); }
-
-    std::shared_ptr<detail::BatchPlan> plan;
-    Index number;
-    std::tuple<std::shared_ptr<const Collections>...> items;
-    std::shared_ptr<const std::vector<Index>> order;
-  };
+  struct Pass;
   using Iterator = detail::IndexIterator<std::shared_ptr<const Pass>>;
 
  public:
@@ -71,15 +52,14 @@ class Batches {
   [[nodiscard]] Index size() const { return plan_->size(); }
 
   /// The number of the current pass, from 0. It rises when a loop runs to its end.
-  [[nodiscard]] Index pass() const { return plan_->reached().pass; }
+  [[nodiscard]] Index pass() const { return plan_->pass(); }
 
   /// Makes the next loop continue a pass from one of its batches, both counted from 0.
-  void seek(Index pass, Index batch = 0) { plan_->seek({pass, batch}); }
+  void seek(Index pass, Index batch = 0) { plan_->seek(pass, batch); }
 
   [[nodiscard]] Iterator begin() const {
-    const auto start = plan_->start_loop();
-    return {std::make_shared<const Pass>(Pass{plan_, start.pass, items_, plan_->order(start.pass)}),
-            start.batch};
+    const auto pass = std::make_shared<const Pass>(*this);
+    return {pass, pass->first_batch()};
   }
   [[nodiscard]] Iterator end() const { return {nullptr, size()}; }
 
@@ -90,9 +70,29 @@ class Batches {
   std::tuple<std::shared_ptr<const Collections>...> items_;
 };
 
+template <class... Collections>
+struct Batches<Collections...>::Pass : detail::BatchLoop {
+  explicit Pass(const Batches& batches) : BatchLoop(batches.plan_), source(batches) {}
+
+  auto operator[](Index batch) const {
+    const auto take_each = [&](const auto&... each) {
+      (detail::require_same_count(*source.plan_, detail::extent_of(*each).count), ...);
+      const detail::Selection selection = select(batch);
+      if constexpr (sizeof...(each) == 1) {
+        return detail::take(each..., selection);
+      } else {
+        return std::tuple(detail::take(each, selection)...);
+      }
+    };
+    return std::apply(take_each, source.items_);
+  }
+
+  Batches source;
+};
+
 /// Cuts items into batches, of which the last may be short. A random-access container yields a
 /// `Batch`, a Tensor a Tensor of rows, and a Ragged a Ragged of sequences. Temporaries are kept
-/// alive; any other container must outlive the batches, at the same size.
+/// alive; any other container must outlive the batches, and a change of its size throws StateError.
 ///
 /// `size` is a number, or a schedule over the batches of a pass. It is rounded down, and a size
 /// below 1 throws ValueError here.

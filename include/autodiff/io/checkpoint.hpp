@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <string>
 
 #include "autodiff/io/batching.hpp"
@@ -13,7 +14,8 @@ namespace autodiff {
 
 namespace detail {
 class Archive;
-}
+struct TrackedRun;
+}  // namespace detail
 
 struct CheckpointOptions {
   /// What else decides the result of the run, such as its flags and a checksum of its data.
@@ -36,6 +38,7 @@ class Checkpoint {
   /// taken. A model brings its parameters; an optimizer its options, counts, moments, averages and
   /// any parameters that no tracked model has; batches their order and the batch reached.
   void track(const std::string& name, const Model& model);
+  void track(const std::string& name, const Parameter& parameter);
   void track(const std::string& name, const Optimizer& optimizer);
   void track(const std::string& name, const schedule::Plateau& plateau);
   template <class... Collections>
@@ -43,8 +46,9 @@ class Checkpoint {
     track(name, batches.plan_);
   }
 
-  /// Variables are tracked by reference, and must last as long as `save` and `restore` are called.
-  /// A tensor may be undefined or change its shape, and a string must be UTF-8.
+  /// Variables are tracked by reference, and must last as long as the run does. `restore` assigns
+  /// to them, so copies of a tensor keep their elements; only the one handle to borrowed memory is
+  /// filled in place. A tensor may be undefined or change its shape, and a string must be UTF-8.
   void track(const std::string& name, Rng& variable);
   void track(const std::string& name, Index& variable);
   void track(const std::string& name, double& variable);
@@ -75,6 +79,7 @@ class Checkpoint {
   std::string path_;
   CheckpointOptions options_;
   std::map<std::string, Part> parts_;
+  std::shared_ptr<detail::TrackedRun> run_;
 };
 
 }  // namespace autodiff

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "autodiff/detail/option.hpp"
 #include "autodiff/optim/schedule.hpp"
 #include "autodiff/tape/parameter.hpp"
 
@@ -14,6 +15,19 @@ namespace detail {
 struct OptimizerAccess;
 struct OptimizerState;
 enum class Method : std::uint8_t { sgd, adam, radam };
+
+template <>
+class Option<Schedule> : public Schedule {
+ public:
+  using Schedule::Schedule;
+  Option(Schedule value) : Schedule(std::move(value)) {}
+  Option(Default<double> fallback) : Schedule(fallback.value), given_(false) {}
+
+  [[nodiscard]] bool given() const { return given_; }
+
+ private:
+  bool given_ = true;
+};
 }  // namespace detail
 
 enum class DecayMode : std::uint8_t {
@@ -28,28 +42,37 @@ enum class ClipMode : std::uint8_t {
 
 /// Each Schedule may be a plain number. Schedules read the optimizer's `steps()`.
 struct OptimizerOptions {
-  Schedule rate = 1e-3;
+  template <class T>
+  using Option = detail::Option<T>;
 
-  Schedule momentum = 0;  ///< SGD only: m = momentum m + g, and the step is rate m.
-  Schedule beta1 = 0.9;   ///< Adam and RAdam only, as are the next two.
-  Schedule beta2 = 0.999;
-  Schedule epsilon = 1e-8;  ///< Added to sqrt(v) before the bias correction.
+  Option<Schedule> rate = detail::Default{1e-3};
 
-  Schedule decay = 0;
-  DecayMode decay_mode = DecayMode::decoupled;
+  /// SGD only: m = momentum m + g, and the step is rate m.
+  Option<Schedule> momentum = detail::Default{0.0};
 
-  Schedule clip = 0;  ///< The largest norm that a gradient keeps; 0 for no limit.
-  ClipMode clip_mode = ClipMode::per_tensor;
+  /// Adam and RAdam only. Epsilon is added to sqrt(v) before the bias correction.
+  Option<Schedule> beta1 = detail::Default{0.9};
+  Option<Schedule> beta2 = detail::Default{0.999};
+  Option<Schedule> epsilon = detail::Default{1e-8};
 
-  Schedule noise = 0;      ///< After clipping, adds noise of variance noise / (1 + t)^0.55.
-  std::uint64_t seed = 0;  ///< Of that noise.
+  Option<Schedule> decay = detail::Default{0.0};
+  Option<DecayMode> decay_mode = detail::Default{DecayMode::decoupled};
 
-  bool average = false;             ///< Keeps a moving average of the weights.
-  Schedule average_decay = 0.9999;  ///< Its decay is min(average_decay, (1 + t) / (10 + t)).
+  /// The largest norm that a gradient keeps; 0 for no limit.
+  Option<Schedule> clip = detail::Default{0.0};
+  Option<ClipMode> clip_mode = detail::Default{ClipMode::per_tensor};
+
+  /// After clipping, adds noise of variance noise / (1 + t)^0.55, drawn from the seed.
+  Option<Schedule> noise = detail::Default{0.0};
+  Option<std::uint64_t> seed = detail::Default{std::uint64_t{0}};
+
+  /// Keeps a moving average of the weights, whose decay is min(average_decay, (1 + t) / (10 + t)).
+  Option<bool> average = detail::Default{false};
+  Option<Schedule> average_decay = detail::Default{0.9999};
 
   /// When a gradient comes from row lookups alone, only those rows take the step: the moments and
   /// weights of the others stand still. Faster on large tables, but not the same mathematics.
-  bool lazy_rows = false;
+  Option<bool> lazy_rows = detail::Default{false};
 };
 
 /// While it lives, the parameters hold their averages. The raw weights then return, bit for bit.
@@ -71,16 +94,16 @@ class [[nodiscard]] AveragesScope {
 /// share the state. Options out of range throw ValueError.
 class Optimizer {
  public:
-  /// Gives parameters options of their own. One that is listed already moves to the new group, and
-  /// keeps its moments.
+  /// Gives parameters options of their own; those not given here are the constructor's. A parameter
+  /// that is listed already moves to the new group, and keeps its moments.
   void add_group(const std::vector<Parameter>& parameters, const OptimizerOptions& options);
 
   /// Updates each parameter that has a gradient and is not frozen, clears all gradients, and
   /// returns the joint norm of those it used, before clipping. The other parameters, with their
   /// moments, averages and counts t, stay as they are; if there are only such, it is not a step.
   ///
-  /// Throws NonFiniteError if a gradient holds NaN or infinity. Whatever it throws, nothing has
-  /// changed: call `zero_grad` to skip the batch.
+  /// Throws NonFiniteError if a gradient holds NaN or infinity, and StateError if the optimizer has
+  /// no parameters. Whatever it throws, nothing has changed: call `zero_grad` to skip the batch.
   double step();
 
   void zero_grad();
