@@ -43,7 +43,7 @@ if(NOT TARGET autodiff_mpi)
   set(left_out REGEX "/autodiff/mpi\\.hpp$" EXCLUDE)
 endif()
 install(DIRECTORY include/autodiff TYPE INCLUDE FILES_MATCHING PATTERN *.hpp ${left_out})
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 if(TARGET autodiff_tagger)

@@ -31,7 +31,7 @@ foreach(program IN LISTS programs)
 endforeach()
 
 add_test(NAME docs-links COMMAND ${CMAKE_COMMAND}
-  "-DPAGES=${pages}" -P ${CMAKE_CURRENT_SOURCE_DIR}/check_links.cmake)
+  "-DPAGES=${pages};${PROJECT_SOURCE_DIR}/CHANGELOG.md" -P ${CMAKE_CURRENT_SOURCE_DIR}/check_links.cmake)
 add_test(NAME docs-planted-faults COMMAND ${CMAKE_COMMAND}
   -DCOMPILER=${CMAKE_CXX_COMPILER} -DFOLDER=${CMAKE_CURRENT_BINARY_DIR}/faults
   -P ${CMAKE_CURRENT_SOURCE_DIR}/faults/check.cmake)

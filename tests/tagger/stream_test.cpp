@@ -176,10 +176,9 @@ TEST_CASE("a tagger of format 1 gives the same tags for ever, in batches of any 
   }
 }
 
-TEST_CASE("the UD validator's files are read if they have one plain meaning, or else refused",
-          "[.validator-files]") {
+TEST_CASE("the UD validator's files are read if they have one plain meaning, or else refused") {
   const fs::path folder = "../shared/data/conllu-cases";
-  skip_without(folder);
+  if (!fs::exists(folder)) return;
   const std::map<std::string, int> refused_at{{"columns-format", 4},
                                               {"duplicate-id", 5},
                                               {"empty-field", 4},
