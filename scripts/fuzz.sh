@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Fuzzes the parsers with libFuzzer, under ASan and UBSan.
 
-fuzz_targets=(conllu columns text raw vectors config spacy safetensors npy checkpoint tagger-model)
+fuzz_targets=(conllu columns jsonl text raw vectors config spacy safetensors npy checkpoint tagger-model)
 fuzz_folder=build-fuzz
 
 # Clang compiles the parsers and the allocator. The rest comes from an ordinary build.
@@ -25,7 +25,7 @@ build_fuzzer() {
   clang++ -fsanitize="fuzzer,$sanitizers" -Wl,--allow-multiple-definition \
     -o "$fuzz_folder/fuzzer" "${sources[@]/%/.o}" \
     "$fuzz_folder"/{examples/tagger/libautodiff_tagger.a,libautodiff.a} \
-    -lfmt -lhwy -licuuc -lopenblas -ltbb -lz
+    -lcsv -lfmt -lhwy -licuuc -lopenblas -ltbb -lz
 }
 
 # seed_fuzzer TARGET FOLDER. The other targets write their own seeds.
@@ -41,6 +41,11 @@ seed_fuzzer() {
       printf '# sent_id = 1\n1\tin\tO\t-\n2\tRome\tB-LOC\t-\n\n1\t#\t_\t-\n' >"$2/seed-ids"
       printf '%s\n' '-DOCSTART- -X- O' '' 'EU NNP B-ORG' '# # O' >"$2/seed-spaces"
       printf 'a\tX\t0.9000\tY\t0.1000\n#b\t\t0.5000\tY\t0.1000\n' >"$2/seed-ranked"
+      cp tests/tagger/inputs/*.{csv,tsv} "$2"
+      ;;
+    jsonl)
+      cp tests/tagger/inputs/tokens.jsonl "$2"
+      echo '{"probabilities": [1], "words": ["a"], "spaces": [false], "tags": ["O"]}' >"$2/seed"
       ;;
     text | raw)
       printf '%s\n' 'See (http://a.b/c_(d)), a@b.org... "#Go!"' $'12\xC2\xA0500' '' '猫が好き。ไทย' >"$2/seed"

@@ -42,6 +42,10 @@ endif()
 
 if(TARGET autodiff_tagger)
   autodiff_add_tests(tagger autodiff_tagger_internals ZLIB::ZLIB)
+  foreach(data validator-files vietnamese-treebank)
+    add_test(NAME tagger-${data} COMMAND test-tagger [${data}] WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(tagger-${data} PROPERTIES SKIP_RETURN_CODE 77)
+  endforeach()
   if(NOT AUTODIFF_SANITIZE)  # `./dev fuzz` builds these itself; here they are kept compiling
     add_library(fuzz_targets OBJECT fuzz/targets.cpp fuzz/spacy_target.cpp fuzz/text_targets.cpp)
     autodiff_configure_target(fuzz_targets)

@@ -1,5 +1,8 @@
 find_package(ICU REQUIRED COMPONENTS uc)
 find_package(CLI11 REQUIRED)
+find_library(AUTODIFF_CSV_LIBRARY csv REQUIRED)
+find_path(AUTODIFF_CSV_INCLUDE_DIR csv.h REQUIRED)
+mark_as_advanced(AUTODIFF_CSV_LIBRARY AUTODIFF_CSV_INCLUDE_DIR)
 
 set(program_sources cli/main.cpp cli/command_line.cpp cli/ranks.cpp cli/train_command.cpp)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
@@ -13,6 +16,9 @@ target_include_directories(autodiff_tagger
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> PRIVATE ${PROJECT_SOURCE_DIR}/examples)
 target_link_libraries(autodiff_tagger PUBLIC autodiff::autodiff
   PRIVATE fmt::fmt ICU::uc ZLIB::ZLIB $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+# Nothing in <autodiff/tagger.hpp> reads tables, so its users need not link libcsv.
+target_link_libraries(autodiff_tagger PRIVATE $<BUILD_INTERFACE:${AUTODIFF_CSV_LIBRARY}>)
+target_include_directories(autodiff_tagger SYSTEM PRIVATE ${AUTODIFF_CSV_INCLUDE_DIR})
 
 # The same with all its headers, as "tagger/FOLDER/NAME.hpp", for the program, tests and benchmarks.
 add_library(autodiff_tagger_internals INTERFACE)
@@ -29,6 +35,8 @@ endif()
 if(AUTODIFF_BUILD_TESTS)
   add_test(NAME tagger-command-line WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
            COMMAND bash tests/tagger/command_line.sh $<TARGET_FILE:autodiff-tagger>)
+  add_test(NAME tagger-input-files WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+           COMMAND bash tests/tagger/input_files.sh $<TARGET_FILE:autodiff-tagger>)
   foreach(part interface checkpoints)
     add_test(NAME tagger-released-${part} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
              COMMAND bash tests/tagger/released_${part}.sh $<TARGET_FILE:autodiff-tagger>)

@@ -166,10 +166,10 @@ extern "C" int LLVMFuzzerInitialize(const int* argc, char*** argv) {
   const std::string name = chosen != nullptr ? chosen : "";
   target =
       std::map<std::string, decltype(target)>{
-          {"conllu", conllu},         {"columns", columns},          {"text", tokenized_text},
-          {"raw", raw_text},          {"vectors", word_vectors},     {"config", config_file},
-          {"spacy", spacy_pipeline},  {"safetensors", safetensors},  {"npy", npy},
-          {"checkpoint", checkpoint}, {"tagger-model", tagger_model}}
+          {"conllu", conllu},         {"columns", columns},           {"text", tokenized_text},
+          {"raw", raw_text},          {"vectors", word_vectors},      {"config", config_file},
+          {"spacy", spacy_pipeline},  {"safetensors", safetensors},   {"npy", npy},
+          {"checkpoint", checkpoint}, {"tagger-model", tagger_model}, {"jsonl", json_lines}}
           .at(name);
   ad::set_threads(1);
   const std::string folder = (*argv)[*argc - 1];

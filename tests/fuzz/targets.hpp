@@ -13,6 +13,7 @@ inline void require(bool promise) {
 bool retags_as_conllu(const std::string& input);
 
 void columns(const std::string& input);
+void json_lines(const std::string& input);
 void tokenized_text(const std::string& input);
 void raw_text(const std::string& input);
 void word_vectors(const std::string& input);

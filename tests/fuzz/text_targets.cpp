@@ -51,6 +51,11 @@ std::vector<std::string> words_of(const Reading& reading) {
   return words;
 }
 
+void require_json(const Reading& reading, const OutputOptions& output) {
+  std::istringstream lines(test::retagged(reading.sentences, output, ranked));
+  for (std::string line; std::getline(lines, line);) require(nlohmann::json::accept(line));
+}
+
 bool retags(const std::string& input, const InputOptions& options) {
   const Reading whole = read(input, options);
   // A first newline that comes alone is answered at once, and so never taken for UTF-16.
@@ -61,28 +66,46 @@ bool retags(const std::string& input, const InputOptions& options) {
   OutputOptions output{.column = all_columns[input.size() % 3],
                        .probabilities = input.size() % 2 == 0};
   const std::string conllu = test::retagged(whole.sentences, output, ranked);
-  const Reading copy = read(byte_order_mark + conllu, {});
+  const Reading copy = read(byte_order_mark + conllu, {.format = InputFormat::conllu});
   require(copy.is_sound && words_of(copy) == words_of(whole));
   require(test::retagged(copy.sentences, output, ranked) == conllu);
 
   output.format = OutputFormat::columns;
-  static_cast<void>(test::retagged(whole.sentences, output, ranked));
+  if (!options.needs_tags) static_cast<void>(test::retagged(whole.sentences, output, ranked));
   output.format = OutputFormat::jsonl;
-  std::istringstream lines(test::retagged(whole.sentences, output, ranked));
-  for (std::string line; std::getline(lines, line);) require(nlohmann::json::accept(line));
+  require_json(whole, output);
   return whole.is_sound;
 }
 
 }  // namespace
 
-bool retags_as_conllu(const std::string& input) { return retags(input, {}); }
+bool retags_as_conllu(const std::string& input) {
+  return retags(input, {.format = InputFormat::conllu});
+}
 
 void columns(const std::string& input) {
   retags(input, {.format = InputFormat::columns});
-  retags(input, {.word_column = input.size() % 3, .tag_column = 3 * (input.size() % 2)});
+  const auto column = [](std::size_t number) { return number == 0 ? "" : std::to_string(number); };
+  retags(input, {.format = InputFormat::columns,
+                 .word_column = column(input.size() % 3),
+                 .tag_column = column(3 * (input.size() % 2)),
+                 .labels = {"O", "B-X"},
+                 .needs_tags = input.size() % 5 == 0});
+  retags(input,
+         {.format = InputFormat::columns, .column = Column::ner, .model = {{Column::ner, {"O"}}}});
   LineReader lines(std::make_unique<test::StringSource>(input, test::Delivery{}), "in.txt");
   static_cast<void>(guess_format(lines, {}));
   require(lines.line_number() == 0);
+}
+
+void json_lines(const std::string& input) {
+  for (const bool needs_tags : {false, true}) {
+    const Reading reading = read(
+        input, {.format = InputFormat::jsonl, .labels = {"O", "B-X"}, .needs_tags = needs_tags});
+    require_json(reading, {.format = OutputFormat::jsonl});
+    if (!needs_tags)
+      require_json(reading, {.format = OutputFormat::own_jsonl, .probabilities = true});
+  }
 }
 
 void tokenized_text(const std::string& input) { retags(input, {.format = InputFormat::text}); }

@@ -68,7 +68,7 @@ prints '"unseen_words": 2000, "unseen_correct": 1000,' "${score[@]}" --json
 (ulimit -f 0 && exec "$tagger" "${score[@]}" 2>&1 >"$work/out") | cat >"$work/log" && exit 1
 grep -q '<stdout>: cannot write' "$work/log"
 printf 'DET\tThe\nNOUN\tdog\n' >"$work/swapped.tsv"
-prints 'accuracy 0.00%' eval --model "$model" "$work/swapped.tsv" 2>"$work/log"
+prints 'accuracy 0.00%' eval --model "$model" --tag-column 2 "$work/swapped.tsv" 2>"$work/log"
 grep -qF "swapped.tsv: 2 of 2 words have tags that the model lacks, such as 'dog'" "$work/log"
 refuses 1 "has no sentences" eval --model "$model" -
 word 1 a >"$work/untagged"
@@ -77,7 +77,7 @@ refuses 1 "in the ner column, only in the upos column" eval --model "$work/one" 
 printf 'a\tO\nb\t%01001d\n' 0 >"$work/gold.iob"
 refuses 1 "gold.iob:2: a tag is longer than the limit" "${score[@]}"
 printf 'a\tT%s\n' {0..10000} >"$work/gold.iob"
-refuses 1 "gold.iob:10001: more than 10000 different tags" "${score[@]}"
+refuses 1 "gold.iob:10001: more than 10000 different tags" "${score[@]}" --tag-column 2
 
 prints "Architecture" info "$model"
 prints "\"bytes\": $(wc -c <"$work/one"), \"tags\": [\"B-X\"]," info --json --model "$work/one"

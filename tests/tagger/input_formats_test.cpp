@@ -1,4 +1,4 @@
-// Column files, plain text and word vectors, and how the format of a file is chosen.
+// Plain text and word vectors, and how the format of a file is chosen.
 
 #include <fmt/format.h>
 
@@ -16,24 +16,8 @@ namespace {
 using autodiff::FileError;
 using namespace std::string_literals;
 
-const InputOptions columns{.format = InputFormat::columns};
 const InputOptions tokenized{.format = InputFormat::text};
 const InputOptions raw{.format = InputFormat::raw};
-
-/// Like "a/X b/Y; c", where '+' in place of a space means that there is none.
-std::string summary(const std::string& text, const InputOptions& options) {
-  std::string out;
-  for (const Sentence& sentence : sentences_of(text, options)) {
-    if (!sentence.empty() && !out.empty()) out += "; ";
-    for (std::size_t word = 0; word < sentence.size(); ++word) {
-      if (word > 0) out += sentence.space_after(word - 1) ? ' ' : '+';
-      out += sentence.form(word);
-      const std::string_view tag = sentence.tag(word, Column::ner);
-      if (tag != no_tag) out.append("/").append(tag);
-    }
-  }
-  return out;
-}
 
 std::string vectors_in(const std::string& text) {
   WordVectorReader reader(lines_of(text));
@@ -59,70 +43,9 @@ TEST_CASE("CoNLL-U gives spaces and entity tags from MISC, and a range gives its
       conllu_row("4.1", "gap") + conllu_row("5", "e") + conllu_row("6", "f", "NoSpaceAfter=No") +
       conllu_row("7", "g", "NER=");
   CHECK(summary(text, {}) == "a/B-X|Y+b+c d/5%+e+f g");
-  CHECK(sentences_of(text).at(0).has_named_columns());
+  CHECK(summary(conllu_row("1", "a", "NER=O|name=B-X"), {.misc_key = "name"}) == "a/B-X");
   for (const Column column : all_columns) CHECK(column_named(column_name(column)) == column);
   CHECK_FALSE(column_named("lemma"));
-}
-
-TEST_CASE("the layout of a column file is guessed") {
-  const auto [text, expected] = GENERATE(table<std::string, std::string>({
-      {"a\tX\nb c\tY\n\n\nd\tZ", "a/X b c/Y; d/Z"},
-      {" a  X \nb\tY\nc Z\n", "a/X b/Y c/Z"},
-      {"a\nb\n\nc\n", "a b; c"},
-      {" a \t X\n \tY\n", "a/X  /Y"},
-      {"O\tin\nB-LOC\tRome\n", "in/O Rome/B-LOC"},
-      {"# sent_id = 1\n#text\n1\tin\tO\t-\t-\n2\t#\tB-LOC\t-\tann\n\n1\tb\tO\t-\t-\n",
-       "in/O #/B-LOC; b/O"},
-      {"0\ta\tO\n1\tb\tO\n", "a/O b/O"},
-      {"1\tThe\n2\tdog\n", "The dog"},
-      {"1\tNUM\n\n2\tNUM\na\tDET\n", "1/NUM; 2/NUM a/DET"},
-      {"-DOCSTART- -X- -X- O\n\nEU NNP B-NP B-ORG\n# # I-NP O\n\n-DOCSTART- O\nb NN B-NP O\n",
-       "EU/B-ORG #/O; b/O"},
-      {"# a comment\n#\tSYM\n#tag\tX\n# text = a\tb\n", "#/SYM #tag/X"},
-      {"# SYM\n\n# sent_id = 2\n#tag X\n# not a row\na Y\n", "#/SYM; #tag/X a/Y"},
-      {"#\n#tag\n# a comment\n", "# #tag"},
-      {"a\t_\nb\t\nc\tX \t\t\n\t\t\nd\tY\n", "a b c/X; d/Y"},
-      {"a\t\nb\t\n\nc\tX\n", "a b; c/X"},
-      {"a\tX\t0.9000\tY\t0.1000\n", "a/X"},
-      {"", ""},
-  }));
-  CAPTURE(text);
-  CHECK(summary(text, columns) == expected);
-}
-
-TEST_CASE("the columns may be named, and a word gives its one tag for any Column") {
-  const std::string text = "# id = 1\n1 a P X\n2 b Q Y\n";
-  CHECK(summary(text, {.tag_column = 4}) == "a/X b/Y");
-  CHECK(summary(text, {.word_column = 1}) == "1/X 2/Y");
-  CHECK(summary(text, {.word_column = 3}) == "P/X Q/Y");
-  CHECK(summary(text, {.word_column = 4, .tag_column = 2}) == "X/a Y/b");
-  CHECK(summary("X a\nY b\n", {.tag_column = 1}) == "a/X b/Y");
-  CHECK_FAILS(summary(text, {.tag_column = 5}), FileError, "in:2: there is no column 5");
-  CHECK_FAILS(summary(text, {.word_column = 2, .tag_column = 2}), autodiff::ValueError, "both");
-
-  const Sentence sentence = sentences_of(text, columns).at(0);
-  CHECK_FALSE(sentence.has_named_columns());
-  CHECK(sentence.line_number(1) == 3);
-  for (const Column column : all_columns) CHECK(sentence.tag(1, column) == "Q");
-}
-
-TEST_CASE("a column file that leaves its words in doubt is refused") {
-  const auto [text, message] = GENERATE(table<std::string, std::string>({
-      {"a\tX\n\nb\n", "in:3: expected 2 tab-separated columns"},
-      {"a\tX\nb Y\nc\tZ\n", "in:2: expected 2 tab-separated columns"},
-      {"a b X\nc Y\nd Z\n", "in:1: expected 2 columns"},
-      {"a\n\nb X\n", "in:3: expected 1 column,"},
-      {"in,O\nRome,B-LOC\n", "in:1: the columns must be parted by tabs or spaces"},
-      {"a\tX\n#tag\n", "in:2: expected 2"},
-      {"a\tX\n\tY\n", "in:2: the word is empty"},
-      {"1 CD O\n\na DT O\n", "in:3: expected an ID"},
-      {"1\ta\tO\n2\tb\tO\n1\tc\tO\n", "in:3: expected the ID 3, found 1; is a blank line"},
-      {"1\tThe\tthe\tDET\n2\tdog\tdog\tNOUN\n", "in:1: the third column seems to hold lemmas"},
-      {"a" + std::string(1000, '\t'), "in:1: the sentence has more than the limit"},
-      {"a\tX\nb\xFF\tY\n", "in:2: invalid UTF-8"},
-  }));
-  CAPTURE(text);
-  CHECK_FAILS(summary(text, columns), FileError, message);
 }
 
 TEST_CASE("tokenised text has a sentence on each line, and no comments") {
@@ -183,19 +106,21 @@ TEST_CASE("splitting raw text loses nothing but white space") {
 TEST_CASE("every format gives a sentence as soon as it has ended") {
   const auto [text, format] = GENERATE(table<std::string, InputFormat>({
       {"# id = 1\na\tX\nb\tY\n\n", InputFormat::columns},
+      {"word,tag\na,O\nb,O\n,\n", InputFormat::columns},
+      {"{\"tokens\": [\"a\", \"b\"]}\n", InputFormat::jsonl},
       {"a b\n", InputFormat::text},
       {"a.\n", InputFormat::raw},
       {"a\nb\n\n", InputFormat::raw},
   }));
-  const auto reader =
-      open_sentences(lines_of(text, {.piece = 3, .stays_open = true}), {.format = format});
+  const auto reader = open_sentences(lines_of(text, {.piece = 3, .stays_open = true}),
+                                     {.format = format, .sentences_ahead = 1});
   Sentence sentence;
   CHECK(reader->read(sentence));
   CHECK(sentence.size() == 2);
   CHECK_THROWS_AS(reader->read(sentence), WouldWait);
 }
 
-TEST_CASE("the extension chooses the format, unless the content is CoNLL-U") {
+TEST_CASE("the name and the first lines choose the format") {
   const auto format_of = [](const std::string& name, const std::string& text,
                             const InputOptions& options = {}) {
     return open_sentences({std::make_unique<StringSource>(text, Delivery{}), name}, options)
@@ -204,13 +129,27 @@ TEST_CASE("the extension chooses the format, unless the content is CoNLL-U") {
   for (const std::string name : {"a.iob2", "a.IOB", "a.bio.gz", "a.conll", "a.tsv", "a.txt"}) {
     CAPTURE(name);
     CHECK(format_of(name, "EU B-ORG\nrejects O\n") == InputFormat::columns);
-    CHECK(format_of(name, "1\ta\tO\t-\t0.9000\tB-X\t0.1000\n-DOCSTART-\n") == InputFormat::columns);
+    CHECK(format_of(name, "1\ta\tO\t-\t0.9000\tB-X\t0.1000\n2\tb\tO\t-\t0.9000\tB-X\t0.1000\n") ==
+          InputFormat::columns);
     CHECK(format_of(name, "# c\n" + conllu_row("1", "a")) == InputFormat::conllu);
     CHECK(format_of(name, "1 a a X _ _ 0 root _ _\n") == InputFormat::conllu);
     CHECK(format_of(name, "1\ta\n" + conllu_row("2", "b")) == InputFormat::conllu);
   }
-  for (const std::string name : {"a.conllu", "a", "a.txt/b", "<stdin>"}) {
-    CHECK(format_of(name, "a\tX\n") == InputFormat::conllu);
+  CHECK(format_of("a.conllu", "a\tO\nb\tO\n") == InputFormat::conllu);
+  for (const std::string name : {"eng.testa", "a.txt", "<stdin>"}) {
+    CAPTURE(name);
+    CHECK(format_of(name, "a\tO\nb\tB-X\n") == InputFormat::columns);
+    CHECK(format_of(name, "Haus\tNN\nam\tAPPRART\n") == InputFormat::columns);
+    CHECK(format_of(name, "word,tag\na,O\n") == InputFormat::columns);
+    CHECK(format_of(name, "{\"tokens\": [\"a\"]}\n") == InputFormat::jsonl);
+  }
+  for (const std::string prose :
+       {"ANNA:\tHello.\nBEN:\tHi.\n", "GO TO BED\nGO TO WORK\nBACK TO SCHOOL\nLET ME IN\n",
+        "Send an e-mail\n", "Plan B\nVitamin E\n", "O my love\nSing to me\n",
+        "1\tIt rains a lot.\n2\tSo we stay.\n", "Yes, we can\nNo, we cannot\n",
+        "word for word\nthey said so\n", "Text and tags\nare fine here\n"}) {
+    CAPTURE(prose);
+    CHECK(format_of("a.txt", prose) == InputFormat::raw);
   }
   const std::string wide = "\ta\tb\tc\td\te\tO\n";
   CHECK(format_of("a.tsv", "In" + wide + "1996" + wide + "." + wide) == InputFormat::columns);

@@ -53,17 +53,32 @@ TEST_CASE("every way of saving a text gives the same lines, however the bytes ar
       plain,
       "né\n\n猫\t🦆",
       "né\r\n\r\n猫\t🦆\r\n",
+      "né\r\r猫\t🦆\r",
+      "né\r\r\n\r\r\n猫\t🦆\r\r\n",
       "\uFEFFné\n\n\uFEFF猫\t🦆\n",
       utf16(u"\uFEFFné\r\n\r\n猫\t🦆\r\n"),
       utf16(u"\uFEFFné\n\n猫\t🦆", true),
       utf16(u"né\n\n猫\t🦆\n"),
       utf16(u"né\n\n猫\t🦆\n", true),
       gzip(plain),
+      gzip(plain) + std::string(20'000, '\0'),
+      gzip(plain.substr(0, 2)) + "\0\0"s + gzip(plain.substr(2)),
       gzip(plain.substr(0, 2)) + gzip("") + gzip(plain.substr(2)),
       gzip(utf16(u"\uFEFFné\n\n猫\t🦆\n")),
   }));
   const std::size_t piece = GENERATE(1, 3, 1000);
   CHECK(read_lines(lines_of(bytes, {.piece = piece})) == Lines{"né", "", "猫\t🦆"});
+}
+
+TEST_CASE("another encoding is read by its name") {
+  const auto lines_in = [](const std::string& encoding, const std::string& bytes) {
+    LineReader reader = lines_of(bytes, {.piece = 1});
+    reader.set_encoding(encoding);
+    return read_lines(std::move(reader));
+  };
+  CHECK(lines_in("windows-1252", gzip("n\xE9\n\x80")) == Lines{"né", "€"});
+  CHECK(lines_in("shift_jis", "\x94\x4C\n") == Lines{"猫"});
+  CHECK_THROWS_WITH(lines_in("klingon", "a"), "in:1: there is no encoding 'klingon'");
 }
 
 TEST_CASE("an empty file has no lines") {
@@ -87,6 +102,7 @@ TEST_CASE("a line is returned without waiting for what follows") {
       {"\n", ""},
       {"a\n", "a"},
       {"a\r\n", "a"},
+      {"a\r", "a"},
       {utf16(u"\uFEFF\n"), ""},
       {utf16(u"a\n"), "a"},
       {gzip("a\n", Z_SYNC_FLUSH), "a"},
@@ -119,10 +135,9 @@ TEST_CASE("broken text is refused with its line") {
       {"a\n\xED\xA0\x80\n", "in:2: invalid UTF-8"},
       {"a\n\xF4\x90\x80\x80\n", "in:2: invalid UTF-8"},
       {"a\n\xE7\x8C", "in:2: invalid UTF-8"},
-      {"# a\rb\r", "in:1: a carriage return"},
       {utf16(u"a\nb\n\xD800z\n"), "in:3: invalid UTF-16"},
       {utf16(u"a\n\xDC00\n"), "in:2: invalid UTF-16"},
-      {utf16(u"a\n") + "b", "in:2: the UTF-16 text ends"},
+      {utf16(u"a\n") + "b", "in:2: the UTF-16LE text ends"},
       {"\xFF\xFE\0\0#\0\0\0"s, "in:1: this is UTF-32"},
       {"PK\3\4", "in:1: this is a zip file"},
       {"\x28\xB5\x2F\xFD", "in:1: this is a zstd file"},

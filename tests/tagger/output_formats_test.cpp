@@ -44,15 +44,18 @@ TEST_CASE("text becomes CoNLL-U with its spaces, and columns with their comments
   CHECK(written("Hi,\nyou", InputFormat::raw, {.column = Column::xpos}) ==
         "# text = Hi, you\n1\tHi\t_\t_\tA\t_\t_\t_\t_\tSpaceAfter=No\n"
         "2\t,\t_\t_\tA\t_\t_\t_\t_\t_\n3\tyou\t_\t_\tA\t_\t_\t_\t_\t_\n\n");
-  CHECK(written("-DOCSTART- O\n\n# id = 1\n#a O\n", InputFormat::columns,
-                {.column = Column::ner}) == "# id = 1\n1\t#a\t_\t_\t_\t_\t_\t_\t_\tNER=A\n\n");
+  CHECK(
+      written("-DOCSTART- O\n\n# id = 1\n#a O\n", InputFormat::columns, {.column = Column::ner}) ==
+      "# newdoc\n# id = 1\n1\t#a\t_\t_\t_\t_\t_\t_\t_\tNER=A\n\n");
 }
 
 TEST_CASE("a column file keeps all but its tags") {
   const auto again = [](const std::string& text, bool probabilities = false) {
-    return written(text, InputFormat::columns,
-                   {.format = OutputFormat::columns, .probabilities = probabilities},
-                   std::span(ranked).first(2));
+    const InputOptions input{.format = InputFormat::columns,
+                             .column = Column::ner,
+                             .model = {{Column::ner, {"A", "O"}}}};
+    return retagged(sentences_of(text, input), {OutputFormat::columns, Column::ner, probabilities},
+                    std::span(ranked).first(2));
   };
   CHECK(again("# id = 1\n1\ta\tO\t-\tann\r\n") == "# id = 1\n1\ta\tA\t-\tann\n\n");
   CHECK(again("-DOCSTART- O\n\na NN O\n") == "-DOCSTART- O\n\na NN A\n\n");
@@ -118,7 +121,10 @@ TEST_CASE("what is written as CoNLL-U or columns reads back") {
     std::string out;
     append_tagged(out, sentence, guesses, options);
     CAPTURE(out);
-    const Sentence copy = sentences_of(out, {.format = input}).at(0);
+    const Sentence copy =
+        sentences_of(out,
+                     {.format = input, .column = options.column, .model = {{options.column, tags}}})
+            .at(0);
     REQUIRE(copy.size() == words);
     for (std::size_t word = 0; word < words; ++word) {
       REQUIRE(copy.form(word) == sentence.form(word));

@@ -37,9 +37,12 @@ void add(Scorer& scorer, const std::string& gold_text, const std::string& guesse
 }
 
 TEST_CASE("entity tags are told from other tags") {
-  CHECK(are_entity_tags(split("B-PER I-PER O")));
-  CHECK(are_entity_tags(split("B-A-B L-A-B U-C")));
-  for (const char* others : {"", "O", "O B-PER NOUN", "O B-", "O X-PER", "B I O"}) {
+  for (const char* tags : {"B-PER I-PER O", "B-A-B L-A-B U-C", "B_PER O", "PER-B PER-I O",
+                           "b-per o", "B I O", "B M E S", "O PER drug", "LOC PER"}) {
+    CHECK(are_entity_tags(split(tags)));
+  }
+  for (const char* others : {"", "O", "O B-PER NOUN", "O NOUN VERB", "A B", "N O V ^", "NN NNP"}) {
+    CAPTURE(others);
     CHECK_FALSE(are_entity_tags(split(others)));
   }
   CHECK(entity_scheme(split("B-A I-A O")) == EntityScheme::iob2);
@@ -61,14 +64,18 @@ TEST_CASE("each scheme allows its own moves") {
     CHECK(moves(open, EntityScheme::iob2) == "++++++.");
     CHECK(moves(open, EntityScheme::bioes) == "...++..");
   }
+  CHECK((may_follow("", "PER") && may_follow("LOC", "PER") && !may_follow("O", "I")));
 }
 
 TEST_CASE("entities are found by conlleval's rules") {
   CHECK(entities_in("B-A I-A O B-A B-A I-A") == "A:0-2 A:3-4 A:4-6 ");
   CHECK(entities_in("I-A I-A B-A O I-A I-B") == "A:0-2 A:2-3 A:4-5 B:5-6 ");
   CHECK(entities_in("B-A I-A E-A S-A E-A I-A") == "A:0-3 A:3-4 A:4-5 A:5-6 ");
-  CHECK(entities_in("B-A L-A U-B B-A NOUN I-A") == "A:0-2 B:2-3 A:3-4 A:5-6 ");
+  CHECK(entities_in("B-A L-A U-B B-A _ I-A") == "A:0-2 B:2-3 A:3-4 A:5-6 ");
   CHECK(entities_in("O O").empty());
+  CHECK(entities_in("B_A I_A o a-B a-I b-a m-a e-a") == "A:0-2 a:3-5 a:5-8 ");
+  CHECK(entities_in("PER PER LOC O LOC") == "PER:0-2 LOC:2-3 LOC:4-5 ");
+  CHECK(entities_in("B I B O I") == "entity:0-2 entity:2-3 entity:4-5 ");
 }
 
 TEST_CASE("a score counts the words that have gold tags, in NFC") {

@@ -176,9 +176,10 @@ TEST_CASE("a tagger of format 1 gives the same tags for ever, in batches of any 
   }
 }
 
-TEST_CASE("the UD validator's files are read if they have one plain meaning, or else refused") {
+TEST_CASE("the UD validator's files are read if they have one plain meaning, or else refused",
+          "[.validator-files]") {
   const fs::path folder = "../shared/data/conllu-cases";
-  if (!fs::exists(folder)) return;
+  skip_without(folder);
   const std::map<std::string, int> refused_at{{"columns-format", 4},
                                               {"duplicate-id", 5},
                                               {"empty-field", 4},

@@ -52,6 +52,23 @@ inline std::vector<Sentence> sentences_of(std::string bytes, const InputOptions&
   return open_sentences(lines_of(std::move(bytes)), options)->read_all();
 }
 
+/// The words with the file's main tags, or CoNLL-U's entity tags. It is like "a/X b/Y; c", where
+/// '+' in place of a space means that there is none.
+inline std::string summary(const std::string& text, const InputOptions& options) {
+  const auto reader = open_sentences(lines_of(text), options);
+  std::string out;
+  for (const Sentence& sentence : reader->read_all()) {
+    if (!sentence.empty() && !out.empty()) out += "; ";
+    for (std::size_t word = 0; word < sentence.size(); ++word) {
+      if (word > 0) out += sentence.space_after(word - 1) ? ' ' : '+';
+      out += sentence.form(word);
+      const std::string_view tag = sentence.tag(word, reader->column().value_or(Column::ner));
+      if (tag != no_tag) out.append("/").append(tag);
+    }
+  }
+  return out;
+}
+
 /// The sentences as they are written when every word gets the same guesses.
 inline std::string retagged(std::span<const Sentence> sentences, const OutputOptions& options,
                             std::span<const Guess> guesses) {

@@ -136,34 +136,19 @@ TEST_CASE("data that is legal but surely a mistake gets a warning") {
 }
 
 TEST_CASE("sound data gets no warning") {
-  const auto [train_path, dev_path] = GENERATE(table<std::string, std::string>({
-      {sample_train, sample_dev},
-      {"../shared/data/ud-vietnamese-vtb/vi_vtb-ud-train.conllu",
-       "../shared/data/ud-vietnamese-vtb/vi_vtb-ud-test.conllu"},
-  }));
-  if (train_path.starts_with("..") && !fs::exists(train_path)) return;
   const Workspace space;
-  TrainOptions options = space.small(train_path, 1);
-  options.dev_path = dev_path;
+  TrainOptions options = space.small(sample_train, 1);
+  options.dev_path = sample_dev;
   CHECK(warnings_of(options).empty());
 }
 
-TEST_CASE("tags are limited in number and length, and their accents are composed") {
+TEST_CASE("a treebank with spaces in its words gets no warning", "[.vietnamese-treebank]") {
+  const fs::path folder = "../shared/data/ud-vietnamese-vtb";
+  skip_without(folder);
   const Workspace space;
-  const auto read = [&](const std::string& text) {
-    return Corpus::read(space.write("train", text), {Column::xpos});
-  };
-  const Corpus corpus = read(sentence({{"a", "e\u0301"}, {"b", "A"}, {"c", "\u00E9"}}));
-  CHECK(corpus.tags == std::vector<std::string>{"A", "\u00E9"});
-  CHECK(corpus.labels.data().to_vector<Index>() == std::vector<Index>{1, 0, 1});
-  CHECK_FAILS(read(sentence({{"a", "A"}, {"b", std::string(1001, 'B')}})), ad::FileError,
-              "train:2: a tag is longer than the limit of 1000 bytes");
-  CHECK_FAILS(read(repeated(10'001,
-                            [](auto& n) {
-                              return sentence({{"a", n}});
-                            })),
-              ad::FileError, "train:20001: more than 10000 different tags");
-  CHECK_FAILS(read("1\ta\t_\tX\t_\t_\t_\t_\t_\t_\n"), ad::FileError, "only in the upos column");
+  TrainOptions options = space.small(folder / "vi_vtb-ud-train.conllu", 1);
+  options.dev_path = folder / "vi_vtb-ud-test.conllu";
+  CHECK(warnings_of(options).empty());
 }
 
 }  // namespace tagger::test

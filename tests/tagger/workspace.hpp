@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstdio>
+#include <cstdlib>
+
 #include "io/scratch.hpp"
 #include "tagger/training/evaluate.hpp"
 #include "tagger/training/train.hpp"
@@ -21,6 +24,15 @@ inline std::string sentence(const std::vector<std::pair<std::string, std::string
     text.append(tag).append("\t").append(tag).append("\t_\t_\t_\t_\t_\n");
   }
   return text + "\n";
+}
+
+/// For a test that needs data from outside the project. It is hidden, and ctest runs it in a
+/// process of its own, whose status 77 is a skip.
+inline void skip_without(const fs::path& data) {
+  if (fs::exists(data)) return;
+  std::printf("skipped: there is no %s\n", data.c_str());
+  std::fflush(stdout);
+  std::_Exit(77);
 }
 
 struct Workspace {

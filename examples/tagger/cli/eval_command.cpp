@@ -38,12 +38,13 @@ struct EvalCommand final : Command {
                        "How many of the commonest confusions to list");
     add_tagged_input_flags(flags, input);
     device.add_to(flags);
-    flags.path("FILE", path, "CoNLL-U or columns, with gold tags; - reads stdin").required();
+    flags.path("FILE", path, "CoNLL-U, a table or JSON Lines, with gold tags; - reads stdin")
+        .required();
   }
 
   ExitStatus run() override {
     const TaggerModel model = TaggerModel::load(model_path, device.start());
-    const std::unique_ptr<SentenceReader> gold = open_sentences(path, input);
+    const std::unique_ptr<SentenceReader> gold = open_sentences(path, for_model(input, model));
     const Scorecard card = score_file(model, *gold, confusions);
     warn_of_foreign_tags(card, model, gold->name());
     print_result(json ? json_report(card) : text_report(card));

@@ -11,7 +11,8 @@ namespace {
 ExitStatus run(int argc, char** argv) {
   const NamedCommand commands[] = {
       {"train", "Train a model on tagged text", train_command()},
-      {"tag", "Tag CoNLL-U, a column file or plain text, and write it to stdout", tag_command()},
+      {"tag", "Tag CoNLL-U, a table, JSON Lines or plain text, and write it to stdout",
+       tag_command()},
       {"eval", "Score a model on a tagged file", eval_command()},
       {"info", "Describe a model", info_command()},
       {"import-spacy", "Turn a spaCy pipeline's tagger into a model", import_spacy_command()},

@@ -1,4 +1,8 @@
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <filesystem>
+#include <optional>
 
 #include "autodiff/core/runtime.hpp"
 #include "tagger/cli/command.hpp"
@@ -17,6 +21,15 @@ std::uintmax_t bytes_per_sentence(InputFormat format) {
   return format == InputFormat::columns ? 256 : 128;
 }
 
+/// Nothing for a pipe or a terminal.
+std::optional<std::pair<dev_t, ino_t>> regular_file(const std::string& path, int standard_stream) {
+  struct stat status {};
+  const int result =
+      path == "-" ? ::fstat(standard_stream, &status) : ::stat(path.c_str(), &status);
+  if (result != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  return std::pair(status.st_dev, status.st_ino);
+}
+
 struct TagCommand : Command {
   void add_flags(Flags& flags) override {
     flags.path("--model", model_path, "A trained model").required().value_name("MODEL");
@@ -25,7 +38,7 @@ struct TagCommand : Command {
                  {{"conllu", OutputFormat::conllu},
                   {"columns", OutputFormat::columns},
                   {"jsonl", OutputFormat::jsonl}},
-                 "What to write (default: columns for a column file, or else conllu)");
+                 "What to write (default: a table or JSON Lines as it came, or else conllu)");
     flags.flag("--probabilities", stream.predict.probabilities, "Add each tag's probability");
     flags.whole_number("--runners-up", stream.predict.runners_up, 0, max_runners_up,
                        "Also add so many of the next best tags, with their probabilities");
@@ -36,12 +49,19 @@ struct TagCommand : Command {
   }
 
   ExitStatus run() override {
+    const auto file = regular_file(path, STDIN_FILENO);
+    if (file && file == regular_file("-", STDOUT_FILENO)) {
+      throw autodiff::FileError((path == "-" ? "<stdin>" : path) +
+                                ": the input is also the output; write to another file");
+    }
+    if (!file) input.sentences_ahead = stream.batch_sentences;
     const TaggerModel tagger = TaggerModel::load(model_path, device.start());
-    const std::unique_ptr<SentenceReader> reader = open_sentences(path, input);
+    const std::unique_ptr<SentenceReader> reader = open_sentences(path, for_model(input, tagger));
     SentenceWriter writer(
         {.format = output_format.value_or(usual_output(reader->format())),
          .column = tagger.column(),
-         .probabilities = stream.predict.probabilities || stream.predict.runners_up > 0});
+         .probabilities = stream.predict.probabilities || stream.predict.runners_up > 0,
+         .entity_prefix = input.misc_key + "="});
     if (is_worth_reading_ahead(reader->format())) {
       stream.batches_at_once = autodiff::threads();
       autodiff::set_threads(1);

@@ -73,6 +73,8 @@ class TrainCommand final : public Command {
     check_flags(flags);
     if (distributed_) options_.world = join_ranks(!flags.was_given("--threads"));
     if (options_.world.is_root()) warn_of_idle_flags(flags);
+    if (options_.world.is_root()) options_.input.on_choice = report_choice;
+    if (flags.was_given("--misc-key") && !options_.column) options_.column = Column::ner;
     options_.config_path = flags.config_path();
   }
 

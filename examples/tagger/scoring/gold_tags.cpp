@@ -2,9 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "autodiff/core/error.hpp"
 #include "tagger/model/blueprint.hpp"
 #include "tagger/model/spelling.hpp"
+#include "tagger/text/misc_field.hpp"
+#include "tagger/text/printable.hpp"
+#include "tagger/text/tag_kinds.hpp"
 
 namespace tagger {
 namespace {
@@ -20,6 +25,13 @@ bool has_tags(const Sentence& sentence, Column column) {
 
 }  // namespace
 
+GoldTags::GoldTags(std::string file, Column column, std::span<const std::string> known)
+    : file_(std::move(file)), column_(column) {
+  for (const std::string& tag : known) usual_spelling(tag);
+  const auto outside = std::ranges::find_if(known, is_outside);
+  outside_ = outside == known.end() ? outside_tag : *outside;
+}
+
 bool GoldTags::is_tagged(const Sentence& sentence) {
   any_words_ = any_words_ || !sentence.empty();
   if (has_tags(sentence, column_)) {
@@ -28,6 +40,11 @@ bool GoldTags::is_tagged(const Sentence& sentence) {
   }
   for (const Column column : all_columns) {
     if (!other_column_ && has_tags(sentence, column)) other_column_ = column;
+  }
+  for (std::size_t word = 0;
+       column_ == Column::ner && !any_tags_ && other_key_.empty() && word < sentence.size();
+       ++word) {
+    other_key_ = key_of_entity_tag(sentence.view(sentence.misc_field(word)));
   }
   return false;
 }
@@ -40,8 +57,11 @@ GoldTags::Tag GoldTags::add(const Sentence& sentence, std::size_t word) {
     refuse(line,
            fmt::format("a tag is longer than the limit of {} bytes", Blueprint::max_tag_bytes));
   }
-  auto& [name, tag] = *tags_.emplace(to_nfc(spelling), Tag{{}, std::ssize(tags_), line}).first;
+  auto& [name, tag] =
+      *tags_.emplace(usual_spelling(to_nfc(spelling)), Tag{{}, std::ssize(tags_), line}).first;
   tag.name = name;
+  if (is_outside(name) || (column_ != Column::ner && !is_entity_tag(name)))
+    blanks_may_be_outside_ = false;
   if (tags_.size() > Blueprint::max_tags) {
     refuse(line, fmt::format("more than {} different tags", Blueprint::max_tags));
   }
@@ -49,9 +69,19 @@ GoldTags::Tag GoldTags::add(const Sentence& sentence, std::size_t word) {
   return tag;
 }
 
+std::string GoldTags::usual_spelling(std::string tag) {
+  if (column_ != Column::ner) return tag;
+  return entity_spellings_.try_emplace(EntityTag(tag).meaning(), tag).first->second;
+}
+
 void GoldTags::check_any() const {
   if (any_tags_) return;
   if (!any_words_) throw FileError(fmt::format("{}: the file has no sentences", file_));
+  if (!other_key_.empty()) {
+    throw FileError(
+        fmt::format("{}: the entity tags are under another key in MISC; give --misc-key {}", file_,
+                    in_quotes(other_key_)));
+  }
   const std::string hint =
       other_column_ ? fmt::format(", only in the {} column", column_name(*other_column_)) : "";
   throw FileError(

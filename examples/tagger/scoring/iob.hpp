@@ -1,8 +1,6 @@
 #pragma once
 
-// Tags that mark entities or chunks. "O" is outside any; "B-PER" begins one of type PER, and
-// "I-PER" is inside it. BIOES adds "E-PER" for its last word and "S-PER" for one of a single word,
-// which BILOU spells "L-PER" and "U-PER".
+// The entities or chunks that a sentence's tags mark. See EntityTag for how those are spelled.
 
 #include <cstddef>
 #include <span>
@@ -10,10 +8,9 @@
 #include <string_view>
 #include <vector>
 
-namespace tagger {
+#include "tagger/text/tag_kinds.hpp"
 
-/// Whether all are such tags, and not all "O".
-bool are_entity_tags(std::span<const std::string> tags);
+namespace tagger {
 
 enum class EntityScheme {
   iob2,  ///< An entity may stop after any of its words.
@@ -31,13 +28,13 @@ bool may_follow(std::string_view previous, std::string_view next,
 struct Entity {
   std::size_t begin = 0;
   std::size_t end = 0;    ///< One past its last word.
-  std::string_view type;  ///< A view of one of the tags.
+  std::string_view type;  ///< A view of one of the tags, or "entity" if they have no types.
 
   bool operator==(const Entity&) const = default;
 };
 
 /// A sentence's entities, in order. As in the CoNLL shared tasks' conlleval, an "I-" or "E-" with
-/// nothing to continue begins one, so this reads IOB1 too. Any other kind of tag counts as "O".
+/// nothing to continue begins one, so this reads IOB1 too. `no_tag` counts as "O".
 std::vector<Entity> find_entities(std::span<const std::string_view> tags);
 
 }  // namespace tagger

@@ -10,9 +10,6 @@ namespace tagger {
 /// A stream of bytes. Its errors are FileErrors that give the cause; the caller knows the place.
 class ByteSource {
  public:
-  /// The least room that read() may be offered: one character in UTF-8.
-  static constexpr std::size_t min_room = 4;
-
   virtual ~ByteSource() = default;
 
   /// Fills the start of `buffer` and returns the count, which is 0 only at the end. Waits only
@@ -23,7 +20,8 @@ class ByteSource {
 /// A file or a pipe; "-" is standard input.
 std::unique_ptr<ByteSource> open_bytes(const std::string& path);
 
-/// Undoes gzip and UTF-16, which are recognised by their first bytes. Other input passes through.
-std::unique_ptr<ByteSource> decode_text(std::unique_ptr<ByteSource> source);
+/// Undoes gzip and UTF-16, which are recognised by their first bytes. Other input passes through,
+/// unless an `encoding` is named, such as "windows-1252".
+std::unique_ptr<ByteSource> decode_text(std::unique_ptr<ByteSource> source, std::string encoding);
 
 }  // namespace tagger

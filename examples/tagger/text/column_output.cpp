@@ -2,6 +2,7 @@
 
 #include <autodiff/core/error.hpp>
 
+#include "tagger/text/cells.hpp"
 #include "tagger/text/output_formats.hpp"
 #include "tagger/text/printable.hpp"
 
@@ -15,7 +16,7 @@ void append_tag(std::string& out, std::string_view tag, char separator) {
     throw autodiff::ValueError(fmt::format(
         "the tag {} holds a space, so the columns must be parted by tabs", in_quotes(tag)));
   }
-  out.append(tag);
+  append_cell(out, tag, separator);
 }
 
 void append_probabilities(std::string& out, std::span<const Guess> guesses, char separator) {
@@ -25,32 +26,43 @@ void append_probabilities(std::string& out, std::span<const Guess> guesses, char
   }
 }
 
+void append_probability_names(std::string& out, Guesses guesses, Column column, char separator) {
+  const std::string_view kind = column_name(column);
+  out += fmt::format("{}{}_probability", separator, kind);
+  for (std::size_t rank = 1; rank < guesses.per_word(); ++rank) {
+    out += fmt::format("{0}{1}_runner_up_{2}{0}{1}_probability_{2}", separator, kind, rank);
+  }
+}
+
 void append_copy(std::string& out, const Sentence& sentence, Guesses guesses,
                  const OutputOptions& options) {
-  const std::string_view text = sentence.text();
+  const char separator = sentence.frame().separator;
   std::size_t copied = 0;
+  const auto copy_until = [&](std::size_t end) {
+    out.append(sentence.text(), copied, end - copied);
+    copied = end;
+  };
+  if (const auto header = sentence.frame().header; header && options.probabilities) {
+    copy_until(header->offset + header->size);
+    append_probability_names(out, guesses, options.column, separator);
+  }
   for (std::size_t word = 0; word < sentence.size(); ++word) {
     const Sentence::Field tag = sentence.tag_field(word, options.column);
-    const std::size_t line_end = sentence.misc_field(word).offset;
-    const std::size_t line_start = text.rfind('\n', line_end - 1) + 1;
-    const bool has_tabs = text.substr(line_start, line_end - line_start).find('\t') != npos;
-    const char separator = has_tabs ? '\t' : ' ';
-
-    out.append(text, copied, tag.offset - copied);
+    copy_until(tag.offset);
     append_tag(out, guesses.tag(word), separator);
-    copied = tag.offset + tag.size;
+    copied += tag.size;
     if (!options.probabilities) continue;
-    out.append(text, copied, line_end - copied);
+    copy_until(sentence.misc_field(word).offset);
     append_probabilities(out, guesses[word], separator);
-    copied = line_end;
   }
-  out.append(text, copied).push_back('\n');
+  copy_until(sentence.text().size());
 }
 
 void append_new(std::string& out, const Sentence& sentence, Guesses guesses,
                 const OutputOptions& options) {
   for (std::size_t word = 0; word < sentence.size(); ++word) {
-    out.append(sentence.form(word)).append("\t").append(guesses.tag(word));
+    append_form(out, sentence, word);
+    out.append("\t").append(guesses.tag(word));
     if (options.probabilities) append_probabilities(out, guesses[word], '\t');
     out.push_back('\n');
   }

@@ -17,9 +17,7 @@ constexpr std::array<AttributeNames, all_columns.size()> attribute_names{
      {"XposProb=", "XposRunnersUp="},
      {"NerProb=", "NerRunnersUp="}}};
 
-const AttributeNames& names_for(Column column) {
-  return attribute_names[static_cast<std::size_t>(column)];
-}
+const AttributeNames& names_for(Column column) { return attribute_names[index_of(column)]; }
 
 // An earlier run's probabilities go even if no new ones come, as they belong to the old tag.
 bool changes_misc(std::string_view misc, const OutputOptions& options) {
@@ -32,8 +30,8 @@ void append_misc(std::string& out, std::string_view old, std::span<const Guess> 
   const std::size_t start = out.size();
   const auto [probability, runners_up] = names_for(options.column);
   if (options.column == Column::ner) {
-    append_attributes_except(out, old, {entity_attribute, probability, runners_up});
-    append_escaped(out.append(entity_attribute), guesses[0].tag);
+    append_attributes_except(out, old, {options.entity_prefix, probability, runners_up});
+    append_escaped(out.append(options.entity_prefix), guesses[0].tag);
     out.push_back('|');
   } else {
     append_attributes_except(out, old, {probability, runners_up});
@@ -72,9 +70,9 @@ void append_copy(std::string& out, const Sentence& sentence, Guesses guesses,
   out.append(sentence.text(), copied).push_back('\n');
 }
 
-// A column file's own, or the text that the words came from.
+// The input's own, or the text that the words came from.
 void append_comments(std::string& out, const Sentence& sentence) {
-  if (sentence.format() == InputFormat::columns) {
+  if (sentence.format() == InputFormat::columns || sentence.format() == InputFormat::jsonl) {
     for (const std::string_view comment : sentence.comments()) out.append(comment).push_back('\n');
     return;
   }
@@ -86,16 +84,23 @@ void append_comments(std::string& out, const Sentence& sentence) {
   out.push_back('\n');
 }
 
+// A table's tags of the other kinds come along.
 void append_new(std::string& out, const Sentence& sentence, Guesses guesses,
                 const OutputOptions& options) {
   append_comments(out, sentence);
+  std::string misc;
   for (std::size_t word = 0; word < sentence.size(); ++word) {
-    out.append(std::to_string(word + 1)).append("\t").append(sentence.form(word)).append("\t_");
+    append_form(out.append(std::to_string(word + 1)).append("\t"), sentence, word);
+    out.append("\t_");
     for (const Column column : {Column::upos, Column::xpos}) {
-      out.append("\t").append(column == options.column ? guesses.tag(word) : no_tag);
+      out.append("\t").append(column == options.column ? guesses.tag(word)
+                                                       : sentence.tag(word, column));
     }
-    out.append("\t_\t_\t_\t_\t");
-    append_misc(out, sentence.space_after(word) ? "" : no_space_attribute, guesses[word], options);
+    misc = sentence.space_after(word) ? "" : no_space_attribute;
+    if (const std::string_view entity = sentence.tag(word, Column::ner); entity != no_tag) {
+      append_escaped(misc.append("|").append(options.entity_prefix), entity);
+    }
+    append_misc(out.append("\t_\t_\t_\t_\t"), misc, guesses[word], options);
     out.push_back('\n');
   }
   out.push_back('\n');

@@ -24,7 +24,7 @@ void check_column_count(std::string_view line, const LineReader& lines, bool is_
   if (found > column_count && line.ends_with('\t')) hint = "; the line ends with a tab";
   if (found < column_count && line.find(' ') != npos) hint = "; are there spaces in place of tabs?";
   if (is_first && !resembles_conllu(line)) {
-    hint = "; if this is not CoNLL-U, give --input-format columns, text or raw";
+    hint = "; if this is not CoNLL-U, give --input-format columns, jsonl, text or raw";
   }
   lines.fail(
       fmt::format("expected {} tab-separated columns, found {}{}", column_count, found, hint));
@@ -70,7 +70,11 @@ bool ConlluReader::read(Sentence& sentence) {
       continue;
     }
     builder.add_line(*line, lines_.line_number());
-    if (!line->starts_with('#')) add_token(*line, builder);
+    if (line->starts_with('#')) {
+      builder.add_comment(*line);
+    } else {
+      add_token(*line, builder);
+    }
   }
   if (range_end_ > sentence.size()) {
     lines_.fail_at(range_line_, fmt::format("the range ends at word {}, but the sentence has {}",
@@ -84,7 +88,7 @@ void ConlluReader::add_token(std::string_view line, SentenceBuilder& sentence) {
   check_column_count(line, lines_, !std::exchange(has_tokens_, true));
   const auto [id, form, lemma, upos, xpos] = leading_fields(line);
   const std::string_view misc = line.substr(line.rfind('\t') + 1);
-  auto [entity, space_after] = read_misc(misc);
+  auto [entity, space_after] = read_misc(misc, entity_prefix_);
   if (!check_id(id, sentence.words())) {
     if (range_line_ == lines_.line_number()) space_after_range_ = space_after;
     return;
@@ -98,7 +102,9 @@ void ConlluReader::add_token(std::string_view line, SentenceBuilder& sentence) {
   if (const std::size_t word = sentence.words() + 1; word <= range_end_) {
     space_after = word == range_end_ && space_after_range_;
   }
-  sentence.add_word({form, upos, xpos, misc, entity, space_after});
+  if (entity.find('%') != npos) entity = unescaped_ = unescaped(entity);
+  sentence.add_word(
+      {.form = form, .tags = {upos, xpos, entity}, .misc = misc, .space_after = space_after});
 }
 
 // Fails unless the ID may come next. Returns whether it is a word's.

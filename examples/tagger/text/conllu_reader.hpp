@@ -17,8 +17,9 @@ namespace tagger {
 class ConlluReader final : public SentenceReader {
  public:
   /// Opens a file or a pipe; "-" is standard input.
-  explicit ConlluReader(const std::string& path) : lines_(path) {}
-  explicit ConlluReader(LineReader lines) : lines_(std::move(lines)) {}
+  explicit ConlluReader(const std::string& path) : ConlluReader(LineReader(path)) {}
+  explicit ConlluReader(LineReader lines, const std::string& entity_key = InputOptions().misc_key)
+      : lines_(std::move(lines)), entity_prefix_(entity_key + "=") {}
 
   /// Every line that is not blank is part of some sentence.
   bool read(Sentence& sentence) override;
@@ -31,6 +32,8 @@ class ConlluReader final : public SentenceReader {
   bool check_id(std::string_view id, std::size_t words_before);
 
   LineReader lines_;
+  std::string entity_prefix_;
+  std::string unescaped_;
   bool has_tokens_ = false;
   std::size_t range_end_ = 0;  // the last word of the sentence's latest multiword range
   std::int64_t range_line_ = 0;

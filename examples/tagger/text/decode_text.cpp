@@ -1,12 +1,12 @@
 #include <fmt/format.h>
-#include <unicode/utf16.h>
-#include <unicode/utf8.h>
+#include <unicode/ucnv.h>
+#include <unicode/unistr.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <autodiff/core/error.hpp>
 #include <cstdint>
 #include <new>
-#include <optional>
 #include <string_view>
 #include <utility>
 
@@ -72,7 +72,7 @@ class GzipSource final : public ByteSource {
   std::size_t read(std::span<char> buffer) override {
     while (true) {
       if (status_ == Z_STREAM_END) {  // A gzip file is one or more members, end to end.
-        if (input_->pending().empty() && !input_->fetch()) return 0;
+        if (!skip_padding()) return 0;
         inflateReset(&stream_);
       } else if (status_ == Z_BUF_ERROR) {
         if (!input_->fetch()) throw FileError("the gzip data is cut short");
@@ -85,6 +85,14 @@ class GzipSource final : public ByteSource {
   }
 
  private:
+  // Tapes and some archivers fill the last block with zeros. False if nothing else follows.
+  bool skip_padding() {
+    do {
+      input_->take(std::min(input_->pending().find_first_not_of('\0'), input_->pending().size()));
+    } while (input_->pending().empty() && input_->fetch());
+    return !input_->pending().empty();
+  }
+
   std::size_t inflate_pending(std::span<char> buffer) {
     const std::string_view pending = input_->pending();
     stream_.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(pending.data()));
@@ -101,66 +109,75 @@ class GzipSource final : public ByteSource {
   int status_ = Z_OK;
 };
 
-enum class ByteOrder { little, big };
-
-class Utf16Source final : public ByteSource {
+/// Turns another encoding into UTF-8.
+class ConvertedSource final : public ByteSource {
  public:
-  Utf16Source(std::unique_ptr<Lookahead> input, ByteOrder order)
-      : input_(std::move(input)), high_byte_(order == ByteOrder::big ? 0 : 1) {}
+  ConvertedSource(std::unique_ptr<Lookahead> input, std::string encoding)
+      : input_(std::move(input)), encoding_(std::move(encoding)) {
+    converter_.adoptInstead(ucnv_open(encoding_.c_str(), &status_));
+    ucnv_setToUCallBack(converter_.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr,
+                        &status_);
+    if (U_FAILURE(status_)) throw FileError(fmt::format("there is no encoding '{}'", encoding_));
+  }
 
   std::size_t read(std::span<char> buffer) override {
-    while (true) {
-      if (const std::size_t count = convert_pending(buffer); count > 0) return count;
-      if (input_->fetch()) continue;
-      if (input_->pending().empty()) return 0;
-      throw FileError("the UTF-16 text ends in the middle of a character");
-    }
-  }
-
- private:
-  [[nodiscard]] UChar32 unit(std::size_t index) const {
-    const auto* bytes = reinterpret_cast<const uint8_t*>(input_->pending().data()) + 2 * index;
-    return bytes[high_byte_] << 8 | bytes[1 - high_byte_];
-  }
-
-  std::size_t convert_pending(std::span<char> buffer) {
-    std::size_t count = 0;
-    while (count + min_room <= buffer.size() && input_->pending().size() >= 2) {
-      UChar32 code = unit(0);
-      if (U16_IS_LEAD(code)) {
-        if (input_->pending().size() < 4) break;
-        if (U16_IS_TRAIL(unit(1))) code = U16_GET_SUPPLEMENTARY(code, unit(1));
+    while (given_ == text_.size()) {
+      if (U_FAILURE(status_)) {
+        throw FileError(
+            ended_ ? fmt::format("the {} text ends in the middle of a character", encoding_)
+                   : "invalid " + encoding_);
       }
-      if (U_IS_SURROGATE(code)) {
-        if (count > 0) break;
-        throw FileError("invalid UTF-16: half of a surrogate pair");
-      }
-      input_->take(2 * static_cast<std::size_t>(U16_LENGTH(code)));
-      U8_APPEND_UNSAFE(reinterpret_cast<uint8_t*>(buffer.data()), count, code);
+      if (ended_) return 0;
+      ended_ = input_->pending().empty() && !input_->fetch();
+      convert_pending();
     }
+    const std::size_t count = text_.copy(buffer.data(), buffer.size(), given_);
+    given_ += count;
     return count;
   }
 
+ private:
+  void convert_pending() {
+    const std::string_view bytes = input_->pending();
+    std::u16string units(4 * bytes.size() + 64, u'\0');
+    const char* source = bytes.data();
+    char16_t* end = units.data();
+    ucnv_toUnicode(converter_.getAlias(), &end, end + units.size(), &source, source + bytes.size(),
+                   nullptr, static_cast<UBool>(ended_), &status_);
+    input_->take(bytes.size());
+    text_.clear();
+    given_ = 0;
+    icu::UnicodeString(units.data(), static_cast<std::int32_t>(end - units.data()))
+        .toUTF8String(text_);
+  }
+
   std::unique_ptr<Lookahead> input_;
-  int high_byte_;
+  std::string encoding_;
+  icu::LocalUConverterPointer converter_;
+  UErrorCode status_ = U_ZERO_ERROR;
+  bool ended_ = false;
+  std::string text_;
+  std::size_t given_ = 0;
 };
 
 // Without a byte order mark, UTF-16 shows by the zero byte in its first, ASCII, character.
-std::optional<ByteOrder> utf16_order(Lookahead& input) {
+std::string utf16_encoding(Lookahead& input) {
   if (input.starts_with("\xFF\xFE\0\0"sv) || input.starts_with("\0\0"sv)) {
     throw FileError("this is UTF-32 or binary data; save the text as UTF-8");
   }
-  if (input.starts_with("\xFF\xFE")) return ByteOrder::little;
-  if (input.starts_with("\xFE\xFF") || input.starts_with("\0"sv)) return ByteOrder::big;
+  if (input.starts_with("\xFF\xFE")) return "UTF-16LE";
+  if (input.starts_with("\xFE\xFF") || input.starts_with("\0"sv)) return "UTF-16BE";
   // A lone newline is a whole line already, so there is no waiting for what follows it.
   if (input.pending().size() == 1 && input.pending() != "\n") input.fetch();
-  if (input.pending().size() > 1 && input.pending()[1] == '\0') return ByteOrder::little;
-  return std::nullopt;
+  if (input.pending().size() > 1 && input.pending()[1] == '\0') return "UTF-16LE";
+  return "";
 }
 
 void refuse_other_packing(Lookahead& input) {
-  for (const auto& [magic, format] : {std::pair{"PK\3\4"sv, "zip"},
-                                      {"BZh9"sv, "bzip2"},
+  if (input.starts_with("PK\3\4")) {
+    throw FileError("this is a zip file or a workbook; unpack it, or save its sheet as CSV");
+  }
+  for (const auto& [magic, format] : {std::pair{"BZh9"sv, "bzip2"},
                                       {"\xFD"
                                        "7zXZ"sv,
                                        "xz"},
@@ -172,16 +189,15 @@ void refuse_other_packing(Lookahead& input) {
 
 }  // namespace
 
-std::unique_ptr<ByteSource> decode_text(std::unique_ptr<ByteSource> source) {
+std::unique_ptr<ByteSource> decode_text(std::unique_ptr<ByteSource> source, std::string encoding) {
   auto input = std::make_unique<Lookahead>(std::move(source));
   if (input->starts_with("\x1F\x8B")) {
     input = std::make_unique<Lookahead>(std::make_unique<GzipSource>(std::move(input)));
   }
   refuse_other_packing(*input);
-  if (const auto order = utf16_order(*input)) {
-    return std::make_unique<Utf16Source>(std::move(input), *order);
-  }
-  return input;
+  if (encoding.empty()) encoding = utf16_encoding(*input);
+  if (encoding.empty()) return input;
+  return std::make_unique<ConvertedSource>(std::move(input), std::move(encoding));
 }
 
 }  // namespace tagger

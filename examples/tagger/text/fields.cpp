@@ -15,6 +15,21 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
+std::string ascii_lower(std::string_view text) {
+  std::string lower(text);
+  for (char& c : lower) c = ascii_lower(c);
+  return lower;
+}
+
+bool is_among(std::string_view word, std::string_view list) {
+  if (word.empty() || word.find(' ') != std::string_view::npos) return false;
+  for (std::size_t at = list.find(word); at < list.size(); at = list.find(word, at + 1)) {
+    const std::size_t end = at + word.size();
+    if ((at == 0 || list[at - 1] == ' ') && (end == list.size() || list[end] == ' ')) return true;
+  }
+  return false;
+}
+
 void split_at(char separator, std::string_view line, Fields& fields) {
   fields.clear();
   for (std::size_t start = 0; start <= line.size(); start += fields.back().size() + 1) {

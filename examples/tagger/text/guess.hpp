@@ -20,6 +20,8 @@ class Guesses {
   /// The number of words.
   [[nodiscard]] std::size_t size() const { return all_.size() / per_word_; }
 
+  [[nodiscard]] std::size_t per_word() const { return per_word_; }
+
   [[nodiscard]] std::span<const Guess> operator[](std::size_t word) const {
     return all_.subspan(word * per_word_, per_word_);
   }

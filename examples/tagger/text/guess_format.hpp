@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "tagger/text/line_reader.hpp"
@@ -7,11 +8,14 @@
 
 namespace tagger {
 
-/// The format of input for which `options` name none. It looks at the first lines, without taking
-/// them, only if the file's extension is that of a column file or of text.
+/// The format of input for which `options` name none, by its name and its first lines. It does not
+/// take them.
 InputFormat guess_format(LineReader& lines, const InputOptions& options);
 
 /// Whether a line is a word of CoNLL-U, even one that has lost its tabs or a few columns.
 bool resembles_conllu(std::string_view line);
+
+/// Whether a file's name says that it came from a spreadsheet.
+bool is_called_csv(const std::string& name);
 
 }  // namespace tagger

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "tagger/text/byte_source.hpp"
 
@@ -24,8 +25,11 @@ class LineReader {
   /// Reads from `source`, which messages call `name`.
   LineReader(std::unique_ptr<ByteSource> source, std::string name);
 
-  /// The next line as valid UTF-8, without a byte order mark or its LF or CRLF; nothing at the end.
-  /// The view lasts until the next call.
+  /// For text in another encoding, as ICU names it. It must come before the first line is read.
+  void set_encoding(std::string encoding) { encoding_ = std::move(encoding); }
+
+  /// The next line as valid UTF-8, without a byte order mark or its LF, CRLF or CR; nothing at the
+  /// end. The view lasts until the next call.
   std::optional<std::string_view> next();
 
   /// Shows the coming lines to `wants_more` until it returns false, or 16 MiB have been shown, and
@@ -43,12 +47,15 @@ class LineReader {
 
  private:
   [[nodiscard]] std::string_view unread() const { return {buffer_.data() + begin_, end_ - begin_}; }
+  void skip_line_feed();
   bool fetch();
   [[nodiscard]] std::string_view checked(std::string_view line) const;
 
   std::string name_;
   std::unique_ptr<ByteSource> source_;  // null once it has ended
+  std::string encoding_;
   bool decoding_ = false;
+  bool after_return_ = false;  // the last line ended with CR, and LF may follow
   std::string buffer_;
   std::size_t begin_ = 0;
   std::size_t end_ = 0;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "tagger/text/tag_kinds.hpp"
+
 namespace tagger {
 namespace {
 
@@ -26,16 +28,26 @@ void for_each_attribute(std::string_view misc, Visit visit) {
 
 }  // namespace
 
-MiscValues read_misc(std::string_view misc) {
+MiscValues read_misc(std::string_view misc, std::string_view entity_prefix) {
   MiscValues values;
   while (misc.ends_with(' ')) misc.remove_suffix(1);
   for_each_attribute(misc, [&](std::string_view attribute) {
     if (attribute == no_space_attribute) values.space_after = false;
-    if (attribute.starts_with(entity_attribute)) {
-      values.entity = attribute.substr(entity_attribute.size());
+    if (attribute.starts_with(entity_prefix)) {
+      values.entity = attribute.substr(entity_prefix.size());
     }
   });
   return values;
+}
+
+std::string_view key_of_entity_tag(std::string_view misc) {
+  std::string_view key;
+  for_each_attribute(misc, [&](std::string_view attribute) {
+    const std::size_t equals = attribute.find('=');
+    if (!key.empty() || equals == std::string_view::npos) return;
+    if (EntityTag(attribute.substr(equals + 1)).is_marked()) key = attribute.substr(0, equals);
+  });
+  return key;
 }
 
 void append_attributes_except(std::string& out, std::string_view misc,
@@ -54,12 +66,14 @@ void append_escaped(std::string& out, std::string_view tag) {
   }
 }
 
-void append_unescaped(std::string& out, std::string_view value) {
+std::string unescaped(std::string_view value) {
+  std::string out;
   while (!value.empty()) {
     const auto* escape = std::ranges::find(escapes, value.substr(0, 3), &Escape::written);
     out.push_back(escape == escapes.end() ? value.front() : escape->plain);
     value.remove_prefix(escape == escapes.end() ? 1 : escape->written.size());
   }
+  return out;
 }
 
 }  // namespace tagger

@@ -8,7 +8,6 @@
 
 namespace tagger {
 
-inline constexpr std::string_view entity_attribute = "NER=";
 inline constexpr std::string_view no_space_attribute = "SpaceAfter=No";
 
 /// What a tagger reads from MISC.
@@ -17,7 +16,11 @@ struct MiscValues {
   bool space_after = true;
 };
 
-MiscValues read_misc(std::string_view misc);
+/// `entity_prefix` is like "NER=".
+MiscValues read_misc(std::string_view misc, std::string_view entity_prefix);
+
+/// The key of the first attribute whose value is like "B-LOC"; empty if there is none.
+std::string_view key_of_entity_tag(std::string_view misc);
 
 /// Appends the attributes that start with none of `prefixes`, each followed by '|'.
 void append_attributes_except(std::string& out, std::string_view misc,
@@ -27,6 +30,6 @@ void append_attributes_except(std::string& out, std::string_view misc,
 void append_escaped(std::string& out, std::string_view tag);
 
 /// Undoes append_escaped. Any other '%' stands for itself.
-void append_unescaped(std::string& out, std::string_view value);
+std::string unescaped(std::string_view value);
 
 }  // namespace tagger

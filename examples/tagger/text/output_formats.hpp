@@ -15,6 +15,9 @@ void append_columns(std::string& out, const Sentence& sentence, Guesses guesses,
 void append_json_line(std::string& out, const Sentence& sentence, Guesses guesses,
                       const OutputOptions& options);
 
+/// Throws ValueError if it cannot stand between tabs.
+void append_form(std::string& out, const Sentence& sentence, std::size_t word);
+
 /// With four decimals, in any locale.
 void append_probability(std::string& out, float probability);
 

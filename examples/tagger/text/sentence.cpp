@@ -10,31 +10,22 @@ bool fits_in_field(std::string_view tag) {
 }
 
 std::string_view Sentence::tag(std::size_t word, Column column) const {
-  const Field entity = words_[word].entity;
-  const std::string_view tag = has_named_columns() && column == Column::ner
-                                   ? std::string_view(entities_).substr(entity.offset, entity.size)
-                                   : view(tag_field(word, column));
+  const std::string_view tag = view(words_[word].tags[index_of(column)]);
   return tag.empty() ? no_tag : tag;
 }
 
 std::vector<std::string_view> Sentence::comments() const {
   std::vector<std::string_view> comments;
-  auto word = words_.begin();
-  for (std::size_t start = 0, end = 0; start < text_.size(); start = end + 1) {
-    end = text_.find('\n', start);
-    const auto first_on_line = word;
-    while (word != words_.end() && word->form.offset < end) ++word;
-    if (text_[start] == '#' && word == first_on_line) {
-      comments.emplace_back(text_.data() + start, end - start);
-    }
-  }
+  comments.reserve(comments_.size());
+  for (const Field comment : comments_) comments.push_back(view(comment));
   return comments;
 }
 
 Sentence::Grammar Sentence::grammar(std::size_t word) const {
   Grammar grammar;
-  if (!has_named_columns()) return grammar;
-  std::size_t tab = words_[word].xpos.offset + words_[word].xpos.size;
+  if (format_ != InputFormat::conllu) return grammar;
+  const Field xpos = tag_field(word, Column::xpos);
+  std::size_t tab = xpos.offset + xpos.size;
   for (std::string_view* field : {&grammar.features, &grammar.head, &grammar.relation}) {
     const std::size_t start = tab + 1;
     tab = text_.find('\t', start);

@@ -10,14 +10,16 @@
 
 namespace tagger {
 
-/// Where CoNLL-U holds a kind of tag. It has no column for `ner`, which is `NER=` in MISC.
+/// A kind of tag, named for where CoNLL-U holds it. `ner` has no column there, but is in MISC.
 enum class Column { upos, xpos, ner };
 
 inline constexpr std::array all_columns{Column::upos, Column::xpos, Column::ner};
 
+constexpr std::size_t index_of(Column column) { return static_cast<std::size_t>(column); }
+
 constexpr std::string_view column_name(Column column) {
   constexpr std::array<std::string_view, all_columns.size()> names{"upos", "xpos", "ner"};
-  return names[static_cast<std::size_t>(column)];
+  return names[index_of(column)];
 }
 
 constexpr std::optional<Column> column_named(std::string_view name) {
@@ -29,7 +31,8 @@ constexpr std::optional<Column> column_named(std::string_view name) {
 
 enum class InputFormat {
   conllu,
-  columns,  ///< A word and its tag on each line, and a blank line between sentences.
+  columns,  ///< A table, with a word and its tags in each row.
+  jsonl,    ///< An object on each line, with lists of a sentence's words and tags.
   text,     ///< A sentence on each line, with spaces between its words.
   raw,      ///< Running text.
 };
@@ -44,7 +47,7 @@ bool fits_in_field(std::string_view tag);
 /// the text but are not words, so a block of comments alone is a sentence of no words.
 class Sentence {
  public:
-  /// A part of text().
+  /// A part of text(), unless the sentence had to keep a copy, as of a word that was in quotes.
   struct Field {
     std::uint32_t offset = 0;
     std::uint32_t size = 0;
@@ -72,13 +75,10 @@ class Sentence {
 
   [[nodiscard]] InputFormat format() const { return format_; }
 
-  /// If not, a word has at most one tag, and gives it for any Column.
-  [[nodiscard]] bool has_named_columns() const { return format_ == InputFormat::conllu; }
-
-  /// Every line, each ending with LF; the closing blank line is not included.
+  /// Every line, each ending with LF. Only a table's has its blank lines.
   [[nodiscard]] const std::string& text() const { return text_; }
 
-  /// The lines that start with '#' and hold no word.
+  /// Its comment lines, and those that CoNLL-U would have for its id or a new document.
   [[nodiscard]] std::vector<std::string_view> comments() const;
 
   /// Where the sentence starts in its file, counting from 1.
@@ -89,33 +89,47 @@ class Sentence {
     return line_number_ + words_[word].line;
   }
 
-  /// For writers: where a word's tag stands, unless it is in MISC, and where its MISC does. A
-  /// column file has an empty MISC at the end of each word's line.
+  /// For writers: where in text() a word's UPOS or XPOS stands in CoNLL-U, or the new tag goes in a
+  /// table, and where its MISC stands. A table has an empty MISC at the end of each word's row.
   [[nodiscard]] Field tag_field(std::size_t word, Column column) const {
-    return has_named_columns() && column == Column::xpos ? words_[word].xpos : words_[word].tag;
+    return format_ == InputFormat::conllu ? words_[word].tags[index_of(column)] : words_[word].slot;
   }
   [[nodiscard]] Field misc_field(std::size_t word) const { return words_[word].misc; }
 
+  /// What else it takes to write a table or a JSON line back.
+  struct Frame {
+    char separator = '\t';
+    std::optional<Field> header = {};  ///< Only the sentence below it has one.
+    Field tag_list = {};
+    std::string probabilities_prefix = {};  ///< Of the keys that are added after that list.
+  };
+  [[nodiscard]] const Frame& frame() const { return frame_; }
+
   [[nodiscard]] std::string_view view(Field field) const {
-    return {text_.data() + field.offset, field.size};
+    return {field.offset < first_copy ? text_.data() + field.offset
+                                      : copies_.data() + (field.offset - first_copy),
+            field.size};
   }
 
  private:
   friend class SentenceBuilder;
 
+  static constexpr std::uint32_t first_copy = 1U << 31;  // the offset that stands for copies_[0]
+
   struct Word {
     Field form;
-    Field tag;  // UPOS, or the only one
-    Field xpos;
+    std::array<Field, all_columns.size()> tags;
+    Field slot;
     Field misc;
-    Field entity;        // in entities_
     std::uint32_t line;  // counted from the sentence's first
     bool space_after;
   };
 
   std::string text_;
-  std::string entities_;  // the values of NER=, unescaped
+  std::string copies_;
   std::vector<Word> words_;
+  std::vector<Field> comments_;
+  Frame frame_;
   std::int64_t line_number_ = 0;
   InputFormat format_ = InputFormat::conllu;
 };

@@ -1,8 +1,9 @@
 #include "tagger/text/sentence_reader.hpp"
 
-#include "tagger/text/column_reader.hpp"
 #include "tagger/text/conllu_reader.hpp"
 #include "tagger/text/guess_format.hpp"
+#include "tagger/text/json_reader.hpp"
+#include "tagger/text/table_reader.hpp"
 #include "tagger/text/text_readers.hpp"
 
 namespace tagger {
@@ -20,13 +21,17 @@ std::unique_ptr<SentenceReader> open_sentences(const std::string& path,
 }
 
 std::unique_ptr<SentenceReader> open_sentences(LineReader lines, const InputOptions& options) {
+  lines.set_encoding(options.encoding);
   switch (options.format ? *options.format : guess_format(lines, options)) {
-    case InputFormat::columns: return std::make_unique<ColumnReader>(std::move(lines), options);
+    case InputFormat::columns: return std::make_unique<TableReader>(std::move(lines), options);
+    case InputFormat::jsonl: return std::make_unique<JsonReader>(std::move(lines), options);
     case InputFormat::text: return std::make_unique<TokenizedTextReader>(std::move(lines));
-    case InputFormat::raw: return std::make_unique<RawTextReader>(std::move(lines));
+    case InputFormat::raw:
+      if (!options.format) options.on_choice(lines.name() + ": running text");
+      return std::make_unique<RawTextReader>(std::move(lines));
     case InputFormat::conllu: break;
   }
-  return std::make_unique<ConlluReader>(std::move(lines));
+  return std::make_unique<ConlluReader>(std::move(lines), options.misc_key);
 }
 
 }  // namespace tagger

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
+#include <limits>
 #include <memory>
 #include <optional>
 #include <string>
@@ -29,21 +31,47 @@ class SentenceReader {
 
   [[nodiscard]] virtual InputFormat format() const = 0;
 
+  /// The kind of tags that was asked for, or else that of a table's main tags.
+  [[nodiscard]] virtual std::optional<Column> column() const { return std::nullopt; }
+
   /// The sentences that remain.
   std::vector<Sentence> read_all();
 };
 
+/// By which a file's column is known to be a model's own.
+struct ModelTags {
+  Column column = Column::upos;
+  std::vector<std::string> tags;
+};
+
+/// What is left open is chosen by the file's name and its first lines.
 struct InputOptions {
-  /// If it is not given: `columns` if a column is; else what the file's extension stands for,
-  /// unless the content is CoNLL-U; else CoNLL-U.
   std::optional<InputFormat> format = {};
+  std::string encoding = {};           ///< Unless it is UTF-8 or UTF-16.
+  std::optional<char> separator = {};  ///< A space stands for any run of spaces and tabs.
+  std::optional<bool> has_header = {};
 
-  /// Of a column file, counting from 1. At 0 they are guessed from the first sentence.
-  std::size_t word_column = 0;
-  std::size_t tag_column = 0;
+  /// Each is a name, or a number that counts from 1.
+  std::string word_column = {};
+  std::string tag_column = {};
+  std::string sentence_column = {};
 
-  /// Plain text is of no use to the caller, so a ".txt" file is taken for columns.
+  std::vector<std::string> labels = {};  ///< What the tags 0, 1, 2... stand for.
+  std::string misc_key = "NER";          ///< Where CoNLL-U has entity tags.
+
+  /// The kind of tags to read or to replace. Without it, the model's kind is preferred.
+  std::optional<Column> column = {};
+  std::optional<ModelTags> model = {};
+
+  /// If not, the sentences are made ready to be tagged again: there is a place for the tags, and
+  /// their old probabilities are gone.
   bool needs_tags = false;
+
+  /// The choice looks no further than this many sentences, so that a pipe need send no more.
+  std::size_t sentences_ahead = std::numeric_limits<std::size_t>::max();
+
+  /// Is told in one line what was chosen, unless that is CoNLL-U.
+  std::function<void(const std::string&)> on_choice = [](const std::string&) {};
 };
 
 /// Opens a file or a pipe; "-" is standard input.

@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "tagger/text/output_formats.hpp"
+#include "tagger/text/printable.hpp"
 
 namespace tagger {
 namespace {
@@ -28,6 +29,16 @@ void check(const Sentence& sentence, Guesses guesses) {
 
 }  // namespace
 
+void append_form(std::string& out, const Sentence& sentence, std::size_t word) {
+  const std::string_view form = sentence.form(word);
+  if (!fits_in_field(form)) {
+    throw autodiff::ValueError(fmt::format(
+        "the word {} on line {} holds a tab or a line break, so it needs --output-format jsonl",
+        in_quotes(form), sentence.line_number(word)));
+  }
+  out.append(form);
+}
+
 void append_probability(std::string& out, float probability) {
   if (!std::isfinite(probability)) throw autodiff::ValueError("a probability is not a number");
   fmt::format_to(std::back_inserter(out), "{:.4f}", probability);
@@ -41,7 +52,8 @@ void append_tagged(std::string& out, const Sentence& sentence, Guesses guesses,
     switch (options.format) {
       case OutputFormat::conllu: return append_conllu(out, sentence, guesses, options);
       case OutputFormat::columns: return append_columns(out, sentence, guesses, options);
-      case OutputFormat::jsonl: return append_json_line(out, sentence, guesses, options);
+      case OutputFormat::jsonl:
+      case OutputFormat::own_jsonl: return append_json_line(out, sentence, guesses, options);
     }
   } catch (...) {
     out.resize(size);

@@ -54,7 +54,7 @@ WordVectorReader::WordVectorReader(LineReader lines) : lines_(std::move(lines)) 
     // The first vector of a binary file is hardly ever a line of text.
     const std::string message = error.what();
     const bool is_about_bytes =
-        message.ends_with("UTF-8") || message.ends_with("CRLF") || message.ends_with("not text");
+        message.find(": invalid UTF-8") != std::string::npos || message.ends_with("not text");
     if (!is_about_bytes) throw;
     throw autodiff::FileError(message + std::string(binary_hint));
   }

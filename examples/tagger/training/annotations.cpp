@@ -54,7 +54,7 @@ bool AnnotationsBuilder::describe_morphology(const Sentence& sentence, std::size
     says_more = says_more || (column != column_ && tag != no_tag);
     key_.append("\t").append(tag);
   }
-  return says_more && sentence.has_named_columns();
+  return says_more && sentence.format() == InputFormat::conllu;
 }
 
 bool AnnotationsBuilder::describe_syntax(const Sentence& sentence, std::size_t word) {

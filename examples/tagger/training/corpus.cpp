@@ -1,11 +1,17 @@
 #include "tagger/training/corpus.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <future>
 #include <map>
 
 #include "autodiff/core/create.hpp"
+#include "autodiff/core/error.hpp"
 #include "autodiff/core/runtime.hpp"
 #include "tagger/scoring/gold_tags.hpp"
+#include "tagger/text/printable.hpp"
+#include "tagger/text/tag_kinds.hpp"
 
 namespace tagger {
 namespace {
@@ -31,29 +37,45 @@ std::size_t read_block(SentenceReader& reader, std::vector<Sentence>& block) {
   return count;
 }
 
+// A table names no kind for its tags, so only they can show that one was asked for wrongly.
+void check_universal(const Corpus& corpus) {
+  if (corpus.format == InputFormat::conllu || corpus.column != Column::upos) return;
+  for (std::size_t i = 0; i < corpus.tags.size(); ++i) {
+    const std::string& tag = corpus.tags[i];
+    if (!is_penn(tag) && !EntityTag(tag).is_marked()) continue;
+    throw ad::FileError(fmt::format("{}:{}: {} is no UPOS tag; give --column {}", corpus.name,
+                                    corpus.tag_lines[i], in_quotes(tag),
+                                    is_penn(tag) ? "xpos" : "ner"));
+  }
+}
+
 class CorpusBuilder {
  public:
-  CorpusBuilder(const SentenceReader& reader, const CorpusOptions& options)
-      : reader_(reader), tags_(reader.name(), options.column) {
-    if (options.annotations) annotations_.emplace(options.column);
+  CorpusBuilder(const SentenceReader& reader, Column column, bool annotations)
+      : reader_(reader), column_(column) {
+    if (annotations) annotations_.emplace(column);
   }
 
-  void add(const Sentence& sentence) {
-    if (!tags_.is_tagged(sentence)) return;
+  void add(const Sentence& sentence, GoldTags& tags) {
     for (std::size_t word = 0; word < sentence.size(); ++word) {
       words_.push_back(number_word(sentence.form(word), sentence.space_after(word)));
-      labels_.push_back(tags_.add(sentence, word).number);
+      labels_.push_back(tags.add(sentence, word).number);
+      if (labels_.back() < 0 && first_blank_ == 0) first_blank_ = sentence.line_number(word);
     }
     if (annotations_) annotations_->add(sentence);
     lengths_.push_back(static_cast<Index>(sentence.size()));
   }
 
-  Corpus finish() && {
-    tags_.check_any();
+  Corpus finish(const GoldTags& gold) && {
+    std::map<std::string, GoldTags::Tag> sorted = gold.sorted();
+    if (gold.blanks_may_be_outside() && first_blank_ > 0) {
+      std::ranges::replace(labels_, -1, std::ssize(sorted));
+      sorted.emplace(gold.outside(), GoldTags::Tag{{}, std::ssize(sorted), first_blank_});
+    }
     std::vector<std::string> tags;
     std::vector<std::int64_t> tag_lines;
-    std::vector<Index> sorted_place(tags_.sorted().size());
-    for (const auto& [tag, entry] : tags_.sorted()) {
+    std::vector<Index> sorted_place(sorted.size());
+    for (const auto& [tag, entry] : sorted) {
       sorted_place[entry.number] = std::ssize(tags);
       tags.push_back(tag);
       tag_lines.push_back(entry.line);
@@ -70,7 +92,8 @@ class CorpusBuilder {
                                ? annotations_->finish()
                                : Annotations{ad::empty({layout.rows(), 0}, ad::DType::i64)},
             .name = reader_.name(),
-            .format = reader_.format()};
+            .format = reader_.format(),
+            .column = column_};
   }
 
  private:
@@ -84,7 +107,8 @@ class CorpusBuilder {
   }
 
   const SentenceReader& reader_;
-  GoldTags tags_;
+  Column column_;
+  std::int64_t first_blank_ = 0;  // the line of the first word without a tag
   std::optional<AnnotationsBuilder> annotations_;
   Tally word_tally_;
   std::string key_;  // for the tally, reused
@@ -96,20 +120,43 @@ class CorpusBuilder {
 }  // namespace
 
 Corpus Corpus::read(const std::string& path, const CorpusOptions& options) {
-  const auto reader = open_sentences(path, options.input);
-  CorpusBuilder builder(*reader, options);
+  InputOptions input = options.input;
+  input.column = options.column;
+  input.needs_tags = true;
+  const auto reader = open_sentences(path, input);
+  const ModelTags model = input.model.value_or(ModelTags{});
+  const Column column = options.column.value_or(reader->column().value_or(model.column));
+  GoldTags tags(reader->name(), column,
+                column == model.column ? std::span(model.tags) : std::span<const std::string>());
+
+  // The sentences that have tags; and from the first that has none, all, while they may be outside.
+  CorpusBuilder tagged(*reader, column, options.annotations);
+  std::optional<CorpusBuilder> all;
+  const auto add = [&](const Sentence& sentence) {
+    const bool is_tagged = tags.is_tagged(sentence);
+    if (!tags.blanks_may_be_outside()) {
+      all.reset();
+    } else if (!sentence.empty() && (all || !is_tagged)) {
+      (all ? *all : all.emplace(tagged)).add(sentence, tags);
+    }
+    if (is_tagged) tagged.add(sentence, tags);
+  };
+
   // With a second thread, one block is read while the one before it is numbered.
   const auto launch = ad::threads() > 1 ? std::launch::async : std::launch::deferred;
   std::vector<Sentence> block, next_block;
   for (std::size_t count = read_block(*reader, block); count > 0; std::swap(block, next_block)) {
     auto next_count = std::async(launch, read_block, std::ref(*reader), std::ref(next_block));
     for (const Sentence& sentence : std::span(block).first(count)) {
-      if (options.on_sentence) options.on_sentence(sentence);
-      builder.add(sentence);
+      if (options.on_sentence) options.on_sentence(sentence, column);
+      add(sentence);
     }
     count = next_count.get();
   }
-  return std::move(builder).finish();
+  tags.check_any();
+  Corpus corpus = std::move(all && tags.blanks_may_be_outside() ? *all : tagged).finish(tags);
+  check_universal(corpus);
+  return corpus;
 }
 
 ad::Ragged Corpus::labels_among(const std::vector<std::string>& all_tags) const {

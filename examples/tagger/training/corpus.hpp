@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,15 +14,16 @@
 namespace tagger {
 
 struct CorpusOptions {
-  Column column = Column::upos;
+  std::optional<Column> column;  ///< By default a table's main tags, or the model's kind, or UPOS.
   InputOptions input;
   bool annotations = false;
-  std::function<void(const Sentence&)> on_sentence;  ///< If given, it sees every one.
+  std::function<void(const Sentence&, Column)> on_sentence;  ///< If given, it sees every one.
 };
 
 /// A tagged file as numbers, which take a fraction of its text's memory.
 struct Corpus {
   /// Leaves out sentences in which no word has a tag. Throws FileError if that is all of them.
+  /// Among entity tags with no "O" anywhere, words without a tag get that one.
   static Corpus read(const std::string& path, const CorpusOptions& options = {});
 
   /// Its `labels` as places in another list, which has all its `tags`.
@@ -43,6 +45,7 @@ struct Corpus {
 
   std::string name;  ///< The file's, for messages.
   InputFormat format = InputFormat::conllu;
+  Column column = Column::upos;
 };
 
 }  // namespace tagger

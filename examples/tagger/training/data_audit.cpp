@@ -55,18 +55,17 @@ struct OddTags {
 }  // namespace
 
 Corpus DataAudit::read(const std::string& path, CorpusOptions options) {
-  column_ = options.column;
-  options.on_sentence = [this](const Sentence& sentence) { note(sentence); };
+  options.on_sentence = [this](const Sentence& sentence, Column column) { note(sentence, column); };
   return Corpus::read(path, options);
 }
 
-void DataAudit::note(const Sentence& sentence) {
+void DataAudit::note(const Sentence& sentence, Column column) {
   if (sentence.empty()) return;
   const auto size = static_cast<std::int64_t>(sentence.size());
   std::size_t hash = 0;
   for (std::size_t word = 0; word < sentence.size(); ++word) {
     const std::string_view form = sentence.form(word);
-    const std::string_view tag = sentence.tag(word, column_);
+    const std::string_view tag = sentence.tag(word, column);
     const std::int64_t line = sentence.line_number(word);
     hash = 31 * hash + std::hash<std::string_view>()(form);
     if (form == "_") blank_forms_.add(line);
@@ -93,10 +92,11 @@ std::vector<std::string> DataAudit::warnings(const Corpus& corpus) const {
     warn_at(seen, fmt::format("{} of {} words {}", seen.count, words_, cause));
   };
   const std::string_view column =
-      corpus.format == InputFormat::conllu ? column_name(column_) : "tag";
-  const std::int64_t tagged = words_ - untagged_.count;
+      corpus.format == InputFormat::conllu ? column_name(corpus.column) : "tag";
+  const std::int64_t tagged = std::ranges::count_if(corpus.labels.data().values<autodiff::Index>(),
+                                                    [](auto label) { return label >= 0; });
 
-  warn_if_most(untagged_, fmt::format("have no tag in the {} column", column));
+  if (tagged < words_) warn_if_most(untagged_, fmt::format("have no tag in the {} column", column));
   warn_if_most(blank_forms_, "have the form '_'; is this a treebank that comes without its text?");
   warn_if_most(quoted_forms_, "are in double quotes; was the file saved with every field quoted?");
   warn_if_most(tags_like_forms_, "have their own form as their tag; are the columns in order?");
@@ -120,14 +120,14 @@ std::vector<std::string> DataAudit::warnings(const Corpus& corpus) const {
     warn(fmt::format("{} different tags for {} words; is the {} column right?", corpus.tags.size(),
                      tagged, column));
   }
-  const bool should_be_universal = corpus.format == InputFormat::conllu && column_ == Column::upos;
-  if (const OddTags odd(corpus, is_universal); should_be_universal && odd.words > 0) {
+  if (const OddTags odd(corpus, is_universal); corpus.column == Column::upos && odd.words > 0) {
     warn("the upos column has tags that are not among the 17 universal ones: " + odd.list);
   }
   const bool should_be_entities =
-      column_ == Column::ner ||
+      corpus.column == Column::ner ||
       2 * std::ranges::count_if(corpus.tags, is_entity_tag) > std::ssize(corpus.tags);
-  if (const OddTags odd(corpus, is_entity_tag); should_be_entities && odd.words > 0) {
+  if (const OddTags odd(corpus, is_entity_tag);
+      should_be_entities && odd.words > 0 && !are_entity_tags(corpus.tags)) {
     warn("entities will not be scored, as some tags are not like O, B-TYPE or I-TYPE: " + odd.list);
   }
   return found;

@@ -33,9 +33,8 @@ class DataAudit {
     std::int64_t line = 0;
   };
 
-  void note(const Sentence& sentence);
+  void note(const Sentence& sentence, Column column);
 
-  Column column_ = Column::upos;
   std::int64_t words_ = 0;
   std::int64_t non_ascii_ = 0;
   Sightings untagged_, blank_forms_, quoted_forms_, tags_like_forms_, garbled_, long_sentences_;

@@ -6,7 +6,6 @@
 #include <set>
 
 #include "autodiff/core/create.hpp"
-#include "tagger/scoring/iob.hpp"
 #include "tagger/text/tag_kinds.hpp"
 #include "tagger/training/allowed_moves.hpp"
 #include "tagger/training/pretrained.hpp"
@@ -23,18 +22,6 @@ constexpr std::size_t max_tags_for_unasked_crf = 100;
 bool suits_crf(const Blueprint& blueprint) {
   return (blueprint.architecture.crf || are_entity_tags(blueprint.tags)) &&
          blueprint.tags.size() <= max_tags_for_unasked_crf;
-}
-
-Column column_for(const TrainOptions& options, const Corpus& corpus,
-                  const std::optional<TaggerModel>& earlier) {
-  if (options.column) return *options.column;
-  if (corpus.format == InputFormat::conllu) return earlier ? earlier->column() : Column::upos;
-  const auto is_known = [&](const std::string& tag) {
-    return std::ranges::count(earlier->tags(), tag) > 0;
-  };
-  if (earlier && std::ranges::any_of(corpus.tags, is_known)) return earlier->column();
-  if (are_entity_tags(corpus.tags)) return Column::ner;
-  return std::ranges::all_of(corpus.tags, is_universal) ? Column::upos : Column::xpos;
 }
 
 void add_tags(Blueprint& blueprint, const Corpus& corpus) {
@@ -88,7 +75,7 @@ TaggerModel starting_model(const TrainOptions& options, const Corpus& corpus,
                            const std::optional<TaggerModel>& earlier) {
   Blueprint blueprint = earlier ? earlier->blueprint() : Blueprint{options.preset.architecture};
   Architecture& architecture = blueprint.architecture;
-  blueprint.column = column_for(options, corpus, earlier);
+  blueprint.column = corpus.column;
   const bool keeps_tags = earlier && earlier->column() == blueprint.column;
   if (!keeps_tags) {
     blueprint.tags.clear();

@@ -33,15 +33,17 @@ struct Inputs {
 Inputs read_inputs(const TrainOptions& options, const TrainHooks& hooks) {
   std::optional<TaggerModel> earlier;
   if (!options.start_path.empty()) earlier = TaggerModel::load(options.start_path);
-  const Column column = options.column.value_or(earlier ? earlier->column() : Column::upos);
+  InputOptions input = options.input;
+  if (earlier) input.model = {earlier->column(), earlier->tags()};
   DataAudit audit, dev_audit;
   Corpus train =
-      audit.read(options.train_path, {column, options.input, options.preset.recipe.joint > 0});
+      audit.read(options.train_path, {options.column, input, options.preset.recipe.joint > 0});
   std::ranges::for_each(audit.warnings(train), hooks.on_warning);
   TaggerModel model = starting_model(options, train, earlier);
   std::optional<Corpus> dev;
   if (!options.dev_path.empty()) {
-    dev = dev_audit.read(options.dev_path, {model.column(), options.input});
+    input.model = {model.column(), model.tags()};
+    dev = dev_audit.read(options.dev_path, {model.column(), input});
     std::ranges::for_each(dev_audit.dev_warnings(*dev, model.tags(), audit), hooks.on_warning);
   }
   return {std::move(train), std::move(dev), std::move(model)};

@@ -21,7 +21,7 @@ struct TrainOptions {
   Preset preset = presets().front();
   InputOptions input;
 
-  /// By default that of the model to start from; else for a column file what its tags look like;
+  /// By default that of the model to start from; else for a table the kind of its tags;
   /// else UPOS.
   std::optional<Column> column;
 
