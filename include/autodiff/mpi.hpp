@@ -1,6 +1,6 @@
 #pragma once
 
-// Needs the library autodiff::mpi.
+// Joining an MPI job. Needs the library autodiff::mpi.
 
 #include "autodiff/distributed.hpp"
 

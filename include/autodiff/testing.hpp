@@ -1,7 +1,7 @@
 #pragma once
 
 // Checks gradients against finite differences. It needs no test framework; for Catch2 there is a
-// matcher in <autodiff/testing/catch2.hpp>.
+// matcher in `<autodiff/testing/catch2.hpp>`.
 
 #include <functional>
 #include <iosfwd>
@@ -14,8 +14,9 @@
 
 namespace autodiff {
 
+/// The tolerances of `check_gradients`, and how much it checks.
 struct GradientCheckOptions {
-  /// Two slopes agree within this share of the larger, plus the next option, plus the rounding
+  /// Two slopes agree within this share of the larger, plus `absolute_tolerance`, plus the rounding
   /// error that the size of the outputs implies.
   double relative_tolerance = 1e-6;
   double absolute_tolerance = 0;
@@ -41,14 +42,17 @@ struct GradientCheckOptions {
 /// One place where backward and finite differences do not simply agree. The slopes are those of the
 /// output, if it is one number, and otherwise of a fixed random weighting of the outputs.
 struct GradientFinding {
+  /// The input's name, or the parameter's.
   std::string input;
+  /// The element's position along each axis.
   std::vector<Index> index;
   double analytic = 0;  ///< From backward.
   double numeric = 0;   ///< The central difference.
-  double left = 0;      ///< The one-sided differences.
-  double right = 0;
+  double left = 0;      ///< The difference to the left alone.
+  double right = 0;     ///< The difference to the right alone.
 };
 
+/// What `check_gradients` found. Print it to see the places.
 struct [[nodiscard]] GradientReport {
   /// The first few wrong or non-finite gradients of each input.
   std::vector<GradientFinding> failures;
@@ -62,16 +66,19 @@ struct [[nodiscard]] GradientReport {
   /// The first few places of each input where no step tells a right gradient from a wrong one.
   std::vector<GradientFinding> unjudged = {};
 
-  /// How many slopes were too small to measure, and by both passes negligible beside the others.
+  /// How many slopes were too small to measure, and negligible both by backward and by differences.
   Index negligible = 0;
 
+  /// Whether no gradient was wrong or left unjudged; `operator bool` says the same.
   [[nodiscard]] bool ok() const { return failures.empty() && unjudged.empty(); }
   explicit operator bool() const { return ok(); }
 };
 
+/// The counts, and a line for each finding. `operator<<` prints the same.
 std::string to_string(const GradientReport& report);
 std::ostream& operator<<(std::ostream& out, const GradientReport& report);
 
+/// Computes outputs from the inputs, on the tape that the checker gives it.
 using CheckedFunction = std::function<std::vector<Var>(Tape& tape, std::span<const Var> inputs)>;
 
 /// Checks the gradients of `function` for each real input (a tensor or a ragged batch) and each

@@ -22,9 +22,11 @@ auto xview(const Tensor& tensor) {
 template <Element T>
 class XWriter {
  public:
+  /// Opens a host tensor that holds T.
   explicit XWriter(Tensor& tensor)
       : writer_(tensor.write<T>()), view_(detail::adapt_elements(writer_.data(), tensor)) {}
 
+  /// `operator*` and `operator->` give the xtensor expression.
   auto& operator*() { return view_; }
   auto* operator->() { return &view_; }
 

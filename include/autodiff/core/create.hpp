@@ -13,18 +13,20 @@
 
 namespace autodiff {
 
-/// A tensor whose elements are not yet set.
+/// A new tensor: `empty` leaves its elements unset, and `zeros`, `ones` and `full` set them all.
 Tensor empty(const Shape& shape, DType dtype = DType::f32, Device device = {});
 Tensor zeros(const Shape& shape, DType dtype = DType::f32, Device device = {});
 Tensor ones(const Shape& shape, DType dtype = DType::f32, Device device = {});
 Tensor full(const Shape& shape, double value, DType dtype = DType::f32, Device device = {});
 
+/// `empty_like`, `zeros_like`, `ones_like` and `full_like` take the shape, type and device of
+/// another tensor.
 Tensor empty_like(const Tensor& other);
 Tensor zeros_like(const Tensor& other);
 Tensor ones_like(const Tensor& other);
 Tensor full_like(const Tensor& other, double value);
 
-/// start, start + step, ... up to but not including stop.
+/// The vector of start + k step, for k from 0, up to but not including stop.
 Tensor arange(double start, double stop, double step = 1, DType dtype = DType::f32);
 
 /// `count` evenly spaced values, both ends included.
@@ -33,7 +35,8 @@ Tensor linspace(double first, double last, Index count, DType dtype = DType::f32
 /// The identity matrix.
 Tensor eye(Index size, DType dtype = DType::f32);
 
-/// Draws in float64 and rounds, so that one seed gives the same values in both real types.
+/// Random values: `uniform` over [low, high), or `normal`. They are drawn in float64 and rounded,
+/// so that one seed gives the same values in both real types.
 Tensor uniform(const Shape& shape, Rng& rng, double low = 0, double high = 1,
                DType dtype = DType::f32);
 Tensor normal(const Shape& shape, Rng& rng, double mean = 0, double deviation = 1,

@@ -1,6 +1,7 @@
 #pragma once
 
-// Asking after CUDA devices, and their settings. All of it may be called in any build.
+// The number of CUDA devices, waiting for them, and their settings. All of it may be called in any
+// build.
 
 #include "autodiff/core/device.hpp"
 #include "autodiff/core/error.hpp"
@@ -20,6 +21,7 @@ int cuda_device_count();
 /// the host, an optimizer's step. For the host it does nothing.
 void synchronize(Device device);
 
+/// Settings of the CUDA backend, for the whole process.
 struct CudaOptions {
   /// Lets float32 products round their operands to 11 significant bits, for the tensor cores.
   bool tf32 = false;
@@ -28,9 +30,10 @@ struct CudaOptions {
   bool cudnn = false;
 };
 
+/// The settings in force.
 CudaOptions cuda_options();
 
-/// For every device and thread, from the next op on.
+/// Changes them for every device and thread, from the next op on.
 void set_cuda_options(const CudaOptions& options);
 
 }  // namespace autodiff

@@ -1,5 +1,7 @@
 #pragma once
 
+// The exceptions.
+
 #include <exception>
 #include <string>
 #include <string_view>
@@ -11,8 +13,10 @@ namespace autodiff {
 /// "layer: op: the rule that was broken", leaving out what does not apply.
 class Error : public std::exception {
  public:
+  /// An error in no layer.
   explicit Error(std::string message) : message_(std::move(message)) {}
 
+  /// The message, with the layer and the op before it.
   [[nodiscard]] const char* what() const noexcept override { return message_.c_str(); }
 
   /// The innermost layer that the error passed through; empty if there was none.

@@ -9,6 +9,7 @@
 
 namespace autodiff {
 
+/// How much of a tensor `to_string` shows.
 struct PrintOptions {
   /// The most digits after the point, from 0 to 20.
   int precision = 4;
@@ -24,6 +25,7 @@ std::string to_string(const Tensor& tensor, const PrintOptions& options = {});
 /// The data, and then a line with the lengths.
 std::string to_string(const Ragged& batch, const PrintOptions& options = {});
 
+/// Prints `to_string` with the default options.
 std::ostream& operator<<(std::ostream& out, const Tensor& tensor);
 std::ostream& operator<<(std::ostream& out, const Ragged& batch);
 

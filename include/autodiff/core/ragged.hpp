@@ -1,5 +1,7 @@
 #pragma once
 
+// Batches of sequences, without padding.
+
 #include <initializer_list>
 #include <memory>
 #include <span>
@@ -22,7 +24,8 @@ class Layout {
   /// StateError.
   Layout() = default;
 
-  /// Throws ShapeError on a negative length, or on more than 2^31 - 1 rows in all.
+  /// From each sequence's length. Throws ShapeError on a negative one, or on more than 2^31 - 1
+  /// rows in all.
   explicit Layout(std::span<const Index> lengths);
   Layout(std::initializer_list<Index> lengths)
       : Layout(std::span(lengths.begin(), lengths.size())) {}
@@ -30,14 +33,16 @@ class Layout {
   /// From a vector of any integer type.
   explicit Layout(const Tensor& lengths);
 
-  /// `count` sequences of one length. In a step of decoding, that is 1.
+  /// `count` sequences of one length. A step of decoding has length 1.
   static Layout uniform(Index count, Index length);
 
-  /// What a value has once an op has mixed or moved the rows of several sequences. It is not
+  /// The layout of a value once `op` has mixed or moved the rows of several sequences. It is not
   /// defined, and ops on sequences refuse it with a ShapeError that names that op.
   static Layout lost_in(std::string_view op);
 
+  /// Whether it has lengths: false for `Layout()`, and for a lost layout.
   [[nodiscard]] bool defined() const { return data_ != nullptr && !lost_; }
+  /// Whether an op has mixed or moved the rows of several sequences.
   [[nodiscard]] bool lost() const { return lost_; }
 
   /// Itself if it is defined, or else one sequence of that many rows. Throws ShapeError if lost.
@@ -49,6 +54,7 @@ class Layout {
   /// The sum of the lengths.
   [[nodiscard]] Index rows() const { return offsets().back(); }
 
+  /// The number of rows in one sequence. `lengths` gives all, and `max_length` the largest.
   [[nodiscard]] Index length(Index sequence) const;
   [[nodiscard]] std::vector<Index> lengths() const;
   [[nodiscard]] Index max_length() const;
@@ -56,6 +62,7 @@ class Layout {
   /// `count() + 1` values: sequence s has the rows [offsets[s], offsets[s + 1]).
   [[nodiscard]] std::span<const Index> offsets() const;
 
+  /// Whether the lengths are equal, in order.
   friend bool operator==(const Layout& a, const Layout& b);
 
  private:
@@ -76,10 +83,11 @@ class Ragged {
   /// Joins sequences that agree in type and in every size but the first. Needs at least one.
   explicit Ragged(std::span<const Tensor> sequences);
 
-  /// A temporary gives a handle, not a reference that would dangle.
+  /// All rows, (N, ...). A temporary batch gives a handle, as a reference would dangle.
   [[nodiscard]] const Tensor& data() const& { return data_; }
   [[nodiscard]] Tensor data() const&& { return data_; }
 
+  /// How the rows divide into sequences.
   [[nodiscard]] const Layout& layout() const { return layout_; }
 
   /// The number of sequences.
@@ -88,6 +96,7 @@ class Ragged {
   /// A view of one sequence's rows. Throws ValueError if there is no such sequence.
   Tensor operator[](Index sequence) const;
 
+  /// The batch with its data on that device. The layout stays on the host.
   [[nodiscard]] Ragged to(Device device) const { return {data_.to(device), layout_}; }
 
  private:

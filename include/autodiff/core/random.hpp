@@ -1,5 +1,7 @@
 #pragma once
 
+// Random streams.
+
 #include <cstdint>
 #include <string_view>
 #include <utility>
@@ -12,6 +14,7 @@ namespace autodiff {
 /// and a copy repeats the stream from where it stands. Give each thread its own, with `split`.
 class Rng {
  public:
+  /// The stream of a seed, which is 0 by default.
   Rng() : Rng(0) {}
   explicit Rng(std::uint64_t seed);
 
@@ -24,6 +27,7 @@ class Rng {
   /// Uniform over [low, high).
   double uniform(double low = 0, double high = 1);
 
+  /// A draw from the normal distribution with that standard deviation.
   double normal(double mean = 0, double deviation = 1);
 
   /// A new, independent stream; advances this one.
@@ -42,7 +46,7 @@ class Rng {
     }
   }
 
-  /// The whole state, to store and to restore.
+  /// The whole state, to store; `from_state` goes on from it.
   [[nodiscard]] std::uint64_t state() const { return state_; }
   static Rng from_state(std::uint64_t state);
 

@@ -25,11 +25,13 @@ std::string instruction_set();
 /// Chooses one of `instruction_sets()`. Call it while no kernel is running.
 void set_instruction_set(std::string_view name);
 
+/// The counters of the allocator for host tensors.
 struct MemoryStats {
   std::size_t reserved_bytes = 0;      ///< Held for host tensors, in use or cached.
   std::size_t system_allocations = 0;  ///< Requests so far that the cache could not serve.
 };
 
+/// Their present values, for the whole process.
 MemoryStats memory_stats();
 
 /// Returns cached tensor memory to the system, apart from the small blocks that other threads hold.

@@ -1,5 +1,7 @@
 #pragma once
 
+// The sizes of a tensor's axes.
+
 #include <array>
 #include <initializer_list>
 #include <iosfwd>
@@ -13,12 +15,14 @@ namespace autodiff {
 /// The sizes of a tensor's axes, none of them negative. `Shape{}` is the shape of a scalar.
 class Shape {
  public:
-  static constexpr int max_rank = 8;
+  static constexpr int max_rank = 8;  ///< The most axes that a tensor can have.
 
+  /// From the sizes, outermost first: `Shape{37, 96}`.
   Shape() = default;
   Shape(std::initializer_list<Index> sizes) : Shape(std::span(sizes.begin(), sizes.size())) {}
   explicit Shape(std::span<const Index> sizes);
 
+  /// The number of axes.
   [[nodiscard]] int rank() const { return rank_; }
 
   /// The size of an axis. Negative axes count from the end, here and everywhere.
@@ -40,9 +44,11 @@ class Shape {
   /// A copy with one axis resized.
   [[nodiscard]] Shape with(int axis, Index size) const;
 
+  /// `begin` and `end` iterate over the sizes.
   [[nodiscard]] const Index* begin() const { return sizes_.data(); }
   [[nodiscard]] const Index* end() const { return sizes_.data() + rank_; }
 
+  /// Whether the ranks and all sizes are equal.
   friend bool operator==(const Shape& a, const Shape& b) {
     if (a.rank_ != b.rank_) return false;
     for (int axis = 0; axis < a.rank_; ++axis) {
@@ -58,7 +64,7 @@ class Shape {
   int rank_ = 0;
 };
 
-/// "[37, 96]".
+/// As in "[37, 96]". `operator<<` prints the same.
 std::string to_string(const Shape& shape);
 std::ostream& operator<<(std::ostream& out, const Shape& shape);
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// The array type, and write access to it.
+
 #include <memory>
 #include <span>
 #include <utility>
@@ -41,12 +43,18 @@ class Tensor {
   static Tensor borrow(void* data, const Shape& shape, DType dtype,
                        std::shared_ptr<void> owner = nullptr);
 
+  /// False if it was default-constructed or moved from.
   [[nodiscard]] bool defined() const { return block_ != nullptr; }
+  /// The sizes of all axes, or of one; a negative axis counts from the end.
   [[nodiscard]] const Shape& shape() const { return block().shape; }
   [[nodiscard]] Index shape(int axis) const { return shape()[axis]; }
+  /// The number of axes; 0 for a scalar.
   [[nodiscard]] int rank() const { return shape().rank(); }
+  /// The number of elements.
   [[nodiscard]] Index size() const { return block().size; }
+  /// The type of the elements.
   [[nodiscard]] DType dtype() const { return block().dtype; }
+  /// Where the elements live.
   [[nodiscard]] Device device() const { return block().device; }
 
   /// Rises with every write to the elements, through this handle or any other.
@@ -60,7 +68,7 @@ class Tensor {
   template <Element T>
   std::span<const T> values() const&& = delete;  // would dangle: use to_vector
 
-  /// The same, as raw bytes.
+  /// The elements of a host tensor as raw bytes, valid while any handle lives.
   [[nodiscard]] std::span<const std::byte> bytes() const&;
   [[nodiscard]] std::span<const std::byte> bytes() const&& = delete;
 
@@ -91,6 +99,7 @@ class Tensor {
   /// A view of positions [begin, end) of the first axis.
   [[nodiscard]] Tensor rows(Index begin, Index end) const;
 
+  /// A copy with elements of its own, on the same device.
   [[nodiscard]] Tensor clone() const;
 
   /// The tensor itself if it has that type, or else a converted copy. Reals convert to integers by
@@ -100,6 +109,7 @@ class Tensor {
   /// The tensor itself if it is on that device, or else a copy there.
   [[nodiscard]] Tensor to(Device device) const;
 
+  /// Sets every element, which all handles and views see.
   void fill(double value);
 
   /// Overwrites the elements with those of a tensor of the same shape and type.
@@ -129,10 +139,12 @@ class Writer {
   Writer& operator=(const Writer&) = delete;
   ~Writer() { count_writer(-1); }
 
+  /// `data` and `begin` point to the first element, and `end` points `size` elements further.
   [[nodiscard]] T* data() const { return data_; }
   [[nodiscard]] Index size() const { return tensor_.size(); }
   [[nodiscard]] T* begin() const { return data_; }
   [[nodiscard]] T* end() const { return data_ + size(); }
+  /// The element at a row-major position, which is not checked.
   T& operator[](Index position) const { return data_[position]; }
 
  private:

@@ -1,5 +1,7 @@
 #pragma once
 
+// Summing gradients over processes.
+
 #include <vector>
 
 #include "autodiff/distributed/world.hpp"
@@ -7,6 +9,7 @@
 
 namespace autodiff {
 
+/// How DataParallel sends gradients.
 struct DataParallelOptions {
   /// Gradients travel together in buckets of up to this size; a larger one travels alone.
   Index bucket_bytes = Index{4} << 20;
@@ -25,12 +28,12 @@ class DataParallel {
   DataParallel(World world, std::vector<Parameter> parameters,
                const DataParallelOptions& options = {});
 
-  /// For a loss that is a mean over `count` things, such as this rank's words: makes the gradients
-  /// those of the mean over all ranks' things, and returns how many those are. The gradients of a
-  /// rank whose count is 0 are dropped, whatever they hold.
+  /// For a loss that is a mean over `count` items, such as this rank's words. Makes the gradients
+  /// those of the mean over all ranks' items, and returns the total count. The gradients of a rank
+  /// whose count is 0 are dropped, whatever they hold.
   Index average_gradients(Index count);
 
-  /// For a loss that is a sum, or is divided by the global count already.
+  /// Adds the ranks' gradients: for a loss that is a sum, or is divided by the total count already.
   void sum_gradients();
 
  private:

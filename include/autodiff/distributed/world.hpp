@@ -1,5 +1,7 @@
 #pragma once
 
+// The processes of a job, and the calls that they make together.
+
 #include <functional>
 #include <memory>
 #include <string_view>
@@ -20,14 +22,16 @@ class WorldError : public Error {
   using Error::Error;
 };
 
+/// How a rank waits, and how many cores it takes.
 struct WorldOptions {
   /// How long a rank waits for the others, in a call or on leaving. It must cover the longest time
   /// for which any rank works alone.
   double timeout_seconds = 1800;
 
-  /// Asked often, on the root, once a call has waited for 0.2 s; true ends the wait with a
-  /// WorldError. A launcher sends SIGTERM when a rank dies, so a root that notes the signal here
-  /// has time to save. The other ranks go on waiting, as their exit would hasten the root's end.
+  /// Lets the root stop waiting, so that it can save when another rank dies. It is called
+  /// repeatedly once a call has waited for 0.2 s; true ends the wait with a WorldError. Have it
+  /// report SIGTERM, which the launcher sends then. The other ranks go on waiting, because the
+  /// launcher would kill the root sooner if they exited.
   std::function<bool()> give_up = {};
 
   /// Lowers `threads()` to this rank's share of the cores, if the machine has several ranks.
@@ -45,22 +49,26 @@ class World {
   /// This process alone, so that one loop serves with and without MPI.
   World();
 
+  /// This process's number, from 0.
   [[nodiscard]] int rank() const;
+  /// The number of processes.
   [[nodiscard]] int size() const;
+  /// Whether this is rank 0.
   [[nodiscard]] bool is_root() const { return rank() == 0; }
 
   /// The rank among those on the same machine, by which to choose a GPU.
   [[nodiscard]] int local_rank() const;
 
-  /// For `BatchOptions`.
+  /// This rank's part of each batch, for `BatchOptions::shard`.
   [[nodiscard]] Shard shard() const { return {rank(), size()}; }
 
+  /// The sum of all ranks' values.
   [[nodiscard]] double sum(double value) const;
 
-  /// Real tensors of one shape and type, all on the host or each on a GPU of its own.
+  /// The same for real tensors of one shape and type, all on the host or each on a GPU of its own.
   [[nodiscard]] Tensor sum(const Tensor& values) const;
 
-  /// The root's value; or its values, for tensors that agree in the same way, of any type.
+  /// The root's value. Tensors must agree as for `sum`, but may have any type.
   [[nodiscard]] double broadcast(double value) const;
   [[nodiscard]] Tensor broadcast(const Tensor& values) const;
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// Cutting collections into batches.
+
 #include <initializer_list>
 #include <memory>
 #include <tuple>
@@ -17,15 +19,19 @@ namespace autodiff {
 template <class Container>
 class Batch {
  public:
+  /// Made by a loop over Batches.
   Batch(std::shared_ptr<const Container> items, detail::Selection selection)
       : items_(std::move(items)), selection_(std::move(selection)) {}
 
+  /// The number of items.
   [[nodiscard]] Index size() const { return selection_.size(); }
+  /// Item i of the batch.
   decltype(auto) operator[](Index i) const { return (*items_)[selection_[i]]; }
 
   /// Where item i stands in the container.
   [[nodiscard]] Index position(Index i) const { return selection_[i]; }
 
+  /// `begin` and `end` iterate over the items.
   [[nodiscard]] auto begin() const { return detail::IndexIterator<const Batch*>{this, 0}; }
   [[nodiscard]] auto end() const { return detail::IndexIterator<const Batch*>{this, size()}; }
 
@@ -42,6 +48,7 @@ class Batches {
   using Iterator = detail::IndexIterator<std::shared_ptr<const Pass>>;
 
  public:
+  /// Use `minibatch` or `multibatch` to make one.
   Batches(const Schedule& size, const BatchOptions& options,
           const std::shared_ptr<const Collections>&... items)
       : plan_(std::make_shared<detail::BatchPlan>(
@@ -57,6 +64,7 @@ class Batches {
   /// Makes the next loop continue a pass from one of its batches, both counted from 0.
   void seek(Index pass, Index batch = 0) { plan_->seek(pass, batch); }
 
+  /// `begin` and `end` iterate over the batches of one pass.
   [[nodiscard]] Iterator begin() const {
     const auto pass = std::make_shared<const Pass>(*this);
     return {pass, pass->first_batch()};
@@ -102,8 +110,8 @@ auto minibatch(const Schedule& size, Items&& items, const BatchOptions& options 
                                              detail::hold(std::forward<Items>(items)));
 }
 
-/// The same over several collections in one order; each step yields a tuple with a batch of each.
-/// Unequal lengths throw ShapeError.
+/// As `minibatch`, over several collections in one order. Each step yields a tuple with a batch of
+/// each. Unequal lengths throw ShapeError.
 template <class... Items>
 requires(sizeof...(Items) >= 2) auto multibatch(const Schedule& size, const BatchOptions& options,
                                                 Items&&... items) {

@@ -1,5 +1,7 @@
 #pragma once
 
+// Stopping a run and resuming it exactly.
+
 #include <functional>
 #include <map>
 #include <memory>
@@ -17,13 +19,15 @@ class Archive;
 struct TrackedRun;
 }  // namespace detail
 
+/// What identifies a run, so that another run's file is refused.
 struct CheckpointOptions {
   /// What else decides the result of the run, such as its flags and a checksum of its data.
   Metadata settings = {};
 };
 
+/// Options of `Checkpoint::restore`.
 struct RestoreOptions {
-  /// Goes on with today's settings and optimizer options, even if the file has others.
+  /// Goes on with the program's settings and optimizer options, even if the file has others.
   bool allow_new_settings = false;
 };
 
@@ -31,7 +35,7 @@ struct RestoreOptions {
 /// as it would have, bit for bit. One thread uses it, between steps.
 class Checkpoint {
  public:
-  /// Does not touch the file.
+  /// Tracks nothing yet, and does not touch the file.
   explicit Checkpoint(std::string path, CheckpointOptions options = {});
 
   /// Makes something part of the state. Throws ValueError if the name is empty, has a dot or is
@@ -64,6 +68,7 @@ class Checkpoint {
   /// differences, if the file is damaged or is another run's; nothing has changed then.
   bool restore(const RestoreOptions& options = {}) const;
 
+  /// The file that `save` writes and `restore` reads.
   [[nodiscard]] const std::string& path() const { return path_; }
 
  private:

@@ -1,5 +1,7 @@
 #pragma once
 
+// NumPy's files.
+
 #include <string>
 
 #include "autodiff/core/error.hpp"
@@ -12,7 +14,7 @@ namespace autodiff {
 /// before it allocates.
 Tensor read_npy(const std::string& path);
 
-/// Writes one, replacing the file as `write_file` does.
+/// Writes a NumPy array, replacing the file as `write_file` does.
 void write_npy(const Tensor& tensor, const std::string& path);
 
 }  // namespace autodiff

@@ -1,5 +1,7 @@
 #pragma once
 
+// Any named tensors, in safetensors files.
+
 #include <map>
 #include <string>
 #include <string_view>
@@ -11,24 +13,25 @@
 
 namespace autodiff {
 
-/// Keys and values are UTF-8.
+/// Text that a file keeps beside its tensors. Keys and values are UTF-8.
 using Metadata = std::map<std::string, std::string>;
 
+/// An entry of a safetensors file.
 struct NamedTensor {
-  std::string name;
-  Tensor tensor;
+  std::string name;  ///< In UTF-8, and unique in its file.
+  Tensor tensor;     ///< Undefined if the file's type cannot be read.
 };
 
 /// The contents of a safetensors file.
 struct TensorFile {
-  /// Null if no tensor has that name.
+  /// The tensor of that name, or null.
   [[nodiscard]] const Tensor* find(std::string_view name) const;
 
-  /// Throws ValueError if no tensor has that name, or it is undefined.
+  /// The tensor of that name. Throws ValueError if there is none, or it is undefined.
   [[nodiscard]] const Tensor& at(std::string_view name) const;
 
-  std::vector<NamedTensor> tensors = {};
-  Metadata metadata = {};
+  std::vector<NamedTensor> tensors = {};  ///< In the order of the header.
+  Metadata metadata = {};                 ///< The header's "__metadata__".
 };
 
 /// Reads a regular file, or the shards that an index names, into host tensors, in the order of the
@@ -37,7 +40,7 @@ struct TensorFile {
 /// any tensor is allocated.
 TensorFile read_safetensors(const std::string& path);
 
-/// Writes the same bytes for the same contents. The file is replaced as `write_file` does it.
+/// Writes a safetensors file, replacing it as `write_file` does. Equal contents give equal bytes.
 /// Throws FileError, or ValueError for a repeated name or text that is not UTF-8.
 void write_safetensors(const TensorFile& contents, const std::string& path);
 

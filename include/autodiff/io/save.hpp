@@ -1,5 +1,7 @@
 #pragma once
 
+// Saving and loading a model's parameters.
+
 #include <memory>
 #include <string>
 #include <vector>
@@ -13,6 +15,7 @@ namespace detail {
 class TensorSource;
 }
 
+/// What a model file holds beside the parameters.
 struct SaveOptions {
   /// Whatever is needed to build the model again. Keys that start with "autodiff." are reserved.
   Metadata metadata = {};
@@ -30,10 +33,11 @@ void save(const Model& model, const std::string& path, const SaveOptions& option
 void save(const std::vector<Parameter>& parameters, const std::string& path,
           const SaveOptions& options = {});
 
+/// What a file's header says of one tensor.
 struct TensorInfo {
-  std::string name;
-  Shape shape;
-  DType dtype;  ///< As it is read.
+  std::string name;  ///< As `ModelFile::read` takes it.
+  Shape shape;       ///< The sizes of its axes.
+  DType dtype;       ///< The type that reading gives, which may be wider than the stored one.
 };
 
 /// A file that has been opened and verified, for when its metadata says what model to build. It
@@ -45,19 +49,20 @@ class ModelFile {
   /// that of a sharded model's index, such as "model.safetensors.index.json".
   explicit ModelFile(const std::string& path);
 
+  /// The path that it was opened with.
   [[nodiscard]] const std::string& path() const;
 
-  /// All but the extras, and those of a type that cannot be read.
+  /// The tensors that can be read, apart from the extras.
   [[nodiscard]] const std::vector<TensorInfo>& tensors() const { return tensors_; }
 
   /// Reads one tensor to the host; throws FileError if the file lacks it, or its type is unknown.
   [[nodiscard]] Tensor read(std::string_view name) const;
 
-  /// The same two for the `extras` that it was saved with.
+  /// The arrays that were saved as `SaveOptions::extras`; `read_extra` reads one.
   [[nodiscard]] const std::vector<TensorInfo>& extras() const { return extras_; }
   [[nodiscard]] Tensor read_extra(std::string_view name) const;
 
-  /// Without the reserved keys.
+  /// The file's metadata, without the reserved keys.
   [[nodiscard]] const Metadata& metadata() const { return metadata_; }
 
   /// One value of it; throws FileError if the file lacks the key.
@@ -72,6 +77,7 @@ class ModelFile {
   std::vector<TensorInfo> extras_;
 };
 
+/// How `load` matches the file's names to the model's.
 struct LoadOptions {
   /// Allows parameters that the file lacks, and tensors that the model lacks, if any name matches.
   bool partial = false;
@@ -83,8 +89,8 @@ struct LoadOptions {
 
 /// What a partial load passed over, by the names that they have or would have in the file.
 struct LoadReport {
-  std::vector<std::string> missing;
-  std::vector<std::string> unused;
+  std::vector<std::string> missing;  ///< Parameters that the file lacks.
+  std::vector<std::string> unused;   ///< Tensors that the model lacks.
 };
 
 /// Fills an initialized model by name, converting between real types. Throws FileError, naming the

@@ -1,5 +1,7 @@
 #pragma once
 
+// Replacing a file atomically.
+
 #include <string>
 #include <string_view>
 

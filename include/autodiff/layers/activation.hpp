@@ -1,5 +1,7 @@
 #pragma once
 
+// A function as a layer.
+
 #include <functional>
 #include <string>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+// A conditional random field as a last layer.
+
 #include <functional>
 
 #include "autodiff/layers/model.hpp"
@@ -7,6 +9,7 @@
 
 namespace autodiff {
 
+/// The tags of a CRF, and the moves between them.
 struct CRFOptions {
   Index in = 0;  ///< The number of tags. 0: inferred.
 
@@ -14,7 +17,7 @@ struct CRFOptions {
   /// sequence. By default every move is allowed.
   std::function<bool(Index from, Index to)> allow = {};
 
-  Initializer init = init::zeros();
+  Initializer init = init::zeros();  ///< For its parameters.
 };
 
 /// A linear-chain conditional random field, with the parameters "transitions" (K, K), "start" (K)
@@ -31,7 +34,8 @@ class CRF : public Model {
   /// The int32 tags of each sequence's best path. The emissions need not be on a tape.
   [[nodiscard]] Ragged decode(const Var& emissions) const;
 
-  /// Each tag's probability at each row (N, K), over all paths. The same goes for the emissions.
+  /// Each tag's probability at each row (N, K), over all paths. The emissions need not be on a
+  /// tape.
   [[nodiscard]] Ragged marginals(const Var& emissions) const;
 };
 

@@ -1,9 +1,12 @@
 #pragma once
 
+// Dropout as a layer.
+
 #include "autodiff/layers/model.hpp"
 
 namespace autodiff {
 
+/// How much a Dropout drops.
 struct DropoutOptions {
   double rate = 0.5;  ///< The probability of zeroing an element, from 0 to 1.
 };

@@ -1,21 +1,22 @@
 #pragma once
 
+// Embeddings. Both layers take integer ids, (N) or (N, C), and have one parameter, "weight" (rows,
+// out). Their dropout draws one mask over the output's columns for the whole batch.
+
 #include <cstdint>
 
 #include "autodiff/layers/model.hpp"
 
 namespace autodiff {
 
-// Both layers take integer ids, (N) or (N, C), and have one parameter, "weight" (rows, out). Their
-// dropout draws one mask over the output's columns for the whole batch.
-
+/// The table of an Embed, and the ids that it reads.
 struct EmbedOptions {
-  Index rows = 0;
-  Index out = 0;
-  Index column = 0;   ///< Which column of the ids to read,
-  Index columns = 1;  ///< and how many from there on. Their rows are summed, as a bag.
-  double dropout = 0;
-  Initializer init = init::uniform(-0.1, 0.1);
+  Index rows = 0;      ///< The number of ids. Required.
+  Index out = 0;       ///< The width of a row. Required.
+  Index column = 0;    ///< The first column of the ids to read.
+  Index columns = 1;   ///< How many columns to read. Their rows are summed, as a bag.
+  double dropout = 0;  ///< In training, the rate at which output columns are dropped.
+  Initializer init = init::uniform(-0.1, 0.1);  ///< For the table.
 };
 
 /// Looks up the row that each id names. A negative id gives zeros; one past the table is an error.
@@ -24,13 +25,14 @@ class Embed : public Model {
   explicit Embed(const EmbedOptions& options);
 };
 
+/// The table of a HashEmbed, and the ids that it reads.
 struct HashEmbedOptions {
-  Index rows = 0;
-  Index out = 0;
+  Index rows = 0;          ///< The number of rows that the hashes share. Required.
+  Index out = 0;           ///< The width of a row. Required.
   Index column = 0;        ///< Which column of the ids to read.
   std::uint32_t salt = 0;  ///< Tables with different salts have different collisions.
-  double dropout = 0;
-  Initializer init = init::uniform(-0.1, 0.1);
+  double dropout = 0;      ///< In training, the rate at which output columns are dropped.
+  Initializer init = init::uniform(-0.1, 0.1);  ///< For the table.
 };
 
 /// Sums the four rows that an id's hash picks. Any 64-bit id will do, so there is no vocabulary:

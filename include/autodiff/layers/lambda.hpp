@@ -1,11 +1,14 @@
 #pragma once
 
+// A function that changes the width, as a layer.
+
 #include <functional>
 
 #include "autodiff/layers/model.hpp"
 
 namespace autodiff {
 
+/// What a Lambda promises of its function.
 struct LambdaOptions {
   Index out = 0;  ///< The width of the function's result. 0: that of its first input.
 };

@@ -1,14 +1,17 @@
 #pragma once
 
+// The plain dense layer.
+
 #include "autodiff/layers/model.hpp"
 
 namespace autodiff {
 
+/// The widths and first weights of a Linear.
 struct LinearOptions {
-  Index out = 0;  ///< 0: the input's width.
-  Index in = 0;   ///< 0: inferred.
-  bool bias = true;
-  Initializer init = init::glorot_uniform();
+  Index out = 0;                              ///< The output's width. 0: the input's.
+  Index in = 0;                               ///< The input's width. 0: inferred.
+  bool bias = true;                           ///< Whether to add b, which starts at zero.
+  Initializer init = init::glorot_uniform();  ///< For the weight.
 };
 
 /// x W^T + b, with the parameters "weight" (out, in) and "bias" (out).

@@ -1,5 +1,7 @@
 #pragma once
 
+// Models, and how to write a layer.
+
 #include <concepts>
 #include <cstdint>
 #include <functional>
@@ -37,7 +39,8 @@ class Layer {
   /// initialized. The default declares nothing and keeps the width.
   virtual Width setup(Setup& /*setup*/, Width input) { return input; }
 
-  /// May run on many threads at once. Parameters enter as `x.tape().parameter(weight)`.
+  /// Computes the output, and may run on many threads at once. Parameters enter as
+  /// `x.tape().parameter(weight)`.
   [[nodiscard]] virtual Var forward(const Var& x) const = 0;
 
   /// For layers that take two inputs as well as one. The default throws.
@@ -51,18 +54,21 @@ class Layer {
 /// A layer that takes two inputs, and refuses one. `setup` is given the width of the first.
 class PairLayer : public Layer {
  public:
+  /// Throws, as one input is too few.
   [[nodiscard]] Var forward(const Var& x) const final;
+  /// Computes the output from both inputs.
   [[nodiscard]] Var forward_pair(const Var& a, const Var& b) const override = 0;
 };
 
+/// How `Model::initialize` makes the parameters.
 struct InitOptions {
-  Device device = Device::cpu();
-  DType dtype = DType::f32;
+  Device device = Device::cpu();  ///< Where they live. `Model::to` moves them later.
+  DType dtype = DType::f32;       ///< Their type: float32 or float64.
 
-  /// A parameter's first value depends on this and on its name alone.
+  /// A parameter's first value depends on this and on its path alone, on every platform.
   std::uint64_t seed = 0;
 
-  /// Needed if the first layer cannot know it: embeddings do not need it, nor a layer given `.in`.
+  /// The width of the model's input. Not needed if the first layer is an embedding, or has `.in`.
   Width input_width = {};
 
   /// Replace known runs of layers by faster ops. Only rounding changes.
@@ -72,9 +78,10 @@ struct InitOptions {
   bool draw_weights = true;
 };
 
+/// A parameter of a model, with its path.
 struct NamedParameter {
-  std::string name;
-  Parameter parameter;
+  std::string name;     ///< The path, such as "encoder.2.weight".
+  Parameter parameter;  ///< A handle to the model's own.
 };
 
 /// A handle to a layer, or to a tree of them. Copies share it, so using one Model in two places
@@ -85,6 +92,7 @@ class Model {
   /// An undefined model: only `defined` may be asked of it.
   Model() = default;
 
+  /// A model of one layer of your own.
   explicit Model(std::shared_ptr<Layer> layer);
 
   template <std::derived_from<Layer> YourLayer>
@@ -102,6 +110,7 @@ class Model {
            std::invocable<Function, const Var&, const Var&>) Model(Function function)
       : Model(from_pair_function(std::move(function))) {}
 
+  /// False if it was default-constructed.
   [[nodiscard]] bool defined() const { return node_ != nullptr; }
 
   /// The same model under a name, which replaces its position in paths: "encoder.2.weight".
@@ -110,6 +119,7 @@ class Model {
   /// Infers every width and makes the parameters. Parts that are initialized already keep theirs,
   /// which is how a trained encoder joins a new model. If it throws, nothing has changed.
   void initialize(const InitOptions& options = {}) const;
+  /// Whether its widths are known and its parameters made.
   [[nodiscard]] bool initialized() const;
 
   /// Runs the model on one value from a tape, or on two. Errors name the layer.
@@ -125,22 +135,24 @@ class Model {
   [[nodiscard]] Tensor predict(const Tensor& a, const Var& b) const;
   [[nodiscard]] Ragged predict(const Ragged& a, const Var& b) const;
 
-  /// Each parameter once, under the first path that leads to it.
+  /// Each parameter once: with the first path that leads to it, or, from `parameters`, alone.
   [[nodiscard]] std::vector<NamedParameter> named_parameters() const;
   [[nodiscard]] std::vector<Parameter> parameters() const;
 
-  /// Throws ValueError if no parameter has that path.
+  /// The parameter with that path. Throws ValueError if there is none.
   [[nodiscard]] Parameter parameter(std::string_view name) const;
 
   /// Moves every parameter to that device, for all handles. If it throws, none has moved.
   void to(Device device) const;
 
-  /// These do to every parameter what Parameter's functions of the same names do.
+  /// Calls `freeze` or `zero_grad` on every parameter.
   void freeze(bool frozen = true) const;
   void zero_grad() const;
 
+  /// The size of the last axis of the input (`input_width`) or output (`output_width`), if known.
   [[nodiscard]] Width input_width() const;
   [[nodiscard]] Width output_width() const;
+  /// Whether the whole model keeps the promise of `Layer::is_rowwise`.
   [[nodiscard]] bool is_rowwise() const;
 
  protected:
@@ -162,6 +174,7 @@ std::string summary(const Model& model);
 /// What a layer may declare while its model is initialized. Valid during `Layer::setup` only.
 class Setup {
  public:
+  /// What `Model::initialize` was given.
   [[nodiscard]] const InitOptions& options() const;
 
   /// Makes a parameter of this layer. Initializers such as Glorot's take their scale from `fan`.

@@ -1,14 +1,18 @@
 #pragma once
 
+// Layer normalization.
+
 #include "autodiff/detail/option.hpp"
 #include "autodiff/layers/model.hpp"
 
 namespace autodiff {
 
+/// The width and the epsilon of a LayerNorm.
 struct LayerNormOptions {
-  Index in = 0;  ///< 0: inferred.
+  Index in = 0;  ///< The input's width. 0: inferred.
 
-  /// PyTorch's files do not hold theirs, so `load` refuses them unless this is given.
+  /// Added to the variance. PyTorch's files do not record the epsilon that they were trained with,
+  /// so `load` refuses them unless this is given.
   detail::Option<double> epsilon = detail::Default{1e-8};
 };
 

@@ -10,12 +10,13 @@
 
 namespace autodiff {
 
+/// The classes and the output of a Softmax.
 struct SoftmaxLayerOptions {
-  Index out = 0;           ///< 0: the input's width.
-  Index in = 0;            ///< 0: inferred.
-  double temperature = 1;  ///< Divides the logits, also when they are the output.
-  bool logits = false;
-  Initializer init = init::zeros();
+  Index out = 0;                     ///< The output's width. 0: the input's.
+  Index in = 0;                      ///< The input's width. 0: inferred.
+  double temperature = 1;            ///< Divides the logits, also when they are the output.
+  bool logits = false;               ///< Leave out the softmax.
+  Initializer init = init::zeros();  ///< For the weight.
 };
 
 /// softmax((x W^T + b) / temperature).
@@ -24,11 +25,12 @@ class Softmax : public Model {
   explicit Softmax(const SoftmaxLayerOptions& options = {});
 };
 
+/// The widths and the output of a Sigmoid.
 struct SigmoidOptions {
-  Index out = 0;  ///< 0: the input's width.
-  Index in = 0;   ///< 0: inferred.
-  bool logits = false;
-  Initializer init = init::zeros();
+  Index out = 0;                     ///< The output's width. 0: the input's.
+  Index in = 0;                      ///< The input's width. 0: inferred.
+  bool logits = false;               ///< Leave out the sigmoid.
+  Initializer init = init::zeros();  ///< For the weight.
 };
 
 /// sigmoid(x W^T + b).
@@ -37,11 +39,12 @@ class Sigmoid : public Model {
   explicit Sigmoid(const SigmoidOptions& options = {});
 };
 
+/// The groups and the output of a MultiSoftmax.
 struct MultiSoftmaxOptions {
-  std::vector<Index> outs = {};  ///< The number of classes in each group.
-  Index in = 0;                  ///< 0: inferred.
-  bool logits = false;
-  Initializer init = init::zeros();
+  std::vector<Index> outs = {};      ///< The number of classes in each group.
+  Index in = 0;                      ///< The input's width. 0: inferred.
+  bool logits = false;               ///< Leave out the softmaxes.
+  Initializer init = init::zeros();  ///< For the weight.
 };
 
 /// Several softmaxes, side by side, from one product.
@@ -50,15 +53,16 @@ class MultiSoftmax : public Model {
   explicit MultiSoftmax(const MultiSoftmaxOptions& options);
 };
 
+/// The table of a SparseLinear.
 struct SparseLinearOptions {
-  Index rows = Index{1} << 18;
-  Index out = 0;
-  Initializer init = init::zeros();
+  Index rows = Index{1} << 18;       ///< The number of rows that the hashes share.
+  Index out = 0;                     ///< The number of logits. Required.
+  Initializer init = init::zeros();  ///< For the table.
 };
 
 /// Logits (B, out) from hashed features. The input is a ragged batch of integer keys (N), with one
-/// sequence per example. Each key adds the four rows of "weight" (rows, out) that its hash picks.
-/// `model(keys, values)` multiplies them by the key's real value first.
+/// sequence per example. Each key adds the four rows of "weight" (rows, out) that its hash picks;
+/// Thinc uses two. `model(keys, values)` multiplies them by the key's real value first.
 class SparseLinear : public Model {
  public:
   explicit SparseLinear(const SparseLinearOptions& options);

@@ -1,17 +1,21 @@
 #pragma once
 
+// LSTM, GRU and RNN.
+
 #include "autodiff/layers/model.hpp"
 #include "autodiff/ops/recurrent.hpp"
 
 namespace autodiff {
 
+/// For LSTM, GRU, RNN and Recurrent.
 struct RecurrentLayerOptions {
-  Index hidden = 0;  ///< For each direction; 0: the input's width.
-  Index in = 0;      ///< 0: inferred.
-  Index depth = 1;
-  bool bidirectional = false;
-  double dropout = 0;  ///< Between layers.
-  bool bias = true;
+  Index hidden = 0;  ///< The state's width in each direction. 0: the input's width.
+  Index in = 0;      ///< The input's width. 0: inferred.
+  Index depth = 1;   ///< The number of layers. Each reads the whole output of the one below.
+  bool bidirectional = false;  ///< Each layer also runs from the last row to the first.
+  /// In training, on the output of each layer but the last; never on the state.
+  double dropout = 0;
+  bool bias = true;  ///< Whether the cells have b_ih and b_hh, which start at zero.
 
   /// Start every sequence from the parameters "h0" and "c0" (zeros at first) instead of zeros.
   bool learn_initial_state = false;
@@ -34,17 +38,19 @@ class Recurrent : public Model {
   [[nodiscard]] RecurrentOutput step(const Var& x, const RecurrentState& state = {}) const;
 };
 
+/// A stack of `Cell::lstm`.
 class LSTM : public Recurrent {
  public:
   explicit LSTM(const RecurrentLayerOptions& options = {}) : Recurrent(Cell::lstm, options) {}
 };
 
+/// A stack of `Cell::gru`.
 class GRU : public Recurrent {
  public:
   explicit GRU(const RecurrentLayerOptions& options = {}) : Recurrent(Cell::gru, options) {}
 };
 
-/// With tanh. For relu: `Recurrent(Cell::rnn_relu, options)`.
+/// A stack of `Cell::rnn_tanh`. For relu, use `Recurrent(Cell::rnn_relu, options)`.
 class RNN : public Recurrent {
  public:
   explicit RNN(const RecurrentLayerOptions& options = {}) : Recurrent(Cell::rnn_tanh, options) {}

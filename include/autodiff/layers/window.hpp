@@ -1,9 +1,12 @@
 #pragma once
 
+// Windows over sequences.
+
 #include "autodiff/layers/model.hpp"
 
 namespace autodiff {
 
+/// How far a Seq2Col looks.
 struct Seq2ColOptions {
   Index window = 1;  ///< Neighbours on each side.
 };

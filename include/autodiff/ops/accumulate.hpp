@@ -1,5 +1,7 @@
 #pragma once
 
+// `Ops::accumulate`, which copies or adds a tensor into a destination.
+
 #include "autodiff/core/into.hpp"
 
 namespace autodiff {

@@ -8,11 +8,12 @@
 
 namespace autodiff {
 
+/// The line and the bounds of `clipped_linear`.
 struct ClippedLinearOptions {
-  double slope = 1;
-  double offset = 0;
-  double min_val = 0;
-  double max_val = 1;
+  double slope = 1;    ///< Multiplies x.
+  double offset = 0;   ///< Is then added.
+  double min_val = 0;  ///< The lowest result.
+  double max_val = 1;  ///< The highest result.
 };
 
 /// max(x, 0).
@@ -25,24 +26,26 @@ Var relu_k(const Var& x, double n = 6);
 /// hard_sigmoid and hard_tanh.
 Var clipped_linear(const Var& x, const ClippedLinearOptions& options = {});
 
-/// 0.2 x + 0.5, clamped to [0, 1].
+/// 0.2 x + 0.5, clamped to [0, 1]. PyTorch's has the slope 1/6.
 Var hard_sigmoid(const Var& x);
 
 /// x clamped to [-1, 1].
 Var hard_tanh(const Var& x);
 
-/// x hard_sigmoid(x).
+/// x hard_sigmoid(x). The slope at a kink is the parabola's.
 Var hard_swish(const Var& x);
 
-/// x relu_k(x + 3) / 6.
+/// x relu_k(x + 3) / 6. The slope at a kink is the parabola's.
 Var hard_swish_mobilenet(const Var& x);
 
 /// 1 / (1 + e^-x).
 Var sigmoid(const Var& x);
+/// (e^x - e^-x) / (e^x + e^-x).
 Var tanh(const Var& x);
 
-/// x (1 - x) and 1 - x^2: the slopes of sigmoid and tanh, given their outputs.
+/// x (1 - x): the slope of sigmoid, given its output.
 Var dsigmoid(const Var& x);
+/// 1 - x^2: the slope of tanh, given its output.
 Var dtanh(const Var& x);
 
 /// 1 / cosh(x)^2.
@@ -54,16 +57,18 @@ Var softplus(const Var& x);
 /// x sigmoid(x).
 Var swish(const Var& x);
 
-/// x tanh(softplus(x)), or x itself from the threshold up.
+/// x tanh(softplus(x)); or x itself, with slope 1, from the threshold up.
 Var mish(const Var& x, double threshold = 20);
 
 /// x (1 + x / sqrt(1 + x^2)) / 2.
 Var dish(const Var& x);
 
-/// x (1 + erf(x / sqrt(2))) / 2, and its approximation by tanh.
+/// x (1 + erf(x / sqrt(2))) / 2.
 Var gelu(const Var& x);
+/// x (1 + tanh(sqrt(2 / pi) (x + 0.044715 x^3))) / 2, which is close to gelu.
 Var gelu_approx(const Var& x);
 
+/// `erf`, `exp`, `log`, `sqrt`, `sin` and `cos` are those of the standard library, elementwise.
 Var erf(const Var& x);
 Var exp(const Var& x);
 Var log(const Var& x);
@@ -71,18 +76,20 @@ Var sqrt(const Var& x);
 Var sin(const Var& x);
 Var cos(const Var& x);
 
-/// A negative x needs a whole exponent, and gives NaN otherwise. The exponent must be finite.
+/// x^exponent, for a finite exponent; x^0 is 1. A negative x gives NaN unless the exponent is
+/// whole.
 Var pow(const Var& x, double exponent);
 
-/// The slope at 0 is 0.
+/// |x|. The slope at 0 is 0.
 Var abs(const Var& x);
 
-/// Either bound may be infinite. The slope at a bound is 1.
+/// x limited to [low, high]. Either bound may be infinite. The slope at a bound is 1.
 Var clamp(const Var& x, double low, double high);
 
-/// The part of `Ops` behind them. Each function returns its result: a new tensor, or else `y`.
-/// A destination may be an operand itself, which works in place: `Ops::relu(x, overwrite(x))`,
-/// `Ops::backprop_relu(dy, y, overwrite(dy))`. A backprop takes the input x or the output y.
+/// The kernels of the elementwise functions, in `Ops`. Each returns its result, which is a new
+/// tensor unless `y` is given. A destination may be an operand itself, which works in place:
+/// `Ops::relu(x, overwrite(x))`, `Ops::backprop_relu(dy, y, overwrite(dy))`. A backprop takes the
+/// input x or the output y.
 struct ActivationOps {
   static Tensor relu(const Tensor& x, Into y = {});
   static void backprop_relu(const Tensor& dy, const Tensor& y, Into dx);

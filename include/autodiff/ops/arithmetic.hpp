@@ -34,19 +34,21 @@ class Operand {
   long double number_ = 0;    // wide enough for every 64-bit integer
 };
 
-/// For reals and integers; integers wrap around.
+/// a + b, a - b and a * b: `add`, `sub` and `mul` take reals and integers. Integers wrap around.
 Var add(const Operand& a, const Operand& b);
 Var sub(const Operand& a, const Operand& b);
 Var mul(const Operand& a, const Operand& b);
 
-/// For reals only.
+/// a / b, for reals only.
 Var div(const Operand& a, const Operand& b);
 
-/// NaN propagates. On a tie, `a` takes the whole gradient.
+/// The larger (`maximum`) or smaller (`minimum`) of each pair. NaN propagates. On a tie, `a` takes
+/// the whole gradient.
 Var maximum(const Operand& a, const Operand& b);
 Var minimum(const Operand& a, const Operand& b);
 
-/// Comparisons of any dtype, which give bool. With a NaN, only `not_equal` is true.
+/// `equal`, `not_equal`, `less`, `less_equal`, `greater` and `greater_equal` compare any dtype, and
+/// give bool. With a NaN, only `not_equal` is true.
 Var equal(const Operand& a, const Operand& b);
 Var not_equal(const Operand& a, const Operand& b);
 Var less(const Operand& a, const Operand& b);
@@ -54,7 +56,7 @@ Var less_equal(const Operand& a, const Operand& b);
 Var greater(const Operand& a, const Operand& b);
 Var greater_equal(const Operand& a, const Operand& b);
 
-/// For bool.
+/// `logical_and`, `logical_or` and `logical_not` take bool and give bool.
 Var logical_and(const Var& a, const Var& b);
 Var logical_or(const Var& a, const Var& b);
 Var logical_not(const Var& x);
@@ -62,7 +64,7 @@ Var logical_not(const Var& x);
 /// `a` where the bool `condition` holds and `b` elsewhere. At most one of them is a number.
 Var where(const Var& condition, const Operand& a, const Operand& b);
 
-/// The part of `Ops` behind them. Gradients are summed back to each operand's shape.
+/// The kernels of the arithmetic ops, in `Ops`. Gradients are summed back to each operand's shape.
 struct ArithmeticOps {
   static Tensor add(const Tensor& a, const Tensor& b);
   static Tensor sub(const Tensor& a, const Tensor& b);
@@ -84,14 +86,14 @@ struct ArithmeticOps {
                              const Shape& b, Into da, Into db);
 };
 
-// Operators give a Tensor if their operands are tensors and numbers, and otherwise a Var. There is
-// no == or !=, which containers and test frameworks expect to give one bool.
 #define AUTODIFF_OPERATOR(symbol, function)               \
   template <class A, class B>                             \
   requires detail::Operands<A, B>                         \
   auto operator symbol(const A& a, const B& b) {          \
     return detail::operator_result<A, B>(function(a, b)); \
   }
+/// The op of that symbol. It gives a Tensor if the operands are tensors and numbers, and otherwise
+/// a Var. There is no == or !=, which containers and test frameworks expect to give one bool.
 AUTODIFF_OPERATOR(+, add)
 AUTODIFF_OPERATOR(-, sub)
 AUTODIFF_OPERATOR(*, mul)
@@ -102,12 +104,14 @@ AUTODIFF_OPERATOR(>, greater)
 AUTODIFF_OPERATOR(>=, greater_equal)
 #undef AUTODIFF_OPERATOR
 
+/// a * -1.
 template <detail::Array A>
 auto operator-(const A& a) {
   return a * -1;
 }
 
-/// These rebind the Var to the result; the value that it had is not changed.
+/// `operator+=`, `operator-=`, `operator*=` and `operator/=` make the Var refer to the result. The
+/// elements that it had are not changed.
 inline Var& operator+=(Var& a, const Operand& b) { return a = add(a, b); }
 inline Var& operator-=(Var& a, const Operand& b) { return a = sub(a, b); }
 inline Var& operator*=(Var& a, const Operand& b) { return a = mul(a, b); }

@@ -1,10 +1,13 @@
 #pragma once
 
+// Scaled dot-product attention over ragged batches.
+
 #include "autodiff/core/into.hpp"
 #include "autodiff/tape/var.hpp"
 
 namespace autodiff {
 
+/// The heads and the mask of `attention`.
 struct AttentionOptions {
   /// Each head has an equal share of adjacent columns.
   Index heads = 1;
@@ -21,23 +24,25 @@ struct AttentionOptions {
 Var attention(const Var& queries, const Var& keys, const Var& values,
               const AttentionOptions& options = {});
 
+/// The operands of `Ops::attention`.
 struct AttentionInputs {
-  Tensor queries = {};
-  Tensor keys = {};
-  Tensor values = {};
-  Layout query_layout = {};
-  Layout key_layout = {};  ///< Of the values too.
+  Tensor queries = {};       ///< (N, D).
+  Tensor keys = {};          ///< (M, D).
+  Tensor values = {};        ///< (M, E).
+  Layout query_layout = {};  ///< Undefined for one sequence.
+  Layout key_layout = {};    ///< That of the keys and the values.
 };
 
+/// What `Ops::attention` gives, and its backprop needs.
 struct AttentionResult {
-  Tensor y;
+  Tensor y;  ///< (N, E).
 
   /// (2, heads, N): each query's largest product with a key, and 1 over its softmax's sum. This is
   /// the log-sum-exp in two parts, because a large score would round the second away.
   Tensor normalizers;
 };
 
-/// The part of `Ops` behind it.
+/// The kernels of attention, in `Ops`.
 struct AttentionOps {
   static AttentionResult attention(const AttentionInputs& inputs,
                                    const AttentionOptions& options = {});

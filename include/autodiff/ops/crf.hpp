@@ -2,7 +2,7 @@
 
 // A linear-chain conditional random field over a ragged batch of emissions (N, K). A path y scores
 //
-//   start[y_1] + sum_t emissions[t, y_t] + sum_t transitions[y_(t-1), y_t] + end[y_last],
+//     start[y_1] + sum_t emissions[t, y_t] + sum_t transitions[y_(t-1), y_t] + end[y_last],
 //
 // for transitions (K, K), start (K) and end (K). A score of -infinity forbids the move or the tag.
 
@@ -17,6 +17,7 @@ namespace autodiff {
 Var crf_nll(const Var& emissions, const Var& transitions, const Var& start, const Var& end,
             const Var& tags);
 
+/// The result of `crf_viterbi`, as Vars or Tensors.
 template <class Value>
 struct BestPaths {
   Value tags;    ///< int32 (N). As a Var, it has the layout of the emissions.
@@ -28,21 +29,23 @@ struct BestPaths {
 BestPaths<Var> crf_viterbi(const Var& emissions, const Var& transitions, const Var& start,
                            const Var& end);
 
+/// The operands of the CRF's kernels.
 struct CRFScores {
-  Tensor emissions;
-  Tensor transitions;
-  Tensor start;
-  Tensor end;
+  Tensor emissions;    ///< (N, K).
+  Tensor transitions;  ///< (K, K), from the row's tag to the column's.
+  Tensor start;        ///< (K), for a sequence's first tag.
+  Tensor end;          ///< (K), for its last.
 };
 
+/// Where the gradient of each of the CRFScores goes.
 struct CRFGradients {
-  Into emissions = {};
-  Into transitions = {};
-  Into start = {};
-  Into end = {};
+  Into emissions = {};    ///< (N, K).
+  Into transitions = {};  ///< (K, K).
+  Into start = {};        ///< (K).
+  Into end = {};          ///< (K).
 };
 
-/// The part of `Ops` behind them.
+/// The kernels of the CRF, in `Ops`.
 struct CRFOps {
   static Tensor crf_nll(const CRFScores& scores, const Tensor& tags, const Layout& layout = {});
   static void backprop_crf_nll(const Tensor& dy, const CRFScores& scores, const Tensor& tags,

@@ -1,13 +1,16 @@
 #pragma once
 
+// Products of two matrices.
+
 #include "autodiff/core/into.hpp"
 #include "autodiff/tape/var.hpp"
 
 namespace autodiff {
 
+/// Which operands `gemm` transposes.
 struct GemmOptions {
-  bool transpose_a = false;
-  bool transpose_b = false;
+  bool transpose_a = false;  ///< Use a^T.
+  bool transpose_b = false;  ///< Use b^T.
 };
 
 /// The product of two matrices, each transposed first if the options say so.
@@ -16,7 +19,7 @@ Var gemm(const Var& a, const Var& b, const GemmOptions& options = {});
 /// x W^T + b, for x (..., I), W (O, I) and b (O), which may be absent.
 Var affine(const Var& x, const Var& weight, const Var& bias = {});
 
-/// The part of `Ops` behind them.
+/// The kernels of the dense products, in `Ops`.
 struct DenseOps {
   static Tensor gemm(const Tensor& a, const Tensor& b, const GemmOptions& options = {});
   static void gemm(const Tensor& a, const Tensor& b, const GemmOptions& options, Into y);

@@ -1,5 +1,7 @@
 #pragma once
 
+// Dropout, and its masks.
+
 #include <cstdint>
 
 #include "autodiff/core/into.hpp"
@@ -11,7 +13,7 @@ namespace autodiff {
 /// with one draw from the tape's random stream. In any other mode, or at rate 0, it returns x.
 Var dropout(const Var& x, double rate);
 
-/// The part of `Ops` behind it. A mask is a function of its key and of each element's position
+/// The kernels of dropout, in `Ops`. A mask is a function of its key and of each element's position
 /// alone, the same in both types and on any device, so it is computed again instead of stored.
 struct DropoutOps {
   /// All ones if rate <= 0, and all zeros if rate >= 1.

@@ -1,5 +1,8 @@
 #pragma once
 
+// Losses. Except in `cross_entropy`, the two operands have one shape and type, and both can get a
+// gradient.
+
 #include <cstdint>
 
 #include "autodiff/core/into.hpp"
@@ -9,33 +12,34 @@ namespace autodiff {
 
 /// What a loss returns. The mean of nothing is 0.
 enum class Reduction : std::uint8_t {
-  mean,
-  sum,
+  mean,  ///< The mean over the rows or elements.
+  sum,   ///< Their sum.
   none,  ///< Each row's or element's own loss, with the rows' layout.
 };
 
+/// For the losses that have no other option.
 struct LossOptions {
-  Reduction reduction = Reduction::mean;
+  Reduction reduction = Reduction::mean;  ///< How the rows' or elements' losses are combined.
 };
 
+/// For `cross_entropy`, whose target is class_weights ((1 - s) onehot + s / K).
 struct CrossEntropyOptions {
-  /// The share of the target, from 0 to 1, that is spread evenly over all classes.
+  /// s: the share of the target, from 0 to 1, that is spread evenly over all classes.
   double label_smoothing = 0;
 
   /// Rows with this label add no loss and get no gradient, whatever their logits hold.
   Index ignore_index = -1;
 
-  /// One factor per class, of the logits' type. It gets no gradient.
+  /// One factor per class (K), of the logits' type; by default all 1. It gets no gradient.
   Tensor class_weights = {};
 
   /// The mean divides by the rows that are not ignored, each counted with its label's weight.
   Reduction reduction = Reduction::mean;
 };
 
-/// -sum(target * log_softmax(logits)) of each row, for logits (N, K) and integer labels (N).
+/// -sum(target * log_softmax(logits)) of each row, for logits (N, K) and integer labels (N). A
+/// label outside [0, K) that is not ignored throws ValueError.
 Var cross_entropy(const Var& logits, const Var& labels, const CrossEntropyOptions& options = {});
-
-// The operands of each loss below have one shape and type, and both can get a gradient.
 
 /// log(1 + e^x) - x t of each element: the cross-entropy of sigmoid(x) and a target from 0 to 1.
 Var bce_with_logits(const Var& logits, const Var& targets, const LossOptions& options = {});
@@ -54,14 +58,15 @@ Var cosine_similarity(const Var& a, const Var& b);
 /// 1 - cosine_similarity of each row.
 Var cosine_distance(const Var& a, const Var& b, const LossOptions& options = {});
 
+/// What `Ops::cross_entropy` gives.
 struct CrossEntropyResult {
-  Tensor loss;
+  Tensor loss;  ///< A scalar, or (N) if it is not reduced.
 
   /// For backprop, (2, N): each row's largest logit, and the rest of its logsumexp.
   Tensor normalizers;
 };
 
-/// The part of `Ops` behind them.
+/// The kernels of the losses, in `Ops`.
 struct LossOps {
   static CrossEntropyResult cross_entropy(const Tensor& logits, const Tensor& labels,
                                           const CrossEntropyOptions& options = {});

@@ -1,5 +1,7 @@
 #pragma once
 
+// The matrix product, with broadcasting.
+
 #include "autodiff/core/into.hpp"
 #include "autodiff/tape/var.hpp"
 
@@ -9,7 +11,7 @@ namespace autodiff {
 /// a row on the left and a column on the right, and the result lacks that axis.
 Var matmul(const Var& a, const Var& b);
 
-/// The part of `Ops` behind it.
+/// The kernels of matmul, in `Ops`.
 struct MatmulOps {
   static Tensor matmul(const Tensor& a, const Tensor& b);
   static void backprop_matmul(const Tensor& dy, const Tensor& a, const Tensor& b, Into da, Into db);

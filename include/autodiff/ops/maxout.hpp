@@ -1,5 +1,7 @@
 #pragma once
 
+// Maxout, alone and fused with a window and a product.
+
 #include "autodiff/core/into.hpp"
 #include "autodiff/tape/var.hpp"
 
@@ -14,13 +16,13 @@ Var maxout(const Var& x);
 /// layer.
 Var window_maxout(const Var& x, const Var& weight, const Var& bias, Index window = 0);
 
-/// Maxima, and the piece (int32) that each came from.
+/// What the kernels of maxout give.
 struct MaxoutResult {
-  Tensor y;
-  Tensor which;
+  Tensor y;      ///< The maxima.
+  Tensor which;  ///< The piece (int32) that each came from, for backprop.
 };
 
-/// The part of `Ops` behind them.
+/// The kernels of maxout, in `Ops`.
 struct MaxoutOps {
   static MaxoutResult maxout(const Tensor& x);
   static void backprop_maxout(const Tensor& dy, const Tensor& which, Index pieces, Into dx);

@@ -1,5 +1,7 @@
 #pragma once
 
+// Layer normalization.
+
 #include "autodiff/core/into.hpp"
 #include "autodiff/tape/var.hpp"
 
@@ -9,13 +11,13 @@ namespace autodiff {
 /// the width, and `gain` and `bias` are vectors of that width.
 Var layer_norm(const Var& x, const Var& gain, const Var& bias, double epsilon = 1e-8);
 
-/// The result, and for each row its mean and 1 / sqrt(variance + epsilon), which backprop needs.
+/// What `Ops::layer_norm` gives.
 struct LayerNormResult {
-  Tensor y;
-  Tensor statistics;
+  Tensor y;           ///< Of the shape of x.
+  Tensor statistics;  ///< For backprop: each row's mean and 1 / sqrt(variance + epsilon).
 };
 
-/// The part of `Ops` behind it.
+/// The kernels of layer normalization, in `Ops`.
 struct NormOps {
   static LayerNormResult layer_norm(const Tensor& x, const Tensor& gain, const Tensor& bias,
                                     double epsilon = 1e-8);

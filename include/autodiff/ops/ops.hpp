@@ -1,5 +1,7 @@
 #pragma once
 
+// All kernels, without a tape.
+
 #include "autodiff/ops/accumulate.hpp"
 #include "autodiff/ops/activation.hpp"
 #include "autodiff/ops/arithmetic.hpp"
@@ -25,8 +27,11 @@
 namespace autodiff {
 
 /// Every kernel, callable without a tape: `Ops::seq2col(x, 1)` and `Ops::backprop_seq2col(...)`.
-/// Each checks its operands before it writes anything, and runs on their device. Each base is
-/// declared with its family of ops. Their names may change, so call the functions through `Ops`.
+/// Each checks its operands before it writes anything, and runs on their device. A backprop takes
+/// dy, the gradient of the result, and puts each operand's gradient Into a destination.
+///
+/// The kernels are declared beside their ops, in base structs whose names may change, so call them
+/// through `Ops`.
 struct Ops final : AccumulateOps,
                    ActivationOps,
                    ArithmeticOps,

@@ -10,11 +10,12 @@
 
 namespace autodiff {
 
+/// The gaps that `flatten` leaves, and what it makes of an empty list.
 struct FlattenOptions {
   /// Zero rows before each sequence that is not empty, and after the last of them.
   Index pad = 0;
 
-  /// The result for an empty list, whose sizes are all 0.
+  /// An empty list gives a tensor of this rank and of `dtype_if_empty`, whose sizes are all 0.
   int rank_if_empty = 2;
   DType dtype_if_empty = DType::f32;
 };
@@ -22,7 +23,7 @@ struct FlattenOptions {
 /// Joins along axis 0. Without padding the result is a ragged batch.
 Var flatten(const std::vector<Var>& sequences, const FlattenOptions& options = {});
 
-/// Its inverse; by default, the sequences of a ragged batch.
+/// The inverse of `flatten`; by default, the sequences of a ragged batch.
 std::vector<Var> unflatten(const Var& x, const Layout& lengths = {}, Index pad = 0);
 
 /// A list or a ragged batch as (B, T, ...). T is the longest length, rounded up to a multiple of
@@ -30,7 +31,8 @@ std::vector<Var> unflatten(const Var& x, const Layout& lengths = {}, Index pad =
 Var pad(const std::vector<Var>& sequences, Index round_to = 1);
 Var pad(const Var& batch, Index round_to = 1);
 
-/// Their inverses: sequence b is the first lengths[b] rows of x[b].
+/// The inverses of `pad`: sequence b is the first lengths[b] rows of x[b]. `unpad` gives a list,
+/// and `unpad_ragged` a ragged batch.
 std::vector<Var> unpad(const Var& x, const Layout& lengths);
 Var unpad_ragged(const Var& x, const Layout& lengths);
 
@@ -47,10 +49,11 @@ struct Padded {
   Tensor indices;    ///< Each column's place in the list.
 };
 
+/// Sorts and pads a list of sequences; `padded2list` gives the list back, in its first order.
 Padded<Var> list2padded(const std::vector<Var>& sequences);
 std::vector<Var> padded2list(const Padded<Var>& padded);
 
-/// The part of `Ops` for them. Each op's backprop is its inverse.
+/// The kernels of the conversions of batches, in `Ops`. Each op's backprop is its inverse.
 struct PackingOps {
   static Tensor flatten(const std::vector<Tensor>& sequences, const FlattenOptions& options = {});
   static std::vector<Tensor> unflatten(const Tensor& x, const Layout& lengths, Index pad = 0);

@@ -1,10 +1,14 @@
 #pragma once
 
+// Sinusoidal position encoding.
+
 #include "autodiff/tape/var.hpp"
 
 namespace autodiff {
 
+/// The encoding that `add_positions` adds.
 struct PositionOptions {
+  /// The base of the wavelengths: see `Ops::position_encode`. 100 gives the Transformer paper's.
   double period = 10000;
 
   /// The position of each sequence's first row, for decoding step by step.
@@ -14,7 +18,7 @@ struct PositionOptions {
 /// x (N, D) plus the sinusoidal encoding of each row's position in its own sequence.
 Var add_positions(const Var& x, const PositionOptions& options = {});
 
-/// The part of `Ops` behind it. The gradient of x is dy itself.
+/// The kernels of the position encoding, in `Ops`. The gradient of x is dy itself.
 struct PositionOps {
   /// The encoding of positions 0 to rows - 1. For an even column j, row p holds sin(a) there and
   /// cos(a) in the next, with a = p / period^(2j / width): Thinc's exponent, which is twice that of

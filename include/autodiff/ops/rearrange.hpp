@@ -23,12 +23,14 @@ Var transpose(const Var& x, const std::vector<int>& order = {});
 /// Python's `start:stop:step` along one axis: negative positions count from the end, positions past
 /// an end are clamped, and a negative step walks backwards.
 struct SliceOptions {
-  int axis = 0;
+  int axis = 0;  ///< The axis to cut.
+  /// The first position; by default, the end that `step` walks from.
   std::optional<Index> start = {};
-  std::optional<Index> stop = {};
-  Index step = 1;
+  std::optional<Index> stop = {};  ///< The first position left out; by default, none is.
+  Index step = 1;                  ///< The distance between positions, which must not be 0.
 };
 
+/// A copy of some positions along one axis.
 Var slice(const Var& x, const SliceOptions& options);
 
 /// Joins one or more values that agree in dtype and in every other size. Ragged batches joined
@@ -55,7 +57,7 @@ Var take(const Var& x, const Var& indices);
 /// Converts as `Tensor::to` does. Gradients flow between the two real types.
 Var cast(const Var& x, DType dtype);
 
-/// The part of `Ops` behind them.
+/// The kernels of the rearranging ops, in `Ops`.
 struct RearrangeOps {
   static Tensor transpose(const Tensor& x, const std::vector<int>& order = {});
   static void backprop_transpose(const Tensor& dy, const std::vector<int>& order, Into dx);
@@ -64,8 +66,9 @@ struct RearrangeOps {
   static void backprop_slice(const Tensor& dy, const Shape& x, const SliceOptions& options,
                              Into dx);
 
-  /// `sizes` are the parts' sizes along the axis.
+  /// The kernel of `concat`.
   static Tensor concat(std::span<const Tensor> parts, int axis = 0);
+  /// The backprop of `concat`, whose parts had these `sizes` along the axis.
   static void backprop_concat(const Tensor& dy, std::span<const Index> sizes, int axis,
                               std::span<const Into> dparts);
 

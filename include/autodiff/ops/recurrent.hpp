@@ -13,7 +13,13 @@
 
 namespace autodiff {
 
-enum class Cell { rnn_relu, rnn_tanh, lstm, gru };
+/// The kind of step, with u = W_ih x + b_ih and v = W_hh h + b_hh, each in G blocks of H rows.
+enum class Cell {
+  rnn_relu,  ///< h' = relu(u + v).
+  rnn_tanh,  ///< h' = tanh(u + v).
+  lstm,      ///< i, f, o = sigmoid(u + v); g = tanh(u + v); c' = f c + i g; h' = o tanh(c').
+  gru,       ///< r, z = sigmoid(u + v); n = tanh(u_n + r v_n); h' = (1 - z) n + z h.
+};
 
 /// The weights of one layer in one direction, as Vars, Tensors or destinations for gradients. A
 /// stack lists them layer by layer, the forward direction first. Biases may be absent.
@@ -29,14 +35,16 @@ struct CellWeights {
 /// shares it, or absent for zeros. Only an LSTM has `c`.
 template <class Value>
 struct CellState {
-  Value h = {};
-  Value c = {};
+  Value h = {};  ///< The hidden state.
+  Value c = {};  ///< An LSTM's cell state.
 };
 
+/// The state that the ops and the layers take and give.
 using RecurrentState = CellState<Var>;
 
+/// The directions and the dropout of a stack of cells.
 struct RecurrentOptions {
-  bool bidirectional = false;
+  bool bidirectional = false;  ///< Each layer also runs from the last row to the first.
 
   /// In training, the rate of dropout on the output of each layer but the last.
   double dropout = 0;
@@ -45,6 +53,7 @@ struct RecurrentOptions {
   Tensor dropout_masks = {};
 };
 
+/// What a stack of cells gives.
 struct RecurrentOutput {
   /// (N, Dir * H): the last layer's forward outputs, then its reverse ones.
   Var y;
@@ -69,48 +78,51 @@ RecurrentState carry(const RecurrentState& state);
 
 /// Everything that a stack's forward pass reads; its backprop needs the same.
 struct RecurrentInputs {
-  Cell cell = Cell::lstm;
-  Tensor x = {};
-  Layout layout = {};
-  std::vector<CellWeights<Tensor>> weights = {};
-  CellState<Tensor> initial = {};
-  RecurrentOptions options = {};
-  std::uint64_t dropout_key = 0;
-  bool keep_reserve = false;  ///< Needed if backprop is to follow.
+  Cell cell = Cell::lstm;                         ///< The kind of every cell in the stack.
+  Tensor x = {};                                  ///< (N, I).
+  Layout layout = {};                             ///< Undefined for one sequence.
+  std::vector<CellWeights<Tensor>> weights = {};  ///< Layer by layer, the forward direction first.
+  CellState<Tensor> initial = {};                 ///< Undefined for zeros.
+  RecurrentOptions options = {};                  ///< As for the op.
+  std::uint64_t dropout_key = 0;                  ///< Decides the masks of `options.dropout`.
+  bool keep_reserve = false;                      ///< Needed if backprop is to follow.
 };
 
+/// What `Ops::recurrent` gives.
 struct RecurrentResult {
-  Tensor y;
-  CellState<Tensor> state;
+  Tensor y;                 ///< (N, Dir * H).
+  CellState<Tensor> state;  ///< The final state.
 
   /// What backprop needs, in a form that is the backend's own; empty unless it was asked for.
   std::vector<Tensor> reserve;
 };
 
+/// Where the gradients of the RecurrentInputs go.
 struct RecurrentGradients {
-  Into x = {};
+  Into x = {};                                  ///< (N, I).
   std::vector<CellWeights<Into>> weights = {};  ///< One for each of the inputs', or none.
-  CellState<Into> initial = {};
+  CellState<Into> initial = {};                 ///< In the shape of the initial state.
 };
 
+/// The sizes by which `Ops::lstm_from_thinc` cuts a vector into weights.
 struct LSTMSizes {
-  Index in = 0;
-  Index hidden = 0;  ///< For one direction.
-  Index depth = 1;
-  bool bidirectional = false;
+  Index in = 0;                ///< The input's width.
+  Index hidden = 0;            ///< The state's width, for one direction.
+  Index depth = 1;             ///< The number of layers.
+  bool bidirectional = false;  ///< Whether each layer has two directions.
 };
 
-/// The part of `Ops` behind them.
+/// The kernels of the recurrent cells, in `Ops`.
 struct RecurrentOps {
-  /// Applies `options.dropout` whatever `keep_reserve` is: set it to 0 for inference.
+  /// The kernel of `recurrent`. It always applies `options.dropout`: set that to 0 for inference.
   static RecurrentResult recurrent(const RecurrentInputs& inputs);
 
-  /// An undefined `dy` or `dstate` counts as zeros. The reserve is left fit for another call.
+  /// Its backprop. An undefined `dy` or `dstate` counts as zeros. The reserve can be used again.
   static void backprop_recurrent(const Tensor& dy, const CellState<Tensor>& dstate,
                                  const RecurrentInputs& inputs, std::span<const Tensor> reserve,
                                  const RecurrentGradients& into);
 
-  /// To and from the one vector in which Thinc keeps an LSTM's weights.
+  /// Cuts the one vector in which Thinc keeps an LSTM's weights; `lstm_to_thinc` joins them again.
   static std::vector<CellWeights<Tensor>> lstm_from_thinc(const Tensor& params,
                                                           const LSTMSizes& sizes);
   static Tensor lstm_to_thinc(std::span<const CellWeights<Tensor>> weights);

@@ -22,30 +22,34 @@ struct Axes {
   template <std::floating_point T>
   Axes(T) = delete;  // the larger of x and a number is maximum(x, 0.5), not max(x, 0.5)
 
-  std::optional<std::vector<int>> listed;  ///< Without a value: all.
+  std::optional<std::vector<int>> listed;  ///< Without a value, all axes.
 };
 
+/// The shape of a reduction's result.
 struct ReduceOptions {
   /// Keep each reduced axis, with size 1, so that the result broadcasts against the input.
   bool keepdims = false;
 };
 
-/// Reals are added up in float64. Integers and bool give int64, but uint64 stays as it is.
+/// The sum over the axes. Reals are added up in float64. Integers and bool give int64, but uint64
+/// stays as it is.
 Var sum(const Var& x, const Axes& axes = {}, const ReduceOptions& options = {});
 
-/// For reals. The mean of nothing is 0.
+/// The mean over the axes, for reals. The mean of nothing is 0.
 Var mean(const Var& x, const Axes& axes = {}, const ReduceOptions& options = {});
 
-/// NaN propagates. The first extreme in row-major order takes the whole gradient. A reduced axis
-/// of size 0 throws ShapeError.
+/// The largest (`max`) or smallest (`min`) element over the axes. NaN propagates. The first extreme
+/// in row-major order takes the whole gradient. A reduced axis of size 0 throws ShapeError.
 Var max(const Var& x, const Axes& axes = {}, const ReduceOptions& options = {});
 Var min(const Var& x, const Axes& axes = {}, const ReduceOptions& options = {});
 
-/// The int64 position of the first extreme, or of the first NaN, along one axis.
+/// The int64 position of the first maximum (`argmax`) or minimum (`argmin`) along one axis, or of
+/// the first NaN.
 Var argmax(const Var& x, int axis = -1, const ReduceOptions& options = {});
 Var argmin(const Var& x, int axis = -1, const ReduceOptions& options = {});
 
-/// The part of `Ops` behind them. A backprop takes dy with or without the reduced axes.
+/// The kernels of the reductions over axes, in `Ops`. A backprop takes dy with or without the
+/// reduced axes.
 struct ReduceOps {
   static Tensor sum(const Tensor& x, const Axes& axes = {}, const ReduceOptions& options = {});
   static Tensor mean(const Tensor& x, const Axes& axes = {}, const ReduceOptions& options = {});

@@ -1,22 +1,25 @@
 #pragma once
 
-// Elements of -infinity are masked: they get probability 0. Where all are masked, softmax gives
-// zeros, and log_softmax and logsumexp give -infinity; no NaN appears, forward or backward.
+// Softmax and its logarithm. Elements of -infinity are masked: they get probability 0. Where all
+// are masked, softmax gives zeros, and log_softmax and logsumexp give -infinity; no NaN appears,
+// forward or backward.
 
 #include "autodiff/core/into.hpp"
 #include "autodiff/tape/var.hpp"
 
 namespace autodiff {
 
+/// For `softmax` and `log_softmax`.
 struct SoftmaxOptions {
-  int axis = -1;
+  int axis = -1;  ///< The axis along which the probabilities sum to 1.
 
   /// Divides x first. Must be positive and finite.
   double temperature = 1;
 };
 
+/// For `logsumexp`.
 struct LogSumExpOptions {
-  int axis = -1;
+  int axis = -1;  ///< The axis to sum over.
 
   /// Keep the axis, with size 1.
   bool keepdims = false;
@@ -25,7 +28,7 @@ struct LogSumExpOptions {
 /// e^x / sum(e^x) along an axis.
 Var softmax(const Var& x, const SoftmaxOptions& options = {});
 
-/// Its logarithm, x - logsumexp(x).
+/// The logarithm of softmax: x - logsumexp(x).
 Var log_softmax(const Var& x, const SoftmaxOptions& options = {});
 
 /// log(sum(e^x)) along an axis; -infinity along an empty one.
@@ -34,7 +37,7 @@ Var logsumexp(const Var& x, const LogSumExpOptions& options = {});
 /// Softmax down the rows of each sequence of x (N, D), each column on its own.
 Var softmax_sequences(const Var& x);
 
-/// The part of `Ops` behind them. A backprop takes the input x or the output y.
+/// The kernels of the softmax family, in `Ops`. A backprop takes the input x or the output y.
 struct SoftmaxOps {
   static Tensor softmax(const Tensor& x, const SoftmaxOptions& options = {});
   static void backprop_softmax(const Tensor& dy, const Tensor& y, const SoftmaxOptions& options,

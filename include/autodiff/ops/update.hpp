@@ -1,16 +1,19 @@
 #pragma once
 
+// The pieces of an optimizer's step, such as `Ops::adam`.
+
 #include "autodiff/core/random.hpp"
 #include "autodiff/core/tensor.hpp"
 
 namespace autodiff {
 
+/// The constants of `Ops::adam`.
 struct AdamUpdateOptions {
-  double rate = 1e-3;  ///< With any bias correction already in it.
-  double beta1 = 0.9;
-  double beta2 = 0.999;
-  double epsilon = 1e-8;
-  double mod_rate = 1;
+  double rate = 1e-3;     ///< The learning rate, with any bias correction already in it.
+  double beta1 = 0.9;     ///< The decay of m.
+  double beta2 = 0.999;   ///< The decay of v.
+  double epsilon = 1e-8;  ///< Added to the divisor.
+  double mod_rate = 1;    ///< Multiplies sqrt(v), as in Thinc.
 };
 
 /// The part of `Ops` that changes weights and gradients in place: the pieces from which to build an

@@ -1,5 +1,7 @@
 #pragma once
 
+// Windows over sequences.
+
 #include "autodiff/core/into.hpp"
 #include "autodiff/tape/var.hpp"
 
@@ -9,7 +11,7 @@ namespace autodiff {
 /// is row t - window + k, or zeros where that lies outside t's sequence.
 Var seq2col(const Var& x, Index window = 1);
 
-/// The part of `Ops` behind it.
+/// The kernels of seq2col, in `Ops`.
 struct WindowOps {
   static Tensor seq2col(const Tensor& x, Index window, const Layout& layout = {});
   static void backprop_seq2col(const Tensor& dy, Index window, const Layout& layout, Into dx);

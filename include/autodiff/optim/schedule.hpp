@@ -1,5 +1,7 @@
 #pragma once
 
+// Numbers that change with the step.
+
 #include <functional>
 #include <limits>
 #include <memory>
@@ -16,19 +18,20 @@ namespace autodiff {
 /// A number that depends on the step, counted from 0. Numbers and functions of an Index convert.
 class Schedule {
  public:
+  /// The same value at every step.
   template <class Number, std::enable_if_t<std::is_arithmetic_v<Number>, int> = 0>
   Schedule(Number value) : constant_(static_cast<double>(value)) {}
 
   template <class Function, std::enable_if_t<!std::is_base_of_v<Schedule, Function> &&
                                                  std::is_invocable_r_v<double, Function, Index>,
                                              int> = 0>
+  /// Calls `function(step)`. The description is what `to_string` gives.
   Schedule(Function function, std::string description = "custom")
       : function_(std::move(function)), description_(std::move(description)) {}
 
-  /// Throws ValueError if the step is negative.
+  /// The value at a step. Throws ValueError if the step is negative.
   double operator()(Index step) const;
 
-  /// The number, or the call that made the schedule: "decaying(0.001, 0.5)".
   friend std::string to_string(const Schedule& schedule);
 
  private:
@@ -37,11 +40,13 @@ class Schedule {
   std::string description_;
 };
 
+/// The number, or the call that made the schedule: "decaying(0.001, 0.5)".
 std::string to_string(const Schedule& schedule);
 
-/// In the formulas, s is the step. Arguments out of range throw ValueError.
+/// The usual schedules. In the formulas, s is the step. Arguments out of range throw ValueError.
 namespace schedule {
 
+/// `value` at every step.
 Schedule constant(double value);
 
 /// `value` while s < steps, then next(s).
@@ -62,7 +67,8 @@ Schedule warmup_linear(double peak, Index warmup, Index total);
 /// A line from 0 up to `peak` at step `warmup`, then half a cosine down to `last` at step `total`.
 Schedule cosine(double peak, Index warmup, Index total, double last = 0);
 
-/// Up from peak / ratio over the first `cut_fraction` of the steps, and back down over the rest.
+/// Up from near peak / ratio over the first `cut_fraction` of the steps, and back down over the
+/// rest; never below 0.
 Schedule slanted_triangular(double peak, Index steps, double cut_fraction = 0.1, double ratio = 32);
 
 /// From `low` to `high` in `period` steps and back in as many, for ever.
@@ -72,13 +78,14 @@ Schedule cyclic_triangular(double low, double high, Index period);
 /// such as the one that an optimizer holds, share the scores.
 class Plateau : public Schedule {
  public:
+  /// What the scores so far have left.
   struct State {
-    double best = -std::numeric_limits<double>::infinity();
+    double best = -std::numeric_limits<double>::infinity();  ///< The highest score.
     Index stalls = 0;      ///< Scores since the best, or since the last reduction.
     Index reductions = 0;  ///< k.
   };
 
-  /// Higher is better, so negate a loss. NaN is never a best.
+  /// Records a score, as after each epoch. Higher is better, so negate a loss. NaN is never a best.
   void report(double score) const;
 
   /// The whole state, to store and to restore.
@@ -93,6 +100,7 @@ class Plateau : public Schedule {
   std::shared_ptr<State> state_;
 };
 
+/// Multiplies `inner` by `scale` whenever `patience` scores in a row set no new best.
 Plateau plateau(Index patience, double scale, Schedule inner);
 
 }  // namespace schedule

@@ -25,8 +25,10 @@ enum class Backprop : std::uint8_t { none, present, misnamed };
 /// One whose writes could go unnoticed (borrowed memory, or an open Writer) is kept as a copy.
 class Saved {
  public:
+  /// Holds an undefined tensor, until `Forward::save` gives it one.
   Saved() = default;
 
+  /// `operator*` and `operator->` give the tensor.
   const Tensor& operator*() const {
     if (tensor_.defined() && tensor_.version() != version_) detail::throw_changed_since_saved();
     return tensor_;
@@ -41,7 +43,7 @@ class Saved {
   std::uint64_t version_ = 0;
 };
 
-/// What an op's forward may ask and say.
+/// The first argument of an op's forward: it saves tensors, and sets the outputs' layout.
 class Forward {
  public:
   /// Whether backprop may run. If not, there is no need to keep anything for it.
@@ -64,7 +66,8 @@ class Forward {
   /// many rows.
   void keep_layout(std::size_t input = 0);
 
-  /// Says that the rows are other rows. If an input had several sequences, the layout is lost.
+  /// Says that the outputs' rows are not an input's. If an input had several sequences, the layout
+  /// is lost.
   void drop_layout() {
     layout_ = {};
     layout_rule_ = LayoutRule::kept;
@@ -102,6 +105,7 @@ class Forward {
 /// Where an op's backprop delivers gradients. Inputs are numbered as they were passed to `apply`.
 class Backward {
  public:
+  /// Whether this input needs a gradient.
   [[nodiscard]] bool wants(std::size_t input) const;
 
   /// The shape of an input whose gradient is wanted.
@@ -114,7 +118,7 @@ class Backward {
   /// The destination for an `Ops` backprop kernel, which spares a temporary; false if not wanted.
   Into grad(std::size_t input);
 
-  /// The same, for a kernel that adds only to the rows that `indices` name. The tensor is always
+  /// As `grad`, for a kernel that adds only to the rows that `indices` name. The tensor is always
   /// defined, and a parameter remembers the rows, so that optimizers need not read the others.
   Into grad_rows(std::size_t input, const Tensor& indices);
 

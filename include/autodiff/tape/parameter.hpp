@@ -1,5 +1,7 @@
 #pragma once
 
+// Trainable tensors and their gradients.
+
 #include <memory>
 #include <string>
 
@@ -23,10 +25,12 @@ class Parameter {
   /// handle or borrows its memory. Errors and `save` call it by `name`.
   explicit Parameter(Tensor value, std::string name = {});
 
+  /// False if it was default-constructed.
   [[nodiscard]] bool defined() const { return state_ != nullptr; }
+  /// What errors and `save` call it; it may be empty.
   [[nodiscard]] const std::string& name() const;
 
-  /// The elements themselves, which every step changes. `clone` them to keep today's values.
+  /// The elements themselves, which every step changes. `clone` them to keep a snapshot.
   [[nodiscard]] const Tensor& value() const;
 
   /// Copies in values of the same shape and type. Where they differ from the old ones, an
@@ -42,10 +46,13 @@ class Parameter {
   /// A copy of the sum of those gradients; zeros if there were none.
   [[nodiscard]] Tensor grad() const;
 
+  /// Adds a gradient of the parameter's shape and type, as backward does.
   void add_grad(const Tensor& gradient) const;
+  /// Drops the gradient, so that `has_grad` is false.
   void zero_grad() const;
 
-  /// Tapes treat a frozen parameter as a constant, and optimizers leave it as it is.
+  /// Tapes treat a frozen parameter as a constant, and optimizers leave it as it is. `freeze` sets
+  /// this, for all handles.
   [[nodiscard]] bool frozen() const;
   void freeze(bool frozen = true) const;
 
@@ -61,6 +68,7 @@ class Parameter {
 /// set to `Tape::backward`; one thread then flushes the sets, in a fixed order, and steps.
 class Gradients {
  public:
+  /// An empty set.
   Gradients();
   Gradients(Gradients&&) noexcept;
   Gradients& operator=(Gradients&&) noexcept;
@@ -72,6 +80,7 @@ class Gradients {
   /// Adds each gradient to its parameter's own, and empties the set.
   void flush();
 
+  /// Empties the set, and leaves the parameters as they are.
   void clear();
 
  private:

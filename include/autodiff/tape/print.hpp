@@ -1,5 +1,7 @@
 #pragma once
 
+// Printing a Var.
+
 #include "autodiff/core/print.hpp"
 #include "autodiff/tape/var.hpp"
 
@@ -10,6 +12,7 @@ inline std::string to_string(const Var& x, const PrintOptions& options = {}) {
   return x.layout().defined() ? to_string(x.ragged(), options) : to_string(x.value(), options);
 }
 
+/// Prints `to_string` with the default options.
 inline std::ostream& operator<<(std::ostream& out, const Var& x) {
   return x.layout().defined() ? out << x.ragged() : out << x.value();
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+// Timing ops.
+
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,11 +13,12 @@ namespace autodiff {
 /// Time per op, summed over every tape that names this profile in its options. For one thread.
 class Profile {
  public:
+  /// The totals of one op.
   struct Row {
-    std::string op;
-    Index calls = 0;
-    double forward_seconds = 0;
-    double backward_seconds = 0;
+    std::string op;               ///< The op's name.
+    Index calls = 0;              ///< How often its forward ran.
+    double forward_seconds = 0;   ///< The time in its forward.
+    double backward_seconds = 0;  ///< The time in its backprop.
   };
 
   /// One row per op, the slowest first.

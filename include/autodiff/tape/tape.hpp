@@ -1,5 +1,7 @@
 #pragma once
 
+// Recording a forward pass, and running it backward.
+
 #include <memory>
 #include <span>
 #include <string>
@@ -17,12 +19,14 @@ namespace detail {
 struct TapeState;
 }
 
+/// What a tape does with the ops that run on it.
 enum class Mode {
   train,     ///< Records, and dropout is on.
   evaluate,  ///< Records, and dropout is off: the gradient of what inference computes.
   infer,     ///< Records nothing, and dropout is off.
 };
 
+/// Aids to debugging, all off by default.
 struct TapeOptions {
   /// Throw NonFiniteError from the first op that yields NaN or infinity, forward or backward.
   bool check_finite = false;
@@ -31,6 +35,7 @@ struct TapeOptions {
   Profile* profile = nullptr;
 };
 
+/// Options of `Tape::backward`.
 struct BackwardOptions {
   /// Keep what the ops saved, so that backward can run again.
   bool retain = false;
@@ -41,8 +46,8 @@ struct BackwardOptions {
 
 /// An output, and the gradient that arrives at it.
 struct Seed {
-  Var output;
-  Tensor gradient;
+  Var output;       ///< A value on the tape.
+  Tensor gradient;  ///< Of the output's shape and type.
 };
 
 /// The record of one forward pass, for one thread. Make a new tape for each step. Backward throws
@@ -50,6 +55,7 @@ struct Seed {
 /// first was asked to retain, and if a value that an op saved has been written to since.
 class Tape {
  public:
+  /// A tape without a random stream.
   explicit Tape(Mode mode = Mode::train, const TapeOptions& options = {});
 
   /// Ops that draw random numbers, such as dropout in training, need this form.
@@ -59,16 +65,17 @@ class Tape {
   Tape& operator=(const Tape&) = delete;
   ~Tape();
 
+  /// The mode that it was made with.
   [[nodiscard]] Mode mode() const;
 
-  /// Throws StateError if the tape was given none: a default would repeat the same dropout masks in
-  /// every step.
+  /// The stream that dropout draws from. Throws StateError if the tape was given none: a default
+  /// would repeat the same masks in every step.
   Rng& rng();
 
   /// Puts a tensor or a ragged batch on this tape as a constant.
   Var input(const Var& value);
 
-  /// The same, for a real value whose gradient `grad` will give.
+  /// Puts a real value on this tape, so that `grad` will give its gradient.
   Var variable(const Var& value);
 
   /// The parameter's value. Backward adds to its gradient, unless it is frozen.

@@ -1,5 +1,7 @@
 #pragma once
 
+// The values that ops take and give.
+
 #include <concepts>
 #include <cstdint>
 #include <utility>
@@ -31,10 +33,11 @@ class Var {
   template <std::same_as<Parameter> P>
   Var(const P&) = delete;  // a parameter enters as tape.parameter(p)
 
-  /// A temporary gives a handle, not a reference that would dangle.
+  /// The tensor. A temporary Var gives a handle, as a reference would dangle.
   [[nodiscard]] const Tensor& value() const& { return value_; }
   [[nodiscard]] Tensor value() const&& { return value_; }
 
+  /// `defined`, `shape`, `rank`, `dtype` and `device` are those of the tensor.
   [[nodiscard]] bool defined() const { return value_.defined(); }
   [[nodiscard]] const Shape& shape() const { return value_.shape(); }
   [[nodiscard]] Index shape(int axis) const { return value_.shape(axis); }
@@ -42,11 +45,13 @@ class Var {
   [[nodiscard]] DType dtype() const { return value_.dtype(); }
   [[nodiscard]] Device device() const { return value_.device(); }
 
+  /// The only element, converted to T.
   template <Element T = double>
   [[nodiscard]] T item() const {
     return value_.item<T>();
   }
 
+  /// A copy of the elements, converted to T, from any device.
   template <Element T>
   [[nodiscard]] std::vector<T> to_vector() const {
     return value_.to_vector<T>();
@@ -65,7 +70,7 @@ class Var {
   /// Whether gradients flow back through this value.
   [[nodiscard]] bool tracked() const { return slot_ >= 0; }
 
-  /// Throws StateError if the Var is on no tape, or its tape has ended.
+  /// The tape that it is on. Throws StateError if there is none, or it has ended.
   [[nodiscard]] Tape& tape() const;
 
  private:

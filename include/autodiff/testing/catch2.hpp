@@ -1,6 +1,6 @@
 #pragma once
 
-// A matcher for Catch2 2 and 3: CHECK_THAT(check_gradients(f, {x}), GradientsAgree());
+// A matcher for Catch2 2 and 3: `CHECK_THAT(check_gradients(f, {x}), GradientsAgree())`.
 
 #if __has_include(<catch2/catch_test_macros.hpp>)
 #include <catch2/matchers/catch_matchers.hpp>
@@ -25,6 +25,7 @@ using ReportMatcher = Catch::MatcherBase<GradientReport>;
 /// Matches a report that compared something, and is ok. Kinks are allowed.
 class GradientsAgree final : public detail::ReportMatcher {
  public:
+  /// Called by `CHECK_THAT`, as is `describe` for its message.
   bool match(const GradientReport& report) const override {
     return report.ok() && report.checked > 0;
   }
