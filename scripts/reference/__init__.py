@@ -1,0 +1,1 @@
+"""Makes the API reference with Doxygen. See `./dev docs`."""
