@@ -29,7 +29,7 @@ target_include_directories(autodiff PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DI
 target_link_libraries(autodiff PRIVATE
   "$<BUILD_INTERFACE:autodiff_internals;xtensor;xtensor-blas;nlohmann_json::nlohmann_json>"
   autodiff::openblas fmt::fmt hwy::hwy TBB::tbb ZLIB::ZLIB)
-target_compile_definitions(autodiff PRIVATE "HWY_DISABLED_TARGETS=(${autodiff_unused_targets})")
+target_compile_definitions(autodiff PRIVATE "HWY_DISABLED_TARGETS=(~(${autodiff_simd_targets}))")
 # One seed must give the same weights whether or not the processor fuses multiply and add.
 set_source_files_properties(src/core/random.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 

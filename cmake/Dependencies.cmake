@@ -13,14 +13,16 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
 
-# Kernels are built for AVX-512, AVX2, SSE4, NEON and plain C++. The other targets would add build
-# time and no speed, and vectors of unknown size (SVE, RVV) cannot be members of a class.
-set(autodiff_unused_targets "HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV")
+# Kernels are built for AVX-512, AVX2, SSE4, NEON and plain C++, whatever else a newer Highway has.
+# The other targets would add build time and no speed, and vectors of unknown size (SVE, RVV) cannot
+# be members of a class. HWY_NEON*2 is NEON without AES, for which Highway 1.0.3 has no name.
+set(autodiff_simd_targets HWY_AVX3 HWY_AVX2 HWY_SSE4 HWY_NEON HWY_NEON*2 HWY_EMU128 HWY_SCALAR)
 if(AUTODIFF_SANITIZE STREQUAL "thread")  # every instruction set shares out the work in one way
-  string(APPEND autodiff_unused_targets "|HWY_AVX3|HWY_AVX2|HWY_SSE4")
+  list(REMOVE_ITEM autodiff_simd_targets HWY_AVX3 HWY_AVX2 HWY_SSE4)
 elseif(AUTODIFF_SANITIZE AND EXISTS /proc/cpuinfo)  # a sanitizer checks only the code that runs
   file(STRINGS /proc/cpuinfo autodiff_has_avx512 REGEX "avx512f" LIMIT_COUNT 1)
   if(NOT autodiff_has_avx512)
-    string(APPEND autodiff_unused_targets "|HWY_AVX3")
+    list(REMOVE_ITEM autodiff_simd_targets HWY_AVX3)
   endif()
 endif()
+list(JOIN autodiff_simd_targets "|" autodiff_simd_targets)

@@ -1,9 +1,9 @@
 # shellcheck shell=bash
-# Builds and tests with the newest Clang, and with conda-forge's xtensor, xtensor-blas and Catch2.
+# Builds and tests with the newest Clang, and with conda-forge's xtensor, xtensor-blas, Highway and Catch2.
 
 latest_prefix=$cache/latest
 latest_build=$root/build-latest
-latest_libraries=(xtensor xtensor-blas xtl catch2)
+latest_libraries=(xtensor xtensor-blas xtl libhwy catch2)
 oldest_current_clang=20
 
 # The highest clang++-N on the PATH or in apt's lists; nothing if there is none.
@@ -47,7 +47,7 @@ check_header_origins() {
   local headers library from_elsewhere
   headers=$(ninja -C "$latest_build" -t deps | sed -n 's/^ \+//p' | sort -u |
     (cd "$latest_build" && xargs --delimiter='\n' realpath))
-  for library in "${latest_libraries[@]}" xflens; do
+  for library in "${latest_libraries[@]#lib}" xflens; do
     grep -qF "/include/$library/" <<<"$headers" || die "no header of $library was compiled"
     from_elsewhere=$(grep -F "/include/$library/" <<<"$headers" |
       grep -vF "$(realpath "$latest_prefix")/") || continue

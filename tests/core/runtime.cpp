@@ -7,6 +7,7 @@
 #include <fstream>
 #include <map>
 #include <numeric>
+#include <set>
 #include <thread>
 
 #include "core/access.hpp"
@@ -67,6 +68,17 @@ TEST_CASE("the default thread count respects a container's quota") {
                     {"sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1"},
                     {"sys/fs/cgroup/cpu/job/cpu.cfs_quota_us", "350000"},
                     {"sys/fs/cgroup/cpu/job/cpu.cfs_period_us", "100000"}}) == 4);
+}
+
+TEST_CASE(
+    "whatever the version of Highway, kernels are built for the sets that they are tuned for") {
+  const std::set<std::string> tuned{"AVX3",   "AVX2",  "SSE4", "NEON", "NEON_WITHOUT_AES",
+                                    "EMU128", "SCALAR"};
+  for (std::string name : instruction_sets()) {
+    for (char& letter : name) letter = static_cast<char>(std::toupper(letter));
+    CAPTURE(name);
+    CHECK(tuned.contains(name));
+  }
 }
 
 TEST_CASE("parallel loops cover each position once, nest, and pass exceptions on") {

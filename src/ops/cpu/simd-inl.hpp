@@ -33,7 +33,10 @@ namespace autodiff::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-inline constexpr int vector_registers = HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64 ? 32 : 16;
+// Highway numbers its better targets lower, so this takes in AVX3_ZEN4, AVX3_SPR and the like.
+inline constexpr bool has_avx512 = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3;
+
+inline constexpr int vector_registers = has_avx512 || HWY_ARCH_ARM_A64 ? 32 : 16;
 
 /// One register of T. Numbers convert to it, so `0.5 * x + 1` works.
 template <class T>
@@ -59,22 +62,16 @@ struct Vec {
 
   /// The first `count` lanes only; the others load as zero. Memory past them is not touched.
   static HWY_INLINE Vec load(const T* from, Index count) {
-#if HWY_TARGET == HWY_AVX3
-    return hn::MaskedLoad(hn::FirstN(Tag(), count), Tag(), from);
-#else
+    if constexpr (has_avx512) return hn::MaskedLoad(hn::FirstN(Tag(), count), Tag(), from);
     std::array<T, lanes> buffer{};
     for (Index i = 0; i < lanes && i < count; ++i) buffer[i] = from[i];
     return load(buffer.data());
-#endif
   }
   HWY_INLINE void store(T* to, Index count) const {
-#if HWY_TARGET == HWY_AVX3
-    hn::BlendedStore(raw, hn::FirstN(Tag(), count), Tag(), to);
-#else
+    if constexpr (has_avx512) return hn::BlendedStore(raw, hn::FirstN(Tag(), count), Tag(), to);
     std::array<T, lanes> buffer;
     store(buffer.data());
     for (Index i = 0; i < lanes && i < count; ++i) to[i] = buffer[i];
-#endif
   }
 
   friend HWY_ATTR HWY_INLINE Vec operator+(Vec a, Vec b) { return hn::Add(a.raw, b.raw); }
