@@ -8,15 +8,23 @@ endif()
 include(CheckLanguage)
 check_language(CUDA)
 if(CMAKE_CUDA_COMPILER)
-  # The cache keeps nvcc's default, for a parent project's kernels. Ours differ, unless the user chose.
   if(DEFINED CMAKE_CUDA_ARCHITECTURES OR DEFINED ENV{CUDAARCHS})
     enable_language(CUDA)
   else()
     enable_language(CUDA)
     set(AUTODIFF_UNCHOSEN_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}" CACHE INTERNAL "")
   endif()
+  # The cache keeps nvcc's default, for a parent project's kernels. It is spelt the long way, so that
+  # it differs from a user's later choice of the same number.
+  if(AUTODIFF_UNCHOSEN_ARCHITECTURES MATCHES "^[0-9]+$")
+    set(long_way ${CMAKE_MATCH_0}-virtual ${CMAKE_MATCH_0}-real)
+    if("$CACHE{CMAKE_CUDA_ARCHITECTURES}" STREQUAL "${CMAKE_MATCH_0}")
+      set_property(CACHE CMAKE_CUDA_ARCHITECTURES PROPERTY VALUE "${long_way}")
+    endif()
+    set(AUTODIFF_UNCHOSEN_ARCHITECTURES "${long_way}" CACHE INTERNAL "")
+  endif()
   if("${CMAKE_CUDA_ARCHITECTURES}" STREQUAL "${AUTODIFF_UNCHOSEN_ARCHITECTURES}")
-    set(CMAKE_CUDA_ARCHITECTURES 80-real 90)  # machine code for both, and PTX for later GPUs
+    set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)  # machine code for each, and PTX for later GPUs
   endif()
   autodiff_optimise_by_default(CUDA)
   find_package(CUDAToolkit 12 QUIET)  # the first with C++20 and cuBLAS's 64-bit sizes

@@ -14,6 +14,9 @@ autodiff_add_program(test-simulator SOURCES ${sources} LIBRARIES
   autodiff_test_support autodiff_simulator autodiff_simulated_code)
 add_test(NAME simulator COMMAND test-simulator)
 
+add_test(NAME cuda-architectures WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+  COMMAND bash tests/scripts/cuda_architectures.sh ${CMAKE_CUDA_COMPILER})
+
 if(TARGET autodiff-tagger)
   add_test(NAME cuda-build
     COMMAND bash ${PROJECT_SOURCE_DIR}/tests/scripts/cuda_build.sh $<TARGET_FILE:autodiff-tagger>)
