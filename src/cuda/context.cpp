@@ -12,19 +12,12 @@ namespace {
 
 struct Registry {
   std::mutex mutex;
-  std::vector<const char*> messages{""};
   std::vector<Context*> contexts;
 };
 
 Registry& registry() {
   static auto* const only = new Registry;
   return *only;
-}
-
-std::string describe(const Fault& fault) {
-  const std::scoped_lock lock(registry().mutex);
-  const auto [a, b, c, d] = fault.numbers;
-  return fmt::format(fmt::runtime(registry().messages.at(fault.message)), a, b, c, d);
 }
 
 int attribute(cudaDeviceAttr which, Device device) {
@@ -52,25 +45,18 @@ cudaMemPool_t make_pool(Device device) {
 
 }  // namespace
 
-int message_number(const char* message) {
-  const std::scoped_lock lock(registry().mutex);
-  auto& messages = registry().messages;
-  const auto number = std::find(messages.begin(), messages.end(), message) - messages.begin();
-  if (number == std::ssize(messages)) messages.push_back(message);
-  return static_cast<int>(number);
-}
-
 Context::Context(Device device)
     : device_(device),
       resident_threads_(attribute(cudaDevAttrMultiProcessorCount, device) *
                         attribute(cudaDevAttrMaxThreadsPerMultiProcessor, device)),
       pool_(make_pool(device)) {
   check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), "cudaStreamCreate");
-  fault_ = static_cast<Fault*>(allocate(sizeof(Fault)));
-  clear(fault_, sizeof(Fault));
+  constexpr std::size_t fault_bytes = FaultOwners::capacity * sizeof(Fault);
+  faults_ = static_cast<Fault*>(allocate(fault_bytes));
+  clear(faults_, fault_bytes);
   void* pinned = nullptr;
-  check(cudaMallocHost(&pinned, sizeof(Fault)), "cudaMallocHost");
-  fault_on_host_ = new (pinned) Fault;
+  check(cudaMallocHost(&pinned, fault_bytes), "cudaMallocHost");
+  faults_on_host_ = static_cast<Fault*>(pinned);
   const std::scoped_lock lock(registry().mutex);
   registry().contexts.push_back(this);
 }
@@ -137,19 +123,25 @@ void Context::upload(void* destination, const void* source, std::size_t bytes) {
 void Context::download(void* destination, const void* source, std::size_t bytes) {
   make_current(device_);
   const std::scoped_lock lock(wait_mutex_);
-  // The fault goes first: a copy into memory that is not pinned is itself the wait.
-  check(cudaMemcpyAsync(fault_on_host_, fault_, sizeof(Fault), cudaMemcpyDeviceToHost, stream_),
-        "cudaMemcpyAsync");
+  // The faults go first: a copy into memory that is not pinned is itself the wait.
+  const std::span faults(faults_on_host_, fault_owners_.slots_used());
+  if (!faults.empty()) {
+    check(cudaMemcpyAsync(faults.data(), faults_, faults.size_bytes(), cudaMemcpyDeviceToHost,
+                          stream_),
+          "cudaMemcpyAsync");
+  }
   if (bytes > 0) {
     check(cudaMemcpyAsync(destination, source, bytes, cudaMemcpyDeviceToHost, stream_),
           "cudaMemcpyAsync");
   }
   check(cudaStreamSynchronize(stream_), "cudaStreamSynchronize");
   check(failed_free_.exchange(cudaSuccess), "cudaFreeAsync");
-  if (fault_on_host_->message == 0) return;
-  clear(fault_, sizeof(Fault));
-  fail<ValueError>("{} (found on {}, after the op had returned)", describe(*fault_on_host_),
-                   device_);
+  for (std::size_t slot = 0; slot < faults.size(); ++slot) {
+    if (faults[slot].message != 0) clear(faults_ + slot, sizeof(Fault));
+  }
+  if (const std::string error = fault_owners_.report(faults); !error.empty()) {
+    fail<ValueError>("{} (found on {}, after the op had returned)", error, device_);
+  }
 }
 
 }  // namespace autodiff::gpu

@@ -1,25 +1,16 @@
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <mutex>
 #include <span>
 
 #include "autodiff/core/create.hpp"
 #include "core/access.hpp"
+#include "cuda/faults.hpp"
 #include "cuda/staging.hpp"
 #include "cuda/status.hpp"
 
 namespace autodiff::gpu {
-
-/// The first bad value that a kernel has met since the last wait. See `Alarm`.
-struct Fault {
-  int message = 0;  ///< From `message_number`; 0 if all is well.
-  std::array<Index, 4> numbers{};
-};
-
-/// The number by which kernels refer to a string literal.
-int message_number(const char* message);
 
 /// A device's one stream and one memory pool, which all threads share.
 class Context {
@@ -31,8 +22,8 @@ class Context {
   /// As many threads as the device runs at once.
   [[nodiscard]] Index resident_threads() const { return resident_threads_; }
 
-  /// In device memory.
-  [[nodiscard]] Fault* fault() const { return fault_; }
+  /// The calling thread's, in device memory.
+  [[nodiscard]] Fault* fault() { return faults_ + fault_owners_.own_slot(); }
 
   [[nodiscard]] void* allocate(std::size_t bytes);
   void free(void* memory) noexcept;
@@ -54,8 +45,9 @@ class Context {
   cudaStream_t stream_ = nullptr;
   cudaMemPool_t pool_ = nullptr;
   Staging staging_;
-  Fault* fault_ = nullptr;
-  Fault* fault_on_host_ = nullptr;  // pinned
+  Fault* faults_ = nullptr;
+  Fault* faults_on_host_ = nullptr;  // pinned
+  FaultOwners fault_owners_;
   std::mutex wait_mutex_;
   std::atomic<cudaError_t> failed_free_ = cudaSuccess;
 };

@@ -107,6 +107,29 @@ TEST_CASE("threads share a device and a model") {
   for (const Tensor& result : results) CHECK(same_bits(result, expected));
 }
 
+TEST_CASE("a thread hears of its bad index even if another waits first") {
+  const Device device = tested_device();
+  const auto take_row = [&](int row) {
+    return take(ones({3, 2}, DType::f32, device), tensor({row}).to(device));
+  };
+  take_row(7);
+  std::string other_error;
+  std::thread([&] {
+    try {
+      take_row(9);
+      synchronize(device);
+    } catch (const ValueError& error) {
+      other_error = error.what();
+    }
+  }).join();
+  CHECK_THAT(other_error, Catch::Matchers::ContainsSubstring("index 9"));
+  CHECK_FAILS(synchronize(device), ValueError, "index 7");
+
+  std::thread(take_row, 8).join();  // which leaves its result to others
+  CHECK_FAILS(synchronize(device), ValueError, "index 8");
+  CHECK_NOTHROW(synchronize(device));
+}
+
 TEST_CASE("the real cuBLAS has every function that the backend calls") {
   CHECK_NOTHROW(gpu::load_cublas());
 }
