@@ -31,7 +31,7 @@ autodiff_install_pc_file(autodiff DESCRIPTION "${PROJECT_DESCRIPTION}"
   STATIC_REQUIRES fmt libhwy openblas tbb zlib STATIC_LIBS ${cuda_libraries})
 if(TARGET autodiff_tagger)
   autodiff_install_pc_file(autodiff_tagger DESCRIPTION "Runs the models of autodiff-tagger"
-    REQUIRES "autodiff = ${PROJECT_VERSION}" STATIC_REQUIRES icu-uc)
+    REQUIRES "autodiff = ${PROJECT_VERSION}" STATIC_REQUIRES icu-uc STATIC_LIBS -lautodiff_text)
 endif()
 if(TARGET autodiff_mpi)  # MPI's own files have no common name
   autodiff_install_pc_file(autodiff_mpi DESCRIPTION "Data-parallel training for autodiff, over MPI"

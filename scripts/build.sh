@@ -4,7 +4,7 @@
 build_packages=(
   g++ cmake ninja-build ccache libxtensor-dev libxtensor-blas-dev libopenblas-dev libhwy-dev
   libtbb-dev libfmt-dev nlohmann-json3-dev zlib1g-dev libcli11-dev libicu-dev catch2
-  libboost-context-dev libcsv-dev
+  libboost-context-dev libcsv-dev libmsgpack-cxx-dev
 )
 if [[ ${AUTODIFF_MPI:-} != OFF ]]; then build_packages+=(libopenmpi-dev openmpi-bin); fi
 

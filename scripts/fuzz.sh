@@ -10,21 +10,21 @@ build_fuzzer() {
   local sanitizers=address,undefined objects=$fuzz_folder/instrumented
   local sources=(
     tests/fuzz/*.cpp src/io/*.cpp src/core/{allocator,shape,storage}.cpp src/optim/{average,step}.cpp
-    examples/tagger/{model,spacy,text}/*.cpp examples/tagger/cli/config_file.cpp
-    examples/tagger/training/{corpus,data_audit}.cpp
+    src/text/*.cpp src/tagger/{model,spacy}/*.cpp src/tagger/training/{corpus,data_audit}.cpp
+    examples/tagger/cli/config_file.cpp
   )
   build fuzz --target autodiff_tagger
   say "Building the fuzzer"
   dirname "${sources[@]/#/$objects/}" | xargs mkdir -p
   printf '%s\n' "${sources[@]}" | xargs -P "$(job_count)" -I {} \
     ccache clang++ -std=c++20 -O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS \
-    -Iinclude -Isrc -Iexamples -Iexamples/tagger/include -Itests \
+    -Iinclude -Isrc -Iexamples/tagger -Itests \
     -fsanitize="fuzzer-no-link,$sanitizers" -fno-sanitize-recover=all -c {} -o "$objects/{}.o"
   sources=("${sources[@]/#/$objects/}")
   # Where the libraries define something again, the first definition wins: the instrumented one.
   clang++ -fsanitize="fuzzer,$sanitizers" -Wl,--allow-multiple-definition \
     -o "$fuzz_folder/fuzzer" "${sources[@]/%/.o}" \
-    "$fuzz_folder"/{examples/tagger/libautodiff_tagger.a,libautodiff.a} \
+    "$fuzz_folder"/{src/tagger/libautodiff_tagger.a,src/text/libautodiff_text.a,libautodiff.a} \
     -lcsv -lfmt -lhwy -licuuc -lopenblas -ltbb -lz
 }
 

@@ -41,7 +41,8 @@ if(TARGET OpenMP::OpenMP_CXX)
 endif()
 
 if(TARGET autodiff_tagger)
-  autodiff_add_tests(tagger autodiff_tagger_internals ZLIB::ZLIB)
+  autodiff_add_tests(text autodiff_text ZLIB::ZLIB)
+  autodiff_add_tests(tagger autodiff_tagger_cli)
   foreach(data validator-files vietnamese-treebank)
     add_test(NAME tagger-${data} COMMAND test-tagger [${data}] WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
     set_tests_properties(tagger-${data} PROPERTIES SKIP_RETURN_CODE 77)
@@ -49,7 +50,7 @@ if(TARGET autodiff_tagger)
   if(NOT AUTODIFF_SANITIZE)  # `./dev fuzz` builds these itself; here they are kept compiling
     add_library(fuzz_targets OBJECT fuzz/targets.cpp fuzz/spacy_target.cpp fuzz/text_targets.cpp)
     autodiff_configure_target(fuzz_targets)
-    target_link_libraries(fuzz_targets PRIVATE autodiff_test_support autodiff_tagger_internals)
+    target_link_libraries(fuzz_targets PRIVATE autodiff_test_support autodiff_tagger_cli)
   endif()
 endif()
 

@@ -136,10 +136,8 @@ def rewrite(root: Path) -> dict[str, str]:
     )
     files = {"areas.hpp": f"{areas}/// The whole library.\nnamespace autodiff {{}}\n"}
     sections = ""
-    for path in sorted(root.glob("include/autodiff/**/*.hpp")) + sorted(
-        root.glob("examples/tagger/include/autodiff/*.hpp")
-    ):
-        header = Path("autodiff", str(path).rpartition("/include/autodiff/")[2])
+    for path in sorted(root.glob("include/autodiff/**/*.hpp")):
+        header = path.relative_to(root / "include")
         if "detail" in header.parts:
             continue
         text = share_comments(public_part(path.read_text(encoding="utf-8")))

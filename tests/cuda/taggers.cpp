@@ -55,7 +55,7 @@ TEST_CASE("the accurate tagger, with its CRF and joint losses, trains and predic
   tagger::TrainOptions options{data, data, space.path("model"), tagger::preset_named("accurate")};
   options.preset.architecture.width = options.preset.architecture.hidden = 4;
   options.preset.recipe.epochs = 3;
-  options.preset.recipe.least_steps = 0;
+  options.preset.recipe.min_steps = 0;
   const auto run = [&](Device on) {
     options.device = on;
     Values trace;

@@ -25,7 +25,8 @@ tagger::TrainOptions without_dropout(const std::string& data, bool crf) {
   network.width = 8;
   network.depth = 1;
   network.dropout = 0;
-  options.preset.recipe = {.epochs = 2, .method = tagger::Method::sgd, .rate = 0.1, .joint = 0.5};
+  options.preset.recipe = {
+      .epochs = 2, .method = tagger::OptimizerKind::sgd, .rate = 0.1, .joint = 0.5};
   return options;
 }
 

@@ -14,9 +14,9 @@
 #include "io/small_run.hpp"
 #include "io/stored_type.hpp"
 #include "tagger/model/tagger_model.hpp"
-#include "tagger/text/conllu_reader.hpp"
-#include "tagger/text_fixtures.hpp"
 #include "tagger/training/data_audit.hpp"
+#include "text/conllu_reader.hpp"
+#include "text/fixtures.hpp"
 
 namespace {
 

@@ -6,11 +6,11 @@
 #include <sstream>
 
 #include "autodiff/core/error.hpp"
+#include "cli/config_file.hpp"
 #include "fuzz/targets.hpp"
-#include "tagger/cli/config_file.hpp"
-#include "tagger/text/guess_format.hpp"
-#include "tagger/text/word_vectors.hpp"
-#include "tagger/text_fixtures.hpp"
+#include "text/fixtures.hpp"
+#include "text/guess_format.hpp"
+#include "text/word_vectors.hpp"
 
 namespace fuzz {
 namespace {

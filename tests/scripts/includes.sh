@@ -24,8 +24,16 @@ allowed() {
   local from=${1#include/autodiff/} to=${2#autodiff/} level own
   from=${from#src/}
   case $1:$2 in
-    examples/*:autodiff/detail/*) return 1 ;;
-    examples/*:autodiff/* | examples/*:tagger/*) return 0 ;;
+    # Text, the tagger and its command line each stand on those before, and on the public API.
+    src/text/*:text/* | src/tagger/*:text/* | src/tagger/*:tagger/*) return 0 ;;
+    examples/tagger/*:text/* | examples/tagger/*:tagger/*) return 0 ;;
+    examples/tagger/*:cli/* | examples/tagger/*:report/*) return 0 ;;
+    src/tagger/*:autodiff/tagger.hpp | examples/*:autodiff/tagger.hpp) return 0 ;;
+    *:text/* | *:tagger/* | *:autodiff/tagger.hpp) return 1 ;;
+    src/text/* | src/tagger/* | include/autodiff/tagger.hpp:* | examples/*)
+      [[ $2 == autodiff/* && $2 != autodiff/detail/* ]]
+      return
+      ;;
     include/*:autodiff/* | src/*) ;;
     *) return 1 ;;
   esac

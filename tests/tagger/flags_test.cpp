@@ -1,9 +1,9 @@
-#include "tagger/cli/flags.hpp"
+#include "cli/command_line.hpp"
 
+#include "cli/config_file.hpp"
 #include "io/scratch.hpp"
 #include "support/catch.hpp"
-#include "tagger/cli/config_file.hpp"
-#include "text_fixtures.hpp"
+#include "text/fixtures.hpp"
 
 namespace tagger::test {
 namespace {
@@ -17,78 +17,67 @@ Config config_of(const std::string& text) {
   return read_config(lines, names);
 }
 
-struct Example {
-  enum class Shade { light, dark };
-
-  Example() {
-    flags.path("--out", out, "").required();
-    flags.choice("--shade", shade, {{"light", Shade::light}, {"dark", Shade::dark}}, "");
-    flags.whole_number("--epochs", epochs, 1, 100, "");
-    flags.real_number("--rate", rate, 0, 1, "");
-    flags.flag("--crf", crf, "").negatable();
-    flags.allow_config_file();
-  }
-
-  Flags flags;
-  std::string out;
-  Shade shade = Shade::dark;
-  int epochs = 10;
-  std::optional<float> rate;
-  std::optional<bool> crf;
-};
+/// Parses `train` with these flags.
+TrainCommand train_with(const std::vector<std::string>& flags) {
+  std::vector<const char*> arguments{"autodiff-tagger", "train", "--train", "data"};
+  for (const std::string& flag : flags) arguments.push_back(flag.c_str());
+  const auto command = parse_command_line(static_cast<int>(arguments.size()), arguments.data());
+  return std::get<TrainCommand>(command.value());
+}
 
 TEST_CASE("flags keep their defaults until they are given") {
-  Example example;
-  CHECK(example.flags.all()[1].default_text == "dark");
-  CHECK(example.flags.all()[2].default_text == "10");
-  example.flags.set({{"--out", "a"}});
-  CHECK((example.epochs == 10 && !example.rate && !example.crf));
-  example.flags.set(
-      {{"--out", "a"}, {"--epochs", "010"}, {"--rate", "25e-2"}, {"--shade", "light"}});
-  CHECK((example.epochs == 10 && example.rate == 0.25F && example.shade == Example::Shade::light));
+  const TrainOptions plain = train_with({"--out", "a"}).options;
+  CHECK((plain.preset == presets().front() && !plain.crf && !plain.column));
+  const TrainOptions set = train_with({"--out", "a", "--epochs", "010", "--rate", "25e-2",
+                                       "--column", "ner", "--no-crf"})
+                               .options;
+  const Recipe& recipe = set.preset.recipe;
+  CHECK((recipe.epochs == 10 && recipe.min_steps == 0 && recipe.rate == 0.25));
+  CHECK((set.column == Column::ner && set.crf == false));
 }
 
 TEST_CASE("a flag's bad value is a usage error that names it") {
   const auto [name, text, cause] = GENERATE(table<std::string, std::string, std::string>({
-      {"--epochs", "-1", "'-1' is not a whole number from 1 to 100"},
-      {"--epochs", "101", "'101' is not a whole number from 1 to 100"},
-      {"--epochs", "5x", "'5x' is not a whole number from 1 to 100"},
-      {"--rate", "nan", "'nan' is not a number from 0 to 1"},
-      {"--rate", "0,5", "'0,5' is not a number from 0 to 1"},
-      {"--shade", "\x1B", "'\\x1B' is not one of light, dark"},
-      {"--crf", "yes", "'yes' is neither true nor false"},
+      {"--depth", "-1", "'-1' is not a whole number from 0 to 64"},
+      {"--depth", "65", "'65' is not a whole number from 0 to 64"},
+      {"--depth", "5x", "'5x' is not a whole number from 0 to 64"},
+      {"--warmup", "nan", "'nan' is not a number from 0 to 1"},
+      {"--warmup", "0,5", "'0,5' is not a number from 0 to 1"},
+      {"--column", "\x1B", "'\\x1B' is not one of upos, xpos, ner"},
       {"--config", "", "the path is empty"},
   }));
-  const Flags::Given given{{"--out", "a"}, {name, text}};
-  CHECK_THROWS_AS(Example().flags.set(given), UsageError);
-  CHECK_THROWS_WITH(Example().flags.set(given), name + ": " + cause);
+  const std::vector<std::string> flags{"--out", "a", name, text};
+  CHECK_THROWS_AS(train_with(flags), UsageError);
+  CHECK_THROWS_WITH(train_with(flags), name + ": " + cause);
 }
 
-TEST_CASE("flags are set in the order in which they were added") {
-  Flags flags;
-  std::string order;
-  for (const char* name : {"--z", "--a"}) {
-    flags.option(
-        name, [&](const std::string& text) { order += text; }, "");
-  }
-  flags.set({{"--a", "2"}, {"--z", "1"}});
-  CHECK(order == "12");
+TEST_CASE("a mistyped flag is named before the one that it leaves missing") {
+  CHECK_THROWS_WITH(train_with({"--ouy=a"}), EndsWith("not expected: --ouy=a"));
+}
+
+TEST_CASE("a flag adjusts the preset wherever it stands") {
+  const autodiff::test::Scratch folder;
+  const TrainCommand command = train_with(
+      {"--width", "7", "--out", "a", "--config", folder.holding("depth = 9\npreset = bigru")});
+  const Architecture& network = command.options.preset.architecture;
+  CHECK((network.encoder == Encoder::gru && network.width == 7 && network.depth == 9));
+  CHECK(command.network_flags == std::vector<std::string>{"--width", "--depth"});
 }
 
 TEST_CASE("a config file gives the flags that the command line does not") {
   const autodiff::test::Scratch folder;
-  Example example;
-  example.flags.set(
-      {{"--config", folder.holding("out = a\nepochs = 3\ncrf = false")}, {"--epochs", "4"}});
-  CHECK((example.out == "a" && example.epochs == 4 && example.crf == false));
-
-  const auto set_from = [&](const char* text) {
-    Example().flags.set({{"--config", folder.holding(text)}});
+  const auto train_from = [&](const char* text) {
+    return train_with({"--config", folder.holding(text), "--epochs", "4"}).options;
   };
-  CHECK_THROWS_WITH(set_from("epochs = 3"), "--out is required");
-  CHECK_THROWS_WITH(set_from("out = a\n\nrate = 2"),
-                    EndsWith("bytes:3: rate: '2' is not a number from 0 to 1"));
-  CHECK_THROWS_AS(set_from("config = other"), UsageError);
+  const TrainOptions set = train_from("out = a\nepochs = 3\ncrf = false");
+  CHECK((set.model_path == "a" && set.preset.recipe.epochs == 4 && set.crf == false));
+
+  CHECK_THROWS_WITH(train_from("epochs = 3"), "--out is required");
+  CHECK_THROWS_WITH(train_from("out = a\n\nwarmup = 2"),
+                    EndsWith("bytes:3: warmup: '2' is not a number from 0 to 1"));
+  CHECK_THROWS_WITH(train_from("out = a\ncrf = yes"),
+                    EndsWith("bytes:2: crf: 'yes' is neither true nor false"));
+  CHECK_THROWS_AS(train_from("config = other"), UsageError);
 }
 
 TEST_CASE("a config file's values may be bare or in quotes") {

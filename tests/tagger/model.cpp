@@ -3,8 +3,8 @@
 #include "autodiff/autodiff.hpp"
 #include "support/errors.hpp"
 #include "support/tensors.hpp"
-#include "tagger/text/conllu_reader.hpp"
 #include "tagger/workspace.hpp"
+#include "text/conllu_reader.hpp"
 
 namespace tagger::test {
 namespace {
@@ -103,7 +103,7 @@ TEST_CASE("a model file that does not describe a tagger is refused") {
   const std::string path = space.path("model");
   const TaggerModel tagger({space.small("", 1).preset.architecture, {"A", "B"}});
   const auto load_with = [&](const std::string& key, const std::string& value) {
-    ad::SaveOptions contents = tagger.blueprint().for_saving();
+    ad::SaveOptions contents = tagger.spec().for_saving();
     contents.metadata[key] = value;
     ad::save(tagger.network(), path, contents);
     return TaggerModel::load(path);

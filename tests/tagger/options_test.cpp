@@ -7,7 +7,7 @@
 #include "autodiff/testing/catch2.hpp"
 #include "support/errors.hpp"
 #include "support/tensors.hpp"
-#include "tagger/training/allowed_moves.hpp"
+#include "tagger/training/allowed_transitions.hpp"
 #include "tagger/training/best_epoch.hpp"
 #include "tagger/training/examples.hpp"
 #include "tagger/training/starting_model.hpp"
@@ -32,18 +32,18 @@ const std::string entities = "Ada B-PER\nKing I-PER\nsaw O\nRome B-LOC\n\nRome B
 TEST_CASE("the gradient of each kind of network agrees with finite differences") {
   const auto [encoder, padded] = GENERATE(
       table<Encoder, bool>({{Encoder::cnn, true}, {Encoder::lstm, false}, {Encoder::gru, false}}));
-  Blueprint blueprint{{.tables = parse_tables("lower+ngrams2:2,shape:2@3"),
-                       .width = 3,
-                       .convolutions = 1,
-                       .encoder = encoder,
-                       .depth = 2,
-                       .padded = padded,
-                       .hidden = 2,
-                       .residual = true},
-                      {"A", "B"}};
+  ModelSpec spec{{.tables = parse_tables("lower+ngrams2:2,shape:2@3"),
+                  .width = 3,
+                  .convolutions = 1,
+                  .encoder = encoder,
+                  .depth = 2,
+                  .padded = padded,
+                  .hidden = 2,
+                  .residual = true},
+                 {"A", "B"}};
   const std::vector<Word> words{{"aba"}, {"Bab"}, {"aba"}, {"c"}};
-  blueprint.lexicon.learn(blueprint.architecture, words, std::vector<Index>(4, 1));
-  const TaggerModel model(blueprint, {.dtype = ad::DType::f64});
+  spec.lexicon.learn(spec.architecture, words, std::vector<Index>(4, 1));
+  const TaggerModel model(spec, {.dtype = ad::DType::f64});
   const ad::Ragged ids(model.encode(words), {3, 0, 1});
   const ad::Model& body = model.layers().body;
   const auto vectors = [&](ad::Tape& tape, std::span<const ad::Var>) {
@@ -80,10 +80,10 @@ TEST_CASE("early stopping saves the best epoch, also across a resume") {
 }
 
 TEST_CASE("small data gets more epochs, and large data less table decay") {
-  const Recipe recipe{.epochs = 5, .least_steps = 100, .batch_sentences = 10};
+  const Recipe recipe{.epochs = 5, .min_steps = 100, .batch_sentences = 10};
   CHECK(recipe.for_data(1000).epochs == 5);
   CHECK(recipe.for_data(101).epochs == 10);
-  CHECK(Recipe{.least_steps = 10'000}.for_data(1).epochs == Recipe::most_added_epochs);
+  CHECK(Recipe{.min_steps = 10'000}.for_data(1).epochs == Recipe::max_added_epochs);
   const Recipe decaying{.batch_sentences = 1, .table_decay = 3, .full_decay_steps = 100};
   CHECK(decaying.for_data(10).table_decay == 3);
   CHECK(decaying.for_data(200).table_decay == 1.5);
@@ -199,15 +199,17 @@ TEST_CASE("a CRF allows the moves that its data needs, and no others outside the
   const Workspace space;
   const Strings tags{"B-X", "I-X", "O"};
   const auto forbidden = [&](const std::string& text) {
-    const ad::Tensor moves = allowed_moves(tags, Corpus::read(space.write("a.iob", text)));
-    return std::ranges::count(moves.values<bool>(), false);
+    const ad::Tensor transitions =
+        allowed_transitions(tags, Corpus::read(space.write("a.iob", text)));
+    return std::ranges::count(transitions.values<bool>(), false);
   };
   const auto strict = forbidden("a B-X\nb I-X\nc O\n");
   CHECK(forbidden("a O\nb _\nc I-X\n") == strict);
   CHECK(forbidden("a O\nb I-X\n") == strict - 1);
   CHECK(forbidden("a I-X\nb O\nc I-X\n") == strict - 2);
-  const ad::Tensor iob1 = allowed_moves(tags, Corpus::read(space.path("a.iob")));
-  const ad::Tensor later = allowed_moves(tags, Corpus::read(space.write("b.iob", "a O\n")), iob1);
+  const ad::Tensor iob1 = allowed_transitions(tags, Corpus::read(space.path("a.iob")));
+  const ad::Tensor later =
+      allowed_transitions(tags, Corpus::read(space.write("b.iob", "a O\n")), iob1);
   CHECK(later.to_vector<int>() == iob1.to_vector<int>());
 }
 

@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "support/catch.hpp"
-#include "text_fixtures.hpp"
+#include "text/fixtures.hpp"
 
 namespace tagger::test {
 namespace {

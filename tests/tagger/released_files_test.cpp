@@ -4,9 +4,9 @@
 
 #include "autodiff/tagger.hpp"
 #include "support/catch.hpp"
-#include "tagger/text/conllu_reader.hpp"
-#include "tagger/text/fields.hpp"
 #include "tagger/workspace.hpp"
+#include "text/conllu_reader.hpp"
+#include "text/fields.hpp"
 
 namespace tagger::test {
 namespace {
@@ -86,7 +86,7 @@ TEST_CASE("the released presets keep their values") {
     const auto& [name, architecture, recipe] = preset_named(fields.at(0));
     autodiff::Metadata now = recipe.settings();
     for (const auto& [flag, value] : architecture.settings()) now["--" + flag] = value;
-    now["least-steps"] = std::to_string(recipe.least_steps);
+    now["least-steps"] = std::to_string(recipe.min_steps);
     now["full-decay-steps"] = std::to_string(recipe.full_decay_steps);
     for (std::size_t i = 1; i < fields.size(); i += 2) {
       CAPTURE(name, fields[i]);

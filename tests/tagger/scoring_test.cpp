@@ -1,11 +1,11 @@
 #include <iterator>
 #include <sstream>
 
+#include "report/scorecard_report.hpp"
 #include "support/catch.hpp"
-#include "tagger/report/json.hpp"
 #include "tagger/scoring/iob.hpp"
-#include "tagger/scoring/scorecard_report.hpp"
-#include "tagger/text/printable.hpp"
+#include "text/json.hpp"
+#include "text/printable.hpp"
 
 namespace tagger::test {
 namespace {
@@ -51,18 +51,18 @@ TEST_CASE("entity tags are told from other tags") {
 
 TEST_CASE("each scheme allows its own moves") {
   const std::vector<std::string> tags{"", "O", "B-A", "I-A", "E-A", "S-A", "I-B"};
-  const auto moves = [&](std::string_view previous, EntityScheme scheme) {
+  const auto transitions = [&](std::string_view previous, EntityScheme scheme) {
     std::string allowed;
     for (const std::string& next : tags) allowed += may_follow(previous, next, scheme) ? '+' : '.';
     return allowed;
   };
   for (const char* closed : {"", "O", "E-A", "S-A", "L-A", "U-A"}) {
-    CHECK(moves(closed, EntityScheme::iob2) == "+++..+.");
-    CHECK(moves(closed, EntityScheme::bioes) == "+++..+.");
+    CHECK(transitions(closed, EntityScheme::iob2) == "+++..+.");
+    CHECK(transitions(closed, EntityScheme::bioes) == "+++..+.");
   }
   for (const char* open : {"B-A", "I-A"}) {
-    CHECK(moves(open, EntityScheme::iob2) == "++++++.");
-    CHECK(moves(open, EntityScheme::bioes) == "...++..");
+    CHECK(transitions(open, EntityScheme::iob2) == "++++++.");
+    CHECK(transitions(open, EntityScheme::bioes) == "...++..");
   }
   CHECK((may_follow("", "PER") && may_follow("LOC", "PER") && !may_follow("O", "I")));
 }

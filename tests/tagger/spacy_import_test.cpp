@@ -18,7 +18,7 @@ namespace {
 namespace ad = autodiff;
 namespace fs = std::filesystem;
 using ad::FileError;
-using spacy::Packed;
+using spacy::MsgpackValue;
 using spacy::Settings;
 using Row = std::vector<double>;
 
@@ -184,9 +184,9 @@ TEST_CASE("a pipeline needs no norms of its own, and no meta.json") {
   PipelineFiles files = TinyPipeline().files();
   files.erase("meta.json");
   files["vocab/lookups.bin"] = pack::map({});
-  CHECK(imported(files).blueprint().lexicon.norms.size() == 45);
+  CHECK(imported(files).spec().lexicon.norms.size() == 45);
   files.erase("vocab/lookups.bin");
-  CHECK(imported(files).blueprint().lexicon.norms.size() == 45);
+  CHECK(imported(files).spec().lexicon.norms.size() == 45);
 }
 
 TEST_CASE("one of several taggers may be chosen") {
@@ -382,16 +382,23 @@ TEST_CASE("every kind of MessagePack value is read or stepped over") {
                                         head('\xDF', 0, 4),
                                         pack::nil};
   const std::string bytes = pack::array(values);
-  const std::vector<Packed> items = Packed::parse(bytes).items();
+  const std::vector<MsgpackValue> items = MsgpackValue::parse(bytes).items();
   REQUIRE(items.size() == values.size());
   for (std::size_t i = 0; i < 5; ++i) CHECK(items[i].number() == (i == 0 ? 127 : 100 + 100 * i));
   for (std::size_t i = 5; i < 9; ++i) CHECK(items[i].bytes() == "x");
   CHECK_FAILS(items[10].number(), FileError, "a negative number where a whole number belongs");
   CHECK(items.back().is_nil());
-  CHECK_FAILS(Packed::parse("\xC1"), FileError, "not MessagePack");
-  CHECK_FAILS(Packed::parse("\x01\x01"), FileError, "not one MessagePack value");
-  CHECK_FAILS(Packed::parse(head('\xDF', 0xFFFFFFFF, 4)), FileError, "ends too soon");
-  CHECK_FAILS(Packed::parse(std::string(99999, '\x91')), FileError, "nested more than 32 deep");
+  CHECK_FAILS(items[0].items(), FileError, "a whole number where an array belongs");
+  CHECK_FAILS(items[12].entries(), FileError, "a real number where a map belongs");
+  const std::string many =
+      head('\xDD', MsgpackValue::max_items + 1, 4) + std::string(MsgpackValue::max_items + 1, '\1');
+  CHECK_FAILS(MsgpackValue::parse(many).items(), FileError,
+              "an array has 2097153 items; the limit");
+  CHECK_FAILS(MsgpackValue::parse("\xC1"), FileError, "not MessagePack");
+  CHECK_FAILS(MsgpackValue::parse("\x01\x01"), FileError, "not one MessagePack value");
+  CHECK_FAILS(MsgpackValue::parse(head('\xDF', 0xFFFFFFFF, 4)), FileError, "ends too soon");
+  CHECK_FAILS(MsgpackValue::parse(std::string(99999, '\x91')), FileError,
+              "nested more than 32 deep");
 }
 
 }  // namespace

@@ -12,7 +12,7 @@
 
 #include "tagger/model/spacy_features.hpp"
 #include "tagger/spacy/folder.hpp"
-#include "tagger/text_fixtures.hpp"
+#include "text/fixtures.hpp"
 
 namespace tagger::test {
 

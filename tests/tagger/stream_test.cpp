@@ -7,10 +7,10 @@
 #include "autodiff/core/runtime.hpp"
 #include "support/effort.hpp"
 #include "support/errors.hpp"
-#include "tagger/cli/tag_stream.hpp"
-#include "tagger/text/conllu_reader.hpp"
-#include "tagger/text_fixtures.hpp"
+#include "tagger/tag_stream.hpp"
 #include "tagger/workspace.hpp"
+#include "text/conllu_reader.hpp"
+#include "text/fixtures.hpp"
 
 namespace tagger::test {
 namespace {

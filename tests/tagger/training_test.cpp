@@ -37,7 +37,7 @@ TEST_CASE("a run that is stopped again and again gives the same model and the sa
   options.dev_path = sample_dev;
   options.preset.recipe = presets().front().recipe;
   options.preset.recipe.epochs = 3;
-  options.preset.recipe.least_steps = 0;
+  options.preset.recipe.min_steps = 0;
   options.preset.recipe.batch_sentences = 16;
   const std::vector<EpochMetrics> reports = run(options);
   const std::string model = bytes_of(options.model_path);

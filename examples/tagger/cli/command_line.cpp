@@ -1,33 +1,284 @@
-// The only file that includes CLI11, which is slow to compile. CLI11 sorts the arguments by flag
-// and writes the help. The values are ours to read: it would take 010 as octal, and -1 as a huge
-// number.
+// Every command's flags. They are in one file because CLI11 is slow to compile.
 
-#include "tagger/cli/command_line.hpp"
+#include "cli/command_line.hpp"
 
-#include <fmt/format.h>
-
-#include <CLI/CLI.hpp>
 #include <map>
 
+#include "autodiff/core/runtime.hpp"
 #include "autodiff/version.hpp"
+#include "cli/config_file.hpp"
+#include "cli/flags.hpp"
+#include "text/table_sample.hpp"
 
 namespace tagger {
 namespace {
 
-CLI::Option* declare(const Flag& flag, CLI::App& parser, Flags::Given& given) {
-  const auto note = [&](const std::string& text) { given[flag.name] = text; };
-  if (flag.is_switch) {
-    const std::string opposite = flag.is_negatable ? ",!--no-" + flag.name.substr(2) : "";
-    return parser.add_flag(flag.name + opposite, flag.help)->take_last()->each(note);
-  }
-  std::string help = flag.help;
-  if (flag.is_required) help += " (required)";
-  if (!flag.default_text.empty()) help += fmt::format(" (default: {})", flag.default_text);
-  return parser.add_option_function<std::string>(flag.name, note, help)
-      ->type_name(flag.is_positional() ? "" : flag.value_text);
+using autodiff::ValueError;
+
+constexpr std::uint64_t very_many = 1'000'000'000;
+constexpr const char* network_group = "The network (defaults are the default preset's)";
+
+/// An enum's values, under names that are in their order.
+template <class Choice>
+auto choices(std::span<const std::string_view> names) {
+  flags::Choices<Choice> all;
+  for (const std::string_view name : names) all.emplace_back(name, static_cast<Choice>(all.size()));
+  return all;
 }
 
-/// Shows a switch as "--crf, --no-crf", without CLI11's note of the value that each stands for.
+void add_device_flags(CLI::App& app, DeviceFlags& device) {
+  const auto set_name = [&device](const std::string& text) {
+    try {
+      static_cast<void>(autodiff::Device::parse(device.name = text));
+    } catch (const autodiff::DeviceError& error) {
+      throw autodiff::ValueError(error.what());
+    }
+  };
+  flags::option(app, "--device", "NAME", set_name, "cpu, cuda or cuda:N")->default_str(device.name);
+  flags::boolean(app, "--tf32", device.cuda.tf32, "On a GPU, multiply faster and less exactly");
+  flags::boolean(app, "--cudnn", device.cuda.cudnn, "On a GPU, run recurrent layers through cuDNN");
+  const auto set_threads = [](const std::string& text) {
+    autodiff::set_threads(static_cast<int>(parse_whole_number(text, 1, 1024)));
+  };
+  flags::option(app, "--threads", "N", set_threads, "Threads to use; results do not depend on it")
+      ->default_str("all cores");
+}
+
+// The flags are set in the order in which they are added, so this sees all that came before.
+void add_column_flag(CLI::App& app, const std::string& name, InputOptions& options,
+                     std::string& column, const std::string& help) {
+  const auto set = [&options, &column](const std::string& text) {
+    const bool is_number = text.find_first_not_of("-0123456789") == std::string::npos;
+    column =
+        is_number ? std::to_string(parse_whole_number(text, 1, TableSample::max_columns)) : text;
+    const InputFormat format = options.format.value_or(InputFormat::columns);
+    if (format != InputFormat::columns && format != InputFormat::jsonl) {
+      throw ValueError("it applies only to --input-format columns and jsonl");
+    }
+    if (!options.word_column.empty() && options.word_column == options.tag_column) {
+      throw ValueError("the words and the tags cannot share a column");
+    }
+  };
+  flags::option(app, name, "COLUMN", set, help + ", by name or counting from 1");
+}
+
+void add_input_flags(CLI::App& app, InputOptions& options) {
+  flags::Choices<std::optional<InputFormat>> formats{{"conllu", InputFormat::conllu},
+                                                     {"columns", InputFormat::columns},
+                                                     {"jsonl", InputFormat::jsonl}};
+  if (!options.needs_tags) {
+    formats.insert(formats.end(), {{"text", InputFormat::text}, {"raw", InputFormat::raw}});
+  }
+  flags::choice(app, "--input-format", options.format, formats,
+                "What the input is (default: by its name and first lines)");
+  flags::text(app, "--encoding", options.encoding,
+              "Of input that is not UTF-8 or UTF-16, such as windows-1252");
+  flags::choice(app, "--separator", options.separator,
+                {{"tab", '\t'}, {"space", ' '}, {"comma", ','}, {"semicolon", ';'}},
+                "What separates a table's columns");
+  flags::boolean(app, "--header,!--no-header", options.has_header,
+                 "Whether a table has a row of names");
+  add_column_flag(app, "--word-column", options, options.word_column, "Where the words are");
+  add_column_flag(app, "--tag-column", options, options.tag_column, "Where the tags are");
+  add_column_flag(app, "--sentence-column", options, options.sentence_column,
+                  "What tells a table's sentences apart");
+  const auto set_labels = [&options](const std::string& list) {
+    options.labels = parse_labels(list);
+  };
+  flags::option(app, "--labels", "LIST", set_labels,
+                "The names of the tags 0, 1, 2..., as in O,B-PER,I-PER");
+  const auto set_key = [&options](const std::string& key) {
+    options.misc_key = parse_misc_key(key);
+  };
+  flags::option(app, "--misc-key", "KEY", set_key, "The key of entity tags in CoNLL-U's MISC")
+      ->default_str(options.misc_key);
+}
+
+void add_tagged_input_flags(CLI::App& app, InputOptions& options) {
+  options.needs_tags = true;
+  add_input_flags(app, options);
+}
+
+void add_architecture_flags(CLI::App& app, Architecture& a) {
+  app.option_defaults()->group(network_group);
+  const auto set_tables = [&a](const std::string& text) { a.tables = parse_tables(text); };
+  flags::option(app, "--features", "LIST", set_tables,
+                "The embedding tables, as in lower:96,suffix2+suffix3:32,shape@2500");
+  flags::choice(app, "--normalization", a.normalization,
+                choices<Normalization>(normalization_names), "Of each word's Unicode");
+  flags::whole_number(app, "--width", a.width, 1, Table::max_width, "Of a word's vector");
+  flags::whole_number(app, "--mix-pieces", a.mix_pieces, 1, Architecture::max_pieces,
+                      "Of the Maxout over the tables");
+  flags::choice(app, "--encoder", a.encoder, choices<Encoder>(encoder_names),
+                "What sees the context");
+  flags::whole_number(app, "--depth", a.depth, 0, Architecture::max_depth, "The encoder's layers");
+  flags::whole_number(app, "--convolutions", a.convolutions, 0, Architecture::max_depth,
+                      "CNN layers before the encoder");
+  flags::whole_number(app, "--window", a.window, 0, Architecture::max_window,
+                      "Neighbours on each side, in a CNN layer");
+  flags::whole_number(app, "--pieces", a.pieces, 1, Architecture::max_pieces,
+                      "Of a CNN layer's Maxout");
+  flags::whole_number(
+      app, "--hidden", a.hidden, 1, Table::max_width,
+      "Units in each direction of a recurrence, or in a transformer's feed-forward");
+  flags::whole_number(app, "--heads", a.heads, 1, Table::max_width, "Of a transformer");
+  flags::boolean(app, "--residual,!--no-residual", a.residual,
+                 "Add each later recurrent layer to its input");
+  flags::real_number(app, "--dropout", a.dropout, 0, 0.99,
+                     "After the mix, and in a CNN or transformer");
+  flags::real_number(app, "--recurrent-dropout", a.recurrent_dropout, 0, 0.99,
+                     "After each recurrent layer");
+}
+
+void add_recipe_flags(CLI::App& app, Recipe& r) {
+  app.option_defaults()->group("Training (defaults are the default preset's)");
+  flags::whole_number(app, "--epochs", r.epochs, 1, very_many,
+                      "Passes over the data; by default, more if it is small")
+      ->each([&r](const std::string&) { r.min_steps = 0; });
+  flags::whole_number(app, "--batch-size", r.batch_sentences, 1, very_many, "Sentences in a step");
+  const auto set_patience = [&r](const std::string& text) {
+    r.patience = static_cast<Index>(parse_whole_number(text, 0, very_many));
+    r.keep_best = r.keep_best || r.patience > 0;
+  };
+  flags::option(app, "--patience", "N", set_patience,
+                "Stop after so many epochs without a better dev score; 0: never")
+      ->default_str(std::to_string(r.patience));
+  flags::boolean(app, "--keep-best,!--no-keep-best", r.keep_best,
+                 "Save the epoch with the best dev score, not the last");
+  flags::choice(app, "--optimizer", r.method, choices<OptimizerKind>(optimizer_names),
+                "The update rule");
+  flags::real_number(app, "--rate", r.rate, 0, 100, "The learning rate at its peak");
+  flags::choice(app, "--schedule", r.schedule, choices<RateSchedule>(schedule_names),
+                "How the rate goes on from there");
+  flags::real_number(app, "--warmup", r.warmup, 0, 1,
+                     "The share of the steps in which the rate rises");
+  flags::real_number(app, "--beta1", r.beta1, 0, 0.99999, "Adam's, or SGD's momentum");
+  flags::real_number(app, "--beta2", r.beta2, 0, 0.99999, "Adam's");
+  flags::real_number(app, "--decay", r.decay, 0, 100, "Decoupled weight decay");
+  flags::real_number(app, "--table-decay", r.table_decay, 0, 100,
+                     "More of it, for the embedding tables")
+      ->each([&r](const std::string&) { r.full_decay_steps = 0; });
+  flags::real_number(app, "--clip", r.clip, 0, 1e9,
+                     "The largest norm of a tensor's gradient; 0: any");
+  flags::boolean(app, "--average,!--no-average", r.average, "Use a moving average of the weights");
+  flags::boolean(app, "--lazy-rows,!--no-lazy-rows", r.lazy_rows,
+                 "Step only the table rows that a batch uses");
+  flags::real_number(app, "--label-smoothing", r.label_smoothing, 0, 1,
+                     "Of every loss but a CRF's");
+  flags::real_number(app, "--joint", r.joint, 0, 100,
+                     "The weight of two more losses, on a treebank's morphology and syntax");
+  flags::real_number(app, "--word-dropout", r.word_dropout, 0, 1,
+                     "The chance of hiding a word's form");
+  flags::real_number(app, "--rare-dropout", r.rare_dropout, 0, 1000,
+                     "Hide a feature that the data has n times with the chance X / (X + n)");
+  flags::real_number(app, "--feature-dropout", r.feature_dropout, 0, 1,
+                     "The chance of hiding any feature");
+  flags::real_number(app, "--case-dropout", r.case_dropout, 0, 1,
+                     "The chance of lower-casing a sentence");
+}
+
+void add_flags(CLI::App& app, TrainCommand& c) {
+  TrainOptions& options = c.options;
+  flags::path(app, "--train", options.train_path, "Training data")->required();
+  flags::path(app, "--dev", options.dev_path, "Data to score after each epoch");
+  flags::path(app, "--out", options.model_path, "The model to write", "MODEL")->required();
+  flags::path(app, "--from", options.start_path, "A model to train further", "MODEL");
+  flags::path(app, "--vectors", options.vectors_path, "Word vectors, as word2vec or fastText text");
+  flags::whole_number(app, "--max-vectors", options.max_vectors, 1, 10'000'000,
+                      "How many of them to use, from the first");
+  flags::path(app, "--metrics", options.metrics_path,
+              "Where to write each epoch as a line of JSON");
+  flags::path(app, "--curves", options.curves_path, "Where to draw the learning curves, as SVG");
+  add_tagged_input_flags(app, options.input);
+  flags::Choices<Preset> named;
+  for (const Preset& preset : presets()) named.emplace_back(preset.name, preset);
+  flags::choice(app, "--preset", options.preset, named, "The network and how to train it");
+  flags::Choices<std::optional<Column>> columns;
+  columns.reserve(all_columns.size());
+  for (const Column column : all_columns) columns.emplace_back(column_name(column), column);
+  flags::choice(app, "--column", options.column, columns, "The tags to learn")->default_str("upos");
+  flags::boolean(app, "--crf,!--no-crf", options.crf,
+                 "Choose the tags together, with a CRF (default: by preset and tags)");
+  flags::whole_number(app, "--seed", options.seed, 0, UINT64_MAX, "Fixes the model, byte for byte");
+  flags::boolean(app, "--resume", options.resume, "Continue from MODEL.checkpoint, if it is there");
+  flags::boolean(app, "--distributed", c.distributed,
+                 "Under mpirun, share the work; --batch-size is per rank");
+  add_device_flags(app, c.device);
+  add_architecture_flags(app, options.preset.architecture);
+  add_recipe_flags(app, options.preset.recipe);
+}
+
+void add_flags(CLI::App& app, TagCommand& c) {
+  flags::path(app, "--model", c.model_path, "A trained model", "MODEL")->required();
+  add_input_flags(app, c.input);
+  flags::choice(app, "--output-format", c.output_format,
+                {{"conllu", OutputFormat::conllu},
+                 {"columns", OutputFormat::columns},
+                 {"jsonl", OutputFormat::jsonl}},
+                "What to write (default: a table or JSON Lines as it came, or else conllu)");
+  flags::boolean(app, "--probabilities", c.stream.predict.probabilities,
+                 "Add each tag's probability");
+  flags::whole_number(app, "--runners-up", c.stream.predict.runners_up, 0, 100,
+                      "Also add so many of the next best tags, with their probabilities");
+  flags::whole_number(app, "--batch-size", c.stream.batch_sentences, 1, very_many,
+                      "Sentences to read before answering");
+  add_device_flags(app, c.device);
+  flags::path(app, "FILE", c.path, "The text to tag; - or nothing reads stdin");
+}
+
+void add_flags(CLI::App& app, EvalCommand& c) {
+  flags::path(app, "--model", c.model_path, "A trained model", "MODEL")->required();
+  flags::boolean(app, "--json", c.json, "Print one JSON object");
+  flags::whole_number(app, "--confusions", c.confusions, 0, very_many,
+                      "How many of the commonest confusions to list");
+  add_tagged_input_flags(app, c.input);
+  add_device_flags(app, c.device);
+  flags::path(app, "FILE", c.path, "CoNLL-U, a table or JSON Lines, with gold tags; - reads stdin")
+      ->required();
+}
+
+void add_flags(CLI::App& app, InfoCommand& c) {
+  flags::path(app, "MODEL", c.path, "A trained model");
+  flags::path(app, "--model", c.flagged_path, "The same, as the other commands take it", "MODEL");
+  flags::boolean(app, "--json", c.json, "Print one JSON object");
+}
+
+void add_flags(CLI::App& app, ImportSpacyCommand& c) {
+  flags::path(app, "--out", c.model_path, "Where to write the model", "MODEL")->required();
+  flags::text(app, "--component", c.options.component, "Which tagger, if the pipeline has several");
+  flags::path(app, "FOLDER", c.folder, "A pipeline's folder, or its installed package")->required();
+}
+
+/// For each flag that a config file set, its place for messages: "file:line: name".
+using ConfigPlaces = std::map<std::string, std::string>;
+
+/// Must be added before the flags that it sets. CLI11's own reader would lose the line numbers.
+void add_config_flag(CLI::App& app, std::string& path, ConfigPlaces& places) {
+  const auto read = [&](const std::string& text) {
+    if (text.empty()) throw ValueError("the path is empty");
+    std::vector<std::string> names;
+    for (const CLI::Option* flag : app.get_options()) {
+      if (flag->get_configurable()) names.push_back(flag->get_lnames().front());
+    }
+    LineReader lines(path = text);
+    try {
+      for (const auto& [name, value] : read_config(lines, names)) {
+        CLI::Option* flag = app.get_option("--" + name);
+        if (flag->count() > 0) continue;
+        flag->add_result(value.text);
+        places["--" + name] = fmt::format("{}:{}: {}", lines.name(), value.line, name);
+      }
+    } catch (const autodiff::FileError& error) {
+      throw UsageError(error.what());
+    }
+  };
+  flags::option(app, "--config", "FILE", read,
+                "Read flags from lines of name = value; the command line wins")
+      ->configurable(false);
+}
+
+/// Shows a switch as "--crf, --no-crf", and puts "(required)" and the default after the
+/// description.
 class HelpFormatter : public CLI::Formatter {
  public:
   std::string make_option_name(const CLI::Option* option, bool is_positional) const override {
@@ -37,42 +288,73 @@ class HelpFormatter : public CLI::Formatter {
     for (const std::string& name : option->get_lnames()) names.push_back("--" + name);
     return fmt::format("{}", fmt::join(names, ", "));
   }
+  std::string make_option_opts(const CLI::Option* option) const override {
+    return option->get_type_name().empty() ? "" : " " + option->get_type_name();
+  }
+  std::string make_option_desc(const CLI::Option* option) const override {
+    const std::string value = option->get_default_str();
+    return option->get_description() + (option->get_required() ? " (required)" : "") +
+           (value.empty() ? "" : " (default: " + value + ")");
+  }
 };
 
 }  // namespace
 
-Command* parse_command_line(const std::string& summary, std::span<const NamedCommand> commands,
-                            int argc, const char* const* argv) {
-  CLI::App program(summary, "autodiff-tagger");
+std::optional<Command> parse_command_line(int argc, const char* const* argv) {
+  CLI::App program("Trains and runs taggers of parts of speech and entities.", "autodiff-tagger");
   program.formatter(std::make_shared<HelpFormatter>());
   program.set_version_flag("--version",
                            fmt::format("autodiff-tagger {}.{}.{}", AUTODIFF_VERSION_MAJOR,
                                        AUTODIFF_VERSION_MINOR, AUTODIFF_VERSION_PATCH));
   program.require_subcommand(0, 1);  // so that a mistyped one is named in the error
-  std::map<std::string, Flags> flags;
-  std::vector<std::string> names;
-  Flags::Given given;
-  for (const auto& [name, command_summary, command] : commands) {
-    names.push_back(name);
-    command->add_flags(flags[name]);
-    CLI::App& parser = *program.add_subcommand(name, command_summary);
-    for (const Flag& flag : flags[name].all()) declare(flag, parser, given)->group(flag.group);
-  }
+  std::optional<Command> chosen;
+  const auto add_command = [&](CLI::App* app, auto& command) {
+    add_flags(*app, command);
+    app->callback([&] { chosen = command; });
+  };
+
+  TrainCommand train;
+  TagCommand tag;
+  EvalCommand eval;
+  InfoCommand info;
+  ImportSpacyCommand import_spacy;
+  ConfigPlaces config_places;
+  CLI::App* train_app = program.add_subcommand("train", "Train a model on tagged text");
+  add_config_flag(*train_app, train.options.config_path, config_places);
+  add_flags(*train_app, train);
+  train_app->callback([&] {
+    for (const CLI::Option* flag : train_app->get_options()) {
+      if (flag->count() == 0) continue;
+      const std::string name = "--" + flag->get_lnames().front();
+      train.given.insert(name);
+      if (flag->get_group() == network_group) train.network_flags.push_back(name);
+    }
+    chosen = train;
+  });
+  add_command(program.add_subcommand(
+                  "tag", "Tag CoNLL-U, a table, JSON Lines or plain text, and write it to stdout"),
+              tag);
+  add_command(program.add_subcommand("eval", "Score a model on a tagged file"), eval);
+  add_command(program.add_subcommand("info", "Describe a model"), info);
+  add_command(program.add_subcommand("import-spacy", "Turn a spaCy pipeline's tagger into a model"),
+              import_spacy);
+
   try {
     program.parse(argc, argv);
   } catch (const CLI::Success& request) {
     program.exit(request);
-    return nullptr;
+    return std::nullopt;
+  } catch (const CLI::RequiredError& error) {
+    if (program.remaining_size(true) == 0) throw UsageError(error.what());
+    throw UsageError(CLI::ExtrasError(program.remaining(true)).what());  // the likelier cause
   } catch (const CLI::ParseError& error) {
     throw UsageError(error.what());
+  } catch (const flags::BadValue& error) {
+    const std::string& place = config_places.try_emplace(error.flag, error.flag).first->second;
+    throw UsageError(place + ": " + error.what());
   }
-  for (const NamedCommand& named : commands) {
-    if (!program.got_subcommand(named.name)) continue;
-    flags[named.name].set(given);
-    named.command->review(flags[named.name]);
-    return named.command.get();
-  }
-  throw UsageError(fmt::format("a subcommand is required: {}", fmt::join(names, ", ")));
+  if (!chosen) throw UsageError("a subcommand is required: train, tag, eval, info, import-spacy");
+  return chosen;
 }
 
 }  // namespace tagger

@@ -1,22 +1,18 @@
 #pragma once
 
-#include <memory>
-#include <span>
-#include <string>
+#include <optional>
+#include <variant>
 
-#include "tagger/cli/command.hpp"
+#include "cli/commands.hpp"
 
 namespace tagger {
 
-struct NamedCommand {
-  std::string name;
-  std::string summary;
-  std::unique_ptr<Command> command;
-};
+using Command =
+    std::variant<TrainCommand, TagCommand, EvalCommand, InfoCommand, ImportSpacyCommand>;
 
-/// Sets the flags of the command that the arguments name, and returns it; null if they ask for
-/// help, which has then been printed. Throws UsageError.
-Command* parse_command_line(const std::string& summary, std::span<const NamedCommand> commands,
-                            int argc, const char* const* argv);
+/// The command that the arguments name, with its flags set; nothing if they ask for the help or the
+/// version, which has then been printed. Throws UsageError, or FileError for a config file that
+/// cannot be opened.
+std::optional<Command> parse_command_line(int argc, const char* const* argv);
 
 }  // namespace tagger

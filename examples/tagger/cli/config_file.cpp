@@ -1,4 +1,4 @@
-#include "tagger/cli/config_file.hpp"
+#include "cli/config_file.hpp"
 
 #include <fmt/core.h>
 
@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "tagger/text/printable.hpp"
+#include "text/printable.hpp"
 
 namespace tagger {
 namespace {

@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-#include "tagger/text/line_reader.hpp"
+#include "text/line_reader.hpp"
 
 namespace tagger {
 

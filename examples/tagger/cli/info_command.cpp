@@ -2,11 +2,11 @@
 
 #include <filesystem>
 
-#include "tagger/cli/command.hpp"
+#include "cli/commands.hpp"
+#include "report/text_table.hpp"
 #include "tagger/model/tagger_model.hpp"
-#include "tagger/report/json.hpp"
-#include "tagger/report/text_table.hpp"
-#include "tagger/text/printable.hpp"
+#include "text/json.hpp"
+#include "text/printable.hpp"
 
 namespace tagger {
 namespace {
@@ -42,14 +42,14 @@ std::string section(std::string_view title, const autodiff::Metadata& values) {
 std::string as_text(const TaggerModel& model, std::int64_t bytes) {
   return fmt::format("A model of {} {} tags, with {} weights in {:.1f} MB (format {})\n",
                      model.tags().size(), column_name(model.column()), count_weights(model),
-                     static_cast<double>(bytes) / 1e6, Blueprint::format_version) +
+                     static_cast<double>(bytes) / 1e6, ModelSpec::format_version) +
          tags_section(model.tags()) + section("Architecture", model.settings()) +
          section("Provenance", model.provenance()) + '\n' + autodiff::summary(model.network());
 }
 
 std::string as_json(const TaggerModel& model, std::int64_t bytes) {
   JsonObject object;
-  object.add("format", Blueprint::format_version)
+  object.add("format", ModelSpec::format_version)
       .add("column", column_name(model.column()))
       .add("weights", count_weights(model))
       .add("bytes", bytes)
@@ -60,32 +60,17 @@ std::string as_json(const TaggerModel& model, std::int64_t bytes) {
   return object.text() + '\n';
 }
 
-struct InfoCommand final : Command {
-  void add_flags(Flags& flags) override {
-    flags.path("MODEL", path, "A trained model");
-    flags.path("--model", flagged_path, "The same, as the other commands take it")
-        .value_name("MODEL");
-    flags.flag("--json", json, "Print one JSON object");
-  }
-
-  ExitStatus run() override {
-    if (path.empty() == flagged_path.empty()) {
-      throw UsageError("one model is required, as MODEL or as --model MODEL");
-    }
-    if (path.empty()) path = flagged_path;
-    const TaggerModel model = TaggerModel::load(path);
-    const auto bytes = static_cast<std::int64_t>(std::filesystem::file_size(path));
-    print_result(json ? as_json(model, bytes) : as_text(model, bytes));
-    return ExitStatus::success;
-  }
-
-  std::string path;
-  std::string flagged_path;
-  bool json = false;
-};
-
 }  // namespace
 
-std::unique_ptr<Command> info_command() { return std::make_unique<InfoCommand>(); }
+ExitStatus InfoCommand::run() {
+  if (path.empty() == flagged_path.empty()) {
+    throw UsageError("one model is required, as MODEL or as --model MODEL");
+  }
+  if (path.empty()) path = flagged_path;
+  const TaggerModel model = TaggerModel::load(path);
+  const auto bytes = static_cast<std::int64_t>(std::filesystem::file_size(path));
+  print_result(json ? as_json(model, bytes) : as_text(model, bytes));
+  return ExitStatus::success;
+}
 
 }  // namespace tagger

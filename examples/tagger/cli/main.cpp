@@ -1,30 +1,18 @@
 #include <csignal>
 #include <cstdio>
 
-#include "tagger/cli/command_line.hpp"
+#include "cli/command_line.hpp"
 
 extern "C" [[gnu::weak]] int blas_thread_shutdown_();  // null in an OpenBLAS without threads
 
 namespace tagger {
 namespace {
 
-ExitStatus run(int argc, char** argv) {
-  const NamedCommand commands[] = {
-      {"train", "Train a model on tagged text", train_command()},
-      {"tag", "Tag CoNLL-U, a table, JSON Lines or plain text, and write it to stdout",
-       tag_command()},
-      {"eval", "Score a model on a tagged file", eval_command()},
-      {"info", "Describe a model", info_command()},
-      {"import-spacy", "Turn a spaCy pipeline's tagger into a model", import_spacy_command()},
-  };
-  Command* const chosen = parse_command_line(
-      "Trains and runs taggers of parts of speech and entities.", commands, argc, argv);
-  return chosen ? chosen->run() : ExitStatus::success;
-}
-
 ExitStatus run_and_report_errors(int argc, char** argv) {
   try {
-    return run(argc, argv);
+    std::optional<Command> command = parse_command_line(argc, argv);
+    if (!command) return ExitStatus::success;
+    return std::visit([](auto& chosen) { return chosen.run(); }, *command);
   } catch (const UsageError& error) {
     std::fprintf(stderr, "autodiff-tagger: %s\nRun with --help for more information.\n",
                  error.what());

@@ -1,10 +1,10 @@
-#include "tagger/cli/ranks.hpp"
+#include "cli/ranks.hpp"
 
 #include <cstdlib>
 
 #include "autodiff/mpi.hpp"
-#include "tagger/cli/flags.hpp"
-#include "tagger/cli/stop_signals.hpp"
+#include "cli/commands.hpp"
+#include "cli/stop_signals.hpp"
 
 namespace tagger {
 

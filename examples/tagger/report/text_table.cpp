@@ -1,8 +1,8 @@
-#include "tagger/report/text_table.hpp"
+#include "report/text_table.hpp"
 
 #include <algorithm>
 
-#include "tagger/text/printable.hpp"
+#include "text/printable.hpp"
 
 namespace tagger {
 

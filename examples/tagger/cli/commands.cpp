@@ -1,0 +1,40 @@
+#include "cli/commands.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+
+#include "autodiff/core/runtime.hpp"
+#include "text/printable.hpp"
+
+namespace tagger {
+
+autodiff::Device DeviceFlags::start(int local_rank) const {
+  const auto device =
+      name == "cuda"
+          ? autodiff::Device::cuda(local_rank % std::max(autodiff::cuda_device_count(), 1))
+          : autodiff::Device::parse(name);
+  autodiff::set_cuda_options(cuda);
+  autodiff::synchronize(device);
+  return device;
+}
+
+void print_result(std::string_view text) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0)
+    return;
+  throw autodiff::FileError("<stdout>: cannot write: " + std::generic_category().message(errno));
+}
+
+void report_choice(const std::string& choice) {
+  std::fprintf(stderr, "reading %s\n", printable(choice).c_str());
+}
+
+InputOptions for_model(InputOptions options, const TaggerModel& model) {
+  options.column = model.column();
+  options.model = {model.column(), model.tags()};
+  options.on_choice = report_choice;
+  return options;
+}
+
+}  // namespace tagger

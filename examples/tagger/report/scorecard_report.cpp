@@ -1,0 +1,87 @@
+#include "report/scorecard_report.hpp"
+
+#include <fmt/format.h>
+
+#include "report/text_table.hpp"
+#include "tagger/scoring/score_json.hpp"
+#include "text/printable.hpp"
+
+namespace tagger {
+namespace {
+
+using enum Align;
+
+std::string percent(double share) { return fmt::format("{:.2f}%", 100 * share); }
+
+// One overlong tag would widen every row.
+std::string tag_cell(std::string_view tag) { return shortened(tag, 80); }
+
+std::string headlines(const Scorecard& card) {
+  const Score& score = card.score;
+  std::string text = fmt::format("{} accuracy {} ({} of {} words)\n", column_name(card.column),
+                                 percent(score.accuracy()), score.correct, score.words);
+  if (score.unseen_words > 0) {
+    text += fmt::format("on unseen words {} ({} of {})\n", percent(score.unseen_accuracy()),
+                        score.unseen_correct, score.unseen_words);
+  } else if (card.knows_unseen) {
+    text += "no unseen words\n";
+  }
+  if (const auto& entities = score.entities) {
+    text += fmt::format("entity F1 {}, precision {} ({} of {}), recall {} ({} of {})\n",
+                        percent(entities->f1()), percent(entities->precision()), entities->correct,
+                        entities->guessed, percent(entities->recall()), entities->correct,
+                        entities->gold);
+  }
+  return text;
+}
+
+std::string matches_table(const std::string& heading, const MatchesByName& rows) {
+  if (rows.empty()) return {};
+  TextTable table({left, right, right, right, right});
+  table.add_row({heading, "Support", "Precision", "Recall", "F1"});
+  for (const auto& [name, matches] : rows) {
+    table.add_row({tag_cell(name), std::to_string(matches.gold),
+                   matches.guessed > 0 ? percent(matches.precision()) : "-",
+                   matches.gold > 0 ? percent(matches.recall()) : "-", percent(matches.f1())});
+  }
+  return '\n' + table.text();
+}
+
+std::string confusions_table(const std::vector<Confusion>& confusions) {
+  if (confusions.empty()) return {};
+  TextTable table({left, left, right, left});
+  table.add_row({"Gold", "Guess", "Count", "Examples"});
+  for (const auto& [gold, guess, count, examples] : confusions) {
+    table.add_row({tag_cell(gold), tag_cell(guess), std::to_string(count),
+                   fmt::format("{}", fmt::join(examples, "  "))});
+  }
+  return '\n' + table.text();
+}
+
+JsonObject by_name(const MatchesByName& rows) {
+  JsonObject object;
+  for (const auto& [name, matches] : rows) object.add(name, to_json(matches));
+  return object;
+}
+
+}  // namespace
+
+std::string text_report(const Scorecard& card) {
+  return headlines(card) + matches_table("Entity", card.entity_types) +
+         matches_table("Tag", card.tags) + confusions_table(card.confusions);
+}
+
+std::string json_report(const Scorecard& card) {
+  JsonObject report = to_json(card.score, card.knows_unseen);
+  report.add("column", column_name(card.column));
+  if (card.score.entities) report.add("entity_types", by_name(card.entity_types));
+  report.add("tags", by_name(card.tags));
+  std::vector<JsonObject> confusions;
+  for (const auto& [gold, guess, count, examples] : card.confusions) {
+    JsonObject& added = confusions.emplace_back();
+    added.add("gold", gold).add("guess", guess).add("count", count).add("examples", examples);
+  }
+  return report.add("confusions", confusions).text() + '\n';
+}
+
+}  // namespace tagger

@@ -1,0 +1,105 @@
+#include "tagger/model/features.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "autodiff/core/error.hpp"
+#include "autodiff/ops/embedding.hpp"
+#include "tagger/model/spelling.hpp"
+#include "text/printable.hpp"
+#include "text/utf8.hpp"
+
+namespace tagger {
+namespace {
+
+using Kind = Feature::Kind;
+
+constexpr std::array<std::string_view, 10> kind_names{
+    "form",   "lower",  "shape",        "first-part",   "last-part",
+    "prefix", "suffix", "lower-prefix", "lower-suffix", "ngrams"};
+
+bool has_length(Kind kind) { return kind >= Kind::prefix && kind <= Kind::ngrams; }
+
+const std::vector<Feature>& every_feature() {
+  static const std::vector<Feature> all = [] {
+    std::vector<Feature> features;
+    for (std::size_t i = 0; i < kind_names.size(); ++i) {
+      const auto kind = static_cast<Kind>(i);
+      if (!has_length(kind)) features.push_back({kind});
+      for (int length = 1; has_length(kind) && length <= Feature::max_length; ++length) {
+        features.push_back({kind, length});
+      }
+    }
+    for (std::size_t i = 0; i < spacy_attribute_names.size(); ++i) {
+      features.push_back({Kind::spacy, 0, static_cast<SpacyAttribute>(i)});
+    }
+    return features;
+  }();
+  return all;
+}
+
+std::string normalized(std::string_view form, Normalization normalization) {
+  if (is_ascii(form)) return std::string(form);
+  if (find_invalid_utf8(form) != std::string_view::npos) {
+    throw autodiff::ValueError(fmt::format("the word {} is not valid UTF-8", in_quotes(form)));
+  }
+  return normalization == Normalization::nfc ? to_nfc(form) : std::string(form);
+}
+
+}  // namespace
+
+Feature Feature::named(std::string_view name) {
+  for (const Feature& feature : every_feature()) {
+    if (feature.name() == name) return feature;
+  }
+  throw autodiff::ValueError(
+      fmt::format("the feature {} is not one that this version knows", in_quotes(name)));
+}
+
+std::string Feature::name() const {
+  if (kind == Kind::spacy) return fmt::format("spacy-{}", spacy_name(attribute));
+  const std::string_view stem = kind_names[static_cast<int>(kind)];
+  return has_length(kind) ? fmt::format("{}{}", stem, length) : std::string(stem);
+}
+
+Spelling::Spelling(Word word, Normalization normalization, const IdMap& norms)
+    : form_(normalized(word.form, normalization)),
+      lower_(to_lower(form_)),
+      space_after_(word.space_after),
+      norms_(norms) {}
+
+std::size_t Spelling::write_ids(const Feature& feature, std::span<std::uint64_t> ids) const {
+  if (feature.kind != Kind::ngrams) {
+    ids[0] = id(feature);
+    return 1;
+  }
+  std::size_t count = 0;
+  for (std::string_view rest = lower_; !rest.empty() && count < Feature::max_ngrams;) {
+    const std::string_view run = last_code_points(rest, feature.length);
+    ids[count++] = autodiff::hash_string(run);
+    if (run.size() == rest.size()) break;
+    rest.remove_suffix(last_code_points(rest, 1).size());
+  }
+  return count;
+}
+
+std::uint64_t Spelling::id(const Feature& feature) const {
+  switch (feature.kind) {
+    case Kind::form: return autodiff::hash_string(form_);
+    case Kind::lower: return autodiff::hash_string(lower_);
+    case Kind::shape: return autodiff::hash_string(shape_of(form_));
+    case Kind::first_part: return autodiff::hash_string(first_part(lower_));
+    case Kind::last_part: return autodiff::hash_string(last_part(lower_));
+    case Kind::prefix: return autodiff::hash_string(first_code_points(form_, feature.length));
+    case Kind::suffix: return autodiff::hash_string(last_code_points(form_, feature.length));
+    case Kind::lower_prefix:
+      return autodiff::hash_string(first_code_points(lower_, feature.length));
+    case Kind::lower_suffix: return autodiff::hash_string(last_code_points(lower_, feature.length));
+    case Kind::spacy: return spacy_id(feature.attribute, form_, space_after_, norms_);
+    case Kind::ngrams: break;
+  }
+  throw autodiff::ValueError(fmt::format("the feature {} has several ids", feature.name()));
+}
+
+}  // namespace tagger

@@ -1,0 +1,104 @@
+#include "tagger/spacy/weights.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "tagger/spacy/thinc_model.hpp"
+#include "text/printable.hpp"
+
+namespace tagger::spacy {
+namespace {
+
+using autodiff::Index;
+constexpr Index any = Node::any_size;
+
+void require_same(const Setting& setting, std::uint64_t stored, const ThincModel& model) {
+  if (setting.number() != stored) setting.refuse(fmt::format("{} has {}", model.path(), stored));
+}
+
+std::vector<HashTable> read_tables(const ThincModel& model, const Plan& plan) {
+  const Node extractor = model.named("extract_features", 1)[0];
+  std::vector<SpacyAttribute> attributes;
+  for (const std::string& column : extractor.words("columns")) {
+    const std::optional<SpacyAttribute> attribute = attribute_for_column(column);
+    if (!attribute) {
+      extractor.fail(fmt::format("columns has {}; {}", in_quotes(column), supported_columns()));
+    }
+    attributes.push_back(*attribute);
+  }
+  if (attributes.empty()) extractor.fail("it has no columns");
+
+  std::vector<HashTable> tables;
+  for (const Node& node : model.named("hashembed", attributes.size())) {
+    const std::size_t column = tables.size();
+    if (node.number("column") != column) node.fail(fmt::format("its column should be {}", column));
+    const std::uint64_t seed = node.number("seed");
+    if (seed > std::numeric_limits<std::uint32_t>::max()) node.fail("its seed is over 32 bits");
+    tables.push_back(
+        {attributes[column], static_cast<std::uint32_t>(seed), node.parameter("E", {any, any})});
+    require_same(plan.width, tables.back().rows.shape(1), model);
+  }
+  return tables;
+}
+
+MaxoutBlock read_block(const Node& maxout, const Node& norm, Index width, Index in) {
+  const autodiff::Tensor weight = maxout.parameter("W", {width, any, in});
+  return {weight, maxout.parameter("b", {width, weight.shape(1)}), norm.parameter("G", {width}),
+          norm.parameter("b", {width})};
+}
+
+Index read_window(const ThincModel& model, const Plan& plan) {
+  constexpr std::uint64_t widest = 1 << 16;  // so that sizes which follow from it cannot overflow
+  const std::uint64_t window = plan.window.number();
+  if (window > widest) plan.window.refuse("that is too wide");
+  const std::vector<Node> windows = model.named("expand_window");
+  require_same(plan.depth, windows.size(), model);
+  if (windows.empty()) plan.depth.refuse("an encoder needs a layer");
+  for (const Node& node : windows) require_same(plan.window, node.number("window_size"), model);
+
+  // With less padding, a sentence's tags would depend on its neighbours in spaCy's batch.
+  std::uint64_t pad = 0;
+  for (const Node& node : model.nodes()) {
+    if (node.has_attribute("pad")) pad = std::max(pad, node.number("pad"));
+  }
+  if (pad != window * windows.size()) {
+    throw autodiff::FileError(
+        fmt::format("{}: the encoder's pad is {}; it should be {}, its window times its depth",
+                    model.path(), pad, window * windows.size()));
+  }
+  return static_cast<Index>(window);
+}
+
+Weights read_tok2vec(const ThincModel& model, const Plan& plan) {
+  Weights weights{.tables = read_tables(model, plan)};
+  weights.window = read_window(model, plan);
+  const Index width = weights.tables[0].rows.shape(1);
+  // In breadth-first order the mix's layers come first, and then the encoder's in turn.
+  const std::size_t blocks = 1 + plan.depth.number();
+  const std::vector<Node> maxouts = model.named("maxout", blocks);
+  const std::vector<Node> norms = model.named("layernorm", blocks);
+  weights.mix = read_block(maxouts[0], norms[0], width, width * std::ssize(weights.tables));
+  for (std::size_t i = 1; i < blocks; ++i) {
+    weights.encoder.push_back(
+        read_block(maxouts[i], norms[i], width, width * (2 * weights.window + 1)));
+    require_same(plan.pieces, weights.encoder.back().weight.shape(1), model);
+  }
+  return weights;
+}
+
+}  // namespace
+
+Weights read_weights(const Folder& folder, const Plan& plan) {
+  const ThincModel tagger(folder, plan.tagger + "/model");
+  Weights weights = plan.tok2vec == plan.tagger
+                        ? read_tok2vec(tagger, plan)
+                        : read_tok2vec(ThincModel(folder, plan.tok2vec + "/model"), plan);
+  const Node output = tagger.named("softmax", 1)[0];
+  weights.output_weight = output.parameter("W", {any, weights.mix.weight.shape(0)});
+  weights.output_bias = output.parameter("b", {weights.output_weight.shape(0)});
+  return weights;
+}
+
+}  // namespace tagger::spacy

@@ -1,0 +1,197 @@
+#include "text/column_choice.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include "autodiff/core/error.hpp"
+
+#include "text/fields.hpp"
+#include "text/printable.hpp"
+#include "text/tag_columns.hpp"
+
+namespace tagger {
+namespace {
+
+using autodiff::ValueError;
+using Columns = std::span<const ColumnProfile>;
+
+const ColumnProfile& find_words(Columns columns, const ColumnProfile* given_tags) {
+  ColumnList list(columns);
+  const bool others_have_tags =
+      given_tags != nullptr || list.find(&ColumnProfile::shows_tags) != nullptr;
+  list.avoid([&](auto& c) { return &c == given_tags; })
+      .avoid([](auto& c) { return c.are_probabilities || c.are_runners_up; })
+      .prefer([](auto& c) {
+        return c.role == Role::words || (c.role == Role::text && !c.are_sentences);
+      })
+      .avoid([](auto& c) { return c.role == Role::other || names_tags(c.role); })
+      .avoid([](auto& c) { return c.are_sentences && c.role != Role::words; })
+      .avoid(&ColumnProfile::shows_tags);
+  // Of two columns, "1 The" is an ID and a word, but "1 CARD" a word and its tag.
+  if (others_have_tags || columns.size() > 2 || columns.back().has_lower_case) {
+    list.avoid(&ColumnProfile::are_numbers);
+  }
+  list.prefer([](auto& c) { return c.role == Role::words; })
+      .avoid(&ColumnProfile::is_blank)
+      .avoid([](auto& c) { return c.role == Role::sentences; })
+      .avoid([&](auto& c) { return others_have_tags && c.are_ids; })
+      .avoid(&ColumnProfile::repeats);
+
+  const ColumnProfile& words = list.front().role == Role::words ? *list.only("word") : list.front();
+  if (words.are_sentences) {
+    throw ValueError(fmt::format(
+        "{} holds whole sentences, not a word in each row; give one sentence a line with "
+        "--input-format raw, or lists of words as JSON Lines, or else --word-column {}",
+        words.called(), words.index + 1));
+  }
+  const bool is_named_otherwise = words.role == Role::other || names_tags(words.role);
+  if (is_named_otherwise ||
+      (!words.name.empty() && words.role != Role::words && words.are_numbers)) {
+    throw ValueError("no column is named for the words; give --word-column");
+  }
+  return words;
+}
+
+// They stand between two probabilities, and are like a column before them.
+void mark_runners_up(std::span<ColumnProfile> columns) {
+  for (std::size_t c = 3; c + 1 < columns.size(); ++c) {
+    const auto is_alike = [&](const ColumnProfile& other) { return other.kind == columns[c].kind; };
+    columns[c].are_runners_up =
+        columns[c - 1].are_probabilities && columns[c + 1].are_probabilities &&
+        (!columns[c].shows_tags() || std::ranges::any_of(columns.first(c), is_alike));
+  }
+}
+
+bool are_lemmas(const NamedColumn& column, const NamedColumn& words) {
+  std::size_t same = 0;
+  for (std::size_t row = 0; row < std::min(column.cells.size(), words.cells.size()); ++row) {
+    const std::string& cell = column.cells[row];
+    same += cell == words.cells[row] && std::ranges::any_of(cell, is_lower) ? 1 : 0;
+  }
+  return same > 0 && 4 * same >= column.cells.size();
+}
+
+// In a header they have our name. Else they are the first, unless other tags come before them.
+void find_probabilities(ColumnChoice& choice, const ColumnProfile& tags) {
+  const Columns rest = Columns(choice.columns).subspan(std::max(tags.index, choice.word) + 1);
+  const std::string name = fmt::format("{}_probability", column_name(choice.kind));
+  const auto first = std::ranges::find_if(rest, [&](const ColumnProfile& c) {
+    if (!tags.name.empty()) return c.name == name;
+    return c.are_probabilities || (c.shows_tags() && c.kind != choice.kind);
+  });
+  if (first == rest.end() || !first->are_probabilities) return;
+  std::size_t end = first->index + 1;
+  while (end < choice.columns.size() && choice.columns[end].are_runners_up) end += 2;
+  choice.probabilities_begin = first->index;
+  choice.probabilities_end = end;
+}
+
+[[noreturn]] void refuse_for_lack_of(Column kind, const ColumnProfile* other) {
+  if (other == nullptr) throw ValueError("there are words, but no column of tags");
+  const std::string_view other_kind =
+      other->has_chunks() ? "chunk" : column_name(other->kind.value_or(Column::xpos));
+  throw ValueError(fmt::format("no column has {} tags; {} has {} tags (--tag-column {})",
+                               column_name(kind), other->called(), other_kind, other->index + 1));
+}
+
+void check_labels(const ColumnProfile& tags, const InputOptions& options) {
+  if (!tags.are_numbers || !names_tags(tags.role) || tags.is_models || !options.labels.empty())
+    return;
+  throw ValueError(fmt::format(
+      "the tags in {} are numbers; give their names in order, as in --labels O,B-PER,I-PER",
+      tags.called()));
+}
+
+void check_replaceable(const ColumnProfile& tags, Column kind) {
+  if (!tags.shows_tags() || tags.kind == kind) return;
+  throw ValueError(fmt::format("{} has {} tags, which a model of {} tags does not replace",
+                               tags.called(), column_name(*tags.kind), column_name(kind)));
+}
+
+}  // namespace
+
+ColumnChoice::ColumnChoice(std::span<const NamedColumn> sample, const InputOptions& options) {
+  for (const NamedColumn& column : sample) columns.emplace_back(column, columns.size(), options);
+  mark_runners_up(columns);
+
+  const ColumnProfile* given =
+      options.tag_column.empty() ? nullptr : &columns[find(options.tag_column)];
+  word = options.word_column.empty() ? find_words(columns, given).index : find(options.word_column);
+  if (given == &columns[word]) {
+    throw ValueError("the words and the tags cannot both be in " + given->called());
+  }
+  for (ColumnProfile& column : columns) {
+    column.are_lemmas = !column.kind && are_lemmas(sample[column.index], sample[word]);
+  }
+
+  const TagColumns finder(columns, columns[word], options);
+  const ColumnProfile* chosen = given != nullptr ? given : finder.main();
+  kind = options.column.value_or(chosen != nullptr ? chosen->kind.value_or(Column::xpos)
+                                                   : Column::upos);
+  for (const Column other : all_columns) {
+    ColumnList list = finder.of_kind(other);
+    list.keep([&](auto& c) {
+      return &c != chosen && c.shows_tags() && !c.has_chunks() && !c.is_labelled;
+    });
+    if (other != kind && list.size() == 1) tags[index_of(other)] = list.front().index;
+  }
+  if (chosen == nullptr) {
+    if (options.needs_tags && !columns[word].is_blank()) refuse_for_lack_of(kind, finder.usual());
+    return;
+  }
+  tags[index_of(kind)] = chosen->index;
+  find_probabilities(*this, *chosen);
+  if (options.needs_tags) check_labels(*chosen, options);
+  if (!options.needs_tags) check_replaceable(*chosen, kind);
+}
+
+std::string_view ColumnChoice::main_tag(std::string_view cell, const InputOptions& options) const {
+  const ColumnProfile& column = columns[*main()];
+  if (!options.needs_tags) {
+    const bool was_taken_for_empty =
+        column.is_blank() && !column.kind && options.tag_column.empty();
+    if (!was_taken_for_empty || cell.empty() || cell == no_tag || !options.model ||
+        std::ranges::count(options.model->tags, cell) > 0) {
+      return cell;
+    }
+    throw ValueError(fmt::format("{} began empty, but has {}; give --tag-column {} to replace it",
+                                 column.called(), in_quotes(cell), column.index + 1));
+  }
+  if (options.labels.empty() || !(column.are_numbers || column.is_labelled)) return cell;
+  if (const auto label = label_of(cell, options.labels)) return *label;
+  throw ValueError(fmt::format("the tag {} has no name, as --labels names 0 to {}", in_quotes(cell),
+                               options.labels.size() - 1));
+}
+
+std::string ColumnChoice::new_name(std::span<const std::string> taken) const {
+  std::string name(column_name(kind));
+  const auto is_same = [&](const std::string& other) { return is_named(other, name); };
+  while (std::ranges::any_of(columns, is_same, &ColumnProfile::name) ||
+         std::ranges::any_of(taken, is_same)) {
+    name.insert(0, "new_");
+  }
+  return name;
+}
+
+std::string ColumnChoice::summary(const InputOptions& options) const {
+  std::string text =
+      fmt::format("words in {}, {} tags in {}", columns[word].called(), column_name(kind),
+                  main() ? columns[*main()].called() : "a new column");
+  for (const Column other : all_columns) {
+    const std::optional<std::size_t> column = tags[index_of(other)];
+    if (options.column || other == kind || !column) continue;
+    text += fmt::format(" (--column {} takes {})", column_name(other), columns[*column].called());
+  }
+  return text;
+}
+
+std::size_t ColumnChoice::find(const std::string& flag) const {
+  for (const ColumnProfile& column : columns) {
+    if (is_named(column.name, flag) || parse_number(flag) == column.index + 1) return column.index;
+  }
+  throw ValueError(parse_number(flag)
+                       ? fmt::format("there is no column {}, only {}", flag, columns.size())
+                       : "no column is called " + in_quotes(flag));
+}
+
+}  // namespace tagger

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "text/column_profile.hpp"
+
+namespace tagger {
+
+/// Which columns of a table, or lists of JSON Lines, have the words and the tags. They count from
+/// 0.
+struct ColumnChoice {
+  ColumnChoice() = default;
+
+  /// Chooses from the first cells of one or more columns. Throws ValueError if no choice fits, or
+  /// if two do.
+  ColumnChoice(std::span<const NamedColumn> sample, const InputOptions& options);
+
+  /// The tags to learn, to score or to replace. There may be none to replace.
+  [[nodiscard]] std::optional<std::size_t> main() const { return tags[index_of(kind)]; }
+
+  /// A cell of that column as a tag. Throws ValueError for a number that has no label, or for what
+  /// must not be replaced.
+  [[nodiscard]] std::string_view main_tag(std::string_view cell, const InputOptions& options) const;
+
+  /// A name for a new column of that kind, which no other has, and which is not `taken`.
+  [[nodiscard]] std::string new_name(std::span<const std::string> taken = {}) const;
+
+  /// Like "words in column 1, ner tags in column 2".
+  [[nodiscard]] std::string summary(const InputOptions& options) const;
+
+  /// The one that a flag's value names or numbers. Throws ValueError if there is none.
+  [[nodiscard]] std::size_t find(const std::string& flag) const;
+
+  std::vector<ColumnProfile> columns;
+  std::size_t word = 0;
+  std::array<std::optional<std::size_t>, all_columns.size()> tags;  ///< By kind.
+  Column kind = Column::upos;
+
+  /// The probabilities and runners-up that `tag` wrote for the main tags; the end is past them.
+  std::size_t probabilities_begin = 0;
+  std::size_t probabilities_end = 0;
+};
+
+}  // namespace tagger

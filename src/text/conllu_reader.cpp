@@ -1,0 +1,134 @@
+#include "text/conllu_reader.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <optional>
+
+#include "text/fields.hpp"
+#include "text/guess_format.hpp"
+#include "text/misc_field.hpp"
+#include "text/printable.hpp"
+
+namespace tagger {
+namespace {
+
+constexpr std::size_t npos = std::string_view::npos;
+constexpr std::ptrdiff_t column_count = 10;
+
+void check_column_count(std::string_view line, const LineReader& lines, bool is_first) {
+  const std::ptrdiff_t found = std::ranges::count(line, '\t') + 1;
+  if (found == column_count) return;
+  std::string_view hint;
+  if (found > column_count && line.ends_with('\t')) hint = "; the line ends with a tab";
+  if (found < column_count && line.find(' ') != npos) hint = "; are there spaces in place of tabs?";
+  if (is_first && !resembles_conllu(line)) {
+    hint = "; if this is not CoNLL-U, give --input-format columns, jsonl, text or raw";
+  }
+  lines.fail(
+      fmt::format("expected {} tab-separated columns, found {}{}", column_count, found, hint));
+}
+
+// ID, FORM, LEMMA, UPOS and XPOS, of a line whose column count is right.
+std::array<std::string_view, 5> leading_fields(std::string_view line) {
+  std::array<std::string_view, 5> fields;
+  for (std::string_view& field : fields) {
+    field = {line.begin(), std::ranges::find(line, '\t')};
+    line.remove_prefix(field.size() + 1);
+  }
+  return fields;
+}
+
+// "3" is a word, "3-4" a multiword range and "3.1" an empty node.
+struct Id {
+  enum class Kind { word, range, empty_node };
+
+  Kind kind;
+  std::size_t first;
+  std::size_t second;
+};
+
+std::optional<Id> parse_id(std::string_view text) {
+  if (const auto word = parse_number(text)) return Id{Id::Kind::word, *word, *word};
+  const std::size_t mark = text.find_first_of("-.");
+  if (mark == npos) return std::nullopt;
+  const auto first = parse_number(text.substr(0, mark));
+  const auto second = parse_number(text.substr(mark + 1));
+  if (!first || !second) return std::nullopt;
+  return Id{text[mark] == '-' ? Id::Kind::range : Id::Kind::empty_node, *first, *second};
+}
+
+}  // namespace
+
+bool ConlluReader::read(Sentence& sentence) {
+  SentenceBuilder builder(sentence, format(), lines_);
+  range_end_ = 0;
+  while (const auto line = lines_.next()) {
+    if (is_blank(*line)) {
+      if (builder.has_lines()) break;
+      continue;
+    }
+    builder.add_line(*line, lines_.line_number());
+    if (line->starts_with('#')) {
+      builder.add_comment(*line);
+    } else {
+      add_token(*line, builder);
+    }
+  }
+  if (range_end_ > sentence.size()) {
+    lines_.fail_at(range_line_, fmt::format("the range ends at word {}, but the sentence has {}",
+                                            range_end_, sentence.size()));
+  }
+  return builder.has_lines();
+}
+
+// Checks the sentence's latest line, and notes it if it is a word.
+void ConlluReader::add_token(std::string_view line, SentenceBuilder& sentence) {
+  check_column_count(line, lines_, !std::exchange(has_tokens_, true));
+  const auto [id, form, lemma, upos, xpos] = leading_fields(line);
+  const std::string_view misc = line.substr(line.rfind('\t') + 1);
+  auto [entity, space_after] = read_misc(misc, entity_prefix_);
+  if (!check_id(id, sentence.words())) {
+    if (range_line_ == lines_.line_number()) space_after_range_ = space_after;
+    return;
+  }
+  if (form.empty()) lines_.fail("the word's form is empty");
+  for (const std::string_view tag : {upos, xpos}) {
+    if (tag.starts_with(' ') || tag.ends_with(' ')) {
+      lines_.fail(fmt::format("the tag {} starts or ends with a space", in_quotes(tag)));
+    }
+  }
+  if (const std::size_t word = sentence.words() + 1; word <= range_end_) {
+    space_after = word == range_end_ && space_after_range_;
+  }
+  if (entity.find('%') != npos) entity = unescaped_ = unescaped(entity);
+  sentence.add_word(
+      {.form = form, .tags = {upos, xpos, entity}, .misc = misc, .space_after = space_after});
+}
+
+// Fails unless the ID may come next. Returns whether it is a word's.
+bool ConlluReader::check_id(std::string_view id, std::size_t words_before) {
+  const std::optional<Id> parsed = parse_id(id);
+  if (!parsed) lines_.fail(fmt::format("the ID {} is not like 3, 3-4 or 3.1", in_quotes(id)));
+  const auto [kind, first, second] = *parsed;
+  if (kind == Id::Kind::empty_node) {
+    if (first == words_before) return false;
+    lines_.fail(
+        fmt::format("the empty node {} must follow word {}, not word {}", id, first, words_before));
+  }
+  if (first != words_before + 1) {
+    lines_.fail(fmt::format("expected word {}, found the ID {}{}", words_before + 1, id,
+                            first == 1 ? "; is a blank line missing between sentences?" : ""));
+  }
+  if (kind == Id::Kind::word) return true;
+  if (second < first) lines_.fail(fmt::format("the range {} runs backwards", id));
+  if (first <= range_end_) {
+    lines_.fail(fmt::format("the range {} overlaps the one on line {}", id, range_line_));
+  }
+  range_end_ = second;
+  range_line_ = lines_.line_number();
+  return false;
+}
+
+}  // namespace tagger

@@ -1,0 +1,80 @@
+#include "text/sentence_builder.hpp"
+
+#include <fmt/core.h>
+
+#include <functional>
+
+#include "text/sentence_reader.hpp"
+
+namespace tagger {
+namespace {
+
+Sentence::Field field_at(std::size_t offset, std::size_t size) {
+  return {static_cast<std::uint32_t>(offset), static_cast<std::uint32_t>(size)};
+}
+
+}  // namespace
+
+SentenceBuilder::SentenceBuilder(Sentence& sentence, InputFormat format, const LineReader& lines)
+    : sentence_(sentence), lines_(lines) {
+  sentence.text_.clear();
+  sentence.copies_.clear();
+  sentence.words_.clear();
+  sentence.comments_.clear();
+  sentence.frame_ = {};
+  sentence.line_number_ = 0;
+  sentence.format_ = format;
+}
+
+void SentenceBuilder::add_line(std::string_view line, std::int64_t line_number) {
+  add_margin(line);
+  if (sentence_.line_number_ == 0) sentence_.line_number_ = line_number;
+  line_number_ = line_number;
+}
+
+void SentenceBuilder::add_margin(std::string_view line) {
+  check_room(line.size());
+  sentence_.text_.append(line).push_back('\n');
+  line_ = line;
+}
+
+void SentenceBuilder::add_comment(std::string_view comment) {
+  sentence_.comments_.push_back(place(comment));
+}
+
+void SentenceBuilder::add_word(const WordParts& parts) {
+  if (words() == SentenceReader::max_sentence_words) {
+    lines_.fail_at(line_number_,
+                   fmt::format("the sentence is longer than the limit of {} words", words()));
+  }
+  sentence_.words_.push_back(
+      {.form = place(parts.form),
+       .tags = {place(parts.tags[0]), place(parts.tags[1]), place(parts.tags[2])},
+       .slot = place(parts.slot),
+       .misc = place(parts.misc),
+       .line = static_cast<std::uint32_t>(line_number_ - sentence_.line_number_),
+       .space_after = parts.space_after});
+}
+
+// A part that was left out is empty, and at the end of the line.
+Sentence::Field SentenceBuilder::place(std::string_view part) {
+  const std::size_t line_end = sentence_.text_.size() - 1;
+  if (part.data() == nullptr) return field_at(line_end, 0);
+  constexpr std::less_equal<const char*> in_order;
+  if (in_order(line_.data(), part.data()) &&
+      in_order(part.data() + part.size(), line_.data() + line_.size())) {
+    return field_at(line_end - line_.size() + (part.data() - line_.data()), part.size());
+  }
+  check_room(part.size());
+  const std::size_t start = sentence_.copies_.size();
+  sentence_.copies_.append(part);
+  return field_at(Sentence::first_copy + start, part.size());
+}
+
+void SentenceBuilder::check_room(std::size_t bytes) const {
+  constexpr std::size_t limit = SentenceReader::max_sentence_bytes;
+  if (sentence_.text_.size() + sentence_.copies_.size() + bytes < limit) return;
+  lines_.fail(fmt::format("the sentence is longer than the limit of {} MiB", limit >> 20));
+}
+
+}  // namespace tagger

@@ -1,0 +1,79 @@
+#include "text/sentence_writer.hpp"
+
+#include <fmt/format.h>
+
+#include <cerrno>
+#include <cmath>
+#include <iterator>
+#include <system_error>
+#include "autodiff/core/error.hpp"
+
+#include "text/output_formats.hpp"
+#include "text/printable.hpp"
+
+namespace tagger {
+namespace {
+
+void check(const Sentence& sentence, Guesses guesses) {
+  if (guesses.size() != sentence.size()) {
+    throw autodiff::ValueError(
+        fmt::format("{} tags for a sentence of {} words", guesses.size(), sentence.size()));
+  }
+  for (std::size_t word = 0; word < guesses.size(); ++word) {
+    for (const Guess& guess : guesses[word]) {
+      if (fits_in_field(guess.tag)) continue;
+      throw autodiff::ValueError("a tag is empty, or holds a tab or a line break");
+    }
+  }
+}
+
+}  // namespace
+
+void append_form(std::string& out, const Sentence& sentence, std::size_t word) {
+  const std::string_view form = sentence.form(word);
+  if (!fits_in_field(form)) {
+    throw autodiff::ValueError(fmt::format(
+        "the word {} on line {} holds a tab or a line break, so it needs --output-format jsonl",
+        in_quotes(form), sentence.line_number(word)));
+  }
+  out.append(form);
+}
+
+void append_probability(std::string& out, float probability) {
+  if (!std::isfinite(probability)) throw autodiff::ValueError("a probability is not a number");
+  fmt::format_to(std::back_inserter(out), "{:.4f}", probability);
+}
+
+void append_tagged(std::string& out, const Sentence& sentence, Guesses guesses,
+                   const OutputOptions& options) {
+  check(sentence, guesses);
+  const std::size_t size = out.size();
+  try {
+    switch (options.format) {
+      case OutputFormat::conllu: return append_conllu(out, sentence, guesses, options);
+      case OutputFormat::columns: return append_columns(out, sentence, guesses, options);
+      case OutputFormat::jsonl:
+      case OutputFormat::own_jsonl: return append_json_line(out, sentence, guesses, options);
+    }
+  } catch (...) {
+    out.resize(size);
+    throw;
+  }
+}
+
+void SentenceWriter::write(const Sentence& sentence, Guesses guesses) {
+  buffer_.clear();
+  append_tagged(buffer_, sentence, guesses, options_);
+  if (std::fwrite(buffer_.data(), 1, buffer_.size(), stream_) != buffer_.size()) fail();
+}
+
+void SentenceWriter::flush() {
+  if (std::fflush(stream_) != 0) fail();
+}
+
+void SentenceWriter::fail() const {
+  const std::string cause = std::generic_category().message(errno);
+  throw autodiff::FileError(name_ + ": cannot write: " + cause);
+}
+
+}  // namespace tagger

@@ -1,0 +1,42 @@
+#include "text/spaces.hpp"
+
+#include <unicode/uchar.h>
+
+#include "text/utf8.hpp"
+
+namespace tagger {
+namespace {
+
+bool is_space(int code) {
+  if (code < 0xA0) return code <= ' ' || code >= 0x7F;
+  return code == 0x200B || code == 0xFEFF || u_isUWhiteSpace(code) != 0;
+}
+
+}  // namespace
+
+bool is_no_break_space(int code) { return code == 0xA0 || code == 0x2007 || code == 0x202F; }
+
+std::string_view take_unspaced(std::string_view& text, KeepNoBreakSpaces keep) {
+  std::size_t start = 0;
+  std::size_t end = 0;  // equal to `start` until the run has begun
+  int last = 0;
+  for (std::size_t position = 0; position < text.size();) {
+    const bool after_gap = position > end;
+    const int code = next_code_point(text, position);
+    if (!is_space(code)) {
+      const auto in_number = [&] { return u_isdigit(last) != 0 && u_isdigit(code) != 0; };
+      if (after_gap && keep == KeepNoBreakSpaces::between_digits && !in_number()) break;
+      end = position;
+      last = code;
+    } else if (start == end) {
+      start = end = position;
+    } else if (!is_no_break_space(code)) {
+      break;
+    }
+  }
+  const std::string_view run = text.substr(start, end - start);
+  text.remove_prefix(end);
+  return run;
+}
+
+}  // namespace tagger

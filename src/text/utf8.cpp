@@ -1,0 +1,46 @@
+#include "text/utf8.hpp"
+
+#include <unicode/utf8.h>
+
+#include <cstdint>
+
+namespace tagger {
+
+bool is_ascii(std::string_view text) {
+  std::uint8_t bits = 0;  // No early exit, so that the loop is vectorised.
+  for (const char byte : text) bits |= static_cast<std::uint8_t>(byte);
+  return bits < 0x80;
+}
+
+std::size_t find_invalid_utf8(std::string_view text) {
+  if (is_ascii(text)) return std::string_view::npos;
+  for (std::size_t position = 0; position < text.size();) {
+    const std::size_t start = position;
+    if (next_code_point(text, position) < 0) return start;
+  }
+  return std::string_view::npos;
+}
+
+int next_code_point(std::string_view text, std::size_t& position) {
+  const auto* bytes = reinterpret_cast<const std::uint8_t*>(text.data());
+  UChar32 code = 0;
+  U8_NEXT(bytes, position, text.size(), code);
+  return code;
+}
+
+std::string_view first_code_points(std::string_view text, int count) {
+  std::size_t end = 0;
+  for (; count > 0 && end < text.size(); --count) next_code_point(text, end);
+  return text.substr(0, end);
+}
+
+std::string_view last_code_points(std::string_view text, int count) {
+  std::size_t start = text.size();
+  while (count > 0 && start > 0) {
+    --start;
+    if (!U8_IS_TRAIL(text[start])) --count;
+  }
+  return text.substr(start);
+}
+
+}  // namespace tagger
