@@ -1,12 +1,13 @@
 // A warp takes one row of one head. It works out 32 weights at a time, one in each lane, and then
 // adds the rows that they weigh, with a lane for each column. No matrix of scores is ever stored.
 //
-// With P the probabilities: Y = P V, dV = P' dY, dS = P (dY V' - rowsum(dY Y)) / sqrt(d),
+// With P the probabilities: Y = P V, dV = P' dY, dS = P (dY V' - rowsum(P dY V')) / sqrt(d),
 // dQ = dS K and dK = dS' Q.
 
 #include "ops/kernels/attention.hpp"
 
 #include "cuda/families.hpp"
+#include "cuda/long_sum.cuh"
 #include "cuda/sequences.cuh"
 
 namespace autodiff::gpu {
@@ -85,21 +86,23 @@ __device__ void put_weighted_sum(Team warp, Index head, const Heads<T>& x, Rows 
   T* weights = Team::shared<T>() + Team::warp() * warp_size;
   for (Index band = 0; band < x.width; band += per_lane * warp_size) {
     const auto column = [&](int k) { return band + k * warp_size + Team::lane(); };
-    std::array<T, per_lane> sums{};
+    std::array<LongSum<T>, per_lane> totals;
     for (Index first = rows.begin; first < rows.end; first += warp_size) {
       const Index count = at_most<Index>(rows.end - first, warp_size);
       if (Team::lane() < count) weights[Team::lane()] = weight(first + Team::lane());
       warp.sync();
+      std::array<T, per_lane> sums{};
       for (Index r = 0; r < count; ++r) {
         const T* row = x.data + x.start(first + r, head);
         for (int k = 0; k < per_lane; ++k) {
           if (column(k) < x.width) sums[k] = mul_add(weights[r], row[column(k)], sums[k]);
         }
       }
+      for (int k = 0; k < per_lane; ++k) totals[k].add(sums[k]);
       warp.sync();
     }
     for (int k = 0; k < per_lane; ++k) {
-      if (column(k) < x.width) sink.put(x.start(sink_row, head) + column(k), sums[k]);
+      if (column(k) < x.width) sink.put(x.start(sink_row, head) + column(k), totals[k].total());
     }
   }
 }
@@ -124,7 +127,7 @@ void attend(const AttentionInputs& inputs, const AttentionOptions& options,
     const Rows keys = p.keys_seen_by(query);
     // Each lane keeps a running softmax (Milakov and Gimelshein, 2018) of its own keys.
     T own_top = std::numeric_limits<T>::lowest();
-    T own_sum = 0;
+    double own_sum = 0;
     for (const Index i : warp.share(keys.end - keys.begin)) {
       const T score = p.score(head, query, keys.begin + i);
       const T raised = at_least(own_top, score);
@@ -132,7 +135,7 @@ void attend(const AttentionInputs& inputs, const AttentionOptions& options,
       own_top = raised;
     }
     const T top = warp.max(own_top);
-    const T sum = warp.sum(own_sum * exp(p.scale * (own_top - top)));
+    const T sum = warp.sum(static_cast<T>(own_sum) * exp(p.scale * (own_top - top)));
     const T share = sum == 0 ? T(0) : 1 / sum;
     if (warp.leads()) {
       largest[task] = top;
@@ -176,9 +179,18 @@ void attend_backward(const Tensor& dy, const AttentionInputs& inputs, const Atte
   const T* largest = input<T>(result.normalizers);
   const Slopes<T> p{
       {inputs, options}, {dy, heads}, largest, largest + heads * queries, means.data()};
-  const Heads<T> y(result.y, heads);
-  for_each(device, heads, queries, [=] __device__(Index head, Index query) {
-    p.mean_slopes[head * queries + query] = p.dy.dot(head, query, y, query);
+  // This sum equals dY . Y, but only in this form does it cancel where one key has all the weight.
+  for_each_head_row<T>(device, heads, queries, [=] __device__(Team warp, Index task) {
+    const Index head = task / queries;
+    const Index query = task % queries;
+    const Rows seen = p.keys_seen_by(query);
+    LongSum<T> own;
+    for (const Index i : warp.share(seen.end - seen.begin)) {
+      const Index key = seen.begin + i;
+      own.add(p.probability(head, query, key) * p.dy.dot(head, query, p.values, key));
+    }
+    const T mean = warp.sum(own.total());
+    if (warp.leads()) p.mean_slopes[task] = mean;
   });
 
   const Sink<T> dq(dqueries);

@@ -2,6 +2,8 @@
 
 #include <cublas_v2.h>
 
+#include <algorithm>
+
 #include "autodiff/core/cuda.hpp"
 #include "core/fail.hpp"
 #include "cuda/context.hpp"
@@ -82,6 +84,18 @@ void multiply(Device device, ProductSize size, Factor<T> a, Factor<T> b, Product
   if (size.rows == 0 || size.columns == 0 || size.batches == 0) return;
   if (size.depth == 0) {
     if (c.write == Write::overwrite) clear_product(device, size, c);
+    return;
+  }
+  // cuBLAS may sum any depth in one chain, whose error grows with its length.
+  constexpr Index deepest = 8192;
+  constexpr Index block = 1024;
+  if (size.depth > deepest) {
+    for (Index left = size.depth; left > 0; left -= block, c.write = Write::add) {
+      size.depth = std::min(block, left);
+      multiply(device, size, a, b, c);
+      a.data += size.depth * (a.transposed ? a.stride : 1);
+      b.data += size.depth * (b.transposed ? 1 : b.stride);
+    }
     return;
   }
   auto& handle = per_device<Handle>(device);

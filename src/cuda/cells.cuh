@@ -57,10 +57,22 @@ struct Step {
   Index running = 0;
 };
 
+/// The slopes come from the arguments, since a result that has rounded to 1 has lost its slope.
+template <class T>
+__device__ T sigmoid_slope(T x) {
+  const T lower = sigmoid(-abs(x));
+  return lower * (1 - lower);
+}
+
+template <class T>
+__device__ T tanh_slope(T x) {
+  return 4 * sigmoid_slope(2 * x);
+}
+
 /// What backprop needs of each row.
 template <class T>
 struct Kept {
-  T* gates;  ///< W_ih x before the row's step, and the activations after it.
+  T* gates;  ///< W_ih x before the row's step, and the activations' arguments after it.
   T* h;      ///< Before the step; null in inference.
   T* other;  ///< c before the step, or a GRU's v_n.
 };
@@ -80,39 +92,31 @@ struct ForwardStep {
              or_zero(bias_hh[at.direction], k * n + unit);
     };
     const bool training = kept.h != nullptr;
+    const auto keep = [&](int k, T argument) {
+      if (training) gates[k * n] = argument;
+      return argument;
+    };
     const T before = h[at.in_state];
     T after;
     if (step.cell == Cell::lstm) {
-      const T i = sigmoid(u(0) + v(0));
-      const T f = sigmoid(u(1) + v(1));
-      const T g = tanh(u(2) + v(2));
-      const T o = sigmoid(u(3) + v(3));
+      const T i = sigmoid(keep(0, u(0) + v(0)));
+      const T f = sigmoid(keep(1, u(1) + v(1)));
+      const T g = tanh(keep(2, u(2) + v(2)));
+      const T o = sigmoid(keep(3, u(3) + v(3)));
       const T memory = c[at.in_state];
       c[at.in_state] = mul_add(f, memory, i * g);
       after = o * tanh(mul_add(f, memory, i * g));
-      if (training) {
-        gates[0] = i;
-        gates[n] = f;
-        gates[2 * n] = g;
-        gates[3 * n] = o;
-        kept.other[at.in_row] = memory;
-      }
+      if (training) kept.other[at.in_row] = memory;
     } else if (step.cell == Cell::gru) {
-      const T r = sigmoid(u(0) + v(0));
-      const T z = sigmoid(u(1) + v(1));
+      const T r = sigmoid(keep(0, u(0) + v(0)));
+      const T z = sigmoid(keep(1, u(1) + v(1)));
       const T recalled = v(2);
-      const T candidate = tanh(mul_add(r, recalled, u(2)));
+      const T candidate = tanh(keep(2, mul_add(r, recalled, u(2))));
       after = mul_add(z, before - candidate, candidate);
-      if (training) {
-        gates[0] = r;
-        gates[n] = z;
-        gates[2 * n] = candidate;
-        kept.other[at.in_row] = recalled;
-      }
+      if (training) kept.other[at.in_row] = recalled;
     } else {
-      const T sum = u(0) + v(0);
+      const T sum = keep(0, u(0) + v(0));
       after = step.cell == Cell::rnn_relu ? at_least(sum, T(0)) : tanh(sum);
-      if (training) gates[0] = after;
     }
     if (training) kept.h[at.in_row] = before;
     h[at.in_state] = after;
@@ -144,33 +148,29 @@ struct BackwardStep {
     const T arriving = dh[at.in_state] + (dy != nullptr ? dy[at.in_row] : T(0));
     T carried = 0;
     if (step.cell == Cell::lstm) {
-      const T i = gates[0];
-      const T f = gates[n];
-      const T g = gates[2 * n];
-      const T o = gates[3 * n];
+      const T i = sigmoid(gates[0]);
+      const T f = sigmoid(gates[n]);
+      const T g = tanh(gates[2 * n]);
       const T memory = kept.other[at.in_row];
-      const T squashed = tanh(mul_add(f, memory, i * g));
-      const T to_memory = dc[at.in_state] + arriving * o * (1 - squashed * squashed);
-      put_both(0, to_memory * g * i * (1 - i));
-      put_both(1, to_memory * memory * f * (1 - f));
-      put_both(2, to_memory * i * (1 - g * g));
-      put_both(3, arriving * squashed * o * (1 - o));
+      const T next = mul_add(f, memory, i * g);
+      const T to_memory = dc[at.in_state] + arriving * sigmoid(gates[3 * n]) * tanh_slope(next);
+      put_both(0, to_memory * g * sigmoid_slope(gates[0]));
+      put_both(1, to_memory * memory * sigmoid_slope(gates[n]));
+      put_both(2, to_memory * i * tanh_slope(gates[2 * n]));
+      put_both(3, arriving * tanh(next) * sigmoid_slope(gates[3 * n]));
       dc[at.in_state] = to_memory * f;
     } else if (step.cell == Cell::gru) {
-      const T r = gates[0];
-      const T z = gates[n];
-      const T candidate = gates[2 * n];
       const T recalled = kept.other[at.in_row];
       const T before = kept.h[at.in_row];
-      const T to_candidate = arriving * (1 - z) * (1 - candidate * candidate);
-      put_both(0, to_candidate * recalled * r * (1 - r));
-      put_both(1, arriving * (before - candidate) * z * (1 - z));
-      put(2, to_candidate, to_candidate * r);
-      carried = arriving * z;
-    } else if (const T after = gates[0]; step.cell == Cell::rnn_relu) {
-      put_both(0, after <= 0 ? T(0) : select(is_nan(after), after, arriving));
+      const T to_candidate = arriving * sigmoid(-gates[n]) * tanh_slope(gates[2 * n]);
+      put_both(0, to_candidate * recalled * sigmoid_slope(gates[0]));
+      put_both(1, arriving * (before - tanh(gates[2 * n])) * sigmoid_slope(gates[n]));
+      put(2, to_candidate, to_candidate * sigmoid(gates[0]));
+      carried = arriving * sigmoid(gates[n]);
+    } else if (const T sum = gates[0]; step.cell == Cell::rnn_relu) {
+      put_both(0, sum <= 0 ? T(0) : select(is_nan(sum), sum, arriving));
     } else {
-      put_both(0, arriving * (1 - after * after));
+      put_both(0, arriving * tanh_slope(sum));
     }
     dh[at.in_state] = carried;
   }

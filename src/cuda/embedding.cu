@@ -4,6 +4,7 @@
 #include "cuda/algorithms.hpp"
 #include "cuda/families.hpp"
 #include "cuda/launch.cuh"
+#include "cuda/long_sum.cuh"
 #include "ops/murmur.hpp"
 
 namespace autodiff::gpu {
@@ -41,13 +42,13 @@ void gather_rows(const Tensor& table, const Tensor& indices, Into y) {
   const Sink<T> sink(y);
   const Alarm alarm(table.device(), outside_table);
   for_each(table.device(), indices.shape(0), width, [=] __device__(Index n, Index column) {
-    T sum = 0;
+    LongSum<T> sum;
     for (Index k = 0; k < per_row; ++k) {
       const Index row = wanted[n * per_row + k];
       if (row >= rows) alarm.raise(row, rows);
-      if (row >= 0 && row < rows) sum += values[row * width + column];
+      if (row >= 0 && row < rows) sum.add(values[row * width + column]);
     }
-    sink.put(n * width + column, sum);
+    sink.put(n * width + column, sum.total());
   });
 }
 
@@ -92,6 +93,18 @@ void sort_lookups(const Tensor& indices, Index rows, SortedLookups sorted) {
   stable_sort_by_key(indices.device(), sorted.table_rows, sorted.value_rows, sorted.count);
 }
 
+template <class Sum, class Value>
+__device__ Sum sum_in_order(Sum sum, Index first, Index end, const Value& value) {
+  constexpr int together = 16;  // a common word makes a long run, whose loads should overlap
+  for (; first + together <= end; first += together) {
+    std::array<decltype(value(first)), together> loaded;
+    for (int k = 0; k < together; ++k) loaded[k] = value(first + k);
+    for (const auto term : loaded) sum += term;
+  }
+  for (; first < end; ++first) sum += value(first);
+  return sum;
+}
+
 // Sorting gives each table row one writer, which adds in the host's order, without atomics.
 template <class T>
 void scatter_rows(const Tensor& values, const Tensor& indices, Tensor& table) {
@@ -110,17 +123,9 @@ void scatter_rows(const Tensor& values, const Tensor& indices, Tensor& table) {
     const Index end = sorted.end_of_run(first);
     if (end == first || sorted.any_is_bad()) return;
     T& cell = to[sorted.table_rows[first] * width + column];
-    T sum = cell;
     const auto value = [&](Index i) { return from[sorted.value_rows[i] * width + column]; };
-    constexpr int together = 16;  // a common word makes a long run, whose loads should overlap
-    Index i = first;
-    for (; i + together <= end; i += together) {
-      std::array<T, together> loaded;
-      for (int k = 0; k < together; ++k) loaded[k] = value(i + k);
-      for (const T term : loaded) sum += term;
-    }
-    for (; i < end; ++i) sum += value(i);
-    cell = sum;
+    cell = end - first > most_narrow_terms ? T(sum_in_order<double>(cell, first, end, value))
+                                           : sum_in_order<T>(cell, first, end, value);
   });
 }
 

@@ -3,6 +3,7 @@
 // Kernels that work along one axis: the rows of a matrix, its columns, or the columns of each
 // sequence in a batch. Whichever it is, neighbouring lanes read neighbouring elements.
 
+#include "cuda/long_sum.cuh"
 #include "cuda/team.cuh"
 #include "ops/strides.hpp"
 
@@ -53,9 +54,9 @@ class Line {
   /// The sum of `term(place)` over the line, in the type that it returns.
   template <class Term>
   __device__ auto sum(const Term& term) const {
-    decltype(term(start)) total{};
-    for (const Index at : places()) total = total + term(at);
-    return team.sum(total);
+    LongSum<decltype(term(start))> own;
+    for (const Index at : places()) own.add(term(at));
+    return team.sum(own.total());
   }
 
   /// The largest `term(place)` that is not NaN, or -infinity.

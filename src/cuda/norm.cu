@@ -26,16 +26,22 @@ __device__ Statistics<T> scaled_statistics(const Line& row, const T* x, T eps) {
 }
 
 // Summing differences from the first element makes the mean of a constant row exact, where
-// 1 / sqrt(eps) would magnify any rounding.
+// 1 / sqrt(eps) would magnify any rounding. If that element is an outlier, it rounds the others
+// away, and the sum is taken again from the mean that it gave.
 template <class T>
 __device__ Statistics<T> row_statistics(const Line& row, const T* x, T eps) {
   if (row.length == 0) return {};
   const auto count = static_cast<T>(row.length);
   const T first = x[row.start];
-  const T mean = first + row.sum([&](Index at) { return x[at] - first; }) / count;
+  const auto mean_from = [&](T origin) {
+    return origin + row.sum([&](Index at) { return x[at] - origin; }) / count;
+  };
+  const T mean = mean_from(first);
   const T variance = row.sum([&](Index at) { return (x[at] - mean) * (x[at] - mean); }) / count;
   if (!is_finite(variance)) return scaled_statistics(row, x, eps);
-  return {mean, 1 / sqrt(variance + eps)};
+  const T inverse_deviation = 1 / sqrt(variance + eps);
+  const bool is_outlier = abs(first - mean) * inverse_deviation > 4;
+  return {is_outlier ? mean_from(mean) : mean, inverse_deviation};
 }
 
 template <class T>

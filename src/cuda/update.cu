@@ -21,11 +21,14 @@ void adam_elements(Tensor& weights, const Tensor& gradient, Tensor& first, Tenso
 }
 
 template <class T>
-void blend_elements(Tensor& average, const Tensor& weights, double share) {
+void blend_elements(Tensor& average, const Tensor& weights, double share, double dither) {
   const T* w = input<T>(weights);
   T* a = output<T>(average);
-  for_each(weights.device(), weights.size(),
-           [=] __device__(Index i) { a[i] = T(1 - share) * a[i] + T(share) * w[i]; });
+  const bool is_slight = UpdateLimits<T>::is_slight(share);
+  for_each(weights.device(), weights.size(), [=] __device__(Index i) {
+    a[i] = is_slight ? add_dithered<T>(a[i], T(share) * (w[i] - a[i]), T(dither))
+                     : T(1 - share) * a[i] + T(share) * w[i];
+  });
 }
 
 template <class T>
@@ -64,9 +67,9 @@ struct DeviceUpdate final : UpdateKernels {
                    [&]<class T>(T) { adam_elements<T>(weights, gradient, m, v, options); });
   }
 
-  void blend(Tensor& average, const Tensor& weights, double share) const override {
+  void blend(Tensor& average, const Tensor& weights, double share, double dither) const override {
     with_real_type(weights.dtype(),
-                   [&]<class T>(T) { blend_elements<T>(average, weights, share); });
+                   [&]<class T>(T) { blend_elements<T>(average, weights, share, dither); });
   }
 
   void scale_and_perturb(Tensor& gradient, double scale, double noise, Rng rng) const override {

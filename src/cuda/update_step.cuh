@@ -7,9 +7,24 @@
 
 #include "core/splitmix.hpp"
 #include "cuda/team.cuh"
+#include "ops/formulas/formula.hpp"
 #include "ops/kernels/update.hpp"
 
 namespace autodiff::gpu {
+
+/// The power of two at or below |x|.
+template <class T>
+__device__ T binade(T x) {
+  std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t> bits, exponent_bits;
+  const T all_ones = infinity<T>;
+  memcpy(&bits, &x, sizeof(T));
+  memcpy(&exponent_bits, &all_ones, sizeof(T));
+  bits &= exponent_bits;
+  memcpy(&x, &bits, sizeof(T));
+  return x;
+}
+
+#include "ops/formulas/dither-inl.hpp"
 
 inline constexpr Index piece_size = 16 * block_size;
 
@@ -87,7 +102,10 @@ struct Update : Terms<T> {
         epsilon(static_cast<T>(std::max(job.epsilon, Limits::smallest_epsilon))),
         shrink(static_cast<T>(job.shrink)),
         share(static_cast<T>(job.share)),
+        dither(static_cast<T>(job.dither)),
         adaptive(job.adaptive),
+        dithers_weights(Limits::decays_slightly(job)),
+        dithers_average(Limits::is_slight(job.share)),
         plain(!Limits::needs_preparing(job)) {}
 
   [[nodiscard]] __device__ T gradient(Index i) const {
@@ -117,16 +135,22 @@ struct Update : Terms<T> {
       if (adaptive) direction /= sqrt(moment) + epsilon;
     }
     T weight = mul_add(-rate, direction, old_w);
-    w[i] = weight = mul_add(-shrink, weight, weight);
-    if (average != nullptr) average[i] = mul_add(share, weight - old_average, old_average);
+    w[i] = weight =
+        dithers_weights
+            ? add_dithered<T>(old_w, mul_add(-shrink, weight, -rate * direction), dither)
+            : mul_add(-shrink, weight, weight);
+    if (average == nullptr) return;
+    average[i] = dithers_average
+                     ? add_dithered<T>(old_average, share * (weight - old_average), dither)
+                     : mul_add(share, weight - old_average, old_average);
   }
 
   T *w, *m, *v, *average;
   const double* row_clocks;
   double clock, wide_scale, noise;
   std::uint64_t rng;
-  T scale, beta1, gain1, beta2, gain2, rate, epsilon, shrink, share;
-  bool adaptive;
+  T scale, beta1, gain1, beta2, gain2, rate, epsilon, shrink, share, dither;
+  bool adaptive, dithers_weights, dithers_average;
   bool plain;  // the gradient is just the sum, times a scale that T can hold
 };
 

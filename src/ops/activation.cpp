@@ -136,6 +136,11 @@ Var activate(const Gelu& formula, const Var& x) {
   return is_on_host ? apply(HostGeluOp{}, x) : apply(ActivationOp<Gelu>{formula}, x);
 }
 
+Var activate(const Sigmoid& /*formula*/, const Var& x) {
+  return activate(SigmoidKeepingInput{}, x);
+}
+Var activate(const Tanh& /*formula*/, const Var& x) { return activate(TanhKeepingInput{}, x); }
+
 ReluK relu_up_to(double n) { return {{1, 0, 0, n}}; }
 
 ClippedLinear clipped(const ClippedLinearOptions& options) {

@@ -1,5 +1,9 @@
 #include "autodiff/ops/matmul.hpp"
 
+#include <algorithm>
+#include <utility>
+
+#include "autodiff/ops/rearrange.hpp"
 #include "ops/broadcast.hpp"
 #include "ops/kernels/matmul.hpp"
 #include "ops/layout_rules.hpp"
@@ -8,6 +12,25 @@ namespace autodiff {
 namespace {
 
 Shape leading_axes(const Shape& shape) { return Shape(std::span(shape.begin(), shape.end() - 2)); }
+
+/// A stack of matrices, with the leading axes on which `result` has size 1 merged into its axis
+/// `depth` (-1 or -2). A product over that axis then sums over them too.
+Tensor merged_into_depth(const Tensor& x, int depth, const Shape& result) {
+  const int rank = x.rank();
+  std::vector<int> order;
+  std::vector<int> merged;
+  std::vector<Index> sizes(x.shape().begin(), x.shape().end());
+  for (int axis = 0; axis < rank - 2; ++axis) {
+    const int from_end = axis - rank;
+    const bool is_summed = sizes[axis] != 1 && (-from_end > result.rank() || result[from_end] == 1);
+    (is_summed ? merged : order).push_back(axis);
+    if (is_summed) sizes[rank + depth] *= std::exchange(sizes[axis], 1);
+  }
+  order.insert(order.end(), {rank - 2, rank - 1});
+  order.insert(order.end() + depth, merged.begin(), merged.end());
+  return (std::is_sorted(order.begin(), order.end()) ? x : RearrangeOps::transpose(x, order))
+      .reshape(Shape(sizes));
+}
 
 /// The operands as stacks of matrices, and the shapes of their product.
 struct Product {
@@ -41,14 +64,13 @@ struct Product {
   void multiply_back(const Tensor& p, const Tensor& q, GemmOptions options, const Tensor& operand,
                      Into gradient) const {
     if (!gradient) return;
-    const auto& kernel = kernels<MatmulKernels>(p.device());
-    Tensor matrices = gradient.tensor->reshape(operand.shape());
-    const Into destination{&matrices, gradient.write};
-    const Shape whole = stacked.with(-2, operand.shape(-2)).with(-1, operand.shape(-1));
-    if (whole == operand.shape()) return kernel.matmul(p, q, options, destination);
-    Tensor unsummed = empty_like(p, whole);
-    kernel.matmul(p, q, options, overwrite(unsummed));
-    sum_back(unsummed, destination);
+    std::vector<Index> sizes(stacked.rank() - operand.rank(), 1);
+    sizes.insert(sizes.end(), operand.shape().begin(), operand.shape().end());
+    Tensor matrices = gradient.tensor->reshape(Shape(sizes));
+    kernels<MatmulKernels>(p.device())
+        .matmul(merged_into_depth(p, options.transpose_a ? -2 : -1, operand.shape()),
+                merged_into_depth(q, options.transpose_b ? -1 : -2, operand.shape()), options,
+                {&matrices, gradient.write});
   }
 
   Tensor left;

@@ -26,7 +26,8 @@ void UpdateOps::update_averages(Tensor& average, const Tensor& weights, Index t,
   check.like("the average", average, weights);
   check.at_least("t", t, 0);
   require::up_to_one(check, "max_decay", max_decay);
-  kernels<UpdateKernels>(weights.device()).blend(average, weights, 1 - average_decay(t, max_decay));
+  kernels<UpdateKernels>(weights.device())
+      .blend(average, weights, 1 - average_decay(t, max_decay), dither_at(t));
 }
 
 double UpdateOps::clip_gradient(Tensor& gradient, double threshold) {

@@ -9,7 +9,9 @@ namespace autodiff::detail {
 namespace {
 
 /// ln(D / (1 - D)); infinite before the first update.
-double clock_at(double log_decay) { return log_decay - std::log(std::abs(std::expm1(log_decay))); }
+double clock_at(double log_decay) {
+  return log_decay == 0 ? HUGE_VAL : log_decay - std::log(-std::expm1(log_decay));
+}
 
 }  // namespace
 

@@ -149,6 +149,7 @@ class Step {
     const OptimizerOptions& group = options(slot);
     const StepSettings& settings = settings_[slot.group];
     const Index t = slot.updates + 1;
+    job.dither = dither_at(t);
     if (settings.clip != 0) job.scale = norm.clip_scale(settings.clip);
     if (settings.noise != 0) {
       job.noise = noise_deviation(settings.noise, t);

@@ -66,6 +66,23 @@ TEST_CASE("optimizers take the host's steps") {
   }
 }
 
+TEST_CASE("a slight decay and a slow average act as on the host") {
+  const auto train_on = [](Device device) {
+    const Parameter w(full({3}, 1.5, DType::f32, device));
+    SGD sgd({w}, {.rate = 1e-4, .decay = 2e-4});
+    Tensor average = full({3}, 1.4998, DType::f32, device);
+    for (Index step = 0; step < 100; ++step) {
+      w.add_grad(zeros_like(average));
+      sgd.step();
+      Ops::update_averages(average, w.value(), 1'000'000 + step);
+    }
+    return std::pair(w.value(), average);
+  };
+  const auto [w, average] = train_on(tested_device());
+  CHECK(distance(w, full({3}, 1.5 - 3e-6, DType::f64)) < 2e-7);
+  CHECK(distance(average, train_on(Device::cpu()).second) < 1e-7);
+}
+
 TEST_CASE("one optimizer steps both types, and gradients that were gathered apart stay lazy") {
   check_like_host(
       [](Device device) {

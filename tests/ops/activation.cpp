@@ -2,6 +2,8 @@
 
 #include "autodiff/ops/activation.hpp"
 
+#include <cfenv>
+
 #include "autodiff/core/error.hpp"
 #include "autodiff/tape/tape.hpp"
 #include "ops/vector_log1p.hpp"
@@ -72,7 +74,7 @@ struct Case {
   Function function;
   Exact value;
   Exact slope;
-  Exact slope_floor;  // where a slope crosses zero, or is taken from a rounded output
+  Exact slope_floor;  // where a slope crosses zero
   double limit = 8;
 };
 
@@ -88,7 +90,6 @@ Real dish_gate(Real x) {
   return x < 0 ? 1 / (2 * s * (s - x)) : (1 + x / s) / 2;
 }
 Real near_zero(Real x) { return std::abs(x) < 2 ? 0.25 : 0; }
-Real one(Real /*x*/) { return 1; }
 
 // clang-format off
 std::vector<Case> cases() {
@@ -99,8 +100,8 @@ std::vector<Case> cases() {
       {"sqrt", sqrt, sqrtl, [](Real x) { return 0.5 / std::sqrt(x); }, {}, 2},
       {"sin", sin, sinl, cosl},
       {"cos", cos, cosl, [](Real x) { return -std::sin(x); }},
-      {"sigmoid", sigmoid, logistic, [](Real x) { return sech2(x / 2) / 4; }, logistic, 4},
-      {"tanh", tanh, tanhl, sech2, one, 4},
+      {"sigmoid", sigmoid, logistic, [](Real x) { return sech2(x / 2) / 4; }, {}, 4},
+      {"tanh", tanh, tanhl, sech2, {}, 4},
       {"softplus", softplus, soft, logistic},
       {"sechsq", sechsq, sech2, [](Real x) { return -2 * sech2(x) * std::tanh(x); }},
       {"erf", erf, erfl, [=](Real x) { return 2 / root_pi * std::exp(-x * x); }},
@@ -136,6 +137,28 @@ TEST_CASE("smooth functions are accurate over the whole range, on every instruct
     check_range<double>(c.function, false, c.value, c.limit, {});
     check_range<float>(c.function, true, c.slope, c.limit, c.slope_floor);
     check_range<double>(c.function, true, c.slope, c.limit, c.slope_floor);
+  }
+}
+
+TEST_CASE("no smooth function raises a floating-point flag where it and its slope are finite") {
+  const RuntimeGuard guard;
+  for (const Case& c : cases()) {
+    for (const Tensor& range : {whole_range<float>(), whole_range<double>()}) {
+      const Values x = values(range);
+      const auto [y, slope] = value_and_slope(c.function, range);
+      Values valid;
+      for (std::size_t i = 0; i < x.size(); ++i) {
+        if (std::isfinite(y[i]) && std::isfinite(slope[i])) valid.push_back(x[i]);
+      }
+      const Tensor points = tensor(valid).to(range.dtype());
+      for (const std::string& set : instruction_sets()) {
+        CAPTURE(c.name, set, to_string(range.dtype()));
+        set_instruction_set(set);
+        std::feclearexcept(FE_ALL_EXCEPT);
+        value_and_slope(c.function, points);
+        CHECK(std::fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW) == 0);
+      }
+    }
   }
 }
 

@@ -178,7 +178,9 @@ TEST_CASE("the fused step agrees with the plain ops on every instruction set") {
     for (int step = 0; step < 8; ++step) {
       draw_gradients(parameters, draw);
       for (std::size_t i = 0; i < plain.size(); ++i) plain[i].step(parameters[i].grad());
+      std::feclearexcept(FE_ALL_EXCEPT);
       fused.step();
+      CHECK(std::fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW) == 0);
     }
     const double tolerance = dtype == DType::f32 ? 3e-6 : 1e-13;
     for (std::size_t i = 0; i < plain.size(); ++i) {
@@ -235,6 +237,53 @@ TEST_CASE("a step does not depend on the number of threads") {
   };
   const bool same = train(1) == train(3);
   CHECK(same);
+}
+
+TEST_CASE("a decay far below the last place of the weights acts") {
+  const RuntimeGuard guard;
+  const bool l2 = GENERATE(false, true);
+  const double deviation = GENERATE(0.0, 1.0);
+  for (const std::string& set : instruction_sets()) {
+    CAPTURE(l2, deviation, set);
+    set_instruction_set(set);
+    Draw draw;
+    const Tensor start = draw.between({19}, 1, 2);
+    const Parameter narrow(start.to(DType::f32)), wide(start.clone());
+    const OptimizerOptions options{
+        .rate = 1e-4, .decay = 1e-4, .decay_mode = l2 ? DecayMode::l2 : DecayMode::decoupled};
+    SGD sgd({narrow, wide}, options);
+    std::feclearexcept(FE_ALL_EXCEPT);
+    for (int step = 0; step < 4000; ++step) {
+      const Tensor g = times(draw({19}), deviation);
+      narrow.add_grad(g.to(DType::f32));
+      wide.add_grad(g);
+      sgd.step();
+    }
+    CHECK(std::fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW) == 0);
+    // The decay is 4e-5 in all. Steps of any size round, which is a random walk.
+    CHECK(distance(narrow.value(), wide.value()) < (deviation == 0 ? 5e-7 : 5e-6));
+  }
+}
+
+TEST_CASE("a slow average reaches weights that are near it, as an op and in a step") {
+  const RuntimeGuard guard;
+  for (const std::string& set : instruction_sets()) {
+    CAPTURE(set);
+    set_instruction_set(set);
+    const Tensor weights = full({19}, 1 + 0x1p-12);
+    Tensor average = ones({19});
+    UpdateJob job{.gradient = {.sum = zeros({19}), .weights = weights.clone()},
+                  .average = ones({19}),
+                  .share = 1e-4};
+    for (Index t = 1'000'000; t < 1'010'000; ++t) {
+      Ops::update_averages(average, weights, t, 0.9999);
+      job.dither = dither_at(t);
+      UpdateKernels::host().step({&job, 1});
+    }
+    const Tensor exact = full({19}, 1 + 0x1p-12 * (1 - std::pow(0.9999, 10'000)), DType::f64);
+    CHECK(distance(average, exact) < 5e-7);
+    CHECK(distance(job.average, exact) < 5e-7);
+  }
 }
 
 TEST_CASE("idle moments reach zero without passing through the subnormals") {

@@ -28,6 +28,8 @@ void add_broadcasts(Samples& s, const std::string& name, Binary op) {
   s.accept({name + " with itself",
             [=](Inputs in) { return op(in[0], in[0]); },
             {s.draw.between({7}, 1, 2)}});
+  s.accept_long(
+      {name + " with a row", on_two(op), {s.terms({very_many, 2}), tensor({0.25, 0.125})}});
   s.reject({name + ": shapes [2, 3] and [2] do not broadcast",
             on_two(op),
             {s.draw({2, 3}), s.draw({2})}});

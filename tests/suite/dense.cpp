@@ -34,6 +34,8 @@ void add_gemm(Samples& s) {
   s.accept({"gemm of a matrix with itself",
             [](Inputs in) { return gemm(in[0], in[0]); },
             {s.draw({3, 3})}});
+  s.accept_long({"gemm, deep", product({}), {s.terms({2, very_many}), s.terms({very_many, 2})}});
+  s.accept_long({"gemm, tall", product({}), {s.terms({very_many, 2}), s.terms({2, 3})}});
 
   s.reject({"inner sizes of a [2, 3] and b [2, 3]", product({}), {s.draw({2, 3}), s.draw({2, 3})}});
   s.reject({"must have rank 2", product({}), {s.draw({3}), s.draw({3, 1})}});
@@ -58,6 +60,16 @@ void add_affine(Samples& s) {
   s.accept({"affine, weights past the cache",
             biased,
             {s.draw({2, 520}), s.draw({510, 520}, 0.05), s.draw({510})}});
+  s.accept({"affine, in blocks of depth",
+            unbiased,
+            {s.draw({3, 1100}), s.draw({5, 1100}, 0.03)},
+            by_blas});
+  s.accept_long(
+      {"affine, many rows", biased, {s.terms({very_many, 2}), s.terms({3, 2}), s.terms({3})}});
+  for (const Index depth : {very_many / 16, very_many}) {
+    s.accept_long(
+        {"affine, deep", biased, {s.terms({2, depth}), s.terms({1, depth}), s.terms({1})}});
+  }
 
   s.reject({"affine: x is [37, 96] but W [288, 128] needs 128 columns",
             unbiased,

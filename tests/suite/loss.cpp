@@ -34,6 +34,11 @@ void add_cross_entropy(Samples& s) {
   s.accept({"cross_entropy, wide",
             entropy({.label_smoothing = 0.1}),
             {s.draw({3, 5003}), s.draw.indices({3}, 5003)}});
+  for (const Shape& shape : {Shape{very_many / 10, 2}, {2, very_many}}) {
+    s.accept_long({"cross_entropy of " + to_string(shape),
+                   entropy({.label_smoothing = 0.1}),
+                   {s.terms(shape), s.draw.indices({shape[0]}, 2)}});
+  }
 
   const Tensor logits = s.draw({2, 3});
   s.reject({"label 3 in row 1 is neither one of 3 classes", entropy(), {logits, tensor({0, 3})}});
@@ -58,6 +63,7 @@ void add_pair(Samples& s, const std::string& name, const PairLoss& loss, Reducti
   for (const Shape& shape : {Shape{5, 19}, {3, 2}, {0, 3}, {2, 0}, {260, 67}}) {
     s.accept({name + " of " + to_string(shape), call, {draw(shape), draw(shape)}});
   }
+  s.accept_long({name, call, {s.terms({1, very_many}), s.terms({1, very_many})}});
   s.reject({"is [3, 2] but must be [2, 3]", call, {draw({2, 3}), draw({3, 2})}});
   s.reject({"is int32 but the other operands are float64", call, {draw({1, 1}), tensor({{1}})}});
 }

@@ -27,7 +27,11 @@ const Family family("matmul", [](Samples& s) {
   accept({2, 3, 5}, {5});
   accept({2, 3, 0}, {2, 0, 4});
   accept({0, 3, 2}, {1, 2, 4});
+  accept({1, 2, 1, 3, 2}, {2, 1, 3, 2, 4});
+  accept({3, 2}, {0, 2, 4});
   accept({40, 17, 3}, {40, 3, 19});
+  s.accept_long({"two vectors", product, {s.terms({very_many}), s.terms({very_many})}});
+  s.accept_long({"a tall stack", product, {s.terms({2, 2}), s.terms({very_many, 2, 1})}});
 
   s.reject({"inner sizes of a [2, 3] and b [2]", product, {s.draw({2, 3}), s.draw({2})}});
   s.reject({"do not broadcast", product, {s.draw({2, 1, 1}), s.draw({3, 1, 1})}});

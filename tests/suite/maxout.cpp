@@ -52,6 +52,9 @@ const Family family("maxout", [](Samples& s) {
   add_window_maxout(s, {18, 1}, 2, 1, 14, 17);           // five bits for each winner
 
   add_window_maxout(s, {5, 0, 6, 1, 7, 8, 113}, 35, 1, 17, 2);  // Winograd, every length of group
+  s.accept_long({"window_maxout",
+                 fused(1),
+                 {s.terms({very_many, 2}), s.draw({3, 2, 6}), s.draw({3, 2}, 0.1)}});
 
   s.reject({"x is [4, 2] in windows of 3 rows but W [2, 3, 5] needs 5 columns",
             fused(1),

@@ -15,6 +15,12 @@ const Family norm_family("norm", [](Samples& s) {
   s.accept({"one vector as gain and bias",
             [](Inputs in) { return layer_norm(in[0], in[1], in[1]); },
             {s.draw({3, 5}), s.draw({5})}});
+  Tensor spiked = s.terms({1, very_many});
+  spiked.write<double>()[0] = 1e4;
+  for (const Tensor& x : {s.terms({very_many / 4, 8}), s.terms({2, very_many}), spiked}) {
+    s.accept_long(
+        {to_string(x.shape()), call, {x, s.terms({x.shape(1)}), zeros({x.shape(1)}, DType::f64)}});
+  }
   s.reject({"the gain is [2] but must be [3]", call, {s.draw({1, 3}), s.draw({2}), s.draw({3})}});
   s.reject({"x is a scalar", call, {s.draw({}), s.draw({1}), s.draw({1})}});
 });

@@ -93,6 +93,7 @@ void add_copies(Samples& s) {
             }});
   s.accept({"tile of a column", tiled(3), {s.draw({4, 1})}});
   s.accept({"tile, no copies", tiled(0), {s.draw({4, 5})}});
+  s.accept_long({"tile", tiled(very_many), {s.terms({1, 2})}});
   s.reject({"must not be negative", tiled(-1), {s.draw({2, 2})}});
 
   const auto taken = [](Inputs in) { return take(in[0], in[1]); };
@@ -100,6 +101,7 @@ void add_copies(Samples& s) {
   s.accept({"take from a vector", taken, {s.draw({3}), scalar(1)}});
   s.accept({"take nothing", taken, {s.draw({3, 2}), s.draw.indices({0}, 3)}});
   s.accept({"take, threaded", taken, {s.draw({200, 50}), s.draw.indices({300}, 200)}});
+  s.accept_long({"take", taken, {s.terms({2}), s.draw.indices({very_many}, 2)}});
   s.reject({"index 3 is outside the 3 rows", taken, {s.draw({3}), tensor({3})}});
 
   s.accept({"cast", [](Inputs in) { return cast(in[0], DType::f64); }, {s.draw({5})}});

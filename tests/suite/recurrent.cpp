@@ -118,6 +118,8 @@ void add_cell(Samples& s, Cell cell) {
   repeating[0] = Ragged(RearrangeOps::take(repeating[0].value(), tensor(rows)), layout);
   s.accept({name + ", with repeated rows", [=](Inputs in) { return run(cell, in, both).y; },
             repeating, [=](Inputs in) { return plain_layer(cell, in); }});
+  s.accept_long({name + ", many sequences", all_outputs(cell),
+                 draw_inputs(s, cell, Layout::uniform(very_many / 2, 1), {}, Start::shared)});
 
   auto no_bias = draw_inputs(s, cell, {2, 1}, {}, Start::absent);
   no_bias[5] = no_bias[6] = Var();

@@ -24,6 +24,8 @@ void add_reduction(Samples& s, const std::string& name, Reduce op) {
   s.accept({name + " of many rows", over(op, 1), {s.draw({600, 30})}});
   s.accept({name + " of a long vector", over(op, 0), {s.draw({70001})}});
   s.accept({name + " of long columns", over(op, 0), {s.draw({130, 300})}});
+  s.accept_long({name + " of each column", over(op, 0), {s.terms({very_many, 2})}});
+  s.accept_long({name + " of the outer axes", over(op, {0, 2}), {s.terms({2, 2, very_many / 2})}});
   s.reject({name + ": axis -2 is named twice", over(op, {0, -2}), {s.draw({2, 3})}});
   s.reject({"has no axis 2", over(op, 2), {s.draw({2, 3})}});
 }

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "autodiff/tape/var.hpp"
+#include "core/sanitizers.hpp"
 #include "support/tensors.hpp"
 
 namespace autodiff::test {
@@ -47,13 +48,29 @@ struct Rejection {
   std::vector<Var> inputs;
 };
 
+/// The number of terms in a long sum. One float32 chain of them is off by about 0.1%.
+inline constexpr Index very_many = AUTODIFF_ADDRESS_SANITIZER ? 20'000 : 200'000;
+
+/// 0.1 or 0.3 at random. Their roundings in a sum do not average out.
+inline Tensor two_valued(Draw& draw, const Shape& shape) {
+  Tensor x = draw(shape);
+  for (double& value : x.write<double>()) value = value < 0 ? 0.1F : 0.3F;
+  return x;
+}
+
 struct Samples {
   std::vector<Sample> accepted;
+  std::vector<Sample> long_sums;
   std::vector<Rejection> rejected;
   Draw draw;
 
   void accept(Sample sample) { accepted.push_back(std::move(sample)); }
   void reject(Rejection rejection) { rejected.push_back(std::move(rejection)); }
+
+  /// A sample in which the op or its backprop sums `very_many` terms. It is too large for any check
+  /// but that of float32 against float64.
+  void accept_long(Sample sample) { long_sums.push_back(std::move(sample)); }
+  Tensor terms(const Shape& shape) { return two_valued(draw, shape); }
 
   /// A ragged batch of random rows.
   Ragged ragged(const Layout& layout, Index width) {

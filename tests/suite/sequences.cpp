@@ -29,6 +29,7 @@ const Family pooling("pooling", [](Samples& s) {
     s.accept({name + " of no sequences", call, {s.ragged(Layout(std::vector<Index>()), 4)}});
     s.accept({name + " of no columns", call, {s.ragged({3}, 0)}});
     s.accept({name + ", threaded", call, {s.ragged({70, 1, 200, 9, 66}, 50)}});
+    s.accept_long({name, call, {s.terms({very_many, 2})}});
     s.reject({"x is [4] but must have rank 2", call, {s.draw({4})}});
     s.reject({"must be float32 or float64, not int32", call, {tensor({{1, 2}})}});
     const Ragged holes = s.ragged({2, 0, 3, 0}, 5);
@@ -40,6 +41,7 @@ const Family pooling("pooling", [](Samples& s) {
   }
   s.accept({"repeat", repeat_over({2, 0, 3, 1}), {s.draw({4, 19})}});
   s.accept({"repeat, threaded", repeat_over({200, 0, 130}), {s.draw({3, 50})}});
+  s.accept_long({"repeat", repeat_over({very_many}), {s.terms({1, 2})}});
   s.reject({"x is [3, 2] but there are 2 sequences", repeat_over({1, 2}), {s.draw({3, 2})}});
   s.reject({"the layout is undefined", repeat_over(Layout()), {s.draw({1, 2})}});
 });
@@ -85,6 +87,11 @@ const Family attention_family("attention", [](Samples& s) {
   s.accept({"one input thrice",
             [](Inputs in) { return attention(in[0], in[0], in[0], {.heads = 2}); },
             {s.ragged({3, 2}, 4)}});
+  s.accept({"wide heads", attend({}), self({8}, 64)});
+  const Tensor many = s.terms({very_many / 2, 2});
+  const Tensor few = tensor({{1.0, -1.0}, {0.5, 2.0}});
+  s.accept_long({"many keys", attend({}), {few, many, many}});
+  s.accept_long({"many queries", attend({}), {many, few, few}});
 
   const Var x = s.ragged({1, 2}, 4);
   s.reject({"3 heads do not divide the width 4", attend({.heads = 3}), {x, x, x}});
@@ -122,6 +129,7 @@ const Family crf("crf", [](Samples& s) {
   }
   s.accept(
       {"unlabelled rows", nll, with(chain({4, 2, 1}, 9), 4, tensor({-1, 8, -1, 0, -1, -5, 3}))});
+  s.accept_long({"nll", nll, chain({very_many / 20}, 2)});
 
   s.reject({"tag 3 is outside the 3 tags", nll, with(chain({2}, 3), 4, tensor({0, 3}))});
   s.reject({"tags is [1] but must be [2]", nll, with(chain({2}, 3), 4, tensor({0}))});

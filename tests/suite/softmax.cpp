@@ -29,6 +29,12 @@ const Family family("softmax", [](Samples& s) {
   add({3, 3001}, 1);
   add({2, 35, 131}, 1);
   add({600, 2}, 0);
+  for (const int axis : {0, 1}) {
+    const std::vector<Var> x{s.terms(Shape{2, 2}.with(axis, very_many))};
+    s.accept_long({"softmax", [=](Inputs in) { return softmax(in[0], {axis}); }, x});
+    s.accept_long({"log_softmax", [=](Inputs in) { return log_softmax(in[0], {axis}); }, x});
+    s.accept_long({"logsumexp", [=](Inputs in) { return logsumexp(in[0], {axis}); }, x});
+  }
 
   const auto sequences = [](Inputs in) { return softmax_sequences(in[0]); };
   s.accept({"sequences", sequences, {s.ragged({0, 3, 1, 0, 5, 0}, 19)}});

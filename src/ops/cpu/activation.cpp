@@ -18,7 +18,7 @@ namespace {
 template <class T, class Formula>
 HWY_NOINLINE void put_values(Formula formula, const T* x, Index size, Outlet<T> y) {
   y.write([&](auto store) {
-    for_lanes<T>(size, [&](auto at) { store(at, formula.value(at.load(x))); });
+    for_lanes<T>(size, [&](auto at) { store(at, formula.value(at.load_filled(x))); });
   });
   y.flush();
 }
@@ -27,7 +27,8 @@ template <class T, class Formula>
 HWY_NOINLINE void put_gradients(Formula formula, const T* dy, const T* saved, Index size,
                                 Outlet<T> dx) {
   dx.write([&](auto store) {
-    for_lanes<T>(size, [&](auto at) { store(at, at.load(dy) * formula.slope(at.load(saved))); });
+    for_lanes<T>(size,
+                 [&](auto at) { store(at, at.load(dy) * formula.slope(at.load_filled(saved))); });
   });
   dx.flush();
 }

@@ -23,8 +23,8 @@ HWY_INLINE void map_runs(Run<T> a, Run<T> b, Sink<T> y, Index count, const Formu
   const Vec<T> only_a = *a.data;
   const Vec<T> only_b = *b.data;
   for_lanes<T>(count, [&](auto at) {
-    at.store(
-        y, formula(a.step == 0 ? only_a : at.load(a.data), b.step == 0 ? only_b : at.load(b.data)));
+    at.store(y, formula(a.step == 0 ? only_a : at.load_filled(a.data),
+                        b.step == 0 ? only_b : at.load_filled(b.data)));
   });
 }
 

@@ -1,6 +1,6 @@
-// Attention by blocks of queries and keys, with a running softmax (Milakov and Gimelshein, 2018),
-// so that only one block of scores exists at a time. A short sequence is one block. Scores are laid
-// out (key, query): the softmax then runs down the rows, with one query in each lane.
+// Attention for a block of queries at a time, so that only its scores exist. They are laid out
+// (key, query): the softmax then runs down the rows, with one query in each lane. Each pass over
+// them takes a block of keys at a time, which stays in cache between a product and the softmax.
 
 #include "ops/kernels/attention.hpp"
 
@@ -12,8 +12,9 @@
 #define HWY_TARGET_INCLUDE "ops/cpu/attention.cpp"
 #include <hwy/foreach_target.h>
 
+#include "ops/cpu/attention_softmax-inl.hpp"
 #include "ops/cpu/band_product-inl.hpp"
-#include "ops/cpu/math-inl.hpp"
+#include "ops/cpu/long_sums.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace autodiff::HWY_NAMESPACE {
@@ -78,94 +79,86 @@ struct Head {
   T scale;
 };
 
-/// Buffers for one task, each large enough for a block of scores or of any operand.
+/// Buffers for one task.
 template <class T>
 class Workspace {
  public:
   Workspace(const AttentionInputs& inputs, Index heads, Index buffers) {
     const Index width = std::max(inputs.keys.shape(1), inputs.values.shape(1)) / heads;
-    memory_ = empty({buffers, query_block * round_up(std::max(key_block, width), 16)}, dtype_of<T>);
+    memory_ = empty({buffers, query_block * round_up(width, 16)}, dtype_of<T>);
   }
 
+  /// Room for a block of any operand.
   T* operator[](Index buffer) { return output<T>(memory_) + buffer * memory_.shape(1); }
+
+  /// Room for a number for each pair of a key and a query. `buffer` is 0 or 1.
+  Block<T> pairs(Index buffer, Index keys, Index queries) {
+    const Index stride = round_up(queries, Vec<T>::lanes);
+    const Index size = std::max(key_block, keys) * stride;
+    Tensor& memory = pairs_[buffer];
+    if (!memory.defined() || memory.size() < size) memory = empty({size}, dtype_of<T>);
+    return {output<T>(memory), keys, queries, stride};
+  }
 
  private:
   Tensor memory_;
+  std::array<Tensor, 2> pairs_;
 };
 
-/// rows * columns, in `buffer`; the padding of `columns` is multiplied too.
 template <class T>
-Block<T> padded_product(Block<const T> rows, Block<const T> columns, T* buffer) {
-  const Index padded = round_up(columns.columns, Vec<T>::lanes);
-  band_product<T>(rows, {}, columns, {buffer, rows.rows, padded, padded}, Write::overwrite);
-  return {buffer, rows.rows, columns.columns, padded};
+LongSums<T> long_sums_in(Block<T> block) {
+  return {block.data, block.rows, block.columns, block.stride};
 }
 
-/// What the softmax has seen so far, for a block of queries.
-template <class T>
-struct RunningSoftmax {
-  RunningSoftmax() { largest.fill(std::numeric_limits<T>::lowest()); }
-
-  /// Turns the next block of scores into shares of the total so far.
-  void add(Block<T> scores, T scale, Band band) {
-    for (Index query = 0; query < scores.columns; query += Vec<T>::lanes) {
-      const Vec<T> before = Vec<T>::load(&largest[query]);
-      const Vec<T> lane = hn::Iota(typename Vec<T>::Tag(), 0);
-      Vec<T> top = before;
-      for (Index key = 0; key < scores.rows; ++key) {
-        Vec<T> score = Vec<T>::load(scores.row(key) + query);
-        const Index first_lane = key - band.highest - query;
-        if (first_lane > 0) score = select(lane < first_lane, Vec<T>(-infinity<T>), score);
-        score.store(scores.row(key) + query);
-        top = at_least(top, score);
-      }
-      const Vec<T> earlier = Vec<T>::load(&total[query]) * exp_of_negative(scale * (before - top));
-      Vec<T> sum = earlier;
-      for (Index key = 0; key < scores.rows; ++key) {
-        const Vec<T> weight =
-            exp_of_negative(scale * (Vec<T>::load(scores.row(key) + query) - top));
-        weight.store(scores.row(key) + query);
-        sum += weight;
-      }
-      const Vec<T> share = select(equal(sum, 0), Vec<T>(), 1 / sum);
-      for (Index key = 0; key < scores.rows; ++key) {
-        (share * Vec<T>::load(scores.row(key) + query)).store(scores.row(key) + query);
-      }
-      top.store(&largest[query]);
-      sum.store(&total[query]);
-      share.store(&inverse[query]);
-      (earlier * share).store(&kept[query]);
-    }
+/// Calls `body(key)` at the start of each block of keys, which adds to `sums`. There is at least
+/// one.
+template <class T, class Body>
+HWY_INLINE void for_key_blocks(Index keys, LongSums<T>&& sums, const Body& body) {
+  for (Index key = 0; key == 0 || key < keys; key += key_block) {
+    sums.next_block();
+    body(key);
   }
+}
 
-  std::array<T, query_block> largest;
-  std::array<T, query_block> total{};
-  std::array<T, query_block> inverse;
-  std::array<T, query_block> kept;  // the share that is left to the blocks before the last
-};
+/// pairs = rows * columns; the padding of `columns` is multiplied too.
+template <class T>
+void padded_product(Block<const T> rows, Block<const T> columns, Block<T> pairs) {
+  pairs.columns = pairs.stride;
+  band_product<T>(rows, {}, columns, pairs, Write::overwrite);
+}
+
+/// A number for each query of a block.
+template <class T>
+using PerQuery = std::array<T, query_block>;
 
 template <class T>
 void attend(const Head<T>& head, Index query, Block<T> y, T* largest, T* inverse,
             Workspace<T>& space) {
   const auto queries = pad_rows(head.queries.slice(query, y.rows).transposed(), space[0]);
   const auto keys = head.keys_for(query + y.rows);
-  RunningSoftmax<T> softmax;
-  for (Index key = 0; key == 0 || key < keys.rows; key += key_block) {
+  const Block<T> p = space.pairs(0, keys.rows, y.rows);
+  PerQuery<T> tops;
+  tops.fill(std::numeric_limits<T>::lowest());
+  for (Index key = 0; key < keys.rows; key += key_block) {
     head.fetch_next(head.queries);
-    const Block<T> weights = padded_product(keys.slice(key, key_block), queries, space[1]);
+    padded_product(keys.slice(key, key_block), queries, p.slice(key, key_block));
     head.fetch_next(head.keys);
-    softmax.add(weights, head.scale, head.band(query, key));
-    head.fetch_next(head.values);
-    for (Index row = 0; key > 0 && row < y.rows; ++row) {
-      const Vec<T> kept = softmax.kept[row];
-      for_lanes<T>(y.columns, [&](auto at) { at.store(y.row(row), kept * at.load(y.row(row))); });
-    }
-    band_product<T>(weights.transposed(), head.band(query, key),
-                    pad_rows(head.values.slice(key, weights.rows), space[2]), y,
-                    key == 0 ? Write::overwrite : Write::add);
+    find_largest(p.slice(key, key_block), head.band(query, key), tops.data());
   }
-  std::copy_n(softmax.largest.data(), y.rows, largest);
-  std::copy_n(softmax.inverse.data(), y.rows, inverse);
+  for_lanes<T>(y.rows, [&](auto at) { at.store(largest, Vec<T>::load(&tops[at.index])); });
+
+  PerQuery<T> totals{};
+  for_key_blocks(keys.rows, LongSums<T>(totals.data(), y.rows), [&](Index key) {
+    exponentiate(p.slice(key, key_block), head.scale, tops.data(), totals.data());
+  });
+  head.fetch_next(head.values);
+  for_key_blocks(keys.rows, long_sums_in(y), [&](Index key) {
+    const Block<T> weights = p.slice(key, key_block);
+    normalize(weights, totals.data(), inverse);
+    band_product<T>(weights.transposed(), head.band(query, key),
+                    pad_rows(head.values.slice(key, weights.rows), space[1]), y,
+                    key == 0 ? Write::overwrite : Write::add);
+  });
 }
 
 /// A head's part of a gradient. Its data is null if it is not wanted.
@@ -182,53 +175,48 @@ struct HeadGradients {
   HeadGradient<T> values;
 };
 
-// With P the probabilities: dV = P^T dY, dP = dY V^T, dS = P (dP - rowsum(dY Y)) / sqrt(d),
-// dQ = dS K and dK = dS^T Q. Pairs outside the band hold anything, and are never read.
+// With P the probabilities: dV = P^T dY, dP = dY V^T, dS = P (dP - rowsum(P dP)) / sqrt(d),
+// dQ = dS K and dK = dS^T Q. Pairs outside the band hold anything, and the products skip them.
 template <class T>
-void backprop_block(const Head<T>& head, Index query, Block<const T> dy, Block<const T> y,
-                    const T* largest, const T* inverse, const HeadGradients<T>& into,
-                    Workspace<T>& space) {
+void backprop_block(const Head<T>& head, Index query, Block<const T> dy, const T* largest,
+                    const T* inverse, const HeadGradients<T>& into, Workspace<T>& space) {
   const auto queries = pad_rows(head.queries.slice(query, dy.rows), space[0]);
   const auto query_columns = pad_rows(queries.transposed(), space[1]);
   head.fetch_next(head.queries);
   const auto dy_rows = pad_rows(dy, space[2]);
   const auto dy_columns = pad_rows(dy_rows.transposed(), space[3]);
-  std::array<T, query_block> mean_slope;
-  for (Index row = 0; row < dy.rows; ++row) {
-    Vec<T> sum;
-    for_lanes<T>(dy.columns, [&](auto at) { sum += at.load(dy.row(row)) * at.load(y.row(row)); });
-    mean_slope[row] = sum.sum();
-  }
-  const auto visible = head.keys_for(query + dy.rows);
-  for (Index key = 0; key < visible.rows; key += key_block) {
-    const auto keys = pad_rows(visible.slice(key, key_block), space[4]);
+  const auto keys = head.keys_for(query + dy.rows);
+  const Block<T> all_p = space.pairs(0, keys.rows, dy.rows);
+  const Block<T> all_ds = space.pairs(1, keys.rows, dy.rows);
+  PerQuery<T> means{};
+  for_key_blocks(keys.rows, LongSums<T>(means.data(), dy.rows), [&](Index key) {
+    const Block<T> p = all_p.slice(key, key_block);
+    const Block<T> dp = all_ds.slice(key, key_block);
     head.fetch_next(head.keys);
-    const Block<T> p = padded_product(keys, query_columns, space[5]);
+    padded_product(keys.slice(key, key_block), query_columns, p);
     head.fetch_next(head.values);
-    const Block<T> ds = padded_product(head.values.slice(key, keys.rows), dy_columns, space[6]);
-    for_lanes<T>(dy.rows, [&](auto at) {
-      const Vec<T> top = at.load(largest);
-      const Vec<T> share = at.load(inverse);
-      const Vec<T> mean = at.load(mean_slope.data());
-      const Vec<T> scale = head.scale;
-      for (Index i = at.index; i < p.rows * p.stride; i += p.stride) {
-        const Vec<T> probability =
-            share * exp_of_negative(scale * (Vec<T>::load(p.data + i) - top));
-        probability.store(p.data + i);
-        (scale * probability * (Vec<T>::load(ds.data + i) - mean)).store(ds.data + i);
-      }
-    });
+    padded_product(head.values.slice(key, p.rows), dy_columns, dp);
+    find_probabilities(p, dp, head.scale, head.band(query, key), largest, inverse, means.data());
+  });
+
+  const auto add_product = [&](Block<T> a, Band band, Block<const T> b, HeadGradient<T> c,
+                               Index row) {
+    if (c.block.data == nullptr) return;
+    head.fetch_next(c.block);
+    band_product<T>(a, band, b, c.block.slice(row, a.rows), c.write);
+  };
+  Block<T> dq = into.queries.block;
+  if (dq.data != nullptr) dq = dq.slice(query, dy.rows);
+  for_key_blocks(keys.rows, long_sums_in(dq), [&](Index key) {
+    const Block<T> p = all_p.slice(key, key_block);
+    const Block<T> ds = all_ds.slice(key, key_block);
     const Band band = head.band(query, key);
-    const auto add_product = [&](Block<T> a, Band a_band, Block<const T> b, HeadGradient<T> c,
-                                 Index row) {
-      if (c.block.data == nullptr) return;
-      head.fetch_next(c.block);
-      band_product<T>(a, a_band, b, c.block.slice(row, a.rows), c.write);
-    };
+    backprop_softmax(p, ds, head.scale, means.data());
     add_product(p, band.transposed(), dy_rows, into.values, key);
     add_product(ds, band.transposed(), queries, into.keys, key);
-    add_product(ds.transposed(), band, keys, into.queries, query);
-  }
+    add_product(ds.transposed(), band, pad_rows(keys.slice(key, key_block), space[4]), into.queries,
+                query);
+  });
 }
 
 /// How many heads, counted over all sequences, are worth a task.
@@ -249,7 +237,7 @@ void forward(const AttentionInputs& inputs, const AttentionOptions& options,
   const Index hands =
       std::min(ceil_div(64, units), ceil_div(inputs.query_layout.max_length(), query_block));
   parallel_for(units * hands, head_grain(inputs), [&](Index begin, Index end) {
-    Workspace<T> space(inputs, options.heads, 3);
+    Workspace<T> space(inputs, options.heads, 2);
     for (Index task = begin; task < end; ++task) {
       const Head<T> head(inputs, options, task / hands);
       const Block<T> rows = head.part(y, result.y, head.query_rows);
@@ -274,7 +262,7 @@ void backward(const Tensor& dy, const AttentionInputs& inputs, const AttentionRe
   const bool are_apart =
       dqueries.data != dkeys.data && dkeys.data != dvalues.data && dvalues.data != dqueries.data;
   parallel_for(units, head_grain(inputs), [&](Index begin, Index end) {
-    Workspace<T> space(inputs, options.heads, 7);
+    Workspace<T> space(inputs, options.heads, 5);
     for (Index unit = begin; unit < end; ++unit) {
       const Head<T> head(inputs, options, unit);
       // One block writes each row of each gradient once. Several must add.
@@ -292,15 +280,16 @@ void backward(const Tensor& dy, const AttentionInputs& inputs, const AttentionRe
                                   prepare(dkeys, inputs.keys, head.key_rows),
                                   prepare(dvalues, inputs.values, head.key_rows)};
       const auto dy_rows = head.part(input<T>(dy), dy, head.query_rows);
-      const auto y_rows = head.part(input<T>(result.y), dy, head.query_rows);
       const Index first = head.number * dy.shape(0) + head.query_rows[0];
       head.fetch_next(dy_rows);
+      LongSums<T> key_sums = long_sums_in(into.keys.block);
+      LongSums<T> value_sums = long_sums_in(into.values.block);
       for (Index query = 0; query < dy_rows.rows; query += query_block) {
-        backprop_block(head, query, dy_rows.slice(query, query_block),
-                       y_rows.slice(query, query_block), largest + first + query,
+        key_sums.next_block();
+        value_sums.next_block();
+        backprop_block(head, query, dy_rows.slice(query, query_block), largest + first + query,
                        inverse + first + query, into, space);
       }
-      head.fetch_next(y_rows);
     }
   });
 }

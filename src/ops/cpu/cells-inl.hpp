@@ -3,6 +3,9 @@
 //   rnn   h' = f(u + v)
 //   lstm  i, f, o = sigmoid(u + v);  g = tanh(u + v);  c' = f c + i g;  h' = o tanh c'
 //   gru   r, z = sigmoid(u + v);  n = tanh(u_n + r v_n);  h' = n + z (h - n)
+//
+// Backprop keeps the arguments of sigmoid and tanh: a result that has rounded to 1 has lost its
+// slope.
 
 #include "autodiff/ops/recurrent.hpp"
 #include "ops/cpu/math-inl.hpp"
@@ -17,15 +20,49 @@
 HWY_BEFORE_NAMESPACE();
 namespace autodiff::HWY_NAMESPACE {
 
+/// sigmoid(x), 1 - sigmoid(x) and the slope, each accurate in both tails.
+template <class T>
+struct Gate {
+  HWY_INLINE explicit Gate(Vec<T> x) {
+    const ExpParts<T> parts(at_least(-abs(x), ExpParts<T>::vanishing));
+    const Vec<T> decay = mul_add(parts.r, parts.q, 1) * parts.power();
+    const Vec<T> upper = 1 / (1 + decay);
+    const Vec<T> lower = decay * upper;
+    open = select(x < 0, lower, upper);
+    shut = select(x < 0, upper, lower);
+    slope = lower * upper;
+  }
+
+  Vec<T> open;
+  Vec<T> shut;
+  Vec<T> slope;
+};
+
+/// Likewise tanh(x) and its slope.
+template <class T>
+struct Squashed {
+  HWY_INLINE explicit Squashed(Vec<T> x) {
+    const ExpParts<T> parts(2 * at_least(-abs(x), ExpParts<T>::vanishing / 2));
+    const Vec<T> power = parts.power();
+    const Vec<T> decay = mul_add(power, parts.r * parts.q, power);
+    const Vec<T> upper = 1 / (1 + decay);
+    value = copysign(mul_add(-power, parts.r * parts.q, 1 - power) * upper, x);
+    slope = 4 * decay * upper * upper;
+  }
+
+  Vec<T> value;
+  Vec<T> slope;
+};
+
 template <class T>
 struct ForwardRow {
   Index hidden;
   const T* u;
-  const T* v;
-  T* gates;  // for the activations, which backprop needs; it may be v
+  T* v;      // which may be overwritten
+  T* gates;  // for the arguments of the activations; null in inference
   T* h;      // the running state
   T* c;
-  T* kept;  // what else backprop needs, if not null: c before the step, or a GRU's v_n
+  T* kept;  // likewise, for what else backprop needs: c before the step, or a GRU's v_n
 
   HWY_INLINE Vec<T> sum(auto at) const { return at.load(u) + at.load(v); }
 };
@@ -48,19 +85,19 @@ struct RnnCell {
   template <class T>
   static HWY_INLINE void forward(const ForwardRow<T> row) {
     for_lanes<T>(row.hidden, [&](auto at) {
-      const Vec<T> h = Relu ? at_least(row.sum(at), 0) : tanh(row.sum(at));
-      at.store(row.gates, h);
-      at.store(row.h, h);
+      const Vec<T> sum = row.sum(at);
+      if (row.gates != nullptr) at.store(row.gates, sum);
+      at.store(row.h, Relu ? at_least(sum, 0) : tanh(sum));
     });
   }
 
   template <class T>
   static HWY_INLINE void backprop(const BackwardRow<T> row) {
     for_lanes<T>(row.hidden, [&](auto at) {
-      const Vec<T> h = at.load(row.gates);
+      const Vec<T> sum = at.load(row.gates);
       const Vec<T> dh = at.load(row.dh) + at.load(row.dy);
-      at.store(row.du,
-               Relu ? select(h <= 0, Vec<T>(), select(is_nan(h), h, dh)) : dh * (1 - h * h));
+      at.store(row.du, Relu ? select(sum <= 0, Vec<T>(), select(is_nan(sum), sum, dh))
+                            : dh * Squashed(sum).slope);
       at.store(row.dh, 0);
     });
   }
@@ -70,7 +107,6 @@ struct LstmCell {
   template <class T>
   static HWY_INLINE void forward(const ForwardRow<T> row) {
     const Index n = row.hidden;
-    T* gates = row.gates;
     // Each function is a long chain of steps. The four gates' chains are independent, so the
     // processor overlaps them; tanh c' would wait for three, and has a loop of its own.
     for_lanes<T>(n, [&](auto at) {
@@ -81,36 +117,34 @@ struct LstmCell {
       const Vec<T> g = tanh(sums[2]);
       const Vec<T> o = sigmoid_gate(sums[3]);
       const Vec<T> before = at.load(row.c);
-      if (row.kept != nullptr) {
+      if (row.gates != nullptr) {
         at.store(row.kept, before);
-        at.store(gates, i);
-        at.store(gates + n, f);
-        at.store(gates + 2 * n, g);
+        HWY_UNROLL(4)
+        for (Index k = 0; k < 4; ++k) at.store(row.gates + k * n, sums[k]);
       }
-      at.store(gates + 3 * n, o);
+      at.store(row.v, o);
       at.store(row.c, mul_add(f, before, i * g));
     });
-    for_lanes<T>(n,
-                 [&](auto at) { at.store(row.h, at.load(gates + 3 * n) * tanh(at.load(row.c))); });
+    for_lanes<T>(n, [&](auto at) { at.store(row.h, at.load(row.v) * tanh(at.load(row.c))); });
   }
 
   template <class T>
   static HWY_INLINE void backprop(const BackwardRow<T> row) {
     const Index n = row.hidden;
     for_lanes<T>(n, [&](auto at) {
-      const Vec<T> i = at.load(row.gates);
-      const Vec<T> f = at.load(row.gates + n);
-      const Vec<T> g = at.load(row.gates + 2 * n);
-      const Vec<T> o = at.load(row.gates + 3 * n);
+      const Gate i(at.load(row.gates));
+      const Gate f(at.load(row.gates + n));
+      const Squashed g(at.load(row.gates + 2 * n));
+      const Gate o(at.load(row.gates + 3 * n));
       const Vec<T> before = at.load(row.kept);
-      const Vec<T> squashed = tanh(mul_add(f, before, i * g));
+      const Squashed c(mul_add(f.open, before, i.open * g.value));
       const Vec<T> dh = at.load(row.dh) + at.load(row.dy);
-      const Vec<T> dc = at.load(row.dc) + dh * o * (1 - squashed * squashed);
-      at.store(row.du, dc * g * i * (1 - i));
-      at.store(row.du + n, dc * before * f * (1 - f));
-      at.store(row.du + 2 * n, dc * i * (1 - g * g));
-      at.store(row.du + 3 * n, dh * squashed * o * (1 - o));
-      at.store(row.dc, dc * f);
+      const Vec<T> dc = at.load(row.dc) + dh * o.open * c.slope;
+      at.store(row.du, dc * g.value * i.slope);
+      at.store(row.du + n, dc * before * f.slope);
+      at.store(row.du + 2 * n, dc * i.open * g.slope);
+      at.store(row.du + 3 * n, dh * c.value * o.slope);
+      at.store(row.dc, dc * f.open);
       at.store(row.dh, 0);
     });
   }
@@ -120,14 +154,20 @@ struct GruCell {
   template <class T>
   static HWY_INLINE void forward(const ForwardRow<T> row) {
     const Index n = row.hidden;
-    T* gates = row.gates;
-    for_lanes<T>(2 * n, [&](auto at) { at.store(gates, sigmoid_gate(row.sum(at))); });
+    for_lanes<T>(2 * n, [&](auto at) {
+      const Vec<T> sum = row.sum(at);
+      if (row.gates != nullptr) at.store(row.gates, sum);
+      at.store(row.v, sigmoid_gate(sum));
+    });
     for_lanes<T>(n, [&](auto at) {
       const Vec<T> v = at.load(row.v + 2 * n);
-      const Vec<T> candidate = tanh(mul_add(at.load(gates), v, at.load(row.u + 2 * n)));
-      at.store(gates + 2 * n, candidate);
-      if (row.kept != nullptr) at.store(row.kept, v);
-      at.store(row.h, mul_add(at.load(gates + n), at.load(row.h) - candidate, candidate));
+      const Vec<T> sum = mul_add(at.load(row.v), v, at.load(row.u + 2 * n));
+      if (row.gates != nullptr) {
+        at.store(row.gates + 2 * n, sum);
+        at.store(row.kept, v);
+      }
+      const Vec<T> candidate = tanh(sum);
+      at.store(row.h, mul_add(at.load(row.v + n), at.load(row.h) - candidate, candidate));
     });
   }
 
@@ -135,20 +175,20 @@ struct GruCell {
   static HWY_INLINE void backprop(const BackwardRow<T> row) {
     const Index n = row.hidden;
     for_lanes<T>(n, [&](auto at) {
-      const Vec<T> r = at.load(row.gates);
-      const Vec<T> z = at.load(row.gates + n);
-      const Vec<T> candidate = at.load(row.gates + 2 * n);
+      const Gate r(at.load(row.gates));
+      const Gate z(at.load(row.gates + n));
+      const Squashed candidate(at.load(row.gates + 2 * n));
       const Vec<T> dh = at.load(row.dh) + at.load(row.dy);
-      const Vec<T> dn = dh * (1 - z) * (1 - candidate * candidate);
-      const Vec<T> dr = dn * at.load(row.kept) * r * (1 - r);
-      const Vec<T> dz = dh * (at.load(row.h) - candidate) * z * (1 - z);
+      const Vec<T> dn = dh * z.shut * candidate.slope;
+      const Vec<T> dr = dn * at.load(row.kept) * r.slope;
+      const Vec<T> dz = dh * (at.load(row.h) - candidate.value) * z.slope;
       at.store(row.du, dr);
       at.store(row.du + n, dz);
       at.store(row.du + 2 * n, dn);
       at.store(row.dv, dr);
       at.store(row.dv + n, dz);
-      at.store(row.dv + 2 * n, dn * r);
-      at.store(row.dh, dh * z);
+      at.store(row.dv + 2 * n, dn * r.open);
+      at.store(row.dh, dh * z.open);
     });
   }
 };

@@ -1,4 +1,5 @@
 #include "autodiff/core/runtime.hpp"
+#include "ops/cpu/long_sums.hpp"
 #include "ops/cpu/simd-inl.hpp"
 
 #if defined(AUTODIFF_COLUMN_SUMS_INL) == defined(HWY_TARGET_TOGGLE)
@@ -18,7 +19,9 @@ template <class T>
 HWY_NOINLINE void sum_columns_here(const T* x, Index rows, Index width, Index stride,
                                    Sink<T> sums) {
   constexpr Index block_rows = 32;
+  LongSums<T> long_sums(sums.data, width);
   for (Index first = 0; first == 0 || first < rows; first += block_rows, sums.add = true) {
+    long_sums.next_block();
     const Index last = std::min(rows, first + block_rows);
     for_strips<T>(width, [&](auto at, auto vectors) {
       std::array<Vec<T>, vectors> strip;

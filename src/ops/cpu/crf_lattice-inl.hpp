@@ -210,7 +210,8 @@ class Lattice {
     double* ratios = spare_[2];
     alpha_.for_vectors([&](auto at) {
       const Doubles sum = at.load(sums_[t]);
-      at.store(ratios, select(sum < smallest_sum, Doubles(), at.load(marginal) / sum));
+      at.store(ratios, select(sum < smallest_sum, Doubles(),
+                              at.load(marginal) / at_least(sum, smallest_sum)));
     });
     const double* weights = weights_[t - 1];
     moves_.transposed.multiply(ratios, moves_.tags, earlier);

@@ -67,13 +67,13 @@ void row_losses(const T* logits, const Targets<T> q, Index begin, Index end, T* 
     if (q.ignored(row)) continue;
     const T* z = logits + row * q.classes;
     const T shift = shifts[row] = exp_shift(z, q.classes);
-    log_sums[row] =
-        static_cast<T>(sum_terms<T>(q.classes, [&](auto at) { return exp(at.load(z) - shift); }));
+    log_sums[row] = static_cast<T>(
+        sum_terms<T>(q.classes, [&](auto at) { return exp(at.load_filled(z) - shift); }));
     if (q.peak(row) != 0) losses[row] = q.peak(row) * (shift - z[q.labels[row]]);
     if (q.spread == 0) continue;
     losses[row] += static_cast<T>(sum_terms<T>(q.classes, [&](auto at) {
       const Vec<T> share = q.spread_at(at);
-      return select(equal(share, 0), share, share * (shift - at.load(z)));
+      return share * select(equal(share, 0), share, shift - at.load_filled(z));
     }));
   }
   for_lanes<T>(end - begin,
@@ -92,7 +92,7 @@ HWY_INLINE void row_gradient(const T* z, const Targets<T>& q, Index row, T shift
   }
   const T total = q.peak(row) + q.spread_total;
   for_lanes<T>(q.classes, [&](auto at) {
-    at.store(dz, dy * (total * exp(at.load(z) - shift - log_sum) - q.spread_at(at)));
+    at.store(dz, dy * (total * exp(at.load_filled(z) - shift - log_sum) - q.spread_at(at)));
   });
   dz.data[q.labels[row]] -= dy * q.peak(row);
 }

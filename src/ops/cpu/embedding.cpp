@@ -2,6 +2,8 @@
 
 #include "autodiff/core/runtime.hpp"
 #include "ops/check.hpp"
+#include "ops/cpu/frequent_rows.hpp"
+#include "ops/cpu/long_sums.hpp"
 #include "ops/murmur.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -42,17 +44,67 @@ HWY_NOINLINE void gather_rows(const T* table, Index width, const Index* indices,
   }
 }
 
+/// One row of y, from very many rows of the table.
+template <class T>
+void gather_long_row(const T* table, Index width, const Index* indices, Index count, Sink<T> y) {
+  constexpr Index block = 64;
+  LongSums<T> long_sums(y.data, width);
+  for (Index first = 0; first < count; first += block, y.add = true) {
+    long_sums.next_block();
+    gather_rows(table, width, indices + first, std::min(block, count - first), 1,
+                [y](auto at, Vec<T> sum) { at.store(y, sum); });
+  }
+}
+
+/// The float64 sums that stand in for a table's frequent rows.
+template <class T>
+class WideRows {
+ public:
+  WideRows(const T* table, Index width, std::span<const Index> indices)
+      : width_(width), frequent_(indices) {
+    for (const Index row : frequent_.rows()) {
+      sums_.insert(sums_.end(), table + row * width, table + (row + 1) * width);
+    }
+  }
+
+  [[nodiscard]] bool empty() const { return sums_.empty(); }
+
+  /// Returns false for a row that is not frequent.
+  HWY_INLINE bool add(Index row, const T* values) {
+    const Index place = frequent_.place_of(row);
+    if (place < 0) return false;
+    double* sums = sums_.data() + place * width_;
+    for (Index i = 0; i < width_; ++i) sums[i] += values[i];
+    return true;
+  }
+
+  void copy_to(T* table) const {
+    const double* sums = sums_.data();
+    for (const Index row : frequent_.rows()) {
+      for (Index i = 0; i < width_; ++i) table[row * width_ + i] = static_cast<T>(*sums++);
+    }
+  }
+
+ private:
+  Index width_;
+  FrequentRows frequent_;
+  std::vector<double> sums_;
+};
+
 /// Adds to the rows [first, last) of the table, and leaves out the others.
 template <class T>
 HWY_NOINLINE void scatter_rows(const T* values, Index width, std::span<const Index> indices,
-                               Index per_row, Index first, Index last, T* table) {
+                               Index per_row, Index first, Index last, T* table,
+                               WideRows<T>& wide) {
   const auto is_ours = [&](Index i) { return first <= indices[i] && indices[i] < last; };
+  const bool any_is_wide = !wide.empty();
   for (Index i = 0; i < std::ssize(indices); values += width) {
     for (const Index next = i + per_row; i < next; ++i) {
       if (i + lookahead < std::ssize(indices) && is_ours(i + lookahead)) {
         prefetch(table + indices[i + lookahead] * width, std::min<Index>(width, 256));
       }
-      if (is_ours(i)) put_row<T>({table + indices[i] * width, Write::add}, values, width);
+      if (!is_ours(i) || (any_is_wide && wide.add(indices[i], values))) continue;
+      put_row<T>({table + indices[i] * width, Write::add}, values, width);
     }
   }
 }
@@ -92,6 +144,13 @@ struct HostEmbedding final : EmbeddingKernels {
     const Index width = table.shape(1);
     const Index per_row = indices.shape(1);
     with_real_type(table.dtype(), [&]<class T>(T) {
+      if (per_row > most_narrow_terms) {
+        const Sink<T> sink(y);
+        return run_tasks(indices.shape(0), [&](Index n) {
+          gather_long_row(input<T>(table), width, input<Index>(indices) + n * per_row, per_row,
+                          sink + n * width);
+        });
+      }
       const Outlet<T> outlet(y, width);
       parallel_for(indices.shape(0), row_grain(width), [&](Index begin, Index end) {
         (outlet + begin * width).write([&](auto store) {
@@ -114,10 +173,12 @@ struct HostEmbedding final : EmbeddingKernels {
     const Index share_rows = ceil_div(table.tensor->shape(0), shares);
     with_real_type(values.dtype(), [&]<class T>(T) {
       T* rows = output<T>(*table.tensor);
+      WideRows<T> wide(rows, width, indices.values<Index>());
       run_tasks(shares, [&](Index share) {
         scatter_rows(input<T>(values), width, indices.values<Index>(), per_row, share * share_rows,
-                     (share + 1) * share_rows, rows);
+                     (share + 1) * share_rows, rows, wide);
       });
+      wide.copy_to(rows);
     });
   }
 };

@@ -5,6 +5,7 @@
 // of elements, and `totals[k]` then has, in each lane, the number for that lane's line.
 // `each_line(body)` does the same over an array that has one element per line.
 
+#include "ops/cpu/long_sums.hpp"
 #include "ops/cpu/row_totals-inl.hpp"
 #include "ops/kernels/softmax.hpp"
 
@@ -104,17 +105,25 @@ struct ColumnStrip {
   }
   HWY_INLINE void each_line(const auto& body) const { each_in_row(first_line, body); }
 
-  /// Rows are summed in blocks, which keeps the rounding error small.
   HWY_INLINE Totals sums(const auto& term) const {
-    constexpr Index block_rows = 256;
-    Totals totals;
-    for (Index row = 0; row < rows; row += block_rows) {
-      const ColumnStrip block{first + row * stride, std::min(block_rows, rows - row), stride,
-                              width};
-      Totals partial;
-      block.each([&](auto at, Index k) { partial[k] += term(at, k); });
-      each_line([&](auto, Index k) { totals[k] += partial[k]; });
+    constexpr Index block_rows = 128;
+    std::array<T, max_width> running{};
+    {
+      LongSums<T> long_sums(running.data(), max_width);
+      for (Index row = 0; row < rows; row += block_rows) {
+        const ColumnStrip block{first + row * stride, std::min(block_rows, rows - row), stride,
+                                width};
+        Totals partial;
+        block.each([&](auto at, Index k) { partial[k] += term(at, k); });
+        if (rows <= block_rows) return partial;
+        long_sums.next_block();
+        each_in_row(0, [&](auto at, Index k) {
+          at.store({running.data(), Write::add}, partial[k]);
+        });
+      }
     }
+    Totals totals;
+    each_in_row(0, [&](auto at, Index k) { totals[k] = at.load(running.data()); });
     return totals;
   }
 
@@ -125,7 +134,7 @@ struct ColumnStrip {
   HWY_INLINE Totals exp_shifts(const T* x) const {
     Totals best;
     best.fill(-infinity<T>);
-    each([&](auto at, Index k) { best[k] = at_least(best[k], at.load(x)); });
+    each([&](auto at, Index k) { best[k] = at_least(best[k], at.load_filled(x)); });
     each_line([&](auto, Index k) { best[k] = exp_shift(best[k]); });
     return best;
   }

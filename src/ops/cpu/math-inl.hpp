@@ -117,17 +117,21 @@ HWY_INLINE Vec<T> exp_of_negative(Vec<T> x) {
   return decay_from<T>(DecayParts<T>(at_least(x, DecayParts<T>::vanishing)));
 }
 
-/// 1 - e^-x for x >= 0, without cancellation.
+/// 1 - e^-x for x from 0 to 40, without cancellation.
 template <class T>
 HWY_INLINE Vec<T> one_minus_decay(Vec<T> x) {
-  const ExpParts<T> parts(-at_most(x, 40));
+  const ExpParts<T> parts(-x);
   const Vec<T> power = parts.power();
   return mul_add(-power, parts.r * parts.q, 1 - power);
 }
 
 template <class T>
 HWY_INLINE Vec<T> log(Vec<T> x) {
-  Vec<T> y = hn::Log(typename Vec<T>::Tag(), x.raw);
+  // Highway scales every lane up as if it were subnormal, which would overflow in a large one.
+  const auto is_large = x > 0x1p100;
+  Vec<T> y =
+      hn::Log(typename Vec<T>::Tag(), (x * select(is_large, Vec<T>(0x1p-64), Vec<T>(1))).raw);
+  y += select(is_large, Vec<T>(64 * std::numbers::ln2), Vec<T>());
   y = select(x < infinity<T>, y, x);
   y = select(x < 0, Vec<T>(std::numeric_limits<T>::quiet_NaN()), y);
   return select(equal(x, 0), Vec<T>(-infinity<T>), y);
@@ -137,7 +141,8 @@ HWY_INLINE Vec<T> log(Vec<T> x) {
 template <class T>
 HWY_INLINE Vec<T> log1p(Vec<T> x) {
   const Vec<T> sum = 1 + x;
-  const Vec<T> y = select(equal(sum, 1), x, log(sum) * (x / (sum - 1)));
+  const auto is_lost = equal(sum, 1);
+  const Vec<T> y = select(is_lost, x, log(sum) * (x / select(is_lost, sum, sum - 1)));
   return select(equal(x, infinity<T>), x, y);
 }
 
@@ -158,7 +163,7 @@ HWY_INLINE Vec<T> sigmoid_gate(Vec<T> x) {
 
 template <class T>
 HWY_INLINE Vec<T> tanh(Vec<T> x) {
-  const Vec<T> rise = one_minus_decay(2 * abs(x));
+  const Vec<T> rise = one_minus_decay(2 * at_most(abs(x), 20));
   return copysign(rise / (2 - rise), x);
 }
 

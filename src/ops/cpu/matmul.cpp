@@ -2,7 +2,7 @@
 
 #include "core/access.hpp"
 #include "core/parallel.hpp"
-#include "ops/cpu/blas.hpp"
+#include "ops/cpu/long_sums.hpp"
 #include "ops/strides.hpp"
 
 namespace autodiff {
@@ -29,10 +29,10 @@ struct HostMatmul final : MatmulKernels {
       T* products = output<T>(*y.tensor);
       parallel_for(shape.size() / area, row_grain(area), [&](Index begin, Index end) {
         for (Index batch = begin; batch < end; ++batch) {
-          blas_product<T>(
+          long_product<T>(
               size, {input<T>(a) + start_of(in_a, shape, batch), a.shape(-1), options.transpose_a},
               {input<T>(b) + start_of(in_b, shape, batch), b.shape(-1), options.transpose_b},
-              products + batch * area, size.columns, y.write);
+              products + batch * area, y.write);
         }
       });
     });

@@ -9,6 +9,7 @@
 #include <hwy/foreach_target.h>
 
 #include "ops/cpu/column_sums-inl.hpp"
+#include "ops/cpu/row_totals-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace autodiff::HWY_NAMESPACE {
@@ -19,6 +20,15 @@ struct Statistics {
   T mean;
   T inverse_deviation;
 };
+
+/// The widest row whose sums are accurate with one chain of additions in each lane.
+template <class T>
+constexpr Index widest_chain = 256 * Vec<T>::lanes;
+
+template <class T, class Term>
+HWY_NOINLINE T careful_mean(Index width, Term term) {
+  return static_cast<T>(sum_terms<T>(width, term) / static_cast<double>(width));
+}
 
 // For the rare row whose squares overflow: the same sums, on the row divided by its largest
 // element.
@@ -36,22 +46,25 @@ HWY_NOINLINE Statistics<T> scaled_statistics(const T* x, Index width, double eps
 }
 
 // Summing differences from the first element makes the mean of a constant row exact, where
-// 1 / sqrt(eps) would magnify any rounding.
+// 1 / sqrt(eps) would magnify any rounding. If that element is an outlier, it rounds the others
+// away, and the sum is taken again from the mean that it gave.
 template <class T>
 HWY_INLINE Statistics<T> row_statistics(const T* x, Index width, double eps) {
   if (width == 0) return {};
   const T share = 1 / static_cast<T>(width);
-  Vec<T> sum;
-  for_lanes<T>(width, [&](auto at) { sum += at.pad(at.load(x) - x[0]); });
-  const T mean = x[0] + sum.sum() * share;
-  Vec<T> squares;
-  for_lanes<T>(width, [&](auto at) {
-    const Vec<T> centred = at.pad(at.load(x) - mean);
-    squares = mul_add(centred, centred, squares);
-  });
-  const T variance = squares.sum() * share;
+  const auto mean_of = [=](auto term) HWY_ATTR {
+    if (width > widest_chain<T>) return careful_mean<T>(width, term);
+    Vec<T> sum;
+    for_lanes<T>(width, [&](auto at) { sum += term(at); });
+    return sum.sum() * share;
+  };
+  const auto less = [x](T origin) { return [=](auto at) { return at.pad(at.load(x) - origin); }; };
+  const T mean = x[0] + mean_of(less(x[0]));
+  const T variance = mean_of([centred = less(mean)](auto at) { return centred(at) * centred(at); });
   if (!std::isfinite(variance)) return scaled_statistics(x, width, eps);
-  return {mean, 1 / std::sqrt(variance + static_cast<T>(eps))};
+  const bool is_outlier = (x[0] - mean) * (x[0] - mean) / 16 > variance;
+  return {is_outlier ? mean + careful_mean<T>(width, less(mean)) : mean,
+          1 / std::sqrt(variance + static_cast<T>(eps))};
 }
 
 // Two sweeps over the block, so that one row's square root does not hold up the next row's sums.
@@ -67,7 +80,8 @@ void normalize_rows(const T* x, Index rows, Index width, const T* gain, const T*
     for (Index row = first; row < last; ++row) {
       const Statistics<T> of_row = statistics[row];
       for_lanes<T>(width, [&](auto at) {
-        const Vec<T> normal = (at.load(x + row * width) - of_row.mean) * of_row.inverse_deviation;
+        const Vec<T> normal =
+            at.pad(at.load(x + row * width) - of_row.mean) * of_row.inverse_deviation;
         at.store(y + row * width, mul_add(normal, at.load(gain), at.load(bias)));
       });
     }
@@ -79,11 +93,12 @@ void normalize_rows(const T* x, Index rows, Index width, const T* gain, const T*
 template <class T>
 void backprop_rows(const T* dy, const T* x, Index rows, Index width, const T* gain,
                    const Statistics<T>* statistics, Sink<T> dx, T* sums) {
+  if (width == 0) return;
   std::fill_n(sums, 2 * width, T{0});
   const T share = 1 / static_cast<T>(width);
   for (Index row = 0; row < rows; ++row, dy += width, x += width) {
     const Statistics<T> of_row = statistics[row];
-    const auto normal_at = [&](auto at) {
+    const auto normal_at = [=](auto at) {
       return at.pad(at.load(x) - of_row.mean) * of_row.inverse_deviation;
     };
     Vec<T> sum_g;
@@ -98,8 +113,13 @@ void backprop_rows(const T* dy, const T* x, Index rows, Index width, const T* ga
       at.store(sums + width, arriving + at.load(sums + width));
     });
     if (!dx) continue;
-    const T mean_g = sum_g.sum() * share;
-    const T mean_gn = sum_gn.sum() * share;
+    T mean_g = sum_g.sum() * share;
+    T mean_gn = sum_gn.sum() * share;
+    if (width > widest_chain<T>) {
+      mean_g = careful_mean<T>(width, [=](auto at) { return at.load(dy) * at.load(gain); });
+      mean_gn = careful_mean<T>(
+          width, [=](auto at) { return at.load(dy) * at.load(gain) * normal_at(at); });
+    }
     for_lanes<T>(width, [&](auto at) {
       const Vec<T> g = at.load(dy) * at.load(gain);
       at.store(dx + row * width, (g - mean_g - normal_at(at) * mean_gn) * of_row.inverse_deviation);
@@ -126,7 +146,7 @@ struct HostNorm final : NormKernels {
                            Into dbias) const override {
     const Index rows = statistics.shape(0);
     const Index width = gain.size();
-    const Index grain = std::max<Index>(32, row_grain(width));
+    const Index grain = std::clamp<Index>(row_grain(width), 32, 256);
     const Index pieces = ceil_div(rows, grain);
     const Index stride = round_up(2 * width, 16);  // so that threads share no cache line
     Tensor piece_sums = empty({pieces, stride}, x.dtype());

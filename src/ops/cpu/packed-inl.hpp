@@ -23,6 +23,9 @@ struct Packed {
   /// Rows of the left factor that stay in cache while every panel passes over them.
   static constexpr Index block_rows = 48;
 
+  /// The most terms in one chain of additions, which is about as many as in BLAS.
+  static constexpr Index block_depth = 512;
+
   /// A height of at most about `most` that gives every thread as many blocks. A row's product does
   /// not depend on its block.
   static Index even_block(Index rows, Index most = block_rows) {

@@ -8,6 +8,7 @@
 #define HWY_TARGET_INCLUDE "ops/cpu/packed.cpp"
 #include <hwy/foreach_target.h>
 
+#include "ops/cpu/long_sums.hpp"
 #include "ops/cpu/packed-inl.hpp"
 #include "ops/cpu/transpose-inl.hpp"
 
@@ -41,7 +42,9 @@ void add_up_share(const Share<T> share) {
   Tensor scratch = empty({ceil_div(share.columns, width), block, width}, dtype_of<T>);
   T* const packed = output<T>(scratch);
   Sink<T> sink = share.sums;
+  LongSums<T> long_sums(sink.data, share.rows, share.columns, share.sums_stride);
   for (Index first = 0; first == 0 || first < share.count; first += block, sink.add = true) {
+    long_sums.next_block();
     const Index used = std::min(block, share.count - first);
     for (Index k = 0; k < used; ++k) {
       const T* from = share.right(first + k) + share.first_column;
@@ -140,10 +143,13 @@ void Packed<T>::multiply(const T* a, Index a_stride, Index rows, const T* bias, 
                          Index c_stride) const {
   const T* panel = input<T>(panels);
   for (Index column = 0; column < columns; column += panel_width, panel += depth * panel_width) {
-    multiply_panel<T>(
-        {a, a_stride, 1, panel, panel_width, depth, std::min(panel_width, columns - column),
-         bias != nullptr ? bias + column : nullptr, c + column, c_stride},
-        rows);
+    for (Index k = 0; k == 0 || k < depth; k += block_depth) {
+      multiply_panel<T>({a + k, a_stride, 1, panel + k * panel_width, panel_width,
+                         std::min(block_depth, depth - k), std::min(panel_width, columns - column),
+                         k == 0 && bias != nullptr ? bias + column : nullptr,
+                         k == 0 ? c + column : Sink<T>(c.data + column, Write::add), c_stride},
+                        rows);
+    }
   }
 }
 

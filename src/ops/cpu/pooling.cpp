@@ -66,7 +66,8 @@ void unpool_rows(Pooling kind, const T* x, Index width, const Layout& layout, Si
       if (!y.add) std::fill_n(rows.data, length * width, T{0});
       return put_row(rows + (kind == Pooling::first ? 0 : length - 1) * width, source, width);
     }
-    const auto share = static_cast<T>(kind == Pooling::mean ? 1 / static_cast<double>(length) : 1);
+    const Index divisor = kind == Pooling::mean ? std::max<Index>(1, length) : 1;
+    const auto share = static_cast<T>(1 / static_cast<double>(divisor));
     parallel_for(length, row_grain(width), [&](Index begin, Index end) {
       repeat_row(source, width, share, end - begin, rows + begin * width);
     });

@@ -100,8 +100,8 @@ class LayerForward {
       for (Index i = 0; i < std::ssize(rows); ++i) {
         T* y = y_ + (rows[i] * sizes_.directions + sweep.direction) * hidden;
         prefetch(y, hidden);
-        run_row<CellMaths>({hidden, queue.take(rows[i]), v + i * gates, v + i * gates,
-                            h + i * hidden, c + i * hidden, nullptr},
+        run_row<CellMaths>({hidden, queue.take(rows[i]), v + i * gates, nullptr, h + i * hidden,
+                            c + i * hidden, nullptr},
                            sweep.direction, order_.start(step) + sweep.begin + i);
         put_row<T>({y, Write::overwrite}, h + i * hidden, hidden);
       }

@@ -94,13 +94,17 @@ class LayerBackprop {
   // A shared state sums its sequences' gradients, in order of rank.
   void deliver_state(const Tensor& by_rank, Into into) const {
     if (!into) return;
-    clear_unless_adding(into);
-    const Sink<T> sink(add_to(*into.tensor));
-    const T* row = input<T>(by_rank);
+    const Sink<T> sink(into);
+    const Index hidden = sizes_.hidden;
     for (Index direction = 0; direction < sizes_.directions; ++direction) {
-      for (Index rank = 0; rank < order_.count(); ++rank, row += sizes_.hidden) {
-        put_row(sink + state_offset(*into.tensor, direction, order_.sequence(rank)), row,
-                sizes_.hidden);
+      const T* rows = input<T>(by_rank) + direction * order_.count() * hidden;
+      if (into.tensor->rank() == 2) {
+        sum_columns(rows, order_.count(), hidden, hidden, sink + direction * hidden);
+        continue;
+      }
+      for (Index rank = 0; rank < order_.count(); ++rank) {
+        put_row(sink + state_offset(*into.tensor, direction, order_.sequence(rank)),
+                rows + rank * hidden, hidden);
       }
     }
   }

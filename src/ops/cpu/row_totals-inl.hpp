@@ -1,4 +1,4 @@
-// Sums and maxima along one contiguous row, for softmax and the losses.
+// Sums and maxima along one contiguous row, for softmax, layer norm and the losses.
 
 #include <numeric>
 

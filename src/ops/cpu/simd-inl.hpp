@@ -153,6 +153,10 @@ struct Lanes {
     return Full ? Vec<T>::load(array + index) : Vec<T>::load(array + index, count);
   }
 
+  /// With the first element in the lanes past the end. For a formula that may be undefined at 0:
+  /// those lanes then raise no floating-point flag of their own.
+  HWY_INLINE Vec<T> load_filled(const T* array) const { return pad(load(array), array[index]); }
+
   HWY_INLINE void store(T* array, Vec<T> value) const {
     Full ? value.store(array + index) : value.store(array + index, count);
   }

@@ -21,7 +21,7 @@ template <class T>
 void softmax_lines(auto lines, const T* x, T scale, T* y) {
   const auto shifts = lines.exp_shifts(x);
   auto factors = lines.sums([&](auto at, Index k) {
-    const Vec<T> e = exp_of_negative((at.load(x) - shifts[k]) * scale);
+    const Vec<T> e = exp_of_negative((at.load_filled(x) - shifts[k]) * scale);
     at.store(y, e);
     return e;
   });
@@ -59,7 +59,7 @@ void stream_backprop_softmax(Index size, Index width, const T* dy, const T* y, T
 template <class T>
 void log_softmax_lines(auto lines, const T* x, T scale, T* y) {
   const auto shifts = lines.exp_shifts(x);
-  const auto shifted = [&](auto at, Index k) { return (at.load(x) - shifts[k]) * scale; };
+  const auto shifted = [&](auto at, Index k) { return (at.load_filled(x) - shifts[k]) * scale; };
   auto logs = lines.sums([&](auto at, Index k) { return exp_of_negative(shifted(at, k)); });
   lines.each_line([&](auto, Index k) { logs[k] = log(divisor(logs[k])); });
   lines.each([&](auto at, Index k) { at.store(y, shifted(at, k) - logs[k]); });
@@ -75,7 +75,8 @@ void backprop_log_softmax_lines(auto lines, const T* dy, const T* y, T scale, Si
 template <class T>
 void logsumexp_lines(auto lines, const T* x, T* y) {
   const auto shifts = lines.exp_shifts(x);
-  const auto sums = lines.sums([&](auto at, Index k) { return exp(at.load(x) - shifts[k]); });
+  const auto sums =
+      lines.sums([&](auto at, Index k) { return exp(at.load_filled(x) - shifts[k]); });
   lines.each_line([&](auto at, Index k) { at.store(y, shifts[k] + log(sums[k])); });
 }
 
@@ -83,7 +84,7 @@ void logsumexp_lines(auto lines, const T* x, T* y) {
 template <class T>
 void backprop_logsumexp_lines(auto lines, const T* dy, const T* x, Sink<T> dx) {
   const auto shifts = lines.exp_shifts(x);
-  const auto weight = [&](auto at, Index k) { return exp(at.load(x) - shifts[k]); };
+  const auto weight = [&](auto at, Index k) { return exp(at.load_filled(x) - shifts[k]); };
   auto factors = lines.sums(weight);
   lines.each_line([&](auto at, Index k) { factors[k] = at.load(dy) / divisor(factors[k]); });
   lines.each([&](auto at, Index k) { at.store(dx, weight(at, k) * factors[k]); });

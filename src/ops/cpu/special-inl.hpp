@@ -43,7 +43,8 @@ HWY_INLINE Vec<T> bell(Vec<T> x, double rate) {
 /// erf(a) = 1 - e^(-a p(a)), up to where it rounds to 1.
 template <class T>
 HWY_INLINE Vec<T> erf(Vec<T> x) {
-  const Vec<T> a = abs(x);
+  constexpr int saturated = is_float32<T> ? 4 : 6;
+  const Vec<T> a = at_most(abs(x), saturated);
   Vec<T> p;
   if constexpr (is_float32<T>) {
     p = polynomial(a, 1.12837921, 0.636616497, 0.102814405, -0.0193216936, 0.000205674095,
@@ -58,7 +59,7 @@ HWY_INLINE Vec<T> erf(Vec<T> x) {
                    6.807319887241643e-10, -9.543564421013662e-11, 8.716911585893112e-12,
                    -4.752592061931826e-13, 1.1794262828125058e-14);
   }
-  return copysign(select(a > (is_float32<T> ? 4 : 6), Vec<T>(1), one_minus_decay(a * p)), x);
+  return copysign(select(a >= saturated, Vec<T>(1), one_minus_decay(a * p)), x);
 }
 
 /// e^(x^2) erfc(x) = p((x - k) / (x + k)) / (x + k), for x from 0 to where e^(-x^2) underflows.

@@ -32,7 +32,7 @@ struct SweepSizes {
   Index rows;
   Index input;
   Index hidden;
-  Index gates;  // the widths of a row's activations,
+  Index gates;  // the widths of a row's gates,
   Index kept;   // and of whatever else its cell keeps
   Index directions;
 };

@@ -36,13 +36,17 @@ struct HostUpdate final : UpdateKernels {
     });
   }
 
-  void blend(Tensor& average, const Tensor& weights, double share) const override {
+  void blend(Tensor& average, const Tensor& weights, double share, double dither) const override {
     with_real_type(weights.dtype(), [&]<class T>(T) {
       const T* w = input<T>(weights);
       T* a = output<T>(average);
       parallel_for(weights.size(), element_grain, [=](Index begin, Index end) {
         for_lanes<T>(end - begin, [&](auto at) {
-          at.store(a + begin, (1 - share) * at.load(a + begin) + share * at.load(w + begin));
+          const Vec<T> old = at.load(a + begin);
+          const Vec<T> target = at.load(w + begin);
+          at.store(a + begin, UpdateLimits<T>::is_slight(share)
+                                  ? add_dithered<T, Vec<T>>(old, share * (target - old), dither)
+                                  : (1 - share) * old + share * target);
         });
       });
     });

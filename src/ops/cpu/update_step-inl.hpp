@@ -5,6 +5,7 @@
 
 #include "ops/cpu/simd-inl.hpp"
 #include "ops/cpu/update_pieces.hpp"
+#include "ops/formulas/formula.hpp"
 
 #if defined(AUTODIFF_UPDATE_STEP_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef AUTODIFF_UPDATE_STEP_INL
@@ -15,6 +16,14 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace autodiff::HWY_NAMESPACE {
+
+/// The power of two at or below |x|.
+template <class T>
+HWY_INLINE Vec<T> binade(Vec<T> x) {
+  return hn::And(x.raw, Vec<T>(std::numeric_limits<T>::infinity()).raw);
+}
+
+#include "ops/formulas/dither-inl.hpp"
 
 template <class T>
 void catch_up_row(T* average, const T* weights, Index width, double row_clock, double clock) {
@@ -95,7 +104,14 @@ class Stepper {
   }
 
   /// Elements [begin, end), whose gradient is `scale` times `gradient`, or zero if that is null.
-  HWY_NOINLINE void update(Index begin, Index end, const T* gradient, double gradient_scale) const {
+  void update(Index begin, Index end, const T* gradient, double gradient_scale) const {
+    dithers_weights_ || dithers_average_ ? update_as<true>(begin, end, gradient, gradient_scale)
+                                         : update_as<false>(begin, end, gradient, gradient_scale);
+  }
+
+  template <bool Dithers>
+  HWY_NOINLINE void update_as(Index begin, Index end, const T* gradient,
+                              double gradient_scale) const {
     using V = Vec<T>;
     T* const weights = array(outputs_.weights, begin);
     T* const first = array(outputs_.m, begin);
@@ -106,6 +122,9 @@ class Stepper {
     const V beta1 = job_.beta1, gain1 = job_.gain, beta2 = job_.beta2, gain2 = 1 - job_.beta2;
     const V descent = -job_.rate, shrink = -job_.shrink, share = job_.share;
     const V epsilon = std::max(job_.epsilon, Limits::smallest_epsilon);
+    const V dither = job_.dither;
+    const bool dithers_weights = Dithers && dithers_weights_;
+    const bool dithers_average = Dithers && dithers_average_;
 
     for_lanes<T>(end - begin, [&](auto at) {
       V g;
@@ -122,12 +141,15 @@ class Stepper {
         at.store(second, v);
         if (adaptive) direction = direction / (sqrt(v) + epsilon);
       }
-      V w = mul_add(descent, direction, at.load(weights));
-      w = mul_add(shrink, w, w);
+      const V before = at.load(weights);
+      V w = mul_add(descent, direction, before);
+      w = dithers_weights ? add_dithered<T>(before, mul_add(shrink, w, descent * direction), dither)
+                          : mul_add(shrink, w, w);
       at.store(weights, w);
       if (average != nullptr) {
         const V old = at.load(average);
-        at.store(average, mul_add(share, w - old, old));
+        at.store(average, dithers_average ? add_dithered<T>(old, share * (w - old), dither)
+                                          : mul_add(share, w - old, old));
       }
     });
   }
@@ -139,6 +161,8 @@ class Stepper {
   const UpdateJob& job_;
   const UpdateOutputs& outputs_;
   const T* sum_;
+  bool dithers_weights_ = Limits::decays_slightly(job_);
+  bool dithers_average_ = Limits::is_slight(job_.share);
 };
 
 inline void step_jobs(std::span<UpdateJob> jobs) {

@@ -66,13 +66,11 @@ template <class T, int Vectors>
 struct SliceSum {
   static constexpr Index width = Vectors * Vec<T>::lanes;
 
-  HWY_INLINE void load(const T* from) {
+  HWY_INLINE void add_to(T* sums) const {
     HWY_UNROLL(32)
-    for (Index v = 0; v < Vectors; ++v) parts[v] = Vec<T>::load(from + v * Vec<T>::lanes);
-  }
-  HWY_INLINE void store(T* to) const {
-    HWY_UNROLL(32)
-    for (Index v = 0; v < Vectors; ++v) parts[v].store(to + v * Vec<T>::lanes);
+    for (Index v = 0; v < Vectors; ++v, sums += Vec<T>::lanes) {
+      (Vec<T>::load(sums) + parts[v]).store(sums);
+    }
   }
   HWY_INLINE void add(Vec<T> factor, const T* row) {
     HWY_UNROLL(32)

@@ -43,12 +43,11 @@ HWY_NOINLINE void add_picks(const Picks<T> picks, T* sums) {
       std::uint64_t word = picks.words[reader - picks.first_word];
       const T* rows = picks.table;
       Sum sum;
-      sum.load(sums);
       for (Index o = 0; o < picks.outputs; ++o, rows += picks.pieces * Sum::width) {
         sum.add(dy[o], rows + (word & mask) * Sum::width);
         word >>= picks.piece_bits;
       }
-      sum.store(sums);
+      sum.add_to(sums);
     }
     ++reader;
     sums += Sum::width;

@@ -9,6 +9,7 @@
 #define HWY_TARGET_INCLUDE "ops/cpu/winners_weights.cpp"
 #include <hwy/foreach_target.h>
 
+#include "ops/cpu/long_sums.hpp"
 #include "ops/cpu/transpose-inl.hpp"
 #include "ops/cpu/winners-inl.hpp"
 
@@ -33,12 +34,11 @@ HWY_NOINLINE void add_won_rows(const WonRows<T> rows, T* sums) {
   for (const T* dy = rows.dy; dy != rows.dy + 64 * rows.outputs; dy += 64) {
     for (Index piece = 0; piece < rows.pieces; ++piece, ++won, sums += Sum::width) {
       Sum sum;
-      sum.load(sums);
       for (std::uint64_t bits = *won & rows.inside; bits != 0; bits &= bits - 1) {
         const Index row = std::countr_zero(bits);
         sum.add(dy[row], rows.tile + row * Sum::width);
       }
-      sum.store(sums);
+      sum.add_to(sums);
     }
   }
 }
@@ -61,7 +61,11 @@ class WeightGradient {
 
   void add_rows(Winners<T> winners) {
     const Index height = slices_.count > 0 ? std::min<Index>(64, slices_.cached_rows()) : 64;
+    LongSums<T> long_sums(output<T>(sums_), sums_.size());
+    LongSums<T> long_bias_sums(output<T>(bias_sums_), weight_rows_);
     for (Index first = 0; first < layer_.rows(); first += height) {
+      long_sums.next_block();
+      long_bias_sums.next_block();
       const RowRange rows{first, std::min(layer_.rows(), first + height)};
       sort_by_winner(winners, rows);
       if (slices_.count > 0) add_tile(winners.dy, rows);

@@ -4,6 +4,10 @@
 // of a row with a weight block g. Evaluating both as polynomials at 0, 1, -1, 2, -2 and infinity,
 // multiplying there and interpolating costs six, plus additions. A group of four never spans two
 // sequences.
+//
+// The products mix the rows, which cancel again only up to rounding: a large row leaves its error
+// in outputs whose window it is not in, and a NaN spreads to all four. So a group whose products
+// are much larger than one of its outputs is handed back, to be multiplied directly.
 
 #include <cmath>
 
@@ -39,7 +43,7 @@ class Winograd {
   }
 
   /// Calls `deliver(rows, results)` for each group, with its rows of window * weights + bias. The
-  /// results are null if one is not finite: here a NaN would spread further than its window.
+  /// results are null if they cannot be trusted.
   template <class Deliver>
   void convolve(const T* x, Groups groups, const T* bias, const Deliver& deliver) const {
     const Index count = std::ssize(groups);
@@ -61,7 +65,8 @@ class Winograd {
     }
     for (Index g = 0; g < count; ++g) {
       T* results = output<T>(products) + g * points * columns_;
-      deliver(groups[g].rows, interpolate(results, bias) ? results : nullptr);
+      deliver(groups[g].rows,
+              interpolate(results, bias, groups[g].rows.size()) ? results : nullptr);
     }
   }
 
@@ -110,22 +115,36 @@ class Winograd {
     });
   }
 
-  /// Replaces the first four of six rows of products by the results; returns whether all are
-  /// finite.
-  HWY_INLINE bool interpolate(T* m, const T* bias) const {
+  /// Replaces the first four of six rows of products by the results. Returns whether the first
+  /// `used` of them are finite, and lost few digits to cancellation.
+  HWY_INLINE bool interpolate(T* m, const T* bias, Index used) const {
+    constexpr T most_cancellation = 12;  // rows of one size give 2 or 3
     const Index n = columns_;
-    Vec<T> total;
+    Vec<T> product_size;  // three of the four that mix rows: no weights make all three vanish
+    std::array<Vec<T>, group_rows> sizes;
     for_lanes<T>(n, [&](auto at) {
-      const Vec<T> even_1 = at.load(m + n) + at.load(m + 2 * n) + at.load(bias);
-      const Vec<T> odd_1 = at.load(m + n) - at.load(m + 2 * n) + at.load(bias);
-      const Vec<T> even_2 = at.load(m + 3 * n) + at.load(m + 4 * n);
-      const Vec<T> odd_2 = at.load(m + 3 * n) - at.load(m + 4 * n);
-      const std::array y{at.load(m) + even_1 + even_2, odd_1 + 2 * odd_2, even_1 + 4 * even_2,
-                         odd_1 + 8 * odd_2 + at.load(m + 5 * n)};
-      for (Index i = 0; i < group_rows; ++i) at.store(m + i * n, y[i]);
-      total += (y[0] + y[1]) + (y[2] + y[3]);
+      const Vec<T> m1 = at.load(m + n);
+      const Vec<T> m2 = at.load(m + 2 * n);
+      const Vec<T> m3 = at.load(m + 3 * n);
+      const Vec<T> m4 = at.load(m + 4 * n);
+      const std::array y{at.load(m) + (m1 + m2) + (m3 + m4), (m1 - m2) + 2 * (m3 - m4),
+                         (m1 + m2) + 4 * (m3 + m4), (m1 - m2) + 8 * (m3 - m4) + at.load(m + 5 * n)};
+      const Vec<T> offset = at.load(bias);
+      product_size += abs(m1) + abs(m2) + abs(m3);
+      HWY_UNROLL(4)
+      for (Index i = 0; i < group_rows; ++i) {
+        sizes[i] += abs(y[i]);
+        at.store(m + i * n, y[i] + offset);
+      }
     });
-    return std::isfinite(total.sum());
+    const T least = product_size.sum() / most_cancellation;
+    bool trusted = true;
+    HWY_UNROLL(4)
+    for (Index i = 0; i < group_rows; ++i) {
+      const T size = sizes[i].sum();
+      trusted = trusted && (i >= used || (std::isfinite(size) && size >= least));
+    }
+    return trusted;
   }
 
   Index width_;

@@ -8,4 +8,5 @@
 using Activations =
     FormulaList<Abs, Clamp, ClippedLinear, Cos, Dish, DSigmoid, DTanh, Erf, Exp, Gelu, GeluApprox,
                 HardSigmoid, HardSwish, HardSwishMobilenet, HardTanh, Log, Mish, Pow, Relu, ReluK,
-                SechSq, Sigmoid, Sin, Softplus, Sqrt, Swish, Tanh>;
+                SechSq, Sigmoid, SigmoidKeepingInput, Sin, Softplus, Sqrt, Swish, Tanh,
+                TanhKeepingInput>;

@@ -9,7 +9,7 @@ struct BceWithLogits {
   template <class V>
   AUTODIFF_FORMULA V value(V x, V t) const {
     const V miss = select(x < 0, -t, 1 - t);
-    return select(abs(miss) <= 0, V(0), x * miss) + log1p(exp(-abs(x)));
+    return select(abs(miss) <= 0, V(0), x) * miss + log1p(exp(-abs(x)));
   }
   template <class V>
   AUTODIFF_FORMULA V slope_a(V x, V t) const {

@@ -55,12 +55,31 @@ struct Tanh {
   }
 };
 
+/// The tape's sigmoid and tanh keep x, since an output that has rounded to 1 has lost its slope.
+struct SigmoidKeepingInput : Sigmoid {
+  static constexpr bool slope_from_output = false;
+
+  template <class V>
+  AUTODIFF_FORMULA V slope(V x) const {
+    return Logistic(x).slope;
+  }
+};
+
+struct TanhKeepingInput : Tanh {
+  static constexpr bool slope_from_output = false;
+
+  template <class V>
+  AUTODIFF_FORMULA V slope(V x) const {
+    return 4 * Logistic(2 * between(x, -far, far)).slope;
+  }
+};
+
 struct SechSq {
   static constexpr std::string_view name = "sechsq";
 
   template <class V>
   AUTODIFF_FORMULA V value(V x) const {
-    return 4 * Logistic(2 * x).slope;
+    return TanhKeepingInput().slope(x);
   }
   template <class V>
   AUTODIFF_FORMULA V slope(V x) const {
@@ -124,20 +143,21 @@ struct Dish {
 
   template <class V>
   AUTODIFF_FORMULA V value(V x) const {
-    const V a = abs(x);
+    const V a = at_most(abs(x), V(large));
     const V s = sqrt(mul_add(a, a, V(1)));
-    const auto is_large = a > V(large);
-    return at_least(x, V(0)) - select(is_large, V(0.25), a) / select(is_large, a, 2 * s * (s + a));
+    const auto is_large = abs(x) > V(large);
+    return at_least(x, V(0)) -
+           select(is_large, V(0.25), a) / select(is_large, abs(x), 2 * s * (s + a));
   }
   template <class V>
   AUTODIFF_FORMULA V slope(V x) const {
-    const V a = abs(x);
+    const V a = at_most(abs(x), V(large));
     const V square = mul_add(a, a, V(1));
     const V s = sqrt(square);
-    const auto is_large = a > V(large);
-    const V scaled = a * V(1 / large);  // the tail is -1 / (4 a^2), and a^2 may overflow
-    const V left = select(is_large, V(-0.25 / large / large), 1 - a * s) /
-                   select(is_large, scaled * scaled, 2 * square * s * (s + a));
+    const auto is_large = abs(x) > V(large);  // the tail is -1 / (4 x^2), and x^2 may overflow
+    const V ratio =
+        select(is_large, V(0.5), 1 - a * s) / select(is_large, x, 2 * square * s * (s + a));
+    const V left = select(is_large, -ratio * ratio, ratio);
     return select(x < 0, left, 1 - left);
   }
 };
@@ -181,7 +201,8 @@ struct GeluApprox {
 
   template <class V>
   AUTODIFF_FORMULA V value(V x) const {
-    return at_least(x, V(-far)) * sigmoid(x * mul_add(x * x, V(cubic), V(linear)));
+    const V z = between(x, -far, far);
+    return at_least(x, V(-far)) * sigmoid(z * mul_add(z * z, V(cubic), V(linear)));
   }
   template <class V>
   AUTODIFF_FORMULA V slope(V unbounded) const {

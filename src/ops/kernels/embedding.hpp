@@ -5,6 +5,9 @@
 
 namespace autodiff {
 
+/// A row of a table that gets more values than this sums them in float64.
+inline constexpr Index most_narrow_terms = 256;
+
 /// Keys are 64-bit integers of either sign. Indices are int64 (N, K), and a kernel that meets one
 /// past the table reports it without writing anything.
 struct EmbeddingKernels : KernelFamily {

@@ -18,6 +18,11 @@ inline double average_decay(Index t, double max_decay) {
   return std::min(max_decay, (1 + count) / (10 + count));
 }
 
+/// The dither for update t (see dither-inl.hpp). Multiples of the golden ratio spread most evenly.
+inline double dither_at(Index t) {
+  return static_cast<double>(static_cast<std::uint64_t>(t) * 0x9e3779b97f4a7c15) * 0x1p-64 - 0.5;
+}
+
 /// The standard deviation of the gradient noise at update t.
 inline double noise_deviation(double level, Index t) {
   const double variance = level / std::pow(1 + static_cast<double>(t), 0.55);
@@ -66,7 +71,8 @@ struct GradientTerms {
 ///   w -= rate m / (sqrt(v) + epsilon)       (or rate m, unless `adaptive`)
 ///   w -= shrink w
 ///   average += share (w - average)
-/// Moments that come near the subnormal range become 0.
+/// Moments that come near the subnormal range become 0. Under a slight decay or share, the weights
+/// or the average are rounded with `dither`.
 struct UpdateJob {
   GradientTerms gradient;
   double scale = 1;
@@ -78,6 +84,7 @@ struct UpdateJob {
 
   bool adaptive = false;
   double rate = 0, epsilon = 0, shrink = 0;
+  double dither = 0;
 
   Tensor average;
   double share = 0;
@@ -105,6 +112,14 @@ struct UpdateLimits {
   static bool needs_preparing(const UpdateJob& job) {
     return job.gradient.l2 != 0 || job.noise != 0 || job.scale < smallest;
   }
+
+  /// Whether rounding to the nearest could lose much of a change by this share.
+  static bool is_slight(double share) {
+    return share > 0 && share < 0x1p15 * std::numeric_limits<T>::epsilon();
+  }
+  static bool decays_slightly(const UpdateJob& job) {
+    return is_slight(job.shrink + job.rate * job.gradient.l2);
+  }
 };
 
 struct UpdateKernels : KernelFamily {
@@ -113,8 +128,8 @@ struct UpdateKernels : KernelFamily {
   virtual void adam(Tensor& weights, const Tensor& gradient, Tensor& m, Tensor& v,
                     const AdamUpdateOptions& options) const = 0;
 
-  /// average += share (weights - average).
-  virtual void blend(Tensor& average, const Tensor& weights, double share) const = 0;
+  /// average += share (weights - average), rounded as in a step.
+  virtual void blend(Tensor& average, const Tensor& weights, double share, double dither) const = 0;
 
   /// g = scale g + noise N(0, 1), where element i draws from `rng.fork(i)`.
   virtual void scale_and_perturb(Tensor& gradient, double scale, double noise, Rng rng) const = 0;
