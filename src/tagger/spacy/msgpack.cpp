@@ -18,6 +18,7 @@ namespace {
 using autodiff::FileError;
 namespace type = msgpack::type;
 
+// NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): how msgpack's visitors work
 /// A first pass that allocates nothing: unpacking would trust the sizes that containers claim.
 struct Validator : msgpack::null_visitor {
   bool start_array(std::uint64_t size) {
@@ -35,6 +36,7 @@ struct Validator : msgpack::null_visitor {
   std::size_t depth = 0;
   std::uint64_t values = 0;
 };
+// NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
 void require(const msgpack::object& object, type::object_type wanted) {
   if (object.type == wanted) return;
