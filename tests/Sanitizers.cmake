@@ -4,7 +4,7 @@
 # Except for these, which do nearly all the arithmetic of training.
 if(AUTODIFF_SANITIZE MATCHES "address")
   foreach(kernel tiles winners_input winners_weights)
-    set_source_files_properties(${PROJECT_SOURCE_DIR}/src/ops/cpu/${kernel}.cpp
+    set_source_files_properties(${PROJECT_SOURCE_DIR}/src/cpu/${kernel}.cpp
       TARGET_DIRECTORY autodiff PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
   endforeach()
 endif()

@@ -33,7 +33,7 @@ class DeviceBackend {
 
   virtual void synchronize(Device device) const = 0;
 
-  /// The implementation of one of the interfaces in ops/kernels.
+  /// The implementation of one of the interfaces in kernels.
   [[nodiscard]] virtual const KernelFamily& kernels(const std::type_info& family) const = 0;
 };
 

@@ -1,15 +1,15 @@
 // Element-wise work on one operand: the activations, and dropout.
 
-#include "ops/kernels/activation.hpp"
+#include "kernels/activation.hpp"
 
 #include "cuda/families.hpp"
 #include "cuda/launch.cuh"
 #include "cuda/scalar.cuh"
-#include "ops/kernels/dropout.hpp"
+#include "kernels/dropout.hpp"
 
 namespace autodiff::gpu {
 
-#include "ops/formulas/activations-inl.hpp"
+#include "kernels/formulas/activations-inl.hpp"
 
 namespace {
 

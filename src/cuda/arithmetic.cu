@@ -1,12 +1,12 @@
 // Element-wise work on two or three operands: arithmetic, comparisons and accumulation.
 
-#include "ops/kernels/arithmetic.hpp"
+#include "kernels/arithmetic.hpp"
 
 #include "cuda/families.hpp"
 #include "cuda/places.cuh"
 #include "cuda/scalar.cuh"
-#include "ops/kernels/accumulate.hpp"
-#include "ops/kernels/logic.hpp"
+#include "kernels/accumulate.hpp"
+#include "kernels/logic.hpp"
 
 namespace autodiff::gpu {
 namespace {

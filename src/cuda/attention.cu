@@ -4,7 +4,7 @@
 // With P the probabilities: Y = P V, dV = P' dY, dS = P (dY V' - rowsum(P dY V')) / sqrt(d),
 // dQ = dS K and dK = dS' Q.
 
-#include "ops/kernels/attention.hpp"
+#include "kernels/attention.hpp"
 
 #include "cuda/families.hpp"
 #include "cuda/long_sum.cuh"

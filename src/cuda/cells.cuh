@@ -10,7 +10,7 @@
 // What has an entry for each row is (N, Dir, ...) in the batch's order, so that the products over
 // all rows need no gathering. The running states are (Dir, live, ...), by rank.
 
-#include "autodiff/ops/recurrent.hpp"
+#include "autodiff/kernels/recurrent.hpp"
 #include "cuda/scalar.cuh"
 
 namespace autodiff::gpu {

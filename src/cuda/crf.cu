@@ -1,4 +1,4 @@
-#include "ops/kernels/crf.hpp"
+#include "kernels/crf.hpp"
 
 #include "cuda/crf_lattice.cuh"
 #include "cuda/families.hpp"

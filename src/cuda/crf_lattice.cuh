@@ -7,7 +7,7 @@
 //   alpha[t, j] = arrival[t, j] + emission[t, j] - step[t],  where step[t] makes the largest 0.
 
 #include "cuda/sequences.cuh"
-#include "ops/kernels/crf.hpp"
+#include "kernels/crf.hpp"
 
 namespace autodiff::gpu {
 

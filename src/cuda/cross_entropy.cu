@@ -1,7 +1,7 @@
 // With smoothing s and class weights w, a row's target is q = w ((1 - s) onehot + s / K). Then
 //   loss = sum(q (logsumexp(z) - z)),   dz = sum(q) softmax(z) - q.
 
-#include "ops/kernels/cross_entropy.hpp"
+#include "kernels/cross_entropy.hpp"
 
 #include "cuda/families.hpp"
 #include "cuda/lines.cuh"

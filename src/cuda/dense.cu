@@ -1,11 +1,11 @@
 // Products of matrices, and of stacks of them.
 
-#include "ops/kernels/dense.hpp"
+#include "kernels/dense.hpp"
 
 #include "cuda/blas.hpp"
 #include "cuda/families.hpp"
 #include "cuda/lines.cuh"
-#include "ops/kernels/matmul.hpp"
+#include "kernels/matmul.hpp"
 
 namespace autodiff::gpu {
 namespace {

@@ -1,11 +1,11 @@
-#include "ops/kernels/embedding.hpp"
+#include "kernels/embedding.hpp"
 
 #include "autodiff/core/error.hpp"
 #include "cuda/algorithms.hpp"
 #include "cuda/families.hpp"
 #include "cuda/launch.cuh"
 #include "cuda/long_sum.cuh"
-#include "ops/murmur.hpp"
+#include "kernels/murmur.hpp"
 
 namespace autodiff::gpu {
 namespace {

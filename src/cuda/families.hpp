@@ -1,10 +1,10 @@
 #pragma once
 
-#include "ops/kernels/backend.hpp"
+#include "kernels/backend.hpp"
 
 namespace autodiff::gpu {
 
-/// The device's implementation of one of the interfaces in ops/kernels.
+/// The device's implementation of one of the interfaces in kernels.
 template <class Family>
 const KernelFamily& implementation();
 

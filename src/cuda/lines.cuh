@@ -5,7 +5,7 @@
 
 #include "cuda/long_sum.cuh"
 #include "cuda/team.cuh"
-#include "ops/strides.hpp"
+#include "kernels/strides.hpp"
 
 namespace autodiff::gpu {
 

@@ -1,11 +1,11 @@
-#include "ops/kernels/loss.hpp"
+#include "kernels/loss.hpp"
 
 #include "cuda/families.hpp"
 #include "cuda/lines.cuh"
 
 namespace autodiff::gpu {
 
-#include "ops/formulas/losses-inl.hpp"
+#include "kernels/formulas/losses-inl.hpp"
 
 namespace {
 

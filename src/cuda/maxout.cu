@@ -1,13 +1,13 @@
 // Maxout, alone and as the end of a window layer, which here is one dense product by cuBLAS.
 
-#include "ops/kernels/maxout.hpp"
+#include "kernels/maxout.hpp"
 
 #include "cuda/families.hpp"
 #include "cuda/launch.cuh"
 #include "cuda/scalar.cuh"
-#include "ops/kernels/dense.hpp"
-#include "ops/kernels/window.hpp"
-#include "ops/kernels/window_maxout.hpp"
+#include "kernels/dense.hpp"
+#include "kernels/window.hpp"
+#include "kernels/window_maxout.hpp"
 
 namespace autodiff::gpu {
 namespace {

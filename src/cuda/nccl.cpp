@@ -21,7 +21,7 @@
 #include "cuda/context.hpp"
 #include "cuda/families.hpp"
 #include "cuda/library.hpp"
-#include "ops/kernels/collective.hpp"
+#include "kernels/collective.hpp"
 
 namespace autodiff::gpu {
 namespace {

@@ -1,4 +1,4 @@
-#include "ops/kernels/norm.hpp"
+#include "kernels/norm.hpp"
 
 #include "cuda/families.hpp"
 #include "cuda/lines.cuh"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cuda/launch.cuh"
-#include "ops/strides.hpp"
+#include "kernels/strides.hpp"
 
 namespace autodiff::gpu {
 

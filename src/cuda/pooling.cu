@@ -1,4 +1,4 @@
-#include "ops/kernels/pooling.hpp"
+#include "kernels/pooling.hpp"
 
 #include "cuda/families.hpp"
 #include "cuda/sequences.cuh"

@@ -1,4 +1,4 @@
-#include "ops/kernels/rearrange.hpp"
+#include "kernels/rearrange.hpp"
 
 #include "cuda/families.hpp"
 #include "cuda/places.cuh"

@@ -1,7 +1,7 @@
 // Recurrent layers. Their steps are small, so launches are what costs: a step is one product and
 // one kernel (cells.cuh) for both directions, and all else is a product over the whole batch.
 
-#include "ops/kernels/recurrent.hpp"
+#include "kernels/recurrent.hpp"
 
 #include "autodiff/core/cuda.hpp"
 #include "cuda/blas.hpp"

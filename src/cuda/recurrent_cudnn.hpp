@@ -2,7 +2,7 @@
 
 // `RecurrentKernels` through cuDNN. In a build without it, all but `suits_cudnn` throw DeviceError.
 
-#include "ops/kernels/recurrent.hpp"
+#include "kernels/recurrent.hpp"
 
 namespace autodiff::gpu {
 

@@ -1,4 +1,4 @@
-#include "ops/kernels/reduce.hpp"
+#include "kernels/reduce.hpp"
 
 #include <vector>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// Element maths on a plain float or double: what ops/formulas asks for, and a little more.
+// Element maths on a plain float or double: what kernels/formulas asks for, and a little more.
 
 #include <cmath>
 #include <limits>

@@ -1,4 +1,4 @@
-#include "ops/kernels/softmax.hpp"
+#include "kernels/softmax.hpp"
 
 #include "cuda/families.hpp"
 #include "cuda/sequences.cuh"

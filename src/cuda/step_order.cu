@@ -3,7 +3,7 @@
 #include "core/derived.hpp"
 #include "cuda/lines.cuh"
 #include "cuda/step_order.hpp"
-#include "ops/time_major.hpp"
+#include "kernels/time_major.hpp"
 
 namespace autodiff::gpu {
 namespace {

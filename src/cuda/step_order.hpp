@@ -5,7 +5,7 @@
 
 #include <span>
 
-#include "ops/kernels/recurrent.hpp"
+#include "kernels/recurrent.hpp"
 
 namespace autodiff::gpu {
 

@@ -1,4 +1,4 @@
-#include "ops/kernels/update.hpp"
+#include "kernels/update.hpp"
 
 #include "cuda/families.hpp"
 #include "cuda/update_step.cuh"

@@ -7,8 +7,8 @@
 
 #include "core/splitmix.hpp"
 #include "cuda/team.cuh"
-#include "ops/formulas/formula.hpp"
-#include "ops/kernels/update.hpp"
+#include "kernels/formulas/formula.hpp"
+#include "kernels/update.hpp"
 
 namespace autodiff::gpu {
 
@@ -24,7 +24,7 @@ __device__ T binade(T x) {
   return x;
 }
 
-#include "ops/formulas/dither-inl.hpp"
+#include "kernels/formulas/dither-inl.hpp"
 
 inline constexpr Index piece_size = 16 * block_size;
 

@@ -1,10 +1,10 @@
 // What depends on a row's place in its sequence: windows, and position encodings.
 
-#include "ops/kernels/window.hpp"
+#include "kernels/window.hpp"
 
 #include "cuda/families.hpp"
 #include "cuda/sequences.cuh"
-#include "ops/kernels/position.hpp"
+#include "kernels/position.hpp"
 
 namespace autodiff::gpu {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "autodiff/distributed/world.hpp"
 #include "core/function_ref.hpp"
-#include "ops/kernels/collective.hpp"
+#include "kernels/collective.hpp"
 
 namespace autodiff::detail {
 

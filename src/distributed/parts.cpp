@@ -5,7 +5,7 @@
 #include "autodiff/core/create.hpp"
 #include "autodiff/ops/accumulate.hpp"
 #include "autodiff/ops/rearrange.hpp"
-#include "ops/kernels/rearrange.hpp"
+#include "kernels/rearrange.hpp"
 #include "tape/gradient.hpp"
 
 namespace autodiff::detail {

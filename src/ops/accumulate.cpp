@@ -1,7 +1,7 @@
 #include "autodiff/ops/accumulate.hpp"
 
+#include "kernels/accumulate.hpp"
 #include "ops/check.hpp"
-#include "ops/kernels/accumulate.hpp"
 
 namespace autodiff {
 

@@ -7,14 +7,14 @@
 #include "autodiff/ops/arithmetic.hpp"
 #include "autodiff/tape/op.hpp"
 #include "core/access.hpp"
+#include "kernels/activation.hpp"
+#include "kernels/gelu_slopes.hpp"
 #include "ops/check.hpp"
-#include "ops/kernels/activation.hpp"
-#include "ops/kernels/gelu_slopes.hpp"
 
 namespace autodiff {
 namespace {
 
-#include "ops/formulas/activations-inl.hpp"
+#include "kernels/formulas/activations-inl.hpp"
 
 template <class Formula>
 concept SlopeFromOutput = Formula::slope_from_output;

@@ -1,8 +1,8 @@
 #include "autodiff/ops/arithmetic.hpp"
 
+#include "kernels/arithmetic.hpp"
+#include "kernels/logic.hpp"
 #include "ops/broadcast.hpp"
-#include "ops/kernels/arithmetic.hpp"
-#include "ops/kernels/logic.hpp"
 
 namespace autodiff {
 namespace {

@@ -1,8 +1,8 @@
 #include "autodiff/ops/attention.hpp"
 
 #include "autodiff/tape/op.hpp"
+#include "kernels/attention.hpp"
 #include "ops/check.hpp"
-#include "ops/kernels/attention.hpp"
 
 namespace autodiff {
 namespace {

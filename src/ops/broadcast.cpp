@@ -5,7 +5,7 @@
 
 #include "autodiff/ops/accumulate.hpp"
 #include "core/access.hpp"
-#include "ops/kernels/reduce.hpp"
+#include "kernels/reduce.hpp"
 
 namespace autodiff {
 

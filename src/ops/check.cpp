@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "ops/kernels/arithmetic.hpp"
+#include "kernels/arithmetic.hpp"
 
 namespace autodiff {
 

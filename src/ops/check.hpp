@@ -6,6 +6,7 @@
 #include "autodiff/core/into.hpp"
 #include "autodiff/core/ragged.hpp"
 #include "core/fail.hpp"
+#include "kernels/backend.hpp"
 
 namespace autodiff {
 
@@ -68,15 +69,5 @@ class Check {
  private:
   std::string_view op_;
 };
-
-/// An unset tensor of that shape, with the type and device of `other`.
-inline Tensor empty_like(const Tensor& other, const Shape& shape) {
-  return empty(shape, other.dtype(), other.device());
-}
-
-/// Zeroes a prepared destination that is to be overwritten, for kernels that can only add.
-inline void clear_unless_adding(Into into) {
-  if (into && into.write == Write::overwrite) into.tensor->fill(0);
-}
 
 }  // namespace autodiff

@@ -2,8 +2,8 @@
 
 #include "autodiff/ops/rearrange.hpp"
 #include "autodiff/tape/op.hpp"
+#include "kernels/rearrange.hpp"
 #include "ops/check.hpp"
-#include "ops/kernels/rearrange.hpp"
 #include "ops/layout_rules.hpp"
 
 namespace autodiff {

@@ -1,8 +1,8 @@
 #include "autodiff/ops/crf.hpp"
 
 #include "autodiff/tape/op.hpp"
+#include "kernels/crf.hpp"
 #include "ops/check.hpp"
-#include "ops/kernels/crf.hpp"
 
 namespace autodiff {
 namespace {

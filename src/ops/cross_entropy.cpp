@@ -1,5 +1,6 @@
-#include "ops/kernels/cross_entropy.hpp"
+#include "kernels/cross_entropy.hpp"
 
+#include "autodiff/ops/loss.hpp"
 #include "autodiff/tape/op.hpp"
 #include "ops/check.hpp"
 

@@ -1,8 +1,8 @@
 #include "autodiff/ops/dense.hpp"
 
 #include "autodiff/tape/op.hpp"
+#include "kernels/dense.hpp"
 #include "ops/check.hpp"
-#include "ops/kernels/dense.hpp"
 #include "ops/layout_rules.hpp"
 
 namespace autodiff {

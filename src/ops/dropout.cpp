@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "autodiff/tape/op.hpp"
+#include "kernels/dropout.hpp"
 #include "ops/check.hpp"
-#include "ops/kernels/dropout.hpp"
 
 namespace autodiff {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "autodiff/ops/accumulate.hpp"
 #include "autodiff/tape/op.hpp"
+#include "kernels/embedding.hpp"
 #include "ops/check.hpp"
-#include "ops/kernels/embedding.hpp"
 
 namespace autodiff {
 namespace {

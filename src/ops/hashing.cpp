@@ -4,10 +4,11 @@
 #include <bit>
 #include <limits>
 
+#include "autodiff/ops/embedding.hpp"
 #include "core/access.hpp"
+#include "kernels/embedding.hpp"
+#include "kernels/murmur.hpp"
 #include "ops/check.hpp"
-#include "ops/kernels/embedding.hpp"
-#include "ops/murmur.hpp"
 
 namespace autodiff {
 namespace {

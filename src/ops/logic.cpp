@@ -1,6 +1,6 @@
 // Comparisons, logic and `where`: the part of arithmetic.hpp that deals in bool.
 
-#include "ops/kernels/logic.hpp"
+#include "kernels/logic.hpp"
 
 #include "ops/broadcast.hpp"
 

@@ -1,6 +1,6 @@
 // The losses that compare two real arrays. Cross-entropy has a file of its own.
 
-#include "ops/kernels/loss.hpp"
+#include "kernels/loss.hpp"
 
 #include "autodiff/tape/op.hpp"
 #include "ops/check.hpp"
@@ -8,7 +8,8 @@
 namespace autodiff {
 namespace {
 
-#include "ops/formulas/losses-inl.hpp"
+#include "autodiff/ops/loss.hpp"
+#include "kernels/formulas/losses-inl.hpp"
 
 struct CosineSimilarity {
   static constexpr std::string_view name = "cosine_similarity";

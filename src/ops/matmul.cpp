@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "autodiff/ops/rearrange.hpp"
+#include "kernels/matmul.hpp"
 #include "ops/broadcast.hpp"
-#include "ops/kernels/matmul.hpp"
 #include "ops/layout_rules.hpp"
 
 namespace autodiff {

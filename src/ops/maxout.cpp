@@ -3,8 +3,9 @@
 #include <vector>
 
 #include "autodiff/tape/op.hpp"
-#include "ops/kernels/maxout.hpp"
-#include "ops/pieces.hpp"
+#include "kernels/maxout.hpp"
+#include "kernels/pieces.hpp"
+#include "ops/check_which.hpp"
 
 namespace autodiff {
 

@@ -1,8 +1,8 @@
 #include "autodiff/ops/norm.hpp"
 
 #include "autodiff/tape/op.hpp"
+#include "kernels/norm.hpp"
 #include "ops/check.hpp"
-#include "ops/kernels/norm.hpp"
 
 namespace autodiff {
 namespace {

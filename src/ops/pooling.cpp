@@ -1,8 +1,8 @@
 #include "autodiff/ops/pooling.hpp"
 
 #include "autodiff/tape/op.hpp"
+#include "kernels/pooling.hpp"
 #include "ops/check.hpp"
-#include "ops/kernels/pooling.hpp"
 
 namespace autodiff {
 namespace {

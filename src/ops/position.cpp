@@ -4,8 +4,8 @@
 #include <limits>
 
 #include "autodiff/tape/op.hpp"
+#include "kernels/position.hpp"
 #include "ops/check.hpp"
-#include "ops/kernels/position.hpp"
 
 namespace autodiff {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "autodiff/ops/embedding.hpp"
+#include "kernels/rearrange.hpp"
 #include "ops/broadcast.hpp"
-#include "ops/kernels/rearrange.hpp"
 #include "ops/layout_rules.hpp"
 
 namespace autodiff {

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "autodiff/ops/recurrent.hpp"
+#include "kernels/recurrent.hpp"
 #include "ops/check.hpp"
-#include "ops/kernels/recurrent.hpp"
 
 namespace autodiff {
 

@@ -5,9 +5,9 @@
 
 #include "autodiff/ops/rearrange.hpp"
 #include "autodiff/tape/op.hpp"
+#include "kernels/arithmetic.hpp"
+#include "kernels/reduce.hpp"
 #include "ops/check.hpp"
-#include "ops/kernels/arithmetic.hpp"
-#include "ops/kernels/reduce.hpp"
 #include "ops/layout_rules.hpp"
 
 namespace autodiff {

@@ -5,8 +5,8 @@
 #include <limits>
 
 #include "autodiff/tape/op.hpp"
+#include "kernels/softmax.hpp"
 #include "ops/check.hpp"
-#include "ops/kernels/softmax.hpp"
 #include "ops/layout_rules.hpp"
 
 namespace autodiff {

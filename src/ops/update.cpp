@@ -1,7 +1,7 @@
 #include "autodiff/ops/update.hpp"
 
+#include "kernels/update.hpp"
 #include "ops/interval.hpp"
-#include "ops/kernels/update.hpp"
 
 namespace autodiff {
 

@@ -1,7 +1,7 @@
 #include "autodiff/ops/window.hpp"
 
 #include "autodiff/tape/op.hpp"
-#include "ops/kernels/window.hpp"
+#include "kernels/window.hpp"
 #include "ops/window_size.hpp"
 
 namespace autodiff {

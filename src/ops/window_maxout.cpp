@@ -1,7 +1,9 @@
-#include "ops/kernels/window_maxout.hpp"
+#include "kernels/window_maxout.hpp"
 
+#include "autodiff/ops/maxout.hpp"
 #include "autodiff/tape/op.hpp"
-#include "ops/pieces.hpp"
+#include "kernels/pieces.hpp"
+#include "ops/check_which.hpp"
 #include "ops/window_size.hpp"
 
 namespace autodiff {

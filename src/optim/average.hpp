@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/kernels/update.hpp"
+#include "kernels/update.hpp"
 
 namespace autodiff::detail {
 

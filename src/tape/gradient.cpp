@@ -9,7 +9,7 @@
 #include "core/access.hpp"
 #include "core/backend.hpp"
 #include "core/fail.hpp"
-#include "ops/kernels/embedding.hpp"
+#include "kernels/embedding.hpp"
 
 namespace autodiff::detail {
 

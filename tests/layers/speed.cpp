@@ -3,8 +3,8 @@
 #include <thread>
 
 #include "autodiff/autodiff.hpp"
+#include "cpu/repeated_rows.hpp"
 #include "layers/row_cache.hpp"
-#include "ops/cpu/repeated_rows.hpp"
 #include "support/errors.hpp"
 #include "support/tensors.hpp"
 

@@ -1,4 +1,4 @@
-#include "ops/cpu/blas.hpp"
+#include "cpu/blas.hpp"
 
 #include <array>
 #include <vector>

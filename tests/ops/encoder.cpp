@@ -1,7 +1,7 @@
 // Exact values and edge cases of the ops in a window encoder.
 
 #include "autodiff/ops/ops.hpp"
-#include "ops/kernels/dropout.hpp"
+#include "kernels/dropout.hpp"
 #include "support/errors.hpp"
 #include "support/tensors.hpp"
 

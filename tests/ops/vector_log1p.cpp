@@ -6,7 +6,7 @@
 #define HWY_TARGET_INCLUDE "ops/vector_log1p.cpp"
 #include <hwy/foreach_target.h>
 
-#include "ops/cpu/math-inl.hpp"
+#include "cpu/math-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace autodiff::HWY_NAMESPACE {

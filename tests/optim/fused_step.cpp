@@ -3,7 +3,7 @@
 #include <cfenv>
 
 #include "autodiff/ops/ops.hpp"
-#include "ops/kernels/update.hpp"
+#include "kernels/update.hpp"
 #include "optim/support.hpp"
 #include "tape/gradient.hpp"
 

@@ -6,9 +6,7 @@ set -euo pipefail
 level_of() {
   case $1 in
     core/* | version.hpp | detail/tensor_block.* | detail/xtensor_*) level=1 ;;
-    ops/check.* | ops/interval.* | ops/accumulate.* | ops/kernels/* | ops/formulas/*) level=2 ;;
-    ops/cpu/* | cuda/*) level=2 ;;
-    ops/murmur.* | ops/pieces.* | ops/strides.* | ops/time_major.* | ops/window_size.*) level=2 ;;
+    kernels/* | cpu/* | cuda/* | ops/check.* | ops/accumulate.*) level=2 ;;
     tape/* | detail/tape_link.* | detail/op_runner.* | detail/differentiate.*) level=3 ;;
     ops/* | detail/operands.*) level=4 ;;
     layers/* | optim/* | detail/option.*) level=5 ;;
@@ -39,14 +37,13 @@ allowed() {
   esac
   case $from:$to in
     layers/*:optim/* | optim/*:layers/*) return 1 ;;
-    ops/cpu/*:cuda/* | cuda/*:ops/cpu/*) return 1 ;;
+    cpu/*:cuda/* | cuda/*:cpu/* | kernels/*:cpu/* | kernels/*:cuda/*) return 1 ;;
+    kernels/*:ops/* | cpu/*:ops/* | cuda/*:ops/*) return 1 ;;
   esac
   level_of "$from" && own=$level
   level_of "$to"
-  # A family's public header also declares its part of Ops, which the kernels and the tape use.
-  case $own:$2 in
-    2:autodiff/ops/* | 3:autodiff/ops/arithmetic.hpp) return 0 ;;
-  esac
+  # The tape finds a sparse gradient's rows with it.
+  [[ $1:$2 != src/tape/gradient.cpp:autodiff/ops/arithmetic.hpp ]] || return 0
   ((level <= own))
 }
 

@@ -3,15 +3,10 @@
 // Products of two matrices.
 
 #include "autodiff/core/into.hpp"
+#include "autodiff/kernels/dense.hpp"
 #include "autodiff/tape/var.hpp"
 
 namespace autodiff {
-
-/// Which operands `gemm` transposes.
-struct GemmOptions {
-  bool transpose_a = false;  ///< Use a^T.
-  bool transpose_b = false;  ///< Use b^T.
-};
 
 /// The product of two matrices, each transposed first if the options say so.
 Var gemm(const Var& a, const Var& b, const GemmOptions& options = {});

@@ -6,35 +6,14 @@
 #include <cstdint>
 
 #include "autodiff/core/into.hpp"
+#include "autodiff/kernels/loss.hpp"
 #include "autodiff/tape/var.hpp"
 
 namespace autodiff {
 
-/// What a loss returns. The mean of nothing is 0.
-enum class Reduction : std::uint8_t {
-  mean,  ///< The mean over the rows or elements.
-  sum,   ///< Their sum.
-  none,  ///< Each row's or element's own loss, with the rows' layout.
-};
-
 /// For the losses that have no other option.
 struct LossOptions {
   Reduction reduction = Reduction::mean;  ///< How the rows' or elements' losses are combined.
-};
-
-/// For `cross_entropy`, whose target is class_weights ((1 - s) onehot + s / K).
-struct CrossEntropyOptions {
-  /// s: the share of the target, from 0 to 1, that is spread evenly over all classes.
-  double label_smoothing = 0;
-
-  /// Rows with this label add no loss and get no gradient, whatever their logits hold.
-  Index ignore_index = -1;
-
-  /// One factor per class (K), of the logits' type; by default all 1. It gets no gradient.
-  Tensor class_weights = {};
-
-  /// The mean divides by the rows that are not ignored, each counted with its label's weight.
-  Reduction reduction = Reduction::mean;
 };
 
 /// -sum(target * log_softmax(logits)) of each row, for logits (N, K) and integer labels (N). A

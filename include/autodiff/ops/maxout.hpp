@@ -3,6 +3,7 @@
 // Maxout, alone and fused with a window and a product.
 
 #include "autodiff/core/into.hpp"
+#include "autodiff/kernels/maxout.hpp"
 #include "autodiff/tape/var.hpp"
 
 namespace autodiff {
@@ -15,12 +16,6 @@ Var maxout(const Var& x);
 /// b (O, P). Its backprop visits the winning pieces only, 1/P of the work. Window 0 is a dense
 /// layer.
 Var window_maxout(const Var& x, const Var& weight, const Var& bias, Index window = 0);
-
-/// What the kernels of maxout give.
-struct MaxoutResult {
-  Tensor y;      ///< The maxima.
-  Tensor which;  ///< The piece (int32) that each came from, for backprop.
-};
 
 /// The kernels of maxout, in `Ops`.
 struct MaxoutOps {

@@ -3,6 +3,7 @@
 // Layer normalization.
 
 #include "autodiff/core/into.hpp"
+#include "autodiff/kernels/norm.hpp"
 #include "autodiff/tape/var.hpp"
 
 namespace autodiff {
@@ -10,12 +11,6 @@ namespace autodiff {
 /// gain * (x - mean) / sqrt(variance + epsilon) + bias, over the last axis. The variance divides by
 /// the width, and `gain` and `bias` are vectors of that width.
 Var layer_norm(const Var& x, const Var& gain, const Var& bias, double epsilon = 1e-8);
-
-/// What `Ops::layer_norm` gives.
-struct LayerNormResult {
-  Tensor y;           ///< Of the shape of x.
-  Tensor statistics;  ///< For backprop: each row's mean and 1 / sqrt(variance + epsilon).
-};
 
 /// The kernels of layer normalization, in `Ops`.
 struct NormOps {

@@ -2,18 +2,10 @@
 
 // Sinusoidal position encoding.
 
+#include "autodiff/kernels/position.hpp"
 #include "autodiff/tape/var.hpp"
 
 namespace autodiff {
-
-/// The encoding that `add_positions` adds.
-struct PositionOptions {
-  /// The base of the wavelengths: see `Ops::position_encode`. 100 gives the Transformer paper's.
-  double period = 10000;
-
-  /// The position of each sequence's first row, for decoding step by step.
-  Index first = 0;
-};
 
 /// x (N, D) plus the sinusoidal encoding of each row's position in its own sequence.
 Var add_positions(const Var& x, const PositionOptions& options = {});

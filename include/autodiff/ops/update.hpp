@@ -4,17 +4,9 @@
 
 #include "autodiff/core/random.hpp"
 #include "autodiff/core/tensor.hpp"
+#include "autodiff/kernels/update.hpp"
 
 namespace autodiff {
-
-/// The constants of `Ops::adam`.
-struct AdamUpdateOptions {
-  double rate = 1e-3;     ///< The learning rate, with any bias correction already in it.
-  double beta1 = 0.9;     ///< The decay of m.
-  double beta2 = 0.999;   ///< The decay of v.
-  double epsilon = 1e-8;  ///< Added to the divisor.
-  double mod_rate = 1;    ///< Multiplies sqrt(v), as in Thinc.
-};
 
 /// The part of `Ops` that changes weights and gradients in place: the pieces from which to build an
 /// optimizer of your own. All operands of a call have one shape and one real type.

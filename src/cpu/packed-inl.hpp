@@ -1,0 +1,74 @@
+// Products with a right-hand factor that is packed once and used many times: weights. BLAS packs on
+// every call, which costs as much as the product itself when there are only a few rows.
+
+#include "autodiff/core/runtime.hpp"
+#include "core/function_ref.hpp"
+#include "cpu/tiles-inl.hpp"
+
+#if defined(AUTODIFF_PACKED_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef AUTODIFF_PACKED_INL
+#undef AUTODIFF_PACKED_INL
+#else
+#define AUTODIFF_PACKED_INL
+#endif
+
+HWY_BEFORE_NAMESPACE();
+namespace autodiff::HWY_NAMESPACE {
+
+/// A matrix (depth, columns), cut into panels three vectors wide, each stored depth by depth.
+template <class T>
+struct Packed {
+  static constexpr Index panel_width = tile_vectors * Vec<T>::lanes;
+
+  /// Rows of the left factor that stay in cache while every panel passes over them.
+  static constexpr Index block_rows = 48;
+
+  /// The most terms in one chain of additions, which is about as many as in BLAS.
+  static constexpr Index block_depth = 512;
+
+  /// A height of at most about `most` that gives every thread as many blocks. A row's product does
+  /// not depend on its block.
+  static Index even_block(Index rows, Index most = block_rows) {
+    if (rows <= most) return most;
+    const Index blocks = round_up(ceil_div(rows, most), threads());
+    return round_up(std::max(most / 3, ceil_div(rows, blocks)), tile_rows);
+  }
+
+  /// The matrix W, or W^T, packed on first use and again after each write to it.
+  static Packed of(const Tensor& weight);
+  static Packed transpose_of(const Tensor& weight);
+
+  /// `fill(first, used, panel)` writes the `used` columns from `first` on into a panel.
+  using Fill = FunctionRef<void(Index, Index, T*)>;
+
+  /// Likewise any rearrangement of `source`; `key` is for `derived`.
+  static Packed from_panels(const Tensor& source, const void* key, Index depth, Index columns,
+                            Fill fill);
+
+  /// Has `fill` write the panel of this number, and pads it with zeros.
+  static void fill_panel(Fill fill, Index number, Index depth, Index columns, T* panel);
+
+  /// For a `Fill`: the panel's column i is the contiguous `column(i)`.
+  static void put_columns(FunctionRef<const T*(Index)> column, Index used, Index depth, T* panel);
+
+  /// c = a * this + bias, on this thread, for `rows` rows of a. The bias may be null.
+  void multiply(const T* a, Index a_stride, Index rows, const T* bias, Sink<T> c,
+                Index c_stride) const;
+
+  /// The same for all rows of contiguous matrices, threaded.
+  void multiply_all(const T* a, Index rows, const T* bias, Sink<T> c) const;
+
+  /// sums (height, width) = the sum over k < count of row k of `left` (count, height), as a column,
+  /// times the row `right(k)`: a weight's gradient. Threaded.
+  static void sum_outer_products(const T* left, Index height, Index count, Index width,
+                                 FunctionRef<const T*(Index)> right, Sink<T> sums);
+
+  Tensor panels;
+  Index depth = 0;
+  Index columns = 0;
+};
+
+}  // namespace autodiff::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "autodiff/core/into.hpp"
+#include "kernels/backend.hpp"
+
+namespace autodiff {
+
+struct AccumulateKernels : KernelFamily {
+  static const AccumulateKernels& host();
+
+  virtual void accumulate(const Tensor& source, double scale, Into destination) const = 0;
+};
+
+}  // namespace autodiff
