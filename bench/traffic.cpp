@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "autodiff/autodiff.hpp"
-#include "distributed/parts.hpp"
+#include "distributed/gradient_slices.hpp"
 #include "tagger/training/examples.hpp"
 #include "tagger/training/presets.hpp"
 #include "tape/gradient.hpp"

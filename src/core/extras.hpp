@@ -10,7 +10,7 @@ namespace autodiff::detail {
 
 /// The parts of a tensor's storage that few tensors need, allocated on first use.
 struct TensorExtras {
-  struct Derived {
+  struct Cached {
     const void* key;
     const void* source;  // which view of the storage it was made from
     Shape source_shape;
@@ -20,7 +20,7 @@ struct TensorExtras {
 
   std::shared_ptr<void> owner;
   std::mutex mutex;
-  std::vector<Derived> derived;
+  std::vector<Cached> cached;
 };
 
 }  // namespace autodiff::detail

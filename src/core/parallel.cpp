@@ -9,10 +9,10 @@
 
 #include "autodiff/core/runtime.hpp"
 #include "core/cpu_quota.hpp"
-#include "core/crew.hpp"
 #include "core/fail.hpp"
 #include "core/loop_probe.hpp"
 #include "core/sanitizers.hpp"
+#include "core/thread_pool.hpp"
 
 namespace autodiff {
 namespace {
@@ -45,18 +45,18 @@ class Workers {
 
 #if AUTODIFF_THREAD_SANITIZER
   // So that a race shows, the tasks must really run on several threads, however busy the machine.
-  static void run(int team, Index count, FunctionRef<void(Index)> task) {
-    std::vector<std::future<void>> members;
-    for (int member = 0; member < team; ++member) {
-      members.push_back(std::async(std::launch::async, [=] {
-        for (Index i = member; i < count; i += team) task(i);
+  static void run(int threads, Index count, FunctionRef<void(Index)> task) {
+    std::vector<std::future<void>> workers;
+    for (int worker = 0; worker < threads; ++worker) {
+      workers.push_back(std::async(std::launch::async, [=] {
+        for (Index i = worker; i < count; i += threads) task(i);
       }));
     }
-    for (auto& member : members) member.get();
+    for (auto& worker : workers) worker.get();
   }
 #else
-  static void run(int team, Index count, FunctionRef<void(Index)> task) {
-    run_on_crew(team, count, task);
+  static void run(int threads, Index count, FunctionRef<void(Index)> task) {
+    run_on_thread_pool(threads, count, task);
   }
 #endif
 

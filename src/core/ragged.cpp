@@ -7,8 +7,8 @@
 #include <string>
 
 #include "autodiff/core/create.hpp"
-#include "core/derived.hpp"
 #include "core/fail.hpp"
+#include "core/weight_cache.hpp"
 
 namespace autodiff {
 namespace {
@@ -30,18 +30,18 @@ struct Layout::Data {
   std::vector<Index> offsets;
   Index max_length = 0;
   std::string lost_in;
-  mutable std::recursive_mutex mutex;  // one derived tensor may be made from another
-  mutable std::map<std::pair<const void*, int>, Tensor> derived;
+  mutable std::recursive_mutex mutex;  // one cached tensor may be made from another
+  mutable std::map<std::pair<const void*, int>, Tensor> cached;
 };
 
 struct detail::LayoutAccess {
   static const Layout::Data& data(const Layout& layout) { return layout.data(); }
 };
 
-Tensor derived(const Layout& source, Device device, const void* key, FunctionRef<Tensor()> make) {
+Tensor cached(const Layout& source, Device device, const void* key, FunctionRef<Tensor()> make) {
   const auto& data = detail::LayoutAccess::data(source);
   const std::scoped_lock lock(data.mutex);
-  Tensor& kept = data.derived[{key, device.is_cpu() ? -1 : device.index()}];
+  Tensor& kept = data.cached[{key, device.is_cpu() ? -1 : device.index()}];
   if (!kept.defined()) kept = make();
   return kept;
 }

@@ -41,7 +41,7 @@ struct Packed {
   /// `fill(first, used, panel)` writes the `used` columns from `first` on into a panel.
   using Fill = FunctionRef<void(Index, Index, T*)>;
 
-  /// Likewise any rearrangement of `source`; `key` is for `derived`.
+  /// Likewise any rearrangement of `source`; `key` is for `cached`.
   static Packed from_panels(const Tensor& source, const void* key, Index depth, Index columns,
                             Fill fill);
 

@@ -2,7 +2,7 @@
 
 #include "autodiff/core/create.hpp"
 #include "autodiff/core/runtime.hpp"
-#include "core/derived.hpp"
+#include "core/weight_cache.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/packed.cpp"
@@ -99,7 +99,7 @@ Packed<T> Packed<T>::from_panels(const Tensor& source, const void* key, Index de
     });
     return packed;
   };
-  return {derived(source, key, make), depth, columns};
+  return {cached(source, key, make), depth, columns};
 }
 
 template <class T>

@@ -4,7 +4,7 @@
 #define HWY_TARGET_INCLUDE "cpu/softmax.cpp"
 #include <hwy/foreach_target.h>
 
-#include "cpu/lines-inl.hpp"
+#include "cpu/axis_loops-inl.hpp"
 #include "cpu/streaming-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();

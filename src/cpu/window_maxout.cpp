@@ -4,7 +4,7 @@
 #include "kernels/window_maxout.hpp"
 
 #include "autodiff/core/runtime.hpp"
-#include "core/derived.hpp"
+#include "core/weight_cache.hpp"
 #include "kernels/pieces.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -36,7 +36,7 @@ auto fill_by_piece(const WindowMaxout& layer) {
 template <class T>
 Tensor bias_by_piece(const Tensor& bias) {
   static char key;
-  return derived(bias, &key, [&] {
+  return cached(bias, &key, [&] {
     const Index outputs = bias.shape(0);
     const Index pieces = bias.shape(1);
     Tensor transposed = empty({pieces, outputs}, dtype_of<T>);

@@ -12,7 +12,7 @@
 #include <cmath>
 
 #include "autodiff/core/create.hpp"
-#include "core/derived.hpp"
+#include "core/weight_cache.hpp"
 #include "cpu/packed-inl.hpp"
 #include "cpu/winograd_groups.hpp"
 
@@ -32,11 +32,11 @@ class Winograd {
   static constexpr Index points = 6;
 
   /// `fill` gives the matrix (3 * width, columns) that the windows would be multiplied by. It is a
-  /// rearrangement of `source`, and `key` is for `derived`.
+  /// rearrangement of `source`, and `key` is for `cached`.
   Winograd(const Tensor& source, const void* key, Index width, Index columns,
            typename Packed<T>::Fill fill)
       : width_(width), columns_(columns) {
-    const Tensor all = derived(source, key, [&] { return evaluate_weights(fill); });
+    const Tensor all = cached(source, key, [&] { return evaluate_weights(fill); });
     for (Index point = 0; point < points; ++point) {
       weights_[point] = {all.rows(point, point + 1), width_, columns_};
     }

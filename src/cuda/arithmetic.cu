@@ -3,8 +3,8 @@
 #include "kernels/arithmetic.hpp"
 
 #include "cuda/families.hpp"
-#include "cuda/places.cuh"
 #include "cuda/scalar.cuh"
+#include "cuda/strided_index.cuh"
 #include "kernels/accumulate.hpp"
 #include "kernels/logic.hpp"
 

@@ -28,7 +28,7 @@ struct Both {
 
 struct Step {
   /// Where a thread's values lie: in arrays that are H wide, and at the first of the G gates.
-  struct Place {
+  struct Offsets {
     Index direction;
     Index in_row;
     Index in_row_gates;
@@ -37,7 +37,7 @@ struct Step {
   };
 
   /// For a task in [0, directions * running).
-  [[nodiscard]] __device__ Place place(Index task, Index unit) const {
+  [[nodiscard]] __device__ Offsets offsets(Index task, Index unit) const {
     const Index direction = task >= running ? 1 : 0;
     const Index rank = task - direction * running;
     const Index row = batch_rows[direction * rows + start + rank] * directions + direction;
@@ -80,7 +80,7 @@ struct Kept {
 template <class T>
 struct ForwardStep {
   __device__ void operator()(Index task, Index unit) const {
-    const Step::Place at = step.place(task, unit);
+    const Step::Offsets at = step.offsets(task, unit);
     const Index n = step.hidden;
     T* gates = kept.gates + at.in_row_gates;
     const auto or_zero = [](const T* data, Index i) { return data != nullptr ? data[i] : T(0); };
@@ -136,7 +136,7 @@ struct ForwardStep {
 template <class T>
 struct BackwardStep {
   __device__ void operator()(Index task, Index unit) const {
-    const Step::Place at = step.place(task, unit);
+    const Step::Offsets at = step.offsets(task, unit);
     const Index n = step.hidden;
     const T* gates = kept.gates + at.in_row_gates;
     const auto put = [&](int k, T to_u, T to_v) {

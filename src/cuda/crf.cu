@@ -50,16 +50,16 @@ void put_losses(const Lattices<T>& both, const Layout& layout, Tensor& y) {
   const Lattice<T> all = both.all;
   const Lattice<T> labelled = both.labelled;
   T* losses = output<T>(y);
-  for_each_line(y.device(), sequence_lines(y.device(), layout, 1),
-                [=] __device__(const Line& rows) {
-                  const double steps =
-                      rows.sum([&](Index row) { return all.steps[row] - labelled.steps[row]; });
-                  if (!rows.leads()) return;
-                  const double ending = labelled.endings[rows.number];
-                  const double loss =
-                      ending == forbidden ? -ending : steps + (all.endings[rows.number] - ending);
-                  losses[rows.number] = static_cast<T>(at_least(loss, 0.0));
-                });
+  for_each_axis_loop(
+      y.device(), sequence_loops(y.device(), layout, 1), [=] __device__(const AxisLoop& rows) {
+        const double steps =
+            rows.sum([&](Index row) { return all.steps[row] - labelled.steps[row]; });
+        if (!rows.leads()) return;
+        const double ending = labelled.endings[rows.number];
+        const double loss =
+            ending == forbidden ? -ending : steps + (all.endings[rows.number] - ending);
+        losses[rows.number] = static_cast<T>(at_least(loss, 0.0));
+      });
 }
 
 template <class T>

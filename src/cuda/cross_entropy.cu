@@ -3,8 +3,8 @@
 
 #include "kernels/cross_entropy.hpp"
 
+#include "cuda/axis_loops.cuh"
 #include "cuda/families.hpp"
-#include "cuda/lines.cuh"
 
 namespace autodiff::gpu {
 namespace {
@@ -41,7 +41,7 @@ struct Targets : TargetParts<T> {
     return counts(row) ? weight(labels[row]) : 0;
   }
 
-  [[nodiscard]] __device__ T at(const Line& row, Index place) const {
+  [[nodiscard]] __device__ T at(const AxisLoop& row, Index place) const {
     const Index label = place - row.start;
     return weight(label) * (label == labels[row.number] ? kept + spread : spread);
   }
@@ -59,25 +59,27 @@ void row_losses(const Tensor& logits, const Tensor& labels, const CrossEntropyOp
   const T* z = input<T>(logits);
   T* losses = output<T>(each);
   T* shifts = output<T>(normalizers);
-  for_each_line(logits.device(), Lines::rows(rows, q.classes), [=] __device__(const Line& row) {
-    T shift = 0;
-    T log_sum = 0;
-    T sum = 0;
-    if (q.counts(row.number)) {
-      shift = exp_shift(row.max([&](Index at) { return z[at]; }));
-      log_sum = log(row.sum([&](Index at) { return exp(z[at] - shift); }));
-      // A class with no share of the target adds nothing, even if its logit is -infinity.
-      const Pair<T> sums = row.sum([&](Index at) {
-        const T share = q.at(row, at);
-        return Pair<T>{share, share == 0 ? share : share * (shift - z[at])};
-      });
-      sum = sums.second + sums.first * log_sum;
-    }
-    if (!row.leads()) return;
-    shifts[row.number] = shift;
-    shifts[rows + row.number] = log_sum;
-    losses[row.number] = sum;
-  });
+  for_each_axis_loop(logits.device(), AxisLoops::rows(rows, q.classes),
+                     [=] __device__(const AxisLoop& row) {
+                       T shift = 0;
+                       T log_sum = 0;
+                       T sum = 0;
+                       if (q.counts(row.number)) {
+                         shift = exp_shift(row.max([&](Index at) { return z[at]; }));
+                         log_sum = log(row.sum([&](Index at) { return exp(z[at] - shift); }));
+                         // A class with no share of the target adds nothing, even if its logit is
+                         // -infinity.
+                         const Pair<T> sums = row.sum([&](Index at) {
+                           const T share = q.at(row, at);
+                           return Pair<T>{share, share == 0 ? share : share * (shift - z[at])};
+                         });
+                         sum = sums.second + sums.first * log_sum;
+                       }
+                       if (!row.leads()) return;
+                       shifts[row.number] = shift;
+                       shifts[rows + row.number] = log_sum;
+                       losses[row.number] = sum;
+                     });
 
   if (!reduced) return;
   const bool mean = options.reduction == Reduction::mean;
@@ -111,20 +113,21 @@ void row_gradients(const Tensor& dy, const Tensor& logits, const Tensor& labels,
   const T* z = input<T>(logits);
   const T* shifts = input<T>(normalizers);
   const Sink<T> dz(dlogits);
-  for_each_line(logits.device(), Lines::rows(rows, q.classes), [=] __device__(const Line& row) {
-    if (!q.counts(row.number)) {
-      for (const Index at : row.places()) dz.put(at, 0);
-      return;
-    }
-    T g = arriving[reduction == Reduction::none ? row.number : 0];
-    if (reduction == Reduction::mean) g *= *scale;
-    const T total = row.sum([&](Index at) { return q.at(row, at); });
-    const T shift = shifts[row.number];
-    const T log_sum = shifts[rows + row.number];
-    for (const Index at : row.places()) {
-      dz.put(at, g * (total * exp(z[at] - shift - log_sum) - q.at(row, at)));
-    }
-  });
+  for_each_axis_loop(logits.device(), AxisLoops::rows(rows, q.classes),
+                     [=] __device__(const AxisLoop& row) {
+                       if (!q.counts(row.number)) {
+                         for (const Index at : row.places()) dz.put(at, 0);
+                         return;
+                       }
+                       T g = arriving[reduction == Reduction::none ? row.number : 0];
+                       if (reduction == Reduction::mean) g *= *scale;
+                       const T total = row.sum([&](Index at) { return q.at(row, at); });
+                       const T shift = shifts[row.number];
+                       const T log_sum = shifts[rows + row.number];
+                       for (const Index at : row.places()) {
+                         dz.put(at, g * (total * exp(z[at] - shift - log_sum) - q.at(row, at)));
+                       }
+                     });
 }
 
 struct DeviceCrossEntropy final : CrossEntropyKernels {

@@ -2,9 +2,9 @@
 
 #include "kernels/dense.hpp"
 
+#include "cuda/axis_loops.cuh"
 #include "cuda/blas.hpp"
 #include "cuda/families.hpp"
-#include "cuda/lines.cuh"
 #include "kernels/matmul.hpp"
 
 namespace autodiff::gpu {

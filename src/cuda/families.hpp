@@ -4,7 +4,7 @@
 
 namespace autodiff::gpu {
 
-/// The device's implementation of one of the interfaces in kernels.
+/// The device's implementation of one of the interfaces in src/kernels.
 template <class Family>
 const KernelFamily& implementation();
 

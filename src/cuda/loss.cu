@@ -1,7 +1,7 @@
 #include "kernels/loss.hpp"
 
+#include "cuda/axis_loops.cuh"
 #include "cuda/families.hpp"
-#include "cuda/lines.cuh"
 
 namespace autodiff::gpu {
 
@@ -69,7 +69,7 @@ void element_gradients(Formula formula, Arriving<T> dy, const Tensor& a, const T
 /// keeps the squares from overflowing or vanishing. A row of zeros stays zeros.
 template <class T>
 struct Direction {
-  __device__ Direction(const Line& row, const T* values) : x(values) {
+  __device__ Direction(const AxisLoop& row, const T* values) : x(values) {
     const T largest = row.max([&](Index at) { return abs(x[at]); });
     scale = 1 / at_least(largest, std::numeric_limits<T>::min());
     const T squares = row.sum([&](Index at) { return pow(x[at] * scale, 2); });
@@ -78,7 +78,7 @@ struct Direction {
 
   [[nodiscard]] __device__ T unit(Index at) const { return x[at] * scale * inverse_norm; }
 
-  [[nodiscard]] __device__ T cosine(const Line& row, const Direction& other) const {
+  [[nodiscard]] __device__ T cosine(const AxisLoop& row, const Direction& other) const {
     const T dot = row.sum([&](Index at) { return unit(at) * other.unit(at); });
     return at_most(at_least(dot, T(-1)), T(1));
   }
@@ -99,11 +99,12 @@ void row_cosines(const Tensor& a, const Tensor& b, CosineForm form, Tensor& y) {
   const T* u = input<T>(a);
   const T* v = input<T>(b);
   T* values = output<T>(each);
-  for_each_line(a.device(), Lines::rows(a.shape(0), a.shape(1)), [=] __device__(const Line& row) {
-    const Direction<T> left(row, u);
-    const T cosine = left.cosine(row, {row, v});
-    if (row.leads()) values[row.number] = form.distance ? 1 - cosine : cosine;
-  });
+  for_each_axis_loop(a.device(), AxisLoops::rows(a.shape(0), a.shape(1)),
+                     [=] __device__(const AxisLoop& row) {
+                       const Direction<T> left(row, u);
+                       const T cosine = left.cosine(row, {row, v});
+                       if (row.leads()) values[row.number] = form.distance ? 1 - cosine : cosine;
+                     });
   reduce_losses<T>(each, form.reduction, y);
 }
 
@@ -115,16 +116,17 @@ void cosine_gradients(const Tensor& dy, const Tensor& a, const Tensor& b, Cosine
   const T* v = input<T>(b);
   const Sink<T> du(da);
   const Sink<T> dv(db);
-  for_each_line(a.device(), Lines::rows(a.shape(0), a.shape(1)), [=] __device__(const Line& row) {
-    const Direction<T> left(row, u);
-    const Direction<T> right(row, v);
-    const T cosine = left.cosine(row, right);
-    const T dcosine = form.distance ? -arriving[row.number] : arriving[row.number];
-    for (const Index at : row.places()) {
-      if (du) du.put(at, left.gradient(at, right, cosine, dcosine));
-      if (dv) dv.put(at, right.gradient(at, left, cosine, dcosine));
-    }
-  });
+  for_each_axis_loop(
+      a.device(), AxisLoops::rows(a.shape(0), a.shape(1)), [=] __device__(const AxisLoop& row) {
+        const Direction<T> left(row, u);
+        const Direction<T> right(row, v);
+        const T cosine = left.cosine(row, right);
+        const T dcosine = form.distance ? -arriving[row.number] : arriving[row.number];
+        for (const Index at : row.places()) {
+          if (du) du.put(at, left.gradient(at, right, cosine, dcosine));
+          if (dv) dv.put(at, right.gradient(at, left, cosine, dcosine));
+        }
+      });
 }
 
 struct DeviceLoss final : LossKernels {

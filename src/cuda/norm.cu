@@ -1,7 +1,7 @@
 #include "kernels/norm.hpp"
 
+#include "cuda/axis_loops.cuh"
 #include "cuda/families.hpp"
-#include "cuda/lines.cuh"
 
 namespace autodiff::gpu {
 namespace {
@@ -17,7 +17,7 @@ struct Statistics {
 // For the rare row whose squares overflow: the same sums, on the row divided by its largest
 // element.
 template <class T>
-__device__ Statistics<T> scaled_statistics(const Line& row, const T* x, T eps) {
+__device__ Statistics<T> scaled_statistics(const AxisLoop& row, const T* x, T eps) {
   const T largest = row.max([&](Index at) { return abs(x[at]); });
   const auto count = static_cast<T>(row.length);
   const T mean = row.sum([&](Index at) { return x[at] / largest; }) / count;
@@ -29,7 +29,7 @@ __device__ Statistics<T> scaled_statistics(const Line& row, const T* x, T eps) {
 // 1 / sqrt(eps) would magnify any rounding. If that element is an outlier, it rounds the others
 // away, and the sum is taken again from the mean that it gave.
 template <class T>
-__device__ Statistics<T> row_statistics(const Line& row, const T* x, T eps) {
+__device__ Statistics<T> row_statistics(const AxisLoop& row, const T* x, T eps) {
   if (row.length == 0) return {};
   const auto count = static_cast<T>(row.length);
   const T first = x[row.start];
@@ -52,8 +52,8 @@ void normalize_rows(const Tensor& x, const Tensor& gain, const Tensor& bias, T e
   const T* biases = input<T>(bias);
   auto* statistics = output<Statistics<T>>(result.statistics);
   T* y = output<T>(result.y);
-  const Lines rows = Lines::rows(result.statistics.shape(0), gain.size());
-  for_each_line(x.device(), rows, [=] __device__(const Line& row) {
+  const AxisLoops rows = AxisLoops::rows(result.statistics.shape(0), gain.size());
+  for_each_axis_loop(x.device(), rows, [=] __device__(const AxisLoop& row) {
     const Statistics<T> own = row_statistics(row, from, eps);
     if (row.leads()) statistics[row.number] = own;
     for (const Index at : row.places()) {
@@ -74,19 +74,20 @@ void backprop_rows(const Tensor& dy, const Tensor& x, const Tensor& gain, const 
   const T* gains = input<T>(gain);
   const auto* of_rows = input<Statistics<T>>(statistics);
   const Sink<T> to_x(dx);
-  for_each_line(x.device(), Lines::rows(dx ? rows : 0, width), [=] __device__(const Line& row) {
-    const Statistics<T> own = of_rows[row.number];
-    // Rounded before use: fused into the subtraction, it would not cancel against its own mean.
-    const auto g = [&](Index at) { return mul_add(arriving[at], gains[at - row.start], T(0)); };
-    const Pair<T> sums = row.sum([&](Index at) {
-      return Pair<T>{g(at), g(at) * own.normal(from[at])};
-    });
-    const T share = 1 / static_cast<T>(width);
-    for (const Index at : row.places()) {
-      const T means = (sums.first + own.normal(from[at]) * sums.second) * share;
-      to_x.put(at, (g(at) - means) * own.inverse_deviation);
-    }
-  });
+  for_each_axis_loop(
+      x.device(), AxisLoops::rows(dx ? rows : 0, width), [=] __device__(const AxisLoop& row) {
+        const Statistics<T> own = of_rows[row.number];
+        // Rounded before use: fused into the subtraction, it would not cancel against its own mean.
+        const auto g = [&](Index at) { return mul_add(arriving[at], gains[at - row.start], T(0)); };
+        const Pair<T> sums = row.sum([&](Index at) {
+          return Pair<T>{g(at), g(at) * own.normal(from[at])};
+        });
+        const T share = 1 / static_cast<T>(width);
+        for (const Index at : row.places()) {
+          const T means = (sums.first + own.normal(from[at]) * sums.second) * share;
+          to_x.put(at, (g(at) - means) * own.inverse_deviation);
+        }
+      });
 
   if (!dgain && !dbias) return;
   const Sink<T> to_gain(dgain);

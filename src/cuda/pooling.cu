@@ -12,14 +12,14 @@ template <class T>
 void sum_sequences(bool mean, const Tensor& x, const Layout& layout, Into y) {
   const T* from = input<T>(x);
   const Sink<T> sink(y);
-  const Lines lines = sequence_lines(x.device(), layout, x.shape(1));
-  for_each_line(x.device(), lines, [=] __device__(const Line& line) {
-    const auto [sum, scaled] = line.sum([&](Index at) {
+  const AxisLoops loops = sequence_loops(x.device(), layout, x.shape(1));
+  for_each_axis_loop(x.device(), loops, [=] __device__(const AxisLoop& loop) {
+    const auto [sum, scaled] = loop.sum([&](Index at) {
       return Pair<double>{from[at], 0x1p-32 * from[at]};
     });
-    if (!line.leads()) return;
-    const auto divisor = static_cast<double>(mean ? at_least<Index>(line.length, 1) : 1);
-    sink.put(line.number,
+    if (!loop.leads()) return;
+    const auto divisor = static_cast<double>(mean ? at_least<Index>(loop.length, 1) : 1);
+    sink.put(loop.number,
              static_cast<T>(is_finite(sum) ? sum / divisor : scaled / divisor * 0x1p32));
   });
 }
@@ -58,12 +58,12 @@ void find_maxima(const Tensor& x, const Layout& layout, Tensor& y, Tensor& which
   const T* from = input<T>(x);
   T* maxima = output<T>(y);
   auto* rows = output<std::int32_t>(which);
-  const Lines lines = sequence_lines(x.device(), layout, x.shape(1));
-  for_each_line(x.device(), lines, [=] __device__(const Line& line) {
-    const Extremum<T> best = find_extreme(line, from, false);
-    if (!line.leads()) return;
-    maxima[line.number] = best.value;
-    rows[line.number] = static_cast<std::int32_t>(best.position);
+  const AxisLoops loops = sequence_loops(x.device(), layout, x.shape(1));
+  for_each_axis_loop(x.device(), loops, [=] __device__(const AxisLoop& loop) {
+    const Extremum<T> best = find_extreme(loop, from, false);
+    if (!loop.leads()) return;
+    maxima[loop.number] = best.value;
+    rows[loop.number] = static_cast<std::int32_t>(best.position);
   });
 }
 
@@ -73,12 +73,12 @@ void spread_to_maxima(const Tensor& dy, const Tensor& which, const Layout& layou
   const auto* rows = input<std::int32_t>(which);
   const Sink<T> sink(dx);
   const Alarm alarm(dy.device(), "backprop_reduce_max: which is {} but sequence {} has {} rows");
-  const Lines lines = sequence_lines(dy.device(), layout, dy.shape(1));
-  for_each_line(dy.device(), lines, [=] __device__(const Line& line) {
-    const Index row = rows[line.number];
-    if (row < 0 || row >= line.length) alarm.raise(row, line.number / line.stride, line.length);
-    const Index winner = line.start + row * line.stride;
-    for (const Index at : line.places()) sink.put(at, at == winner ? arriving[line.number] : T(0));
+  const AxisLoops loops = sequence_loops(dy.device(), layout, dy.shape(1));
+  for_each_axis_loop(dy.device(), loops, [=] __device__(const AxisLoop& loop) {
+    const Index row = rows[loop.number];
+    if (row < 0 || row >= loop.length) alarm.raise(row, loop.number / loop.stride, loop.length);
+    const Index winner = loop.start + row * loop.stride;
+    for (const Index at : loop.places()) sink.put(at, at == winner ? arriving[loop.number] : T(0));
   });
 }
 

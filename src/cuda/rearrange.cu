@@ -1,7 +1,7 @@
 #include "kernels/rearrange.hpp"
 
 #include "cuda/families.hpp"
-#include "cuda/places.cuh"
+#include "cuda/strided_index.cuh"
 
 namespace autodiff::gpu {
 namespace {
@@ -11,8 +11,8 @@ void copy_block(const Shape& block, const Tensor& source, const Strides& from, I
                 const Strides& to) {
   const T* values = input<T>(source);
   const Sink<T> sink(destination);
-  const Places reads(block, from);
-  const Places writes(block, to);
+  const StridedIndex reads(block, from);
+  const StridedIndex writes(block, to);
   for_each(source.device(), block.size(),
            [=] __device__(Index i) { sink.put(writes[i], values[reads[i]]); });
 }

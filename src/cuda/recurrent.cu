@@ -4,10 +4,10 @@
 #include "kernels/recurrent.hpp"
 
 #include "autodiff/core/cuda.hpp"
+#include "cuda/axis_loops.cuh"
 #include "cuda/blas.hpp"
 #include "cuda/cells.cuh"
 #include "cuda/families.hpp"
-#include "cuda/lines.cuh"
 #include "cuda/recurrent_cudnn.hpp"
 #include "cuda/step_order.hpp"
 

@@ -2,9 +2,9 @@
 
 #include <vector>
 
+#include "cuda/axis_loops.cuh"
 #include "cuda/families.hpp"
-#include "cuda/lines.cuh"
-#include "cuda/places.cuh"
+#include "cuda/strided_index.cuh"
 
 namespace autodiff::gpu {
 namespace {
@@ -12,7 +12,7 @@ namespace {
 /// x with its axes in an order that has all the summed ones together.
 struct Gathered {
   Around sizes;
-  Places places;
+  StridedIndex places;
 };
 
 // The summed axes move to the last of them, which leaves x's last axis last, so that loads
@@ -35,7 +35,7 @@ Gathered gather_summed_axes(const Shape& x, const Shape& y) {
       block.push_back(walk.sizes[axis]);
     }
   }
-  return {{sizes[0], sizes[1], sizes[2]}, Places(Shape(block), strides)};
+  return {{sizes[0], sizes[1], sizes[2]}, StridedIndex(Shape(block), strides)};
 }
 
 // Real sums run in float64, so float32 neither drifts nor overflows on the way.
@@ -46,7 +46,7 @@ void sum_axes(const Tensor& x, Sum divisor, Into y) {
   const Sink<T> sink(y);
   sum_lines<Sum>(
       x.device(), gathered.sizes, [=] __device__(Index at) { return from[gathered.places[at]]; },
-      [=] __device__(Index line, Sum sum) { sink.put(line, static_cast<T>(sum / divisor)); });
+      [=] __device__(Index loop, Sum sum) { sink.put(loop, static_cast<T>(sum / divisor)); });
 }
 
 template <class T>
@@ -54,11 +54,11 @@ void find_extremes(bool minimum, const Tensor& x, Around sizes, Tensor& values, 
   const T* from = input<T>(x);
   T* extremes = output<T>(values);
   auto* places = output<Index>(positions);
-  for_each_line(x.device(), Lines::along(sizes), [=] __device__(const Line& line) {
-    const Extremum<T> best = find_extreme(line, from, minimum);
-    if (!line.leads()) return;
-    extremes[line.number] = best.value;
-    places[line.number] = best.position;
+  for_each_axis_loop(x.device(), AxisLoops::along(sizes), [=] __device__(const AxisLoop& loop) {
+    const Extremum<T> best = find_extreme(loop, from, minimum);
+    if (!loop.leads()) return;
+    extremes[loop.number] = best.value;
+    places[loop.number] = best.position;
   });
 }
 
@@ -68,8 +68,8 @@ void add_at_positions(const Tensor& dy, const Tensor& positions, Around sizes, T
   const auto* places = input<Index>(positions);
   T* to = output<T>(dx);
   for_each(dy.device(), sizes.outer, sizes.inner, [=] __device__(Index outer, Index inner) {
-    const Index line = outer * sizes.inner + inner;
-    to[(outer * sizes.size + places[line]) * sizes.inner + inner] += from[line];
+    const Index loop = outer * sizes.inner + inner;
+    to[(outer * sizes.size + places[loop]) * sizes.inner + inner] += from[loop];
   });
 }
 

@@ -1,4 +1,4 @@
-#include "core/derived.hpp"
+#include "core/weight_cache.hpp"
 #include "cuda/algorithms.hpp"
 #include "cuda/sequences.cuh"
 
@@ -22,7 +22,7 @@ Tensor number_rows(Device device, const Layout& layout) {
 
 const Index* offsets_on(Device device, const Layout& layout) {
   static char key;
-  return input<Index>(derived(layout, device, &key, [&] {
+  return input<Index>(cached(layout, device, &key, [&] {
     return tensor(layout.offsets(), {layout.count() + 1}).to(device);
   }));
 }
@@ -30,7 +30,7 @@ const Index* offsets_on(Device device, const Layout& layout) {
 Sequences::Sequences(Device device, const Layout& layout) : offsets(offsets_on(device, layout)) {
   static char key;
   of_row = input<std::int32_t>(
-      derived(layout, device, &key, [&] { return number_rows(device, layout); }));
+      cached(layout, device, &key, [&] { return number_rows(device, layout); }));
 }
 
 }  // namespace autodiff::gpu

@@ -3,7 +3,7 @@
 // A Layout on the device. Its arrays are made once, and stay with the layout.
 
 #include "autodiff/core/ragged.hpp"
-#include "cuda/lines.cuh"
+#include "cuda/axis_loops.cuh"
 
 namespace autodiff::gpu {
 
@@ -23,7 +23,7 @@ struct Sequences {
 };
 
 /// The columns of each sequence.
-inline Lines sequence_lines(Device device, const Layout& layout, Index width) {
+inline AxisLoops sequence_loops(Device device, const Layout& layout, Index width) {
   return {layout.count(), layout.rows() / std::max<Index>(1, layout.count()), width,
           offsets_on(device, layout)};
 }

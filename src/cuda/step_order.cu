@@ -1,7 +1,7 @@
 #include <vector>
 
-#include "core/derived.hpp"
-#include "cuda/lines.cuh"
+#include "core/weight_cache.hpp"
+#include "cuda/axis_loops.cuh"
 #include "cuda/step_order.hpp"
 #include "kernels/time_major.hpp"
 
@@ -27,7 +27,7 @@ Tensor make_table(const Layout& layout) {
 
 Tensor table_on(Device device, const Layout& layout) {
   static char key;
-  return derived(layout, device, &key, [&] {
+  return cached(layout, device, &key, [&] {
     return device.is_cpu() ? make_table(layout) : table_on(Device::cpu(), layout).to(device);
   });
 }

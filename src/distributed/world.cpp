@@ -7,35 +7,36 @@
 
 #include "autodiff/core/runtime.hpp"
 #include "core/cpu_quota.hpp"
-#include "distributed/assembly.hpp"
+#include "distributed/coordinator.hpp"
 #include "ops/check.hpp"
 
 namespace autodiff {
 namespace {
 
-using detail::Assembly;
 using detail::Call;
+using detail::Coordinator;
 
 /// A core is divided among the ranks that may run on it, and the quota among all on the machine.
-void share_cores(const detail::Place& place) {
+void share_cores(const detail::RankInfo& info) {
   double share = 0;
-  for (const int ranks : place.ranks_on_cores) share += 1.0 / ranks;
+  for (const int ranks : info.ranks_on_cores) share += 1.0 / ranks;
   const int cores = static_cast<int>(share + 1e-6);  // three thirds may add up to just under 1
   const int quota = cores_within_quota(std::numeric_limits<int>::max());
-  set_threads(std::clamp(std::min(cores, quota / place.local_size), 1, threads()));
+  set_threads(std::clamp(std::min(cores, quota / info.local_size), 1, threads()));
 }
 
 /// A copy of the tensor, after one of a channel's operations.
-Tensor exchanged(Assembly* assembly, Call call, const Tensor& values,
+Tensor exchanged(Coordinator* coordinator, Call call, const Tensor& values,
                  void (Channel::*operation)(Tensor)) {
   Tensor result = values.clone();
-  if (assembly == nullptr) return result;
-  assembly->meet({call, detail::signature_of(values), "the tensor's shape, type or device"},
-                 [&](auto /*values*/) {
-                   Channel& channel = assembly->channel(values.device());
-                   (channel.*operation)(result);
-                   assembly->wait(channel);
-                 });
+  if (coordinator == nullptr) return result;
+  coordinator->synchronize(
+      {call, detail::signature_of(values), "the tensor's shape, type or device"},
+      [&](auto /*values*/) {
+        Channel& channel = coordinator->channel(values.device());
+        (channel.*operation)(result);
+        coordinator->wait(channel);
+      });
   return result;
 }
 
@@ -56,50 +57,51 @@ World detail::WorldAccess::join(std::unique_ptr<HostChannel> host, const WorldOp
   if (!(options.timeout_seconds > 0)) {
     fail<ValueError>("timeout_seconds must be above 0, not {}", options.timeout_seconds);
   }
-  const Place place = host->place();
-  if (options.share_cores && place.local_size > 1) share_cores(place);
+  const RankInfo info = host->rank_info();
+  if (options.share_cores && info.local_size > 1) share_cores(info);
   World world;
-  if (place.size > 1) world.assembly_ = std::make_shared<Assembly>(std::move(host), options);
+  if (info.size > 1) world.coordinator_ = std::make_shared<Coordinator>(std::move(host), options);
   return world;
 }
 
 World::World() = default;
 
-int World::rank() const { return assembly_ ? assembly_->place().rank : 0; }
+int World::rank() const { return coordinator_ ? coordinator_->rank_info().rank : 0; }
 
-int World::size() const { return assembly_ ? assembly_->place().size : 1; }
+int World::size() const { return coordinator_ ? coordinator_->rank_info().size : 1; }
 
-int World::local_rank() const { return assembly_ ? assembly_->place().local_rank : 0; }
+int World::local_rank() const { return coordinator_ ? coordinator_->rank_info().local_rank : 0; }
 
 double World::sum(double value) const {
-  if (!assembly_) return value;
-  assembly_->meet({Call::sum, 0, "summing a number or a tensor", value},
-                  [&](auto values) { value = std::accumulate(values.begin(), values.end(), 0.0); });
+  if (!coordinator_) return value;
+  coordinator_->synchronize(
+      {Call::sum, 0, "summing a number or a tensor", value},
+      [&](auto values) { value = std::accumulate(values.begin(), values.end(), 0.0); });
   return value;
 }
 
 Tensor World::sum(const Tensor& values) const {
   Check("sum").real("the tensor", values);
-  return exchanged(assembly_.get(), Call::sum, values, &Channel::sum);
+  return exchanged(coordinator_.get(), Call::sum, values, &Channel::sum);
 }
 
 double World::broadcast(double value) const {
-  if (!assembly_) return value;
-  assembly_->meet({Call::broadcast, 0, "sending a number or a tensor", value},
-                  [&](auto values) { value = values[0]; });
+  if (!coordinator_) return value;
+  coordinator_->synchronize({Call::broadcast, 0, "sending a number or a tensor", value},
+                            [&](auto values) { value = values[0]; });
   return value;
 }
 
 Tensor World::broadcast(const Tensor& values) const {
   Check("broadcast").defined("the tensor", values);
-  return exchanged(assembly_.get(), Call::broadcast, values, &Channel::broadcast);
+  return exchanged(coordinator_.get(), Call::broadcast, values, &Channel::broadcast);
 }
 
 void World::on_root(const std::function<void()>& work) const {
-  if (!assembly_) return work();
+  if (!coordinator_) return work();
   std::exception_ptr failure;
   try {
-    if (is_root()) assembly_->work_alone(work);
+    if (is_root()) coordinator_->work_alone(work);
   } catch (...) {
     failure = std::current_exception();
   }
@@ -108,13 +110,13 @@ void World::on_root(const std::function<void()>& work) const {
     message.resize(static_cast<std::size_t>(lengths[0]));
     if (message.empty()) return;
     const Tensor letters = tensor(std::vector<std::int32_t>(message.begin(), message.end()));
-    assembly_->host().broadcast(letters);
-    assembly_->wait(assembly_->host());
+    coordinator_->host().broadcast(letters);
+    coordinator_->wait(coordinator_->host());
     message.assign(letters.values<std::int32_t>().begin(), letters.values<std::int32_t>().end());
   };
   try {
-    assembly_->meet({.call = Call::on_root, .value = static_cast<double>(message.size())},
-                    tell_the_others);
+    coordinator_->synchronize({.call = Call::on_root, .value = static_cast<double>(message.size())},
+                              tell_the_others);
   } catch (const WorldError&) {
     if (!failure) throw;  // else the root's own error says more
   }
@@ -123,8 +125,9 @@ void World::on_root(const std::function<void()>& work) const {
 }
 
 void World::check_same(std::string_view what, std::string_view value) const {
-  if (!assembly_) return;
-  assembly_->meet({Call::check_same, Rng().fork(what).fork(value).next(), what}, [](auto) {});
+  if (!coordinator_) return;
+  coordinator_->synchronize({Call::check_same, Rng().fork(what).fork(value).next(), what},
+                            [](auto) {});
 }
 
 }  // namespace autodiff

@@ -3,8 +3,8 @@
 #include <cstring>
 
 #include "core/access.hpp"
+#include "io/checksum.hpp"
 #include "io/header.hpp"
-#include "io/seal.hpp"
 #include "tape/gradient.hpp"
 
 namespace autodiff::detail {
@@ -143,7 +143,7 @@ void Archive::refuse_value(const std::string& key) const {
 }
 
 void Archive::write(const std::string& path) {
-  seal(contents_);
+  add_checksum(contents_);
   write_safetensors(contents_, path);
 }
 

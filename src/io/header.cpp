@@ -25,38 +25,39 @@ class HeaderReader final : public nlohmann::json_sax<Json> {
 
   bool key(std::string& text) override {
     if (skipped_depth_ > 0) return true;
-    auto& seen = place_ == Place::top ? names_ : fields_;
+    auto& seen = context_ == Context::top ? names_ : fields_;
     if (!seen.insert(text).second) fail<FileError>("the header has {} twice", quoted_name(text));
-    (place_ == Place::top ? name_ : field_) = text;
+    (context_ == Context::top ? name_ : field_) = text;
     return true;
   }
 
   bool start_object(std::size_t /*size*/) override {
     if (in_unknown_field()) return descend();
-    if (place_ == Place::outside) return enter(Place::top);
-    if (place_ != Place::top) refuse("a nested object");
-    if (name_ == metadata_key) return enter(Place::metadata);
+    if (context_ == Context::outside) return enter(Context::top);
+    if (context_ != Context::top) refuse("a nested object");
+    if (name_ == metadata_key) return enter(Context::metadata);
     header.entries.push_back({.name = name_});
-    return enter(Place::entry);
+    return enter(Context::entry);
   }
 
   bool end_object() override {
     if (skipped_depth_ > 0) return ascend();
-    if (place_ == Place::top) return enter(Place::outside);
+    if (context_ == Context::top) return enter(Context::outside);
     for (const char* field : entry_fields) {
-      if (place_ != Place::entry || fields_.contains(field)) continue;
+      if (context_ != Context::entry || fields_.contains(field)) continue;
       fail<FileError>("tensor {} has no {}", quoted_name(name_), field);
     }
     fields_.clear();
-    return enter(Place::top);
+    return enter(Context::top);
   }
 
   bool start_array(std::size_t /*size*/) override {
     if (in_unknown_field()) return descend();
-    if (place_ == Place::list) refuse("a nested list");
-    if (place_ != Place::entry || (field_ != "shape" && field_ != "data_offsets")) refuse("a list");
+    if (context_ == Context::list) refuse("a nested list");
+    if (context_ != Context::entry || (field_ != "shape" && field_ != "data_offsets"))
+      refuse("a list");
     numbers_.clear();
-    return enter(Place::list);
+    return enter(Context::list);
   }
 
   bool end_array() override {
@@ -69,13 +70,13 @@ class HeaderReader final : public nlohmann::json_sax<Json> {
       entry.begin = numbers_[0];
       entry.end = numbers_[1];
     }
-    return enter(Place::entry);
+    return enter(Context::entry);
   }
 
   bool string(std::string& text) override {
-    if (place_ == Place::metadata) {
+    if (context_ == Context::metadata) {
       header.metadata[field_] = std::move(text);
-    } else if (place_ == Place::entry && field_ == "dtype") {
+    } else if (context_ == Context::entry && field_ == "dtype") {
       header.entries.back().type = std::move(text);
     } else {
       return stray("a string");
@@ -84,14 +85,16 @@ class HeaderReader final : public nlohmann::json_sax<Json> {
   }
 
   bool number_unsigned(std::uint64_t value) override {
-    if (place_ != Place::list) return stray("a number");
+    if (context_ != Context::list) return stray("a number");
     if (value > std::numeric_limits<Index>::max()) refuse("a number beyond 2^63");
     if (numbers_.size() == Shape::max_rank) refuse("a list that is too long");
     numbers_.push_back(static_cast<Index>(value));
     return true;
   }
 
-  bool null() override { return (place_ == Place::top && name_ == metadata_key) || stray("null"); }
+  bool null() override {
+    return (context_ == Context::top && name_ == metadata_key) || stray("null");
+  }
 
   bool number_integer(std::int64_t /*value*/) override { return stray("a negative number"); }
   bool number_float(double /*value*/, const std::string& /*text*/) override {
@@ -108,16 +111,17 @@ class HeaderReader final : public nlohmann::json_sax<Json> {
   }
 
  private:
-  enum class Place { outside, top, metadata, entry, list };
+  enum class Context { outside, top, metadata, entry, list };
 
-  bool enter(Place place) {
-    place_ = place;
+  bool enter(Context context) {
+    context_ = context;
     return true;
   }
 
   // An entry may have fields that mean nothing here, as it may for the format's own reader.
   [[nodiscard]] bool in_unknown_field() const {
-    return place_ == Place::entry && std::ranges::find(entry_fields, field_) == entry_fields.end();
+    return context_ == Context::entry &&
+           std::ranges::find(entry_fields, field_) == entry_fields.end();
   }
 
   bool descend() {
@@ -140,7 +144,7 @@ class HeaderReader final : public nlohmann::json_sax<Json> {
                     fields_.empty() ? "" : ", under " + quoted_name(field_));
   }
 
-  Place place_ = Place::outside;
+  Context context_ = Context::outside;
   int skipped_depth_ = 0;
   std::string name_, field_;
   std::set<std::string> names_, fields_;

@@ -6,8 +6,8 @@
 
 #include "autodiff/io/save.hpp"
 #include "core/fail.hpp"
+#include "io/checksum.hpp"
 #include "io/names.hpp"
-#include "io/seal.hpp"
 #include "io/stored_type.hpp"
 #include "io/tensor_source.hpp"
 #include "layers/node.hpp"
@@ -77,7 +77,7 @@ struct Match {
 void require_epsilons(const Match& match, const ModelFile& file) {
   const auto format = file.metadata().find("format");
   if (format == file.metadata().end() || format->second != "pt") return;
-  if (is_sealed(detail::TensorSource::of(file).shards().front())) return;
+  if (has_checksum(detail::TensorSource::of(file).shards().front())) return;
   for (const auto& [parameter, names] : match.pairs) {
     if (!ParameterAccess::state(parameter).epsilon_is_default) continue;
     fail<FileError>(

@@ -1,9 +1,9 @@
 #include "autodiff/io/save.hpp"
 
 #include "core/fail.hpp"
+#include "io/checksum.hpp"
 #include "io/header.hpp"
 #include "io/names.hpp"
-#include "io/seal.hpp"
 #include "io/stored_type.hpp"
 #include "io/tensor_source.hpp"
 
@@ -27,7 +27,7 @@ void save_named(const Named& parameters, const std::string& path, const SaveOpti
   for (const auto& [name, tensor] : options.extras) {
     contents.tensors.push_back({stored_name_of_extra(name), tensor.to(Device::cpu())});
   }
-  seal(contents);
+  add_checksum(contents);
   write_safetensors(contents, path);
 }
 
@@ -62,7 +62,7 @@ void save(const std::vector<Parameter>& parameters, const std::string& path,
 
 ModelFile::ModelFile(const std::string& path)
     : source_(std::make_shared<detail::TensorSource>(path)) {
-  for (const auto& shard : source_->shards()) metadata_.merge(unseal(shard));
+  for (const auto& shard : source_->shards()) metadata_.merge(verify_checksum(shard));
   for (const auto& [shard, entry] : source_->entries()) {
     const StoredType* type = find_stored_type(entry->type);
     if (type == nullptr) continue;

@@ -11,7 +11,7 @@
 
 #include "core/access.hpp"
 #include "core/fail.hpp"
-#include "distributed/assembly.hpp"
+#include "distributed/coordinator.hpp"
 #include "mpi/split_sum.hpp"
 #include "mpi/status.hpp"
 
@@ -49,7 +49,7 @@ void start_mpi() {
   int provided = 0;
   check(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided), "MPI_Init_thread");
   std::atexit([] {
-    detail::Assembly::leave_all();
+    detail::Coordinator::leave_all();
     if (!abandoned && !has_ended()) MPI_Finalize();
   });
 }
@@ -72,18 +72,18 @@ std::vector<int> ranks_on_own_cores(MPI_Comm machine) {
   return ranks;
 }
 
-detail::Place place_in(MPI_Comm ranks) {
-  detail::Place place;
-  MPI_Comm_rank(ranks, &place.rank);
-  MPI_Comm_size(ranks, &place.size);
+detail::RankInfo rank_info_in(MPI_Comm ranks) {
+  detail::RankInfo info;
+  MPI_Comm_rank(ranks, &info.rank);
+  MPI_Comm_size(ranks, &info.size);
   MPI_Comm machine = MPI_COMM_NULL;
-  check(MPI_Comm_split_type(ranks, MPI_COMM_TYPE_SHARED, place.rank, MPI_INFO_NULL, &machine),
+  check(MPI_Comm_split_type(ranks, MPI_COMM_TYPE_SHARED, info.rank, MPI_INFO_NULL, &machine),
         "MPI_Comm_split_type");
-  MPI_Comm_rank(machine, &place.local_rank);
-  MPI_Comm_size(machine, &place.local_size);
-  place.ranks_on_cores = ranks_on_own_cores(machine);
+  MPI_Comm_rank(machine, &info.local_rank);
+  MPI_Comm_size(machine, &info.local_size);
+  info.ranks_on_cores = ranks_on_own_cores(machine);
   MPI_Comm_free(&machine);
-  return place;
+  return info;
 }
 
 class MpiChannel final : public detail::HostChannel {
@@ -91,7 +91,7 @@ class MpiChannel final : public detail::HostChannel {
   MpiChannel() {
     check(MPI_Comm_dup(MPI_COMM_WORLD, &ranks_), "MPI_Comm_dup");
     MPI_Comm_set_errhandler(ranks_, MPI_ERRORS_RETURN);
-    place_ = place_in(ranks_);
+    rank_info_ = rank_info_in(ranks_);
   }
   MpiChannel(const MpiChannel&) = delete;
   MpiChannel& operator=(const MpiChannel&) = delete;
@@ -99,15 +99,16 @@ class MpiChannel final : public detail::HostChannel {
     if (!abandoned && !has_ended()) MPI_Comm_free(&ranks_);
   }
 
-  [[nodiscard]] detail::Place place() const override { return place_; }
+  [[nodiscard]] detail::RankInfo rank_info() const override { return rank_info_; }
 
   void sum(Tensor values) override {
     constexpr Index least_slice = 1024;  // below that, the second round costs more than it saves
     for (Tensor& piece : pieces_of(values)) {
-      if (piece.size() < least_slice * place_.size) {
+      if (piece.size() < least_slice * rank_info_.size) {
         reduce(piece, mpi::real_type(piece.dtype()), MPI_SUM);
       } else {
-        flight_->requests.push_back(flight_->sums.emplace_back(piece, ranks_, place_).scatter());
+        flight_->requests.push_back(
+            flight_->sums.emplace_back(piece, ranks_, rank_info_).scatter());
       }
     }
   }
@@ -176,7 +177,7 @@ class MpiChannel final : public detail::HostChannel {
   }
 
   MPI_Comm ranks_ = MPI_COMM_NULL;
-  detail::Place place_;
+  detail::RankInfo rank_info_;
   std::unique_ptr<Flight> flight_ = std::make_unique<Flight>();
 };
 

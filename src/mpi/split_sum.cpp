@@ -6,18 +6,18 @@
 
 namespace autodiff::mpi {
 
-SplitSum::SplitSum(Tensor values, MPI_Comm ranks, const detail::Place& place)
-    : values_(std::move(values)), ranks_(ranks), rank_(place.rank) {
-  const auto start = [&](int rank) { return static_cast<int>(values_.size() * rank / place.size); };
+SplitSum::SplitSum(Tensor values, MPI_Comm ranks, const detail::RankInfo& info)
+    : values_(std::move(values)), ranks_(ranks), rank_(info.rank) {
+  const auto start = [&](int rank) { return static_cast<int>(values_.size() * rank / info.size); };
   const int own = start(rank_ + 1) - start(rank_);
-  for (int rank = 0; rank < place.size; ++rank) {
+  for (int rank = 0; rank < info.size; ++rank) {
     starts_.push_back(start(rank));
     sizes_.push_back(start(rank + 1) - start(rank));
     sent_.push_back(rank == rank_ ? 0 : sizes_.back());
     received_.push_back(rank == rank_ ? 0 : own);
     inbox_starts_.push_back(own * (rank > rank_ ? rank - 1 : rank));
   }
-  inbox_ = empty({place.size - 1, own}, values_.dtype());
+  inbox_ = empty({info.size - 1, own}, values_.dtype());
 }
 
 MPI_Request SplitSum::scatter() {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "autodiff/core/tensor.hpp"
-#include "distributed/assembly.hpp"
+#include "distributed/coordinator.hpp"
 
 namespace autodiff::mpi {
 
@@ -17,7 +17,7 @@ inline MPI_Datatype real_type(DType dtype) { return dtype == DType::f32 ? MPI_FL
 /// this object must outlive it.
 class SplitSum {
  public:
-  SplitSum(Tensor values, MPI_Comm ranks, const detail::Place& place);
+  SplitSum(Tensor values, MPI_Comm ranks, const detail::RankInfo& info);
 
   /// Sends each slice to its owner.
   [[nodiscard]] MPI_Request scatter();

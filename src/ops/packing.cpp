@@ -13,7 +13,7 @@ namespace {
 
 /// Where the rows of a ragged batch lie in another array: row t of sequence s at starts[s] + t *
 /// step.
-struct Places {
+struct RowPositions {
   std::vector<Index> starts;
   Index step = 1;
 
@@ -28,13 +28,13 @@ struct Places {
 };
 
 /// Puts a batch's rows at their places among `grid` rows of zeros.
-Var spread(const Var& batch, const Layout& layout, const Places& places, const Shape& grid) {
+Var spread(const Var& batch, const Layout& layout, const RowPositions& places, const Shape& grid) {
   std::vector<Index> rows(grid.size(), -1);
   places.for_each_row(layout, [&](Index row, Index place) { rows[place] = row; });
   return take(batch, tensor(rows, grid).to(batch.device()));
 }
 
-Var collect(const Var& x, const Layout& layout, const Places& places) {
+Var collect(const Var& x, const Layout& layout, const RowPositions& places) {
   std::vector<Index> rows(layout.rows());
   places.for_each_row(layout, [&](Index row, Index place) { rows[row] = place; });
   return take(x, tensor(rows).to(x.device())).with_layout(layout);
@@ -58,10 +58,10 @@ std::vector<Var> separate(const Var& x, const Layout& layout) {
 }
 
 /// The places with `pad` rows around the sequences that are not empty, and the rows in all.
-std::pair<Places, Index> with_gaps(const Check& check, const Layout& layout, Index pad) {
+std::pair<RowPositions, Index> with_gaps(const Check& check, const Layout& layout, Index pad) {
   if (pad < 0) check.fail<ValueError>("pad must not be negative, but is {}", pad);
   static_cast<void>(Shape{pad, layout.count() + 1});  // refuses a pad that would overflow
-  Places places;
+  RowPositions places;
   Index next = pad;
   for (const Index length : layout.lengths()) {
     places.starts.push_back(next);
@@ -70,8 +70,8 @@ std::pair<Places, Index> with_gaps(const Check& check, const Layout& layout, Ind
   return {places, layout.rows() == 0 ? 0 : next};
 }
 
-Places batch_major(Index count, Index steps) {
-  Places places{std::vector<Index>(count)};
+RowPositions batch_major(Index count, Index steps) {
+  RowPositions places{std::vector<Index>(count)};
   for (Index s = 0; s < count; ++s) places.starts[s] = s * steps;
   return places;
 }
@@ -173,7 +173,7 @@ Padded<Var> list2padded(const std::vector<Var>& sequences) {
   std::iota(order.rbegin(), order.rend(), 0);
   std::stable_sort(order.begin(), order.end(),
                    [&](Index a, Index b) { return layout.length(a) > layout.length(b); });
-  Places places{std::vector<Index>(count), count};
+  RowPositions places{std::vector<Index>(count), count};
   std::vector<Index> lengths(count);
   std::vector<Index> size_at_t(layout.max_length());
   for (Index column = 0; column < count; ++column) {
@@ -192,7 +192,7 @@ std::vector<Var> padded2list(const Padded<Var>& padded) {
   check_lengths(check, padded.data, sorted, 1);
   check.shape("indices", padded.indices, {count});
   const auto order = check.indices("indices", padded.indices, padded.indices).to_vector<Index>();
-  Places places{std::vector<Index>(count, -1), count};
+  RowPositions places{std::vector<Index>(count, -1), count};
   std::vector<Index> lengths(count);
   for (Index column = 0; column < count; ++column) {
     const Index s = order[column];

@@ -12,8 +12,8 @@
 
 #include "core/access.hpp"
 #include "core/cpu_quota.hpp"
-#include "core/crew.hpp"
 #include "core/parallel.hpp"
+#include "core/thread_pool.hpp"
 #include "support/errors.hpp"
 #include "support/tensors.hpp"
 

@@ -1,7 +1,7 @@
 #include <sstream>
 
 #include "autodiff/core/ragged.hpp"
-#include "core/derived.hpp"
+#include "core/weight_cache.hpp"
 #include "support/errors.hpp"
 #include "support/tensors.hpp"
 
@@ -77,11 +77,11 @@ TEST_CASE("misuse of a tensor names the cause") {
   CHECK(Device::parse("cuda:3") == Device::cuda(3));
 }
 
-TEST_CASE("a derived tensor lasts until its source is written") {
+TEST_CASE("a cached tensor lasts until its source is written") {
   static char key;
   int made = 0;
   const auto get = [&](const Tensor& source) {
-    return derived(source, &key, [&] { return ++made, source.clone(); });
+    return cached(source, &key, [&] { return ++made, source.clone(); });
   };
   Tensor source = ones({2, 2});
   get(source);

@@ -3,8 +3,8 @@
 #include <sched.h>
 
 #include "core/cpu_quota.hpp"
-#include "core/crew.hpp"
-#include "distributed/assembly.hpp"
+#include "core/thread_pool.hpp"
+#include "distributed/coordinator.hpp"
 #include "distributed/ranks.hpp"
 
 namespace autodiff::test {
@@ -12,20 +12,20 @@ namespace {
 
 /// Says where a rank is, on a machine that the test makes up. It carries nothing.
 struct Placed final : detail::HostChannel {
-  explicit Placed(detail::Place where) : own(std::move(where)) {}
-  [[nodiscard]] detail::Place place() const override { return own; }
+  explicit Placed(detail::RankInfo where) : own(std::move(where)) {}
+  [[nodiscard]] detail::RankInfo rank_info() const override { return own; }
   void sum(Tensor /*values*/) override {}
   void broadcast(Tensor /*values*/) override {}
   void unite(Tensor /*bits*/) override {}
   void abandon() override {}
   [[nodiscard]] bool finished() override { return true; }
 
-  detail::Place own;
+  detail::RankInfo own;
 };
 
 void check_share(int local_ranks, const std::vector<int>& ranks_on_cores, int expected) {
   set_threads(1024);
-  detail::WorldAccess::join(std::make_unique<Placed>(detail::Place{
+  detail::WorldAccess::join(std::make_unique<Placed>(detail::RankInfo{
                                 .local_size = local_ranks, .ranks_on_cores = ranks_on_cores}),
                             {});
   CHECK(threads() == std::clamp(cores_within_quota(1 << 20) / local_ranks, 1, expected));
@@ -33,7 +33,7 @@ void check_share(int local_ranks, const std::vector<int>& ranks_on_cores, int ex
 
 std::vector<int> ranks_on_cores() {
   const World world = several_ranks({.share_cores = false});
-  return detail::WorldAccess::assembly(world)->place().ranks_on_cores;
+  return detail::WorldAccess::coordinator(world)->rank_info().ranks_on_cores;
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 #include <thread>
 
-#include "distributed/assembly.hpp"
+#include "distributed/coordinator.hpp"
 #include "distributed/ranks.hpp"
 #include "simulator/nccl.hpp"
 
@@ -31,10 +31,10 @@ struct Peers {
 /// agrees with all that this one says.
 World agreeable_world(const WorldOptions& options) {
   struct Echo final : detail::HostChannel {
-    [[nodiscard]] detail::Place place() const override { return {.size = 2}; }
+    [[nodiscard]] detail::RankInfo rank_info() const override { return {.size = 2}; }
     void sum(Tensor /*values*/) override {}
     void broadcast(Tensor /*values*/) override {}
-    void unite(Tensor roll) override { roll.rows(1, 2).copy_from(roll.rows(0, 1)); }
+    void unite(Tensor requests) override { requests.rows(1, 2).copy_from(requests.rows(0, 1)); }
     void abandon() override {}
     [[nodiscard]] bool finished() override { return true; }
   };

@@ -5,8 +5,8 @@
 #include <thread>
 
 #include "autodiff/autodiff.hpp"
-#include "core/crew.hpp"
 #include "core/parallel.hpp"
+#include "core/thread_pool.hpp"
 #include "io/scratch.hpp"
 #include "support/catch.hpp"
 #include "support/tensors.hpp"

@@ -13,7 +13,7 @@
 namespace autodiff {
 
 namespace detail {
-class Assembly;
+class Coordinator;
 struct WorldAccess;
 }  // namespace detail
 
@@ -81,7 +81,7 @@ class World {
 
  private:
   friend struct detail::WorldAccess;
-  std::shared_ptr<detail::Assembly> assembly_;  // null when alone
+  std::shared_ptr<detail::Coordinator> coordinator_;  // null when alone
 };
 
 }  // namespace autodiff

@@ -7,9 +7,9 @@ namespace autodiff::gpu {
 
 /// Where each element of a block lies in a tensor. Axes are merged where they can be, so that a
 /// contiguous or a scalar operand needs no division.
-class Places {
+class StridedIndex {
  public:
-  Places(const Shape& block, const Strides& strides) {
+  StridedIndex(const Shape& block, const Strides& strides) {
     const Walk walk(block, strides, strides);
     rank_ = walk.rank;
     sizes_ = walk.sizes;
@@ -41,7 +41,7 @@ class Spread {
 
  private:
   const T* data_;
-  Places places_;
+  StridedIndex places_;
 };
 
 /// Calls `body(T{})` with an unsigned type of the element's size, for kernels that only move bits.

@@ -1,4 +1,4 @@
-#include "core/derived.hpp"
+#include "core/weight_cache.hpp"
 
 #include <algorithm>
 
@@ -11,7 +11,7 @@ namespace {
 using detail::TensorExtras;
 
 // Bounds the search, and the memory, when many views of one storage serve as weights.
-constexpr std::size_t max_derived = 64;
+constexpr std::size_t max_cached = 64;
 
 TensorExtras& extras_of(detail::TensorBlock& storage) {
   TensorExtras* extras = storage.extras.load(std::memory_order_acquire);
@@ -22,20 +22,20 @@ TensorExtras& extras_of(detail::TensorBlock& storage) {
 
 }  // namespace
 
-Tensor derived(const Tensor& source, const void* key, FunctionRef<Tensor()> make) {
+Tensor cached(const Tensor& source, const void* key, FunctionRef<Tensor()> make) {
   const auto& view = detail::TensorAccess::block(source);
   auto& storage = *view.storage;
   if (may_change_unseen(source)) return make();
 
   TensorExtras& extras = extras_of(storage);
   const std::scoped_lock lock(extras.mutex);
-  auto& entries = extras.derived;
+  auto& entries = extras.cached;
   if (!entries.empty() && entries.front().version != storage.version) entries.clear();
   const auto found = std::find_if(entries.begin(), entries.end(), [&](const auto& entry) {
     return entry.key == key && entry.source == view.data && entry.source_shape == view.shape;
   });
   if (found != entries.end()) return found->tensor;
-  if (entries.size() == max_derived) entries.clear();
+  if (entries.size() == max_cached) entries.clear();
   entries.push_back({key, view.data, view.shape, storage.version, make()});
   return entries.back().tensor;
 }

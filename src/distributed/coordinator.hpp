@@ -14,7 +14,7 @@
 namespace autodiff::detail {
 
 /// A process's place in its job, and among the job's processes on its machine.
-struct Place {
+struct RankInfo {
   int rank = 0;
   int size = 1;
   int local_rank = 0;
@@ -27,7 +27,7 @@ struct Place {
 /// The channel for host tensors, which also carries the ranks' agreements.
 class HostChannel : public Channel {
  public:
-  [[nodiscard]] virtual Place place() const = 0;
+  [[nodiscard]] virtual RankInfo rank_info() const = 0;
 
   /// The bitwise or of uint64 tensors.
   virtual void unite(Tensor bits) = 0;
@@ -39,52 +39,54 @@ class HostChannel : public Channel {
 enum class Call : std::uint8_t { leave, sum, broadcast, on_root, check_same, gradients };
 
 /// What a rank is about to do. All ranks must have the same call and signature.
-struct Motion {
+struct Request {
   Call call = Call::leave;
   std::uint64_t signature = 0;
-  std::string_view signed_for;  ///< What the signature stands for, as an error names it.
-  double value = 0;             ///< This rank's own.
+  std::string_view signature_covers;  ///< What the signature stands for, as an error names it.
+  double value = 0;                   ///< This rank's own.
 };
 
 /// The signature of a tensor's shape, type and kind of device, joined to an earlier one.
 std::uint64_t signature_of(const Tensor& tensor, std::uint64_t earlier = 0);
 
 /// Keeps the ranks in step. Collectives that do not match would hang or corrupt memory, so each
-/// piece of business opens with a roll call of fixed size, in which a rank that leaves takes part.
-class Assembly {
+/// collective opens with an exchange of requests, of fixed size, in which a rank that leaves takes
+/// part.
+class Coordinator {
  public:
-  Assembly(std::unique_ptr<HostChannel> host, WorldOptions options);
-  Assembly(const Assembly&) = delete;
-  Assembly& operator=(const Assembly&) = delete;
-  ~Assembly();
+  Coordinator(std::unique_ptr<HostChannel> host, WorldOptions options);
+  Coordinator(const Coordinator&) = delete;
+  Coordinator& operator=(const Coordinator&) = delete;
+  ~Coordinator();
 
   /// For a process that exits while it still has worlds.
   static void leave_all() noexcept;
 
-  [[nodiscard]] const Place& place() const { return place_; }
+  [[nodiscard]] const RankInfo& rank_info() const { return rank_info_; }
 
-  /// Calls the roll, and then does `business` with every rank's value.
-  void meet(const Motion& motion, FunctionRef<void(std::span<const double>)> business);
+  /// Checks that all ranks make the same request, and then runs `collective` with every rank's
+  /// value.
+  void synchronize(const Request& request, FunctionRef<void(std::span<const double>)> collective);
 
-  /// Runs work that the other ranks have no part in, and which therefore may not meet.
+  /// Runs work that the other ranks have no part in, and which therefore may not synchronize.
   void work_alone(FunctionRef<void()> work);
 
-  // These are for the business.
+  // For the collective work inside `synchronize`.
   [[nodiscard]] HostChannel& host() const { return *host_; }
   [[nodiscard]] Channel& channel(Device device);
   void wait(Channel& channel) const;
 
  private:
   void leave() noexcept;
-  [[nodiscard]] Tensor call_roll(const Motion& motion) const;
+  [[nodiscard]] Tensor exchange_requests(const Request& request) const;
   void abandon_on_error(FunctionRef<void()> work);
 
   std::unique_ptr<HostChannel> host_;
   std::unique_ptr<Channel> device_channel_;
   Device device_;  // of that channel
   WorldOptions options_;
-  Place place_;
-  std::string ended_;  // why there are no more meetings; empty until then
+  RankInfo rank_info_;
+  std::string ended_;  // why the ranks can no longer synchronize; empty until then
   bool alone_ = false;
 };
 
@@ -93,7 +95,7 @@ struct WorldAccess {
   static World join(std::unique_ptr<HostChannel> host, const WorldOptions& options);
 
   /// Null for a process that is alone.
-  static Assembly* assembly(const World& world) { return world.assembly_.get(); }
+  static Coordinator* coordinator(const World& world) { return world.coordinator_.get(); }
 };
 
 }  // namespace autodiff::detail

@@ -1,4 +1,4 @@
-#include "distributed/parts.hpp"
+#include "distributed/gradient_slices.hpp"
 
 #include <bit>
 
@@ -16,11 +16,11 @@ constexpr Index word_bits = 64;
 
 enum Presence : std::uint64_t { absent = 0, in_rows = 1, dense = 2 };
 
-Bits united(Assembly& assembly, const Bits& own) {
+Bits united(Coordinator& coordinator, const Bits& own) {
   if (own.empty()) return own;
   const Tensor all = tensor(own);
-  assembly.host().unite(all);
-  assembly.wait(assembly.host());
+  coordinator.host().unite(all);
+  coordinator.wait(coordinator.host());
   return all.to_vector<std::uint64_t>();
 }
 
@@ -47,12 +47,12 @@ Tensor marked_rows(std::span<const std::uint64_t> marks) {
 
 }  // namespace
 
-Shape Part::shape() const {
+Shape GradientSlice::shape() const {
   const Shape& whole = parameter.value().shape();
   return rows.defined() ? whole.with(0, rows.size()) : whole;
 }
 
-void Part::pack(Tensor slot, double scale) const {
+void GradientSlice::pack(Tensor slot, double scale) const {
   const Tensor& sum = ParameterAccess::gradient(parameter).sum();
   if (!sum.defined() || scale == 0) return slot.fill(0);
   slot = slot.reshape(shape());
@@ -63,7 +63,7 @@ void Part::pack(Tensor slot, double scale) const {
                             scale);
 }
 
-void Part::unpack(const Tensor& slot) const {
+void GradientSlice::unpack(const Tensor& slot) const {
   Gradient& gradient = ParameterAccess::gradient(parameter);
   const Tensor& value = parameter.value();
   // The rows are noted in one order on all ranks, so their norms are summed alike, to the bit.
@@ -72,8 +72,9 @@ void Part::unpack(const Tensor& slot) const {
   *gradient.dense().tensor = slot.reshape(value.shape());
 }
 
-std::vector<Part> agree_on_parts(Assembly& assembly, std::span<const Parameter> parameters,
-                                 bool contributes) {
+std::vector<GradientSlice> agree_on_slices(Coordinator& coordinator,
+                                           std::span<const Parameter> parameters,
+                                           bool contributes) {
   std::vector<Tensor> touched(parameters.size());
   Bits presence(parameters.size(), absent);
   for (std::size_t i = 0; i < parameters.size(); ++i) {
@@ -81,7 +82,7 @@ std::vector<Part> agree_on_parts(Assembly& assembly, std::span<const Parameter> 
     touched[i] = ParameterAccess::gradient(parameters[i]).touched_rows();
     presence[i] = touched[i].defined() ? in_rows : dense;
   }
-  presence = united(assembly, presence);
+  presence = united(coordinator, presence);
 
   Bits marks;
   for (std::size_t i = 0; i < parameters.size(); ++i) {
@@ -90,19 +91,19 @@ std::vector<Part> agree_on_parts(Assembly& assembly, std::span<const Parameter> 
     if (touched[i].defined())
       mark_rows(touched[i], std::span(marks).last(words_for(parameters[i])));
   }
-  marks = united(assembly, marks);
+  marks = united(coordinator, marks);
 
-  std::vector<Part> parts;
+  std::vector<GradientSlice> slices;
   std::span<const std::uint64_t> unread = marks;
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     if (presence[i] == absent) continue;
-    Part& part = parts.emplace_back(Part{parameters[i]});
+    GradientSlice& slice = slices.emplace_back(GradientSlice{parameters[i]});
     if (presence[i] != in_rows) continue;
-    const Index words = words_for(part.parameter);
-    part.rows = marked_rows(unread.first(words)).to(part.parameter.value().device());
+    const Index words = words_for(slice.parameter);
+    slice.rows = marked_rows(unread.first(words)).to(slice.parameter.value().device());
     unread = unread.subspan(words);
   }
-  return parts;
+  return slices;
 }
 
 }  // namespace autodiff::detail

@@ -7,13 +7,13 @@
 namespace autodiff {
 
 /// Adds both. Throws ValueError if the metadata uses a reserved key.
-void seal(TensorFile& contents);
+void add_checksum(TensorFile& contents);
 
 /// Whether the file has a reserved key, and so is one of ours.
-bool is_sealed(const detail::SafetensorsReader& reader);
+bool has_checksum(const detail::SafetensorsReader& reader);
 
-/// Verifies both, if the file is sealed, and returns the other metadata. Holds no
+/// Verifies both, if the file has them, and returns the other metadata. Holds no
 /// tensor in memory. Throws FileError.
-Metadata unseal(const detail::SafetensorsReader& reader);
+Metadata verify_checksum(const detail::SafetensorsReader& reader);
 
 }  // namespace autodiff

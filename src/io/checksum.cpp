@@ -1,4 +1,4 @@
-#include "io/seal.hpp"
+#include "io/checksum.hpp"
 
 #include <zlib.h>
 
@@ -110,7 +110,7 @@ void check_version(const std::string& text, const std::string& path) {
 
 }  // namespace
 
-void seal(TensorFile& contents) {
+void add_checksum(TensorFile& contents) {
   for (const auto& entry : contents.metadata) {
     if (!is_reserved(entry)) continue;
     fail<ValueError>("the metadata key {} is reserved", quoted_name(entry.first));
@@ -119,14 +119,14 @@ void seal(TensorFile& contents) {
   contents.metadata.emplace(checksum_key, checksum(contents));
 }
 
-bool is_sealed(const detail::SafetensorsReader& reader) {
+bool has_checksum(const detail::SafetensorsReader& reader) {
   return std::ranges::any_of(reader.header().metadata, is_reserved);
 }
 
-Metadata unseal(const detail::SafetensorsReader& reader) {
+Metadata verify_checksum(const detail::SafetensorsReader& reader) {
   const std::string& path = reader.path();
   Metadata metadata = reader.header().metadata;
-  if (!is_sealed(reader)) return metadata;
+  if (!has_checksum(reader)) return metadata;
   check_version(metadata[version_key], path);
   const auto stored = metadata.extract(checksum_key);
   if (stored.empty()) fail<FileError>("{}: the file is damaged: it has no checksum", path);

@@ -1,4 +1,4 @@
-#include "distributed/assembly.hpp"
+#include "distributed/coordinator.hpp"
 
 #include <algorithm>
 #include <array>
@@ -20,12 +20,12 @@ using namespace std::chrono_literals;
 constexpr std::array<std::string_view, 6> call_names{"leave",   "sum",        "broadcast",
                                                      "on_root", "check_same", "DataParallel"};
 
-/// One rank's part of a roll call.
-struct Answer {
+/// One rank's part of an exchange of requests.
+struct RankRequest {
   static constexpr Index words = 3;
 
-  Answer(const Tensor& roll, int rank) {
-    const auto own = roll.values<std::uint64_t>().subspan(rank * words);
+  RankRequest(const Tensor& requests, int rank) {
+    const auto own = requests.values<std::uint64_t>().subspan(rank * words);
     call = static_cast<Call>(own[0]);
     signature = own[1];
     value = std::bit_cast<double>(own[2]);
@@ -39,28 +39,28 @@ struct Answer {
 };
 
 /// The same for every rank, but for the words in which each names the signature; empty if none.
-std::string disagreement(const Tensor& roll, int size, std::string_view signed_for) {
+std::string disagreement(const Tensor& requests, int size, std::string_view signature_covers) {
   for (int rank = 0; rank < size; ++rank) {
-    if (Answer(roll, rank).call == Call::leave)
+    if (RankRequest(requests, rank).call == Call::leave)
       return fmt::format("rank {} has left the job", rank);
   }
-  const Answer root(roll, 0);
+  const RankRequest root(requests, 0);
   for (int rank = 1; rank < size; ++rank) {
-    const Answer other(roll, rank);
+    const RankRequest other(requests, rank);
     if (other.call != root.call) {
       return fmt::format("rank {} called {} where rank 0 called {}", rank, other.name(),
                          root.name());
     }
     if (other.signature != root.signature) {
-      return fmt::format("rank {} differs from rank 0 in {}", rank, signed_for);
+      return fmt::format("rank {} differs from rank 0 in {}", rank, signature_covers);
     }
   }
   return {};
 }
 
 /// Those that have not been destroyed, the oldest first. A static World may outlive anything else.
-std::vector<Assembly*>& assemblies() {
-  static auto* const all = new std::vector<Assembly*>;
+std::vector<Coordinator*>& coordinators() {
+  static auto* const all = new std::vector<Coordinator*>;
   return *all;
 }
 
@@ -72,27 +72,27 @@ std::uint64_t signature_of(const Tensor& tensor, std::uint64_t earlier) {
   return hash.next();
 }
 
-Assembly::Assembly(std::unique_ptr<HostChannel> host, WorldOptions options)
-    : host_(std::move(host)), options_(std::move(options)), place_(host_->place()) {
-  if (place_.rank != 0) options_.give_up = nullptr;
-  assemblies().push_back(this);
+Coordinator::Coordinator(std::unique_ptr<HostChannel> host, WorldOptions options)
+    : host_(std::move(host)), options_(std::move(options)), rank_info_(host_->rank_info()) {
+  if (rank_info_.rank != 0) options_.give_up = nullptr;
+  coordinators().push_back(this);
 }
 
-Assembly::~Assembly() {
+Coordinator::~Coordinator() {
   leave();
-  std::erase(assemblies(), this);
+  std::erase(coordinators(), this);
 }
 
-void Assembly::leave_all() noexcept {
-  std::for_each(assemblies().rbegin(), assemblies().rend(), std::mem_fn(&Assembly::leave));
+void Coordinator::leave_all() noexcept {
+  std::for_each(coordinators().rbegin(), coordinators().rend(), std::mem_fn(&Coordinator::leave));
 }
 
-void Assembly::leave() noexcept {
+void Coordinator::leave() noexcept {
   if (ended_.empty()) {
     options_.give_up = nullptr;
     try {
       ended_ = "this rank has left the job";
-      static_cast<void>(call_roll({.call = Call::leave}));
+      static_cast<void>(exchange_requests({.call = Call::leave}));
     } catch (...) {
       host_->abandon();
     }
@@ -100,24 +100,26 @@ void Assembly::leave() noexcept {
   device_channel_.reset();
 }
 
-void Assembly::meet(const Motion& motion, FunctionRef<void(std::span<const double>)> business) {
+void Coordinator::synchronize(const Request& request,
+                              FunctionRef<void(std::span<const double>)> collective) {
   if (alone_) fail<StateError>("on_root: the work uses the world, while the other ranks only wait");
   if (!ended_.empty()) throw WorldError(ended_);
-  Tensor roll;
-  abandon_on_error([&] { roll = call_roll(motion); });
-  ended_ = disagreement(roll, place_.size, motion.signed_for);
+  Tensor requests;
+  abandon_on_error([&] { requests = exchange_requests(request); });
+  ended_ = disagreement(requests, rank_info_.size, request.signature_covers);
   if (!ended_.empty()) {
     device_channel_.reset();  // all ranks close it together, a leaving one too
     throw WorldError(ended_);
   }
   abandon_on_error([&] {
-    std::vector<double> values(place_.size);
-    for (int rank = 0; rank < place_.size; ++rank) values[rank] = Answer(roll, rank).value;
-    business(values);
+    std::vector<double> values(rank_info_.size);
+    for (int rank = 0; rank < rank_info_.size; ++rank)
+      values[rank] = RankRequest(requests, rank).value;
+    collective(values);
   });
 }
 
-void Assembly::work_alone(FunctionRef<void()> work) {
+void Coordinator::work_alone(FunctionRef<void()> work) {
   const bool before = std::exchange(alone_, true);
   try {
     work();
@@ -128,25 +130,26 @@ void Assembly::work_alone(FunctionRef<void()> work) {
   alone_ = before;
 }
 
-Channel& Assembly::channel(Device device) {
+Channel& Coordinator::channel(Device device) {
   if (device.is_cpu()) return *host_;
   if (!device_channel_) {
     const auto& family = static_cast<const CollectiveKernels&>(
         backend_of(device).kernels(typeid(CollectiveKernels)));
-    const Tensor invitation = family.invitation(place_.rank);
+    const Tensor invitation = family.invitation(rank_info_.rank);
     host_->broadcast(invitation);
     wait(*host_);
-    device_channel_ = family.connect(device, invitation, place_.rank, place_.size);
+    device_channel_ = family.connect(device, invitation, rank_info_.rank, rank_info_.size);
     device_ = device;
   }
   if (device != device_) {
-    fail<DeviceError>("rank {} has used {}, and cannot also use {}", place_.rank, device_, device);
+    fail<DeviceError>("rank {} has used {}, and cannot also use {}", rank_info_.rank, device_,
+                      device);
   }
   return *device_channel_;
 }
 
 // Polling drives the transfer, so it rests only once another rank is plainly busy elsewhere.
-void Assembly::wait(Channel& channel) const {
+void Coordinator::wait(Channel& channel) const {
   const auto start = std::chrono::steady_clock::now();
   while (!channel.finished()) {
     const std::chrono::duration<double> waited = std::chrono::steady_clock::now() - start;
@@ -165,18 +168,18 @@ void Assembly::wait(Channel& channel) const {
   }
 }
 
-Tensor Assembly::call_roll(const Motion& motion) const {
-  Tensor roll = zeros({place_.size, Answer::words}, DType::u64);
-  roll.rows(place_.rank, place_.rank + 1)
-      .copy_from(tensor({static_cast<std::uint64_t>(motion.call), motion.signature,
-                         std::bit_cast<std::uint64_t>(motion.value)},
-                        {1, Answer::words}));
-  host_->unite(roll);
+Tensor Coordinator::exchange_requests(const Request& request) const {
+  Tensor requests = zeros({rank_info_.size, RankRequest::words}, DType::u64);
+  requests.rows(rank_info_.rank, rank_info_.rank + 1)
+      .copy_from(tensor({static_cast<std::uint64_t>(request.call), request.signature,
+                         std::bit_cast<std::uint64_t>(request.value)},
+                        {1, RankRequest::words}));
+  host_->unite(requests);
   wait(*host_);
-  return roll;
+  return requests;
 }
 
-void Assembly::abandon_on_error(FunctionRef<void()> work) {
+void Coordinator::abandon_on_error(FunctionRef<void()> work) {
   try {
     work();
   } catch (const std::exception& error) {

@@ -1,9 +1,10 @@
-// A training step is a few hundred loops of some tens of microseconds each, and handing one to
-// oneTBB costs several. So the threads that it lends stay for a while, watching for the next loop.
-// A loop waits only for those that have joined it, never for one that has not started, as OpenMP's
-// barriers do: sharing the cores with another process costs its share of the time and no more.
+// The thread pool. A training step is a few hundred loops of some tens of microseconds each, and
+// handing one to oneTBB costs several. So the threads that it lends stay for a while, watching for
+// the next loop. A loop waits only for those that have joined it, never for one that has not
+// started, as OpenMP's barriers do: sharing the cores with another process costs its share of the
+// time and no more.
 
-#include "core/crew.hpp"
+#include "core/thread_pool.hpp"
 
 #include <hwy/cache_control.h>
 #include <oneapi/tbb/info.h>
@@ -49,50 +50,50 @@ void borrow_thread(const Job& job) {
   arena->enqueue(job);
 }
 
-/// A loop's tasks, dealt out in one run for each thread. That gives a thread the same rows in one
-/// kernel after another, still in its cache. Whoever finishes early helps with the others' runs.
-class Runs {
+/// A loop's tasks, divided into one range for each thread. That gives a thread the same rows in one
+/// kernel after another, still in its cache. Whoever finishes early helps with the others' ranges.
+class TaskRanges {
  public:
-  void deal(Index count, Index team) {
-    team_ = team;
-    for (Index thread = 0; thread < team; ++thread) {
-      runs_[thread].next.store(thread * count / team, std::memory_order_relaxed);
-      runs_[thread].end = (thread + 1) * count / team;
+  void divide(Index count, Index threads) {
+    threads_ = threads;
+    for (Index thread = 0; thread < threads; ++thread) {
+      ranges_[thread].next.store(thread * count / threads, std::memory_order_relaxed);
+      ranges_[thread].end = (thread + 1) * count / threads;
     }
   }
 
   void work(Index thread, FunctionRef<void(Index)> task) {
-    for (Index turn = 0; turn < team_; ++turn) {
-      Run& run = runs_[(thread + turn) % team_];
-      while (run.next.load(std::memory_order_relaxed) < run.end) {
-        const Index mine = run.next.fetch_add(1, std::memory_order_relaxed);
-        if (mine < run.end) task(mine);
+    for (Index turn = 0; turn < threads_; ++turn) {
+      Range& range = ranges_[(thread + turn) % threads_];
+      while (range.next.load(std::memory_order_relaxed) < range.end) {
+        const Index mine = range.next.fetch_add(1, std::memory_order_relaxed);
+        if (mine < range.end) task(mine);
       }
     }
   }
 
  private:
-  struct alignas(64) Run {
+  struct alignas(64) Range {
     std::atomic<Index> next{0};
     Index end = 0;
   };
-  std::array<Run, max_threads> runs_{};
-  Index team_ = 0;
+  std::array<Range, max_threads> ranges_{};
+  Index threads_ = 0;
 };
 
-/// The caller is member 0.
-class Crew {
+/// The caller is worker 0.
+class ThreadPool {
  public:
-  void run(int team, Index count, FunctionRef<void(Index)> task) {
+  void run(int threads, Index count, FunctionRef<void(Index)> task) {
     Loop loop{task};
     std::fegetenv(&loop.mode);
-    runs_.deal(count, team);
+    ranges_.divide(count, threads);
     loop_ = &loop;
-    open_ = ++loops_ * (max_threads + 1) + team;
-    hire(team);
+    open_ = ++loops_ * (max_threads + 1) + threads;
+    start_workers(threads);
     work(0, loop);
 
-    // A member counts itself in before it looks at `open_`, so it is either seen here or stays out.
+    // A worker counts itself in before it looks at `open_`, so it is either seen here or stays out.
     open_ = 0;
     if (!spin_until([&] { return inside_ == 0; })) {
       for (int left = inside_; left != 0; left = inside_) inside_.wait(left);
@@ -108,57 +109,57 @@ class Crew {
     std::exception_ptr failure{};
   };
 
-  void work(int member, Loop& loop) noexcept {
+  void work(int worker, Loop& loop) noexcept {
     try {
-      runs_.work(member, loop.task);
+      ranges_.work(worker, loop.task);
     } catch (...) {
       if (!loop.failed.exchange(true)) loop.failure = std::current_exception();
     }
   }
 
-  void hire(int team) noexcept try {
-    for (int member = 1; member < team; ++member) {
-      if (!hired_[member].exchange(true)) borrow_thread([this, member] { serve(member); });
+  void start_workers(int threads) noexcept try {
+    for (int worker = 1; worker < threads; ++worker) {
+      if (!started_[worker].exchange(true)) borrow_thread([this, worker] { worker_loop(worker); });
     }
   } catch (const std::exception&) {  // the others do the work
   }
 
-  void serve(int member) {
+  void worker_loop(int worker) {
     std::fenv_t own_mode;
     std::fegetenv(&own_mode);
     std::uint64_t last = 0;
-    const auto is_called = [&] {
+    const auto has_work = [&] {
       const std::uint64_t open = open_;
-      if (open == last || member >= static_cast<int>(open % (max_threads + 1))) return false;
+      if (open == last || worker >= static_cast<int>(open % (max_threads + 1))) return false;
       last = open;
       return true;
     };
-    while (spin_until(is_called)) {
+    while (spin_until(has_work)) {
       ++inside_;
       if (open_ == last) {
         std::fesetenv(&loop_->mode);
-        work(member, *loop_);
+        work(worker, *loop_);
       }
       if (--inside_ == 0) inside_.notify_one();
     }
     std::fesetenv(&own_mode);
-    hired_[member] = false;
+    started_[worker] = false;
   }
 
-  Runs runs_;
-  std::array<std::atomic<bool>, max_threads> hired_{};
+  TaskRanges ranges_;
+  std::array<std::atomic<bool>, max_threads> started_{};
   std::uint64_t loops_ = 0;
-  alignas(64) std::atomic<std::uint64_t> open_{0};  // the loop's number and its team, or 0
+  alignas(64) std::atomic<std::uint64_t> open_{0};  // the loop's number and its threads, or 0
   Loop* loop_ = nullptr;
   alignas(64) std::atomic<int> inside_{0};
 };
 
-constinit Crew crew;
+constinit ThreadPool pool;
 
-// A forked child has none of the members.
+// A forked child has none of the workers.
 [[maybe_unused]] const int fork_handler = pthread_atfork(nullptr, nullptr, [] {
   can_use_tbb = false;
-  std::construct_at(&crew);
+  std::construct_at(&pool);
 });
 
 }  // namespace
@@ -168,8 +169,8 @@ int visible_cores() {
   return count;
 }
 
-void run_on_crew(int team, Index count, FunctionRef<void(Index)> task) {
-  crew.run(static_cast<int>(std::min<Index>(team, count)), count, task);
+void run_on_thread_pool(int threads, Index count, FunctionRef<void(Index)> task) {
+  pool.run(static_cast<int>(std::min<Index>(threads, count)), count, task);
 }
 
 }  // namespace autodiff

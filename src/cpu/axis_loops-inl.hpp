@@ -1,4 +1,5 @@
-// Two ways to walk the lines that a softmax normalizes, behind one interface, so that each formula
+// Loops along one axis. A *line* is the elements that differ only on that axis: a row, or a column.
+// Two ways to walk the lines, behind one interface, so that each formula
 // is written once and is vectorised along any axis.
 //
 // A walker's `Totals` hold one number per line. `each(body)` calls `body(at, k)` for every vector
@@ -9,11 +10,11 @@
 #include "cpu/row_totals-inl.hpp"
 #include "kernels/softmax.hpp"
 
-#if defined(AUTODIFF_LINES_INL) == defined(HWY_TARGET_TOGGLE)
-#ifdef AUTODIFF_LINES_INL
-#undef AUTODIFF_LINES_INL
+#if defined(AUTODIFF_AXIS_LOOPS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef AUTODIFF_AXIS_LOOPS_INL
+#undef AUTODIFF_AXIS_LOOPS_INL
 #else
-#define AUTODIFF_LINES_INL
+#define AUTODIFF_AXIS_LOOPS_INL
 #endif
 
 HWY_BEFORE_NAMESPACE();
