@@ -59,24 +59,34 @@ inline std::size_t byte_size(const Tensor& tensor) {
   return static_cast<std::size_t>(tensor.size()) * size_of(tensor.dtype());
 }
 
-/// Calls `body(T{})`, with T = float or double as a real `dtype` says.
+/// Calls `body(T{})`, with T = float or double as `dtype` says. Any other throws TypeError.
 template <class Body>
 decltype(auto) with_real_type(DType dtype, Body&& body) {
   if (dtype == DType::f32) return body(float{});
-  return body(double{});
+  if (dtype == DType::f64) return body(double{});
+  detail::throw_unexpected(dtype, "float32 or float64");
 }
 
 /// Calls `body(T{})`, with T the element type that `dtype` names.
 template <class Body>
 decltype(auto) with_any_type(DType dtype, Body&& body) {
   switch (dtype) {
+    case DType::f32: return body(float{});
+    case DType::f64: return body(double{});
     case DType::i32: return body(std::int32_t{});
     case DType::i64: return body(std::int64_t{});
     case DType::u32: return body(std::uint32_t{});
     case DType::u64: return body(std::uint64_t{});
     case DType::boolean: return body(bool{});
-    default: return with_real_type(dtype, body);
   }
+  detail::throw_unexpected(dtype, "an element type");
+}
+
+/// One of two values, such as another library's names for the real types. Any other type throws.
+template <class Value>
+Value by_real_type(DType dtype, Value for_float32, Value for_float64) {
+  return with_real_type(
+      dtype, [&]<class T>(T) { return std::is_same_v<T, float> ? for_float32 : for_float64; });
 }
 
 }  // namespace autodiff

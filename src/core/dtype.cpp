@@ -2,20 +2,15 @@
 
 #include <ostream>
 
+#include "autodiff/core/error.hpp"
+
 namespace autodiff {
 
-std::string_view to_string(DType dtype) {
-  switch (dtype) {
-    case DType::f32: return "float32";
-    case DType::f64: return "float64";
-    case DType::i32: return "int32";
-    case DType::i64: return "int64";
-    case DType::u32: return "uint32";
-    case DType::u64: return "uint64";
-    case DType::boolean: return "bool";
-  }
-  return "unknown";
+void detail::throw_unexpected(DType dtype, std::string_view expected) {
+  throw TypeError(std::string(to_string(dtype)) + " is not " + std::string(expected));
 }
+
+std::string_view to_string(DType dtype) { return detail::info(dtype).name; }
 
 std::ostream& operator<<(std::ostream& out, DType dtype) { return out << to_string(dtype); }
 

@@ -76,9 +76,9 @@ inline void measure_gradients(std::span<const UpdateJob> jobs, std::span<Gradien
   std::vector<GradientNorm> parts(pieces.size());
   pieces.run([&](Index position) {
     const GradientTerms& gradient = jobs[pieces[position].job].gradient;
-    parts[position] = gradient.sum.dtype() == DType::f32
-                          ? piece_norm<float>(gradient, pieces[position])
-                          : piece_norm<double>(gradient, pieces[position]);
+    parts[position] = with_real_type(gradient.sum.dtype(), [&]<class T>(T) {
+      return piece_norm<T>(gradient, pieces[position]);
+    });
   });
   std::fill(norms.begin(), norms.end(), GradientNorm());
   for (Index position = 0; position < pieces.size(); ++position) {

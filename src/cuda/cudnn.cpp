@@ -88,7 +88,7 @@ Descriptor<cudnnTensorStruct> tensor_descriptor() {
 int narrow(Index size) { return static_cast<int>(size); }  // see suits_cudnn
 
 cudnnDataType_t data_type(const CellLayer& layer) {
-  return layer.x.dtype() == DType::f32 ? CUDNN_DATA_FLOAT : CUDNN_DATA_DOUBLE;
+  return by_real_type(layer.x.dtype(), CUDNN_DATA_FLOAT, CUDNN_DATA_DOUBLE);
 }
 
 auto describe_cells(const CellLayer& layer, bool tf32, cudnnDropoutDescriptor_t dropout) {

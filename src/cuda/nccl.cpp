@@ -123,7 +123,7 @@ class NcclChannel final : public Channel {
   }
 
   void enqueue_sum(Tensor& values) {
-    const ncclDataType_t type = values.dtype() == DType::f32 ? ncclFloat32 : ncclFloat64;
+    const ncclDataType_t type = by_real_type(values.dtype(), ncclFloat32, ncclFloat64);
     void* const data = output<void>(values);
     check(nccl().ncclAllReduce(data, data, values.size(), type, ncclSum, ranks_, stream_),
           "ncclAllReduce");

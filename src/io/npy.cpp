@@ -114,7 +114,7 @@ Tensor read_npy(const std::string& path) {
 
 void write_npy(const Tensor& tensor, const std::string& path) {
   Check("write_npy").defined("the tensor", tensor);
-  const StoredType& type = stored_type(tensor.dtype());
+  const StoredType type = stored_type(tensor.dtype());
   // As text, because xtensor would print numbers in the global locale.
   std::vector<std::string> sizes;
   for (const Index size : tensor.shape()) sizes.push_back(std::to_string(size));

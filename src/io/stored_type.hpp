@@ -19,32 +19,27 @@ struct StoredType {
   std::size_t size;
 };
 
-inline constexpr auto stored_types = std::to_array<StoredType>({
-    {"F32", DType::f32, 4},
-    {"F64", DType::f64, 8},
-    {"I32", DType::i32, 4},
-    {"I64", DType::i64, 8},
-    {"U32", DType::u32, 4},
-    {"U64", DType::u64, 8},
-    {"BOOL", DType::boolean, 1},
-    {"F16", DType::f32, 2},
-    {"BF16", DType::f32, 2},
-    {"I16", DType::i32, 2},
-    {"U16", DType::i32, 2},
-    {"I8", DType::i32, 1},
-    {"U8", DType::i32, 1},
-});
+/// How we write a type.
+constexpr StoredType stored_type(DType dtype) {
+  return {detail::info(dtype).safetensors_name, dtype, size_of(dtype)};
+}
+
+/// Those that we write, and then those that we widen as we read them.
+inline constexpr auto stored_types = []<std::size_t... I>(std::index_sequence<I...>) {
+  return std::to_array<StoredType>({stored_type(static_cast<DType>(I))...,
+                                    {"F16", DType::f32, 2},
+                                    {"BF16", DType::f32, 2},
+                                    {"I16", DType::i32, 2},
+                                    {"U16", DType::i32, 2},
+                                    {"I8", DType::i32, 1},
+                                    {"U8", DType::i32, 1}});
+}
+(std::make_index_sequence<detail::dtype_count>());
 
 /// Null if we cannot read that type.
 inline const StoredType* find_stored_type(std::string_view name) {
   const auto* found = std::ranges::find(stored_types, name, &StoredType::name);
   return found == stored_types.end() ? nullptr : found;
-}
-
-/// How we write a type.
-inline const StoredType& stored_type(DType dtype) {
-  const auto matches = [&](const StoredType& type) { return type.dtype == dtype; };
-  return *std::find_if(stored_types.begin(), stored_types.end(), matches);
 }
 
 /// Throws FileError, without a path, if the sizes make no shape.

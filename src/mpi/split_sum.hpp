@@ -5,11 +5,12 @@
 #include <vector>
 
 #include "autodiff/core/tensor.hpp"
+#include "core/access.hpp"
 #include "distributed/coordinator.hpp"
 
 namespace autodiff::mpi {
 
-inline MPI_Datatype real_type(DType dtype) { return dtype == DType::f32 ? MPI_FLOAT : MPI_DOUBLE; }
+inline MPI_Datatype real_type(DType dtype) { return by_real_type(dtype, MPI_FLOAT, MPI_DOUBLE); }
 
 /// An all-reduce in two rounds, in which each rank sums one slice of a vector and sends under twice
 /// its size. Open MPI's MPI_Iallreduce in place is a tree: the whole vector moves at each level,

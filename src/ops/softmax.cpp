@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "autodiff/tape/op.hpp"
+#include "core/access.hpp"
 #include "kernels/softmax.hpp"
 #include "ops/check.hpp"
 #include "ops/layout_rules.hpp"
@@ -36,8 +37,8 @@ double inverse_temperature(const Check& check, double temperature, const Tensor&
   if (!(temperature > 0 && std::isfinite(temperature))) {
     check.fail<ValueError>("the temperature must be positive and finite, not {}", temperature);
   }
-  const double largest = x.dtype() == DType::f32 ? std::numeric_limits<float>::max()
-                                                 : std::numeric_limits<double>::max();
+  const double largest = by_real_type<double>(x.dtype(), std::numeric_limits<float>::max(),
+                                              std::numeric_limits<double>::max());
   return std::clamp(1 / temperature, 1 / largest, largest);
 }
 
