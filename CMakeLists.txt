@@ -32,6 +32,7 @@ target_link_libraries(autodiff PRIVATE
   "$<BUILD_INTERFACE:autodiff_internals;xtensor;xtensor-blas;nlohmann_json::nlohmann_json>"
   autodiff::openblas fmt::fmt hwy::hwy TBB::tbb ZLIB::ZLIB)
 target_compile_definitions(autodiff PRIVATE "HWY_DISABLED_TARGETS=(~(${autodiff_simd_targets}))")
+target_compile_definitions(autodiff PRIVATE $<$<BOOL:${AUTODIFF_BUILD_TESTS}>:AUTODIFF_LIST_OPS>)
 # One seed must give the same weights whether or not the processor fuses multiply and add.
 set_source_files_properties(src/core/random.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 

@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "autodiff/autodiff.hpp"
-#include "core/loop_probe.hpp"
+#include "core/parallel.hpp"
 #include "tagger/training/examples.hpp"
 #include "tagger/training/presets.hpp"
 #include "timing.hpp"
@@ -21,14 +21,12 @@ namespace ad = autodiff;
 using ad::Index;
 
 /// Runs each parallel loop on this thread, timing the run of tasks that each core would get.
-struct Cores final : ad::LoopProbe {
-  explicit Cores(int number) : cores(number) {}
-
-  void run(Index count, ad::FunctionRef<void(Index)> task) override {
+struct Cores {
+  void run(Index count, ad::FunctionRef<void(Index)> task) {
     const auto run_range = [&](Index begin, Index end) {
       for (Index i = begin; i < end; ++i) task(i);
     };
-    if (inside) return run_range(0, count);
+    if (inside || cores == 1 || count <= 1) return run_range(0, count);
     inside = true;
     double longest = 0;
     const Index team = std::min<Index>(cores, count);
@@ -43,12 +41,14 @@ struct Cores final : ad::LoopProbe {
     inside = false;
   }
 
-  int cores;
+  int cores = 1;
   bool inside = false;
   Index loops = 0;
   double shared_seconds = 0;   // of all tasks
   double longest_seconds = 0;  // of the slowest core in each loop
 };
+
+Cores cores;
 
 class Training {
  public:
@@ -95,23 +95,24 @@ class Training {
 
 }  // namespace
 
+// The linker takes this in place of the static library's, which has its source file to itself.
+void autodiff::run_tasks(Index count, FunctionRef<void(Index)> task) { cores.run(count, task); }
+
 int main(int argc, char** argv) try {
   if (argc != 3 && argc != 4) {
     throw ad::ValueError("usage: bench-step_profile PRESET FILE.conllu [CORES]");
   }
   const auto corpus = tagger::Corpus::read(argv[2]);
   Training training(tagger::preset_named(argv[1]), corpus);
-  Cores cores(argc == 4 ? std::max(1, std::stoi(argv[3])) : 16);
 
   ad::set_threads(1);
   training.run();
   ad::Profile profile;
   const double step = training.run(&profile);
 
+  cores.cores = argc == 4 ? std::max(2, std::stoi(argv[3])) : 16;
   ad::set_threads(cores.cores);
-  ad::set_loop_probe(&cores);
   const double serial = training.run() - training.per_step(cores.shared_seconds);
-  ad::set_loop_probe(nullptr);
 
   fmt::print(R"({{"step_seconds": {:.6f}, "cores": {}, "serial_seconds": {:.6f}, )"
              R"("slowest_core_seconds": {:.6f}, "loops": {:.0f}, "ops": {{)",

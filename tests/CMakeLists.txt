@@ -22,6 +22,9 @@ if(autodiff_with_cuda)
 endif()
 
 autodiff_add_tests(suite $<TARGET_NAME_IF_EXISTS:autodiff_simulator>)
+# So that it also knows of the ops that no sample calls.
+target_link_options(test-suite PRIVATE
+  "LINKER:--whole-archive,$<TARGET_FILE:autodiff>,--no-whole-archive")
 if(autodiff_with_cuda)
   add_test(NAME suite-simulated COMMAND test-suite WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(suite-simulated PROPERTIES ENVIRONMENT AUTODIFF_DEVICE=simulated)

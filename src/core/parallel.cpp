@@ -3,32 +3,15 @@
 #include <pthread.h>
 
 #include <atomic>
-#include <cstdlib>
 #include <future>
 #include <vector>
 
 #include "autodiff/core/runtime.hpp"
-#include "core/cpu_quota.hpp"
-#include "core/fail.hpp"
-#include "core/loop_probe.hpp"
 #include "core/sanitizers.hpp"
 #include "core/thread_pool.hpp"
 
 namespace autodiff {
 namespace {
-
-std::atomic<int> chosen_threads{0};
-constinit thread_local LoopProbe* loop_probe = nullptr;
-
-int default_threads() {
-  static const int count = [] {
-    const char* setting = std::getenv("OMP_NUM_THREADS");
-    const long requested = setting != nullptr ? std::strtol(setting, nullptr, 10) : 0;
-    return static_cast<int>(std::min<long>(
-        requested > 0 ? requested : cores_within_quota(visible_cores()), max_threads));
-  }();
-  return count;
-}
 
 /// The right to use the workers, which one loop holds at a time. Loops inside it, and those of
 /// other threads of the program, run on their own thread: the cores are busy already.
@@ -69,22 +52,7 @@ class Workers {
 
 }  // namespace
 
-int threads() {
-  const int chosen = chosen_threads.load(std::memory_order_relaxed);
-  return chosen > 0 ? chosen : default_threads();
-}
-
-void set_threads(int count) {
-  if (count < 0 || count > max_threads) {
-    fail<ValueError>("the thread count must be from 0 to {}, not {}", max_threads, count);
-  }
-  chosen_threads = count;
-}
-
-void set_loop_probe(LoopProbe* probe) { loop_probe = probe; }
-
 void run_tasks(Index count, FunctionRef<void(Index)> task) {
-  if (count > 1 && loop_probe != nullptr) return loop_probe->run(count, task);
   if (count > 1 && threads() > 1 && visible_cores() > 1) {
     if (const Workers workers; workers) {
       return Workers::run(std::min(threads(), visible_cores()), count, task);

@@ -2,8 +2,6 @@
 // and AUTODIFF_DEVICE=simulated or cuda runs the ops there. AUTODIFF_CUDNN=1 turns cuDNN on.
 
 #include <cstdlib>
-#include <filesystem>
-#include <fstream>
 #include <set>
 
 #include "autodiff/core/cuda.hpp"
@@ -31,18 +29,10 @@ void check_close(const Result& got, const Result& want, double tolerance) {
 
 constexpr double float64_tolerance = 1e-11;
 
-/// Every `name = "..."` in the ops' sources.
-std::set<std::string> op_names_in_sources() {
-  const std::string marker = "string_view name = \"";
+std::set<std::string> listed_ops() {
   std::set<std::string> names;
-  for (const auto& entry : std::filesystem::recursive_directory_iterator("src")) {
-    std::ifstream file(entry.path());
-    for (std::string line; entry.is_regular_file() && std::getline(file, line);) {
-      const std::size_t found = line.find(marker);
-      if (found == std::string::npos) continue;
-      const std::size_t begin = found + marker.size();
-      names.insert(line.substr(begin, line.find('"', begin) - begin));
-    }
+  for (const auto* op = detail::ListedOp::first; op != nullptr; op = op->next) {
+    names.emplace(op->name);
   }
   return names;
 }
@@ -53,7 +43,7 @@ TEST_CASE("every op has samples") {
   if (std::getenv("AUTODIFF_FAMILY") != nullptr) return;
   Profile profile;
   for_each_sample([&](const Sample& sample) { run(sample, {.profile = &profile}); });
-  std::set<std::string> missing = op_names_in_sources();
+  std::set<std::string> missing = listed_ops();
   REQUIRE(missing.contains("seq2col"));
   for (const auto& row : profile.rows()) missing.erase(row.op);
   CAPTURE(missing);

@@ -6,6 +6,7 @@
 #include <span>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "autodiff/core/error.hpp"
@@ -59,9 +60,25 @@ class Recorded final : public RecordedOp {
   Op op_;
 };
 
+/// The names of the library's own ops, so that its tests can tell that they reach every one. An op
+/// is listed because code applies it, whether or not that code runs.
+struct ListedOp {
+  explicit ListedOp(std::string_view op) noexcept : name(op), next(std::exchange(first, this)) {}
+
+  static inline const ListedOp* first = nullptr;
+  std::string_view name;
+  const ListedOp* next;
+};
+
+template <class Op>
+inline const ListedOp listed_op(Op::name);
+
 struct OpRunner {
   template <class Op, class... Values>
   static auto run(Op& op, std::span<const Var* const> inputs, const Values&... values) {
+#ifdef AUTODIFF_LIST_OPS
+    if constexpr (!std::is_member_pointer_v<decltype(&Op::name)>) static_cast<void>(listed_op<Op>);
+#endif
     const std::string_view name = op.name;
     try {
       Forward call(name, inputs, backprop_of<Op>);
