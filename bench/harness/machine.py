@@ -43,10 +43,9 @@ def hardware() -> str:
 
 def describe(peers: Path) -> dict[str, str]:
     compiler = find_in_file(ROOT / "build/CMakeCache.txt", r"^CMAKE_CXX_COMPILER:\w+=(.*)")
-    commit = first_line("git", "-C", ROOT, "describe", "--always", "--dirty")
     return {
         "Hardware": hardware(),
-        "autodiff": f"commit {commit}, built with {first_line(compiler, '--version')}",
+        "autodiff": f"built with {first_line(compiler, '--version')}",
         "Peers": first_line(peers / "bin/python", "-c", PEER_VERSIONS),
     }
 

@@ -92,7 +92,8 @@ def shared_comment(name: str, scopes: list[Scope]) -> str:
 def public_part(text: str) -> str:
     """Without `detail` and what is private, and with each option as its plain type and default."""
     for pattern, replacement in [
-        (r"^namespace detail \{\n[\s\S]*?^\}( +//.*)?\n", ""),
+        (r"^namespace detail \{\n.*\n\}\n", ""),  # a short one has no closing comment
+        (r"^namespace detail \{\n[\s\S]*?^\}  // namespace detail\n", ""),
         (r"^( *) private:\n(\1  .*\n|\n)*", ""),
         (r"^template .*\nstruct \w+<.*>::\w+ [\s\S]*?^\};\n", ""),  # a private class's body
         (r" : public detail::\w+", ""),

@@ -4,7 +4,7 @@
 #include "autodiff/io/npy.hpp"
 
 #include <nlohmann/json.hpp>
-#include <regex>
+#include <sstream>
 
 #if __has_include(<xtensor/io/xnpy.hpp>)
 #include <xtensor/io/xnpy.hpp>
@@ -47,18 +47,27 @@ const StoredType& type_of(std::string_view description) {
 /// The header is a Python literal, which a few changes of spelling turn into JSON.
 std::string as_json(std::string text) {
   std::erase_if(text, [](char c) { return c == ' ' || c == '\t' || c == '\r' || c == '\n'; });
-  static const std::pair<std::regex, const char*> spellings[] = {
-      {std::regex("'"), "\""},       {std::regex("\\("), "["},  {std::regex("L?,?\\)"), "]"},
-      {std::regex("L,"), ","},       {std::regex(",\\}"), "}"}, {std::regex("True"), "true"},
-      {std::regex("False"), "false"}};
-  for (const auto& [python, json] : spellings) text = std::regex_replace(text, python, json);
+  constexpr auto spellings =
+      std::to_array<std::pair<std::string_view, std::string_view>>({{"'", "\""},
+                                                                    {"L,", ","},
+                                                                    {"L)", ")"},
+                                                                    {",)", ")"},
+                                                                    {",}", "}"},
+                                                                    {"(", "["},
+                                                                    {")", "]"},
+                                                                    {"True", "true"},
+                                                                    {"False", "false"}});
+  for (const auto& [python, json] : spellings) {
+    for (std::size_t at = 0; (at = text.find(python, at)) != text.npos; at += json.size()) {
+      text.replace(at, python.size(), json);
+    }
+  }
   return text;
 }
 
 ArrayHeader parse_array_header(std::string text) {
-  using Json = nlohmann::json;
-  Json fields = Json::parse(as_json(std::move(text)), nullptr, false);
-  const auto is_size = [](const Json& size) {
+  nlohmann::json fields = nlohmann::json::parse(as_json(std::move(text)), nullptr, false);
+  const auto is_size = [](const nlohmann::json& size) {
     return size.is_number_unsigned() && size.get<Index>() >= 0;
   };
   if (!fields.is_object() || !fields["descr"].is_string() ||

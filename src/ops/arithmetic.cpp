@@ -124,7 +124,7 @@ namespace {
 
 /// An op whose backprop needs neither operand, and hands dy on where it can.
 template <auto Kernel, bool NegatesB>
-struct SumOp {
+struct AddingOp {
   Tensor forward(Forward& call, const Tensor& a, const Tensor& b) const {
     Tensor y = Kernel(a, b);
     keep_layout_of_rows(call, {&a, &b}, y);
@@ -163,11 +163,11 @@ struct SavingOp {
   }
 };
 
-struct AddOp : SumOp<ArithmeticOps::add, false> {
+struct AddOp : AddingOp<ArithmeticOps::add, false> {
   static constexpr std::string_view name = "add";
 };
 
-struct SubOp : SumOp<ArithmeticOps::sub, true> {
+struct SubOp : AddingOp<ArithmeticOps::sub, true> {
   static constexpr std::string_view name = "sub";
 };
 

@@ -62,7 +62,7 @@ void backprop_compare(const Tensor& dy, const Tensor& a, const Tensor& b, Reduct
 }
 
 template <class Loss>
-struct CompareOp {
+struct LossOp {
   static constexpr auto name = Loss::name;
   Reduction reduction;
   Saved saved_a;
@@ -86,7 +86,7 @@ struct CompareOp {
 }  // namespace
 
 Var bce_with_logits(const Var& logits, const Var& targets, const LossOptions& options) {
-  return apply(CompareOp<BceWithLogits>{options.reduction}, logits, targets);
+  return apply(LossOp<BceWithLogits>{options.reduction}, logits, targets);
 }
 Tensor LossOps::bce_with_logits(const Tensor& logits, const Tensor& targets,
                                 const LossOptions& options) {
@@ -99,7 +99,7 @@ void LossOps::backprop_bce_with_logits(const Tensor& dy, const Tensor& logits,
 }
 
 Var mse(const Var& x, const Var& targets, const LossOptions& options) {
-  return apply(CompareOp<SquaredError>{options.reduction}, x, targets);
+  return apply(LossOp<SquaredError>{options.reduction}, x, targets);
 }
 Tensor LossOps::mse(const Tensor& x, const Tensor& targets, const LossOptions& options) {
   return compare<SquaredError>(x, targets, options.reduction);
@@ -110,7 +110,7 @@ void LossOps::backprop_mse(const Tensor& dy, const Tensor& x, const Tensor& targ
 }
 
 Var logloss(const Var& y_true, const Var& y_pred) {
-  return apply(CompareOp<LogLoss>{Reduction::none}, y_true, y_pred);
+  return apply(LossOp<LogLoss>{Reduction::none}, y_true, y_pred);
 }
 Tensor LossOps::logloss(const Tensor& y_true, const Tensor& y_pred) {
   return compare<LogLoss>(y_true, y_pred, Reduction::none);
@@ -121,7 +121,7 @@ void LossOps::backprop_logloss(const Tensor& dy, const Tensor& y_true, const Ten
 }
 
 Var cosine_similarity(const Var& a, const Var& b) {
-  return apply(CompareOp<CosineSimilarity>{Reduction::none}, a, b);
+  return apply(LossOp<CosineSimilarity>{Reduction::none}, a, b);
 }
 Tensor LossOps::cosine_similarity(const Tensor& a, const Tensor& b) {
   return compare<CosineSimilarity>(a, b, Reduction::none);
@@ -132,7 +132,7 @@ void LossOps::backprop_cosine_similarity(const Tensor& dy, const Tensor& a, cons
 }
 
 Var cosine_distance(const Var& a, const Var& b, const LossOptions& options) {
-  return apply(CompareOp<CosineDistance>{options.reduction}, a, b);
+  return apply(LossOp<CosineDistance>{options.reduction}, a, b);
 }
 Tensor LossOps::cosine_distance(const Tensor& a, const Tensor& b, const LossOptions& options) {
   return compare<CosineDistance>(a, b, options.reduction);

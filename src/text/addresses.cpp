@@ -4,12 +4,11 @@
 
 #include <algorithm>
 
+#include "text/fields.hpp"
 #include "text/utf8.hpp"
 
 namespace tagger {
 namespace {
-
-constexpr std::size_t npos = std::string_view::npos;
 
 bool is_one_of(int code, std::string_view ascii) {
   return code < 0x80 && ascii.find(static_cast<char>(code)) != npos;

@@ -10,8 +10,6 @@
 namespace tagger {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
-
 /// Reads one cell that starts with a quote. It is given a piece at a time, each up to a separator,
 /// as libcsv does not tell where a cell ended.
 class QuotedCell {

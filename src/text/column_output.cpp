@@ -3,13 +3,12 @@
 #include "autodiff/core/error.hpp"
 
 #include "text/cells.hpp"
+#include "text/fields.hpp"
 #include "text/output_formats.hpp"
 #include "text/printable.hpp"
 
 namespace tagger {
 namespace {
-
-constexpr std::size_t npos = std::string_view::npos;
 
 void append_tag(std::string& out, std::string_view tag, char separator) {
   if (separator == ' ' && tag.find(' ') != npos) {
@@ -34,8 +33,8 @@ void append_probability_names(std::string& out, Guesses guesses, Column column, 
   }
 }
 
-void append_copy(std::string& out, const Sentence& sentence, Guesses guesses,
-                 const OutputOptions& options) {
+void append_copied_rows(std::string& out, const Sentence& sentence, Guesses guesses,
+                        const OutputOptions& options) {
   const char separator = sentence.frame().separator;
   std::size_t copied = 0;
   const auto copy_until = [&](std::size_t end) {
@@ -58,8 +57,8 @@ void append_copy(std::string& out, const Sentence& sentence, Guesses guesses,
   copy_until(sentence.text().size());
 }
 
-void append_new(std::string& out, const Sentence& sentence, Guesses guesses,
-                const OutputOptions& options) {
+void append_new_rows(std::string& out, const Sentence& sentence, Guesses guesses,
+                     const OutputOptions& options) {
   for (std::size_t word = 0; word < sentence.size(); ++word) {
     append_form(out, sentence, word);
     out.append("\t").append(guesses.tag(word));
@@ -74,9 +73,9 @@ void append_new(std::string& out, const Sentence& sentence, Guesses guesses,
 void append_columns(std::string& out, const Sentence& sentence, Guesses guesses,
                     const OutputOptions& options) {
   if (sentence.format() == InputFormat::columns) {
-    append_copy(out, sentence, guesses, options);
+    append_copied_rows(out, sentence, guesses, options);
   } else if (!sentence.empty()) {
-    append_new(out, sentence, guesses, options);
+    append_new_rows(out, sentence, guesses, options);
   }
 }
 

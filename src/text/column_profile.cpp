@@ -14,7 +14,7 @@
 namespace tagger {
 namespace {
 
-constexpr std::array<std::pair<Role, std::string_view>, 10> names{{
+constexpr std::array<std::pair<Role, std::string_view>, 10> role_names{{
     {Role::words, "word words token tokens form forms wordform tokentext"},
     {Role::text, "text term"},
     {Role::sentences,
@@ -32,7 +32,7 @@ constexpr std::array<std::pair<Role, std::string_view>, 10> names{{
 }};
 
 Role listed_role(std::string_view name) {
-  for (const auto& [role, list] : names) {
+  for (const auto& [role, list] : role_names) {
     if (is_among(name, list)) return role;
   }
   return Role::unknown;

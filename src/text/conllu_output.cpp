@@ -50,8 +50,8 @@ void append_misc(std::string& out, std::string_view old, std::span<const Guess> 
   }
 }
 
-void append_copy(std::string& out, const Sentence& sentence, Guesses guesses,
-                 const OutputOptions& options) {
+void append_copied_lines(std::string& out, const Sentence& sentence, Guesses guesses,
+                         const OutputOptions& options) {
   std::size_t copied = 0;
   const auto skip = [&](Sentence::Field field) {
     out.append(sentence.text(), copied, field.offset - copied);
@@ -85,8 +85,8 @@ void append_comments(std::string& out, const Sentence& sentence) {
 }
 
 // A table's tags of the other kinds come along.
-void append_new(std::string& out, const Sentence& sentence, Guesses guesses,
-                const OutputOptions& options) {
+void append_new_lines(std::string& out, const Sentence& sentence, Guesses guesses,
+                      const OutputOptions& options) {
   append_comments(out, sentence);
   std::string misc;
   for (std::size_t word = 0; word < sentence.size(); ++word) {
@@ -111,9 +111,9 @@ void append_new(std::string& out, const Sentence& sentence, Guesses guesses,
 void append_conllu(std::string& out, const Sentence& sentence, Guesses guesses,
                    const OutputOptions& options) {
   if (sentence.format() == InputFormat::conllu) {
-    append_copy(out, sentence, guesses, options);
+    append_copied_lines(out, sentence, guesses, options);
   } else if (!sentence.empty()) {
-    append_new(out, sentence, guesses, options);
+    append_new_lines(out, sentence, guesses, options);
   }
 }
 

@@ -14,7 +14,6 @@
 namespace tagger {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
 constexpr std::ptrdiff_t column_count = 10;
 
 void check_column_count(std::string_view line, const LineReader& lines, bool is_first) {

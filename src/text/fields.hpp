@@ -12,6 +12,8 @@
 
 namespace tagger {
 
+inline constexpr std::size_t npos = std::string_view::npos;
+
 using Fields = std::vector<std::string_view>;
 
 /// Whether there is nothing but ASCII white space.

@@ -56,16 +56,16 @@ void append_guesses(std::string& out, Guesses guesses, const OutputOptions& opti
               [&](std::size_t word) { append_runners_up(out, guesses[word].subspan(1)); });
 }
 
-void append_copy(std::string& out, const Sentence& sentence, Guesses guesses,
-                 const OutputOptions& options) {
+void append_copied_record(std::string& out, const Sentence& sentence, Guesses guesses,
+                          const OutputOptions& options) {
   const Sentence::Field list = sentence.frame().tag_list;
   out.append(sentence.text(), 0, list.offset);
   append_guesses(out, guesses, options, sentence.frame().probabilities_prefix);
   out.append(sentence.text(), list.offset + list.size);
 }
 
-void append_new(std::string& out, const Sentence& sentence, Guesses guesses,
-                const OutputOptions& options) {
+void append_new_record(std::string& out, const Sentence& sentence, Guesses guesses,
+                       const OutputOptions& options) {
   out.append("{\"line\": ").append(std::to_string(sentence.line_number()));
   append_comment_keys(out, sentence);
   append_list(append_key(out, "words"), sentence.size(),
@@ -82,10 +82,10 @@ void append_json_line(std::string& out, const Sentence& sentence, Guesses guesse
                       const OutputOptions& options) {
   const bool is_json = sentence.format() == InputFormat::jsonl;
   if (is_json && options.format == OutputFormat::own_jsonl) {
-    append_copy(out, sentence, guesses, options);
+    append_copied_record(out, sentence, guesses, options);
   } else if (!sentence.empty() || is_json || sentence.format() == InputFormat::text) {
     // Where each line of the input is a sentence, one of no words gets its line too.
-    append_new(out, sentence, guesses, options);
+    append_new_record(out, sentence, guesses, options);
   }
 }
 

@@ -7,12 +7,12 @@
 #include <utility>
 #include "autodiff/core/error.hpp"
 
+#include "text/fields.hpp"
 #include "text/utf8.hpp"
 
 namespace tagger {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
 constexpr std::size_t chunk_bytes = 1 << 16;
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 

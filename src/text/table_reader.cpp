@@ -12,8 +12,6 @@
 namespace tagger {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
-
 TableLayout find_layout(LineReader& lines, const InputOptions& options) {
   const std::vector<std::string> start = first_lines(lines, options);
   if (!start.empty() && start[0].starts_with("```")) {

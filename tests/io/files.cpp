@@ -287,14 +287,14 @@ TEST_CASE("a large file that does not fit is refused without reading a tensor in
   const Model model = linear(5);
   const Model large = Linear({.out = 1000, .in = 1000});
   large.initialize({.draw_weights = false});
-  save(large, scratch / "sealed");
+  save(large, scratch / "ours");
   const std::string header = "{" + entry("weight", "1000000,250", "0,1000000000") + "}";
   const std::string sparse = scratch.holding(with_header(header));
   fs::resize_file(sparse, 8 + header.size() + 1'000'000'000);
 
   release_cached_memory();
   const auto allocations = memory_stats().system_allocations;
-  for (const std::string& path : {scratch / "sealed", sparse}) {
+  for (const std::string& path : {scratch / "ours", sparse}) {
     CHECK_THROWS_WITH(load(model, path), ContainsSubstring("but [2, 3] in the model"));
   }
   CHECK(memory_stats().system_allocations == allocations);

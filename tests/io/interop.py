@@ -71,12 +71,12 @@ def check(theirs: Path, ours: Path) -> None:
         for name, tensor in got.items():
             expected = want[name].to(tensor.dtype)
             torch.testing.assert_close(tensor, expected, rtol=0, atol=0, equal_nan=True)
-    sealed = [*ours.glob("torch.*"), *Path(__file__).parent.glob("format-1/*.safetensors")]
-    for path in sealed:
+    checksummed = [*ours.glob("torch.*"), *Path(__file__).parent.glob("format-1/*.safetensors")]
+    for path in checksummed:
         with safe_open(path, "pt") as file:
             assert file.metadata()["autodiff.format"] == "1", path
         assert load_file(path) and checksum_holds(path), path
-    print(f"{len(list(ours.iterdir()))} files agree, and {len(sealed)} checksums hold")
+    print(f"{len(list(ours.iterdir()))} files agree, and {len(checksummed)} checksums hold")
 
 
 if __name__ == "__main__":

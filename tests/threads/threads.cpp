@@ -158,8 +158,8 @@ TEST_CASE("threads that save to one path and load from it see only whole files")
   CHECK(scratch.file_count() == 1);
 }
 
-// Under ThreadSanitizer, the loops of the other tests bypass the crew.
-TEST_CASE("a crew hands over what its tasks read, write and throw") {
+// Under ThreadSanitizer, the loops of the other tests bypass the thread pool.
+TEST_CASE("the thread pool hands over what its tasks read, write and throw") {
   constexpr Index count = 8;
   const std::thread::id caller = std::this_thread::get_id();
   std::vector<int> turns(count);

@@ -16,8 +16,6 @@ namespace {
 
 using autodiff::FileError;
 using Json = nlohmann::json;
-constexpr std::size_t npos = std::string_view::npos;
-
 bool is_deeper_than(int depth, const Json& json) {
   const auto is_deep = [&](const Json& inner) { return is_deeper_than(depth - 1, inner); };
   return json.is_structured() && (depth == 0 || std::any_of(json.begin(), json.end(), is_deep));
