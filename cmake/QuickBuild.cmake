@@ -25,4 +25,5 @@ endfunction()
 foreach(target autodiff autodiff_text autodiff_tagger autodiff_tagger_cli autodiff-tagger)
   autodiff_compile_by_folder(${target})
 endforeach()
-target_link_options(autodiff-tagger PRIVATE $<$<CXX_COMPILER_ID:GNU>:-flto=auto>)
+target_link_options(autodiff-tagger PRIVATE
+  $<$<CXX_COMPILER_ID:GNU>:-flto=auto -Wno-stringop-overflow>)  # GCC bug 105651, on std::string
