@@ -40,7 +40,9 @@ function(autodiff_configure_target target)
   endif()
   if(AUTODIFF_SANITIZE)
     target_compile_options(${target} PRIVATE
-      -fsanitize=${AUTODIFF_SANITIZE} -fno-sanitize-recover=all -g1 -D_GLIBCXX_ASSERTIONS)
+      -fsanitize=${AUTODIFF_SANITIZE} -fno-sanitize-recover=all -g1 -D_GLIBCXX_ASSERTIONS
+      # fmt's pragmas leave __OPTIMIZE__ defined in GCC 12, which breaks AVX-512's intrinsics at -O0.
+      "-DFMT_GCC_PRAGMA(x)=")
     target_link_options(${target} PUBLIC -fsanitize=${AUTODIFF_SANITIZE})
   endif()
 endfunction()

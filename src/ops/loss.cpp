@@ -1,14 +1,14 @@
 // The losses that compare two real arrays. Cross-entropy has a file of its own.
 
-#include "kernels/loss.hpp"
+#include "autodiff/ops/loss.hpp"
 
 #include "autodiff/tape/op.hpp"
+#include "kernels/loss.hpp"
 #include "ops/check.hpp"
 
 namespace autodiff {
 namespace {
 
-#include "autodiff/ops/loss.hpp"
 #include "kernels/formulas/losses-inl.hpp"
 
 struct CosineSimilarity {
