@@ -38,7 +38,7 @@ class Traffic {
       }
       for (const ad::Parameter& parameter : model_.network().parameters()) {
         const ad::Tensor rows = ad::detail::ParameterAccess::gradient(parameter).touched_rows();
-        bytes += static_cast<double>(ad::detail::Part{parameter, rows}.shape().size()) * 4;
+        bytes += static_cast<double>(ad::detail::GradientSlice{parameter, rows}.shape().size()) * 4;
         parameter.zero_grad();
       }
     }

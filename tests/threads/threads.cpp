@@ -173,14 +173,14 @@ TEST_CASE("the thread pool hands over what its tasks read, write and throw") {
       ++turns[i];
       runners[i] = std::this_thread::get_id();
     };
-    run_on_crew(2 + loop % 3, count, task);
+    run_on_thread_pool(2 + loop % 3, count, task);
     REQUIRE(std::ranges::count(turns, loop) == count);
     if (std::ranges::count(runners, caller) < count) ++helped;
     const auto failing = [&](Index) {
       std::this_thread::sleep_for(pause);
       throw ValueError("from a task");
     };
-    REQUIRE_THROWS_AS(run_on_crew(3, count, failing), ValueError);
+    REQUIRE_THROWS_AS(run_on_thread_pool(3, count, failing), ValueError);
     std::this_thread::sleep_for(pause);
   }
 }
