@@ -19,7 +19,13 @@ AREAS = {
     "tagger": ("Tagger", "Running a trained tagger in your own program."),
 }
 # The headers whose area is not their folder or their name.
-AREA_OF = {"kernels": "ops", "autodiff": "core", "version": "core", "xtensor": "core", "mpi": "distributed"}
+AREA_OF = {
+    "kernels": "ops",
+    "autodiff": "core",
+    "version": "core",
+    "xtensor": "core",
+    "mpi": "distributed",
+}
 
 # A comment, and a declaration up to its body or its end.
 DECLARATION = re.compile(
