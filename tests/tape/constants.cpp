@@ -20,8 +20,10 @@ struct WithDirection : Twice {
   bool backward = false;
 };
 
-struct Misspelt : Twice {
+struct Misspelt {
+  static constexpr std::string_view name = "square";
   Saved saved;
+
   Tensor forward(Forward& call, const Tensor& x) {
     saved = call.save(x);
     return x * x;
@@ -66,7 +68,7 @@ TEST_CASE("backward of a constant is refused, and the tape can still be used") {
 
 TEST_CASE("an op that means to have a backprop has one, or is refused") {
   CHECK_FAILS(slope_of<WithBackward>(), StateError, "twice: it has a backward, but has no");
-  CHECK_FAILS(slope_of<Misspelt>(), StateError, "twice: it saves a tensor, but has no");
+  CHECK_FAILS(slope_of<Misspelt>(), StateError, "square: it saves a tensor, but has no");
   CHECK(apply(Misspelt{}, scalar(3.0)).item() == 9);
   CHECK(slope_of<Overloaded>() == 2);
   CHECK(slope_of<Generic>() == 2);
