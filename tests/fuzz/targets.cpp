@@ -73,7 +73,7 @@ std::string edited(ad::TensorFile contents, const std::string& edits) {
   }
 }
 
-ad::TensorFile unsealed(const std::string& path) {
+ad::TensorFile without_checksum(const std::string& path) {
   ad::TensorFile contents = ad::read_safetensors(path);
   contents.metadata = ad::ModelFile(path).metadata();
   return contents;
@@ -82,7 +82,8 @@ ad::TensorFile unsealed(const std::string& path) {
 void conllu(const std::string& input) {
   const bool is_sound = retags_as_conllu(input);
   tagger::DataAudit audit;
-  const tagger::Corpus corpus = audit.read(file_of(input), {.annotations = true});
+  const tagger::Corpus corpus = audit.read(
+      file_of(input), {.input = {.format = tagger::InputFormat::conllu}, .annotations = true});
   require(is_sound);
   static_cast<void>(audit.warnings(corpus));
   static_cast<void>(audit.dev_warnings(corpus, corpus.tags, audit));
@@ -107,7 +108,7 @@ void npy(const std::string& input) {
 }
 
 const ad::TensorFile& good_checkpoint() {
-  static const auto contents = unsealed("tests/io/format-1/checkpoint.safetensors");
+  static const auto contents = without_checksum("tests/io/format-1/checkpoint.safetensors");
   return contents;
 }
 
@@ -130,7 +131,7 @@ void checkpoint(const std::string& input) {
 }
 
 const ad::TensorFile& good_tagger() {
-  static const auto contents = unsealed("tests/tagger/format-1.safetensors");
+  static const auto contents = without_checksum("tests/tagger/format-1.safetensors");
   return contents;
 }
 
