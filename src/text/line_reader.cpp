@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cstring>
 #include <utility>
-#include "autodiff/core/error.hpp"
 
+#include "autodiff/core/error.hpp"
 #include "text/fields.hpp"
 #include "text/utf8.hpp"
 

@@ -96,7 +96,7 @@ void safetensors(const std::string& input) {
   const std::string path =
       file_of(sized_here ? with_size(input.substr(0, nul)) + input.substr(nul + 1) : input);
   for (const auto& [name, tensor] : ad::read_safetensors(path).tensors) {
-    require(tensor.bytes().size() <= 4 * input.size());
+    require(!tensor.defined() || tensor.bytes().size() <= 4 * input.size());
   }
   static const ad::test::SmallRun run;
   ad::load(run.model, path, {.partial = true});
