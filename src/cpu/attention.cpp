@@ -49,9 +49,9 @@ struct Head {
     return {data, rows[1] - rows[0], width, stride};
   }
 
-  /// Short sequences are little work for their bytes, and a head reads them in pieces, which the
-  /// processor cannot foresee. So between its steps each head asks for a share of the next
-  /// sequence, in one array at a time. `own` is this head's whole part of that array.
+  /// Prefetches this head's share of the next sequence. Short sequences are memory-bound, and a
+  /// head's strided reads defeat the hardware prefetcher, so a head calls this between its steps,
+  /// for one array at a time. `own` is this head's whole part of that array.
   template <class Element>
   HWY_INLINE void fetch_next(Block<Element> own) const {
     if (own.data == nullptr || next_length == 0 || next_length > key_block) return;
@@ -59,7 +59,7 @@ struct Head {
     prefetch(own.data + (own.rows * own.stride + number * (share - own.columns)), share);
   }
 
-  /// The (query, key) pairs that count, in the block that starts there.
+  /// The unmasked pairs of the block whose first query and key are given.
   [[nodiscard]] Band band(Index query, Index key) const { return {.highest = query + lead - key}; }
 
   /// The keys that the queries before `query_end` see.
@@ -88,10 +88,10 @@ class Workspace {
     memory_ = empty({buffers, query_block * round_up(width, 16)}, dtype_of<T>);
   }
 
-  /// Room for a block of any operand.
+  /// A buffer large enough for a block of any operand.
   T* operator[](Index buffer) { return output<T>(memory_) + buffer * memory_.shape(1); }
 
-  /// Room for a number for each pair of a key and a query. `buffer` is 0 or 1.
+  /// A (key, query) matrix in buffer 0 or 1.
   Block<T> pairs(Index buffer, Index keys, Index queries) {
     const Index stride = round_up(queries, Vec<T>::lanes);
     const Index size = std::max(key_block, keys) * stride;
@@ -110,8 +110,8 @@ LongSums<T> long_sums_in(Block<T> block) {
   return {block.data, block.rows, block.columns, block.stride};
 }
 
-/// Calls `body(key)` at the start of each block of keys, which adds to `sums`. There is at least
-/// one.
+/// Calls `body(first_key)`, which adds to `sums`, for each block of keys. It is called once even
+/// if there are no keys.
 template <class T, class Body>
 HWY_INLINE void for_key_blocks(Index keys, LongSums<T>&& sums, const Body& body) {
   for (Index key = 0; key == 0 || key < keys; key += key_block) {
@@ -219,7 +219,7 @@ void backprop_block(const Head<T>& head, Index query, Block<const T> dy, const T
   });
 }
 
-/// How many heads, counted over all sequences, are worth a task.
+/// The fewest heads, counted over all sequences, that a parallel task should take.
 Index head_grain(const AttentionInputs& inputs) {
   const Index count = std::max<Index>(1, inputs.query_layout.count());
   return row_grain(4 * (inputs.queries.shape(0) / count + 1) *
@@ -232,7 +232,7 @@ void forward(const AttentionInputs& inputs, const AttentionOptions& options,
   T* y = output<T>(result.y);
   T* largest = output<T>(result.normalizers);
   T* inverse = largest + result.normalizers.size() / 2;
-  // A few long sequences would leave threads idle, so their blocks of queries are dealt out.
+  // A few long sequences would leave threads idle, so their query blocks become separate tasks.
   const Index units = inputs.query_layout.count() * options.heads;
   const Index hands =
       std::min(ceil_div(64, units), ceil_div(inputs.query_layout.max_length(), query_block));
@@ -265,7 +265,7 @@ void backward(const Tensor& dy, const AttentionInputs& inputs, const AttentionRe
     Workspace<T> space(inputs, options.heads, 5);
     for (Index unit = begin; unit < end; ++unit) {
       const Head<T> head(inputs, options, unit);
-      // One block writes each row of each gradient once. Several must add.
+      // With one block, each gradient row is written once. With several, they must accumulate.
       const bool is_one_block = head.queries.rows > 0 && head.queries.rows <= query_block &&
                                 head.keys.rows > 0 && head.keys.rows <= key_block;
       const auto prepare = [&](Sink<T> sink, const Tensor& like, const Index* rows) {

@@ -14,7 +14,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace autodiff::HWY_NAMESPACE {
 
-/// A key's row of pairs from `query` on, with `hidden` for the queries that do not see it.
+/// Loads a key's scores from `query` on, with `hidden` for the queries that cannot see the key.
 template <class T>
 HWY_INLINE Vec<T> load_seen(Block<T> pairs, Band band, Index key, Index query, T hidden) {
   const Vec<T> row = Vec<T>::load(pairs.row(key) + query);
@@ -24,7 +24,7 @@ HWY_INLINE Vec<T> load_seen(Block<T> pairs, Band band, Index key, Index query, T
   return select(is_hidden, Vec<T>(hidden), row);
 }
 
-/// Hides the scores outside the band, and raises `largest` to the others.
+/// Masks the scores outside the band, and updates `largest` with the rest.
 template <class T>
 void find_largest(const Block<T> scores, Band band, T* largest) {
   for (Index query = 0; query < scores.columns; query += Vec<T>::lanes) {
@@ -53,7 +53,7 @@ void exponentiate(const Block<T> scores, T scale, const T* largest, T* totals) {
   }
 }
 
-/// Divides exponentials by their totals, and notes 1 over those. A query with no keys has 0.
+/// Divides exponentials by their totals, and stores 1 / total, which is 0 for a query with no keys.
 template <class T>
 void normalize(const Block<T> weights, const T* totals, T* inverse) {
   for_lanes<T>(weights.columns, [&](auto at) {

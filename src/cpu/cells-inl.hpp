@@ -58,11 +58,11 @@ template <class T>
 struct ForwardRow {
   Index hidden;
   const T* u;
-  T* v;      // which may be overwritten
+  T* v;      // may be overwritten
   T* gates;  // for the arguments of the activations; null in inference
   T* h;      // the running state
   T* c;
-  T* kept;  // likewise, for what else backprop needs: c before the step, or a GRU's v_n
+  T* kept;  // saved for backprop: c before the step, or a GRU's v_n; null in inference
 
   HWY_INLINE Vec<T> sum(auto at) const { return at.load(u) + at.load(v); }
 };
@@ -74,10 +74,10 @@ struct BackwardRow {
   const T* h;  // before the step
   const T* kept;
   const T* dy;
-  T* dh;  // the running gradients: of the state after the step, and then of the one before,
-  T* dc;  // except for dh's share through v, which the caller adds
+  T* dh;  // dh and dc hold the gradients of the state after the step on entry, and before it on
+  T* dc;  // return. The caller adds the part of dh that flows through v.
   T* du;
-  T* dv;  // for a GRU; the others' is du
+  T* dv;  // differs from du only in a GRU
 };
 
 template <bool Relu>

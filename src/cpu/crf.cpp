@@ -19,7 +19,7 @@ void check_range(const Tensor& labels, Index tags) {
   }
 }
 
-/// Sequences per task. There are at most 64 tasks, for each may gather gradients of its own.
+/// Sequences per task. There are at most 64 tasks, since each may need its own gradient buffers.
 Index sequence_grain(const Layout& layout, Index tags) {
   const Index average = layout.rows() / std::max<Index>(1, layout.count()) + 1;
   return std::max(row_grain(4 * average * tags), ceil_div(layout.count(), 64));
@@ -31,7 +31,7 @@ Index longest(const Layout& layout, Index begin, Index end) {
   return length;
 }
 
-/// Writes rows of float64 to a real array of either type, unless it is not wanted.
+/// Writes rows of float64 to a float32 or float64 gradient, if that gradient is wanted.
 class RowWriter {
  public:
   explicit RowWriter(Into into) : floats_(if_type<float>(into)), doubles_(if_type<double>(into)) {}
@@ -53,7 +53,7 @@ class RowWriter {
   Sink<double> doubles_;
 };
 
-/// The loss of one sequence after another: log sum(all paths) - log sum(labelled paths).
+/// Computes a sequence's loss, log sum(all paths) - log sum(labelled paths), reusing its buffers.
 class SequenceLoss {
  public:
   SequenceLoss(const ScaledMoves& moves, Index max_length)
@@ -67,7 +67,7 @@ class SequenceLoss {
     length_ = length;
     if (length == 0) return 0;
     for (Index t = 0; t < length; ++t) {
-      // A row's common part cancels, and would round the transitions away if it were large.
+      // An offset common to a row cancels, and a large one would round the transitions away.
       double* row = emissions_[t];
       read_row(emissions, first + t, moves_.tags, row);
       const Doubles top = emissions_.peak(t);
@@ -77,7 +77,7 @@ class SequenceLoss {
     all_.forward(emissions_, length, nullptr);
     if (!one_path_) labelled_.forward(emissions_, length, labels_);
     if (all_.step(length) == forbidden) return infinity<double>;
-    // Step by step, so that two sums that grow with the length never have to cancel.
+    // Subtract per step: the two totals grow with the length, and would cancel badly.
     double loss = 0;
     for (Index t = 0; t <= length; ++t) {
       loss += all_.step(t) - (one_path_ ? path_step(t) : labelled_.step(t));

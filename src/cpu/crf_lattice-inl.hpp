@@ -2,8 +2,8 @@
 //
 // The forward recursion is alpha'[j] = emission[j] + log sum_i exp(alpha[i] + transition[i, j]).
 // The sum is a product of exp(alpha), scaled to at most 1, with exp(transition), whose columns are
-// scaled likewise: K exponentials a step and not K^2. A sum so small that underflow may have eaten
-// into it is taken again from the logarithms.
+// scaled likewise: K exponentials a step and not K^2. A sum small enough to have lost terms to
+// underflow is recomputed in log space.
 
 #include <cmath>
 
@@ -47,7 +47,7 @@ class TagRows {
     }
   }
 
-  /// The largest in a row, leaving NaN aside, or 0 if all are forbidden: safe to subtract.
+  /// A row's maximum, ignoring NaN, or 0 if all tags are forbidden, so it is safe to subtract.
   [[nodiscard]] double peak(Index row) const {
     Doubles top = forbidden;
     for_vectors([&](auto at) { top = at_least(top, at.load((*this)[row])); });
@@ -97,7 +97,7 @@ struct Moves {
   TagRows scores;
 };
 
-/// The same, with factors[i][j] = exp(scores[i][j] - shift[j]).
+/// Moves, plus their exponentials: factors[i][j] = exp(scores[i][j] - shift[j]).
 struct ScaledMoves : Moves {
   explicit ScaledMoves(const CRFScores& given)
       : Moves(given), shift(1, tags), factors(tags, tags), transposed(tags, tags, 0) {
@@ -149,8 +149,8 @@ class Lattice {
     steps_[0][length] = share_out(length - 1, moves_.scores[moves_.end], 1, spare_[0]);
   }
 
-  /// The logarithm of the sum is that of these, for t from 0 to the length. Only the last can be
-  /// forbidden.
+  /// log sum(paths) is the sum of step(t) for t from 0 to the length. Only the last step can be
+  /// `forbidden`.
   [[nodiscard]] double step(Index t) const { return steps_[0][t]; }
 
   /// Adds `weight` times the gradient of that logarithm: how often the paths use each score.
@@ -170,10 +170,10 @@ class Lattice {
   }
 
  private:
-  // Terms lost to underflow are below 1e-307, and so of no account in a sum this large.
+  // Terms lost to underflow are below 1e-307, which is negligible in a sum of at least this.
   static constexpr double smallest_sum = 1e-200;
 
-  /// The shares of the tags at t in sum_i exp(alpha[i] + scores[i * stride]), and its logarithm.
+  /// Returns log sum_i exp(alpha[t][i] + scores[i * stride]), and stores each term's fraction.
   double share_out(Index t, const double* scores, Index stride, double* shares) const {
     double top = std::numeric_limits<double>::lowest();
     for (Index i = 0; i < moves_.tags; ++i) {
@@ -235,7 +235,7 @@ class Lattice {
 
   const ScaledMoves& moves_;
   Index length_ = 0;
-  TagRows alpha_;    // less the steps so far, which leaves the largest at 0
+  TagRows alpha_;    // minus the steps so far, so that each row's maximum is 0
   TagRows weights_;  // exp(alpha)
   TagRows sums_;     // the weights of the row before, times the factors
   TagRows steps_;

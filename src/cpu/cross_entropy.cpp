@@ -18,7 +18,7 @@ HWY_BEFORE_NAMESPACE();
 namespace autodiff::HWY_NAMESPACE {
 namespace {
 
-/// The rows' targets q. Making one checks the labels.
+/// The rows' targets q. The constructor checks the labels.
 template <class T>
 struct Targets : TargetParts<T> {
   using Parts = TargetParts<T>;

@@ -9,15 +9,15 @@
 
 namespace autodiff {
 
-/// The rows of a table that are looked up more than `most_narrow_terms` times. Finding them takes
-/// time for the lookups, and none for the size of the table.
+/// The rows of a table that are looked up more than `most_narrow_terms` times. The cost of finding
+/// them grows with the number of lookups, not with the size of the table.
 class FrequentRows {
  public:
   explicit FrequentRows(std::span<const Index> indices);
 
   [[nodiscard]] const std::vector<Index>& rows() const { return rows_; }
 
-  /// The row's place among `rows()`, or -1.
+  /// The row's index in `rows()`, or -1.
   [[nodiscard]] Index place_of(Index row) const {
     if (rows_.empty() || !may_be_frequent(row)) return -1;
     const auto found = places_.find(row);
@@ -33,7 +33,7 @@ class FrequentRows {
   }
 
   int shift_ = 0;
-  std::vector<Index> bucket_counts_;  // rows share these, which spares most of them the map
+  std::vector<Index> bucket_counts_;  // lookups by hash: rules out most rows without the map
   std::unordered_map<Index, Index> places_;
   std::vector<Index> rows_;
 };

@@ -47,7 +47,7 @@ HWY_NOINLINE Statistics<T> scaled_statistics(const T* x, Index width, double eps
 
 // Summing differences from the first element makes the mean of a constant row exact, where
 // 1 / sqrt(eps) would magnify any rounding. If that element is an outlier, it rounds the others
-// away, and the sum is taken again from the mean that it gave.
+// away, so the sum is recomputed around the first estimate of the mean.
 template <class T>
 HWY_INLINE Statistics<T> row_statistics(const T* x, Index width, double eps) {
   if (width == 0) return {};

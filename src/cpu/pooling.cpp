@@ -24,8 +24,8 @@ void for_sequences(const Layout& layout, Index width, const Body& body) {
   });
 }
 
-// A sum can overflow on the way to a result that fits. It is then taken again, scaled down by more
-// than any number of rows.
+// A sum can overflow although the result fits. It is then recomputed with its terms scaled down by
+// a factor larger than any number of rows.
 template <class T>
 void divide_sums(const T* x, Index rows, Index width, T divisor, const T* sums, Sink<T> y) {
   for_lanes<T>(width, [&](auto at) {

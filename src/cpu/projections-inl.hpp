@@ -46,7 +46,7 @@ struct Projections {
   Tensor of_repeats;
 };
 
-/// One sweep's coming rows: `add` them, `project`, and `take` them in the same order.
+/// A queue of one sweep's upcoming rows: `add` them, `project`, and `take` them in the same order.
 template <class T>
 class ProjectionQueue {
  public:

@@ -34,7 +34,7 @@ class LayerForward {
         final_h_(output<T>(final_state.h)),
         final_c_(final_state.c.defined() ? output<T>(final_state.c) : nullptr),
         reserve_(reserve.defined() ? output<T>(reserve) : nullptr) {
-    // A second pass over the weights pays only in a batch of some size.
+    // A second pass over the weights is worth its cost only for a large enough batch.
     if (sizes_.rows >= 128) repeats_ = RepeatedRows(layer.x);
     for (Index d = 0; d < sizes_.directions; ++d) {
       const CellWeights<Tensor>& weights = layer.directions[d];

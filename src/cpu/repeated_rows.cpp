@@ -13,7 +13,7 @@ namespace {
 
 constexpr int max_probes = 4;
 
-// The start of a row tells most rows apart, and spares reading the rest.
+// The first elements distinguish most rows, so the rest need not be read.
 std::uint64_t hash_of_start(const char* row, std::size_t bytes) {
   std::array<std::uint64_t, 2> start{};
   std::memcpy(start.data(), row, std::min(bytes, sizeof(start)));

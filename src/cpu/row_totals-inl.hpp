@@ -48,7 +48,7 @@ HWY_INLINE Vec<T> exp_shift(Vec<T> maximum) {
   return select(abs(maximum) < infinity<T>, maximum, Vec<T>());
 }
 
-/// The same for a row. A NaN is passed over here, and shows in the sum of the exponentials.
+/// The same for a row. NaN is ignored here, and shows up in the sum of the exponentials.
 template <class T>
 HWY_INLINE T exp_shift(const T* row, Index size) {
   Vec<T> best = -infinity<T>;

@@ -32,12 +32,12 @@ struct SweepSizes {
   Index rows;
   Index input;
   Index hidden;
-  Index gates;  // the widths of a row's gates,
-  Index kept;   // and of whatever else its cell keeps
+  Index gates;  // the total width of a row's gates
+  Index kept;   // the width of the other values saved for backprop
   Index directions;
 };
 
-/// One direction's part of the reserve: three matrices in time-major order.
+/// One direction's values saved for backprop: three matrices in time-major order.
 template <class T>
 struct Reserve {
   Reserve(T* whole, const SweepSizes& sizes, Index direction)
@@ -50,16 +50,16 @@ struct Reserve {
   T* kept;
 };
 
-/// The sequences of ranks [begin, end), in one direction: a task that needs no other.
+/// A parallel task: the sequences [begin, end) in order of falling length, in one direction.
 struct Sweep {
   Index direction;
   Index begin;
   Index end;
 };
 
-/// Each sweep streams the recurrent weights once per step, so there are no more than the threads
-/// need, and the cache: a step's rows should stay in it. A row's result does not depend on which
-/// rows share its sweep.
+/// Each sweep reads all the recurrent weights once per step, so use as few sweeps as keep the
+/// threads busy and a step's rows in cache. A row's result does not depend on which other rows
+/// share its sweep.
 template <class Body>
 void for_each_sweep(const TimeMajor& order, const SweepSizes& sizes, const Body& body) {
   constexpr Index max_sequences = 64;

@@ -9,7 +9,7 @@
 namespace autodiff::gpu {
 namespace {
 
-/// Left to itself, Thrust takes its temporaries from cudaMalloc, and cudaFree waits.
+/// By default Thrust takes its temporaries from cudaMalloc, and cudaFree synchronizes the device.
 struct PoolAllocator {
   using value_type = char;
 

@@ -53,7 +53,7 @@ struct Problem {
         scale(1 / std::sqrt(static_cast<T>(std::max<Index>(1, keys.width)))),
         causal(options.causal) {}
 
-  // The last query has the place of the last key.
+  // The causal mask aligns the last query with the last key.
   [[nodiscard]] __device__ Rows keys_seen_by(Index query) const {
     const Index* own = of_keys.offsets + of_queries.of_row[query];
     return {own[0], own[1] - (causal ? of_queries.end(query) - 1 - query : 0)};

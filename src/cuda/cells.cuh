@@ -7,15 +7,15 @@
 //   lstm  i, f, o = sigmoid(u + v);  g = tanh(u + v);  c' = f c + i g;  h' = o tanh c'
 //   gru   r, z = sigmoid(u + v);  n = tanh(u_n + r v_n);  h' = n + z (h - n)
 //
-// What has an entry for each row is (N, Dir, ...) in the batch's order, so that the products over
-// all rows need no gathering. The running states are (Dir, live, ...), by rank.
+// Per-row arrays are (N, Dir, ...) in the batch's order, so that the products over all rows need no
+// gathering. The running states are (Dir, live, ...), longest sequence first ("by rank").
 
 #include "autodiff/kernels/recurrent.hpp"
 #include "cuda/scalar.cuh"
 
 namespace autodiff::gpu {
 
-/// One of a weight's two directions. With only one, both are the same.
+/// A value for each direction. In a one-directional layer, both are the same.
 template <class Value>
 struct Both {
   __device__ const Value& operator[](Index direction) const {
@@ -178,8 +178,8 @@ struct BackwardStep {
   Step step;
   Kept<const T> kept;
   const T* dy;  ///< Null for zeros.
-  T* dh;        ///< Of the state after the step, and then of the one before, but for the share
-  T* dc;        ///< that comes through v.
+  T* dh;        ///< dh and dc: the gradients of the state after the step on entry, and before it on
+  T* dc;        ///< return, except for the part that flows through v.
   T* du;
   T* dv;  ///< `du` itself, except in a GRU.
   T* dv_by_rank;

@@ -36,7 +36,7 @@ cudaMemPool_t make_pool(Device device) {
   properties.location.id = device.index();
   cudaMemPool_t pool = nullptr;
   check(cudaMemPoolCreate(&pool, &properties), "cudaMemPoolCreate");
-  // By default a pool hands its free memory back at every wait.
+  // By default a pool releases its free memory at every synchronization.
   std::uint64_t kept = std::numeric_limits<std::uint64_t>::max();
   check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept),
         "cudaMemPoolSetAttribute");
@@ -80,7 +80,7 @@ void* Context::allocate(std::size_t bytes) {
   return memory;
 }
 
-// A destructor cannot throw, so the next wait reports a failure.
+// A destructor cannot throw, so the next synchronization reports a failure.
 void Context::free(void* memory) noexcept {
   try {
     make_current(device_);
@@ -123,7 +123,7 @@ void Context::upload(void* destination, const void* source, std::size_t bytes) {
 void Context::download(void* destination, const void* source, std::size_t bytes) {
   make_current(device_);
   const std::scoped_lock lock(wait_mutex_);
-  // The faults go first: a copy into memory that is not pinned is itself the wait.
+  // Copy the faults first: the copy into pageable memory is what synchronizes the stream.
   const std::span faults(faults_on_host_, fault_owners_.slots_used());
   if (!faults.empty()) {
     check(cudaMemcpyAsync(faults.data(), faults_, faults.size_bytes(), cudaMemcpyDeviceToHost,

@@ -22,13 +22,13 @@ class Context {
   /// As many threads as the device runs at once.
   [[nodiscard]] Index resident_threads() const { return resident_threads_; }
 
-  /// The calling thread's, in device memory.
+  /// The calling thread's fault slot, in device memory.
   [[nodiscard]] Fault* fault() { return faults_ + fault_owners_.own_slot(); }
 
   [[nodiscard]] void* allocate(std::size_t bytes);
   void free(void* memory) noexcept;
 
-  /// Gives back what the pools of all devices hold unused.
+  /// Releases the unused memory of every device's pool.
   static void release_cached_memory();
 
   void clear(void* memory, std::size_t bytes);

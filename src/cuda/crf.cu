@@ -6,7 +6,7 @@
 namespace autodiff::gpu {
 namespace {
 
-/// The loss is the logarithm of the sum over `all`, less that over `labelled`.
+/// The loss is log sum over `all` paths, minus log sum over `labelled` paths.
 template <class T>
 struct Lattices {
   Lattice<T> all;
@@ -105,7 +105,7 @@ void put_gradients(const Tensor& dy, const Lattices<T>& both, const Layout& layo
       });
 }
 
-/// The first of the highest `term(i)`, by one thread.
+/// The argmax of `term(i)`, the first if several tie, computed by one thread.
 template <class Term>
 __device__ Extremum<double> best_of(Index count, const Term& term) {
   Extremum<double> best{term(0), 0};

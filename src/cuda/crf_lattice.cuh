@@ -61,7 +61,7 @@ struct Lattice : Scores<T> {
     return alpha[row * tags + i] + move;
   }
 
-  /// The share of tag i at a row in `total`, a log_sum of `leaving`.
+  /// The fraction of `total`, a log_sum of `leaving`, that comes from tag i at this row.
   [[nodiscard]] __device__ double share(Index row, Index i, double move, double total) const {
     if (label(row) >= 0) return i == label(row) ? 1 : 0;
     return total == forbidden ? 0 : exp(leaving(row, i, move) - total);
@@ -116,7 +116,7 @@ struct Lattice : Scores<T> {
   double* alpha;
   double* arrival;
   double* steps;
-  double* endings;    // the step after each sequence's last row, and the only one to be forbidden
+  double* endings;    // the step after each sequence's last row; no other step can be forbidden
   double* marginals;  // null if there is no backward pass
 };
 

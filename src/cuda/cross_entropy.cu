@@ -23,7 +23,7 @@ struct Targets : TargetParts<T> {
             "cross_entropy: label {} in row {} is neither one of {} classes nor ignore_index, {}") {
   }
 
-  /// Whether a row takes part. One with a label out of range raises the alarm, and does not.
+  /// Whether a row counts in the loss. A label out of range reports a fault, and does not count.
   [[nodiscard]] __device__ bool counts(Index row) const {
     const Index label = labels[row];
     if (label == ignore_index) return false;

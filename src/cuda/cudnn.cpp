@@ -58,7 +58,7 @@ void check(cudnnStatus_t status, std::string_view call) {
 
 struct Handle {
   explicit Handle(Device device) {
-    load_cublas();  // cuDNN opens part of it by its bare name, and may not know the toolkit's
+    load_cublas();  // cuDNN opens part of cuBLAS by its bare name, and may not know the toolkit's
                     // folder
     AUTODIFF_CUDNN(cudnnCreate, &raw);
     AUTODIFF_CUDNN(cudnnSetStream, raw, context(device).stream());
@@ -130,7 +130,7 @@ void* out(Tensor& tensor) { return tensor.defined() ? output<void>(tensor) : nul
 }  // namespace
 
 struct CudnnLayer::Description {
-  // The sizes are asked for each batch, since they need not grow with it.
+  // Buffer sizes are queried for every batch, since a smaller batch may need larger ones.
   Description(const CellLayer& layer, const StepOrder& order, CudnnMode chosen)
       : device(layer.x.device()),
         dtype(layer.x.dtype()),
@@ -162,7 +162,7 @@ struct CudnnLayer::Description {
   DType dtype;
   Handle& handle;
   cudnnForwardMode_t mode;
-  const std::int32_t* lengths;  // the layout's, which frees them behind any work that reads them
+  const std::int32_t* lengths;  // owned by the layout, and freed in stream order
   Descriptor<cudnnRNNStruct> cells;
   Descriptor<cudnnRNNDataStruct> x;
   Descriptor<cudnnRNNDataStruct> y;

@@ -9,7 +9,7 @@
 namespace autodiff::gpu {
 
 /// In cuDNN's own arrangement: rows packed, states by rank, and the weights in one vector. The
-/// backward calls need the values that the forward one had and left.
+/// backward calls need the same inputs as the forward call, and its outputs.
 struct CudnnOperands {
   Tensor x;
   CellState<Tensor> initial;

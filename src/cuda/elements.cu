@@ -37,7 +37,7 @@ void fill_elements(Tensor& tensor, double value) {
   with_any_type(tensor.dtype(), [&]<class T>(T) { fill(tensor, convert_element<T>(value)); });
 }
 
-// Threads that meet at a mark all write the same value.
+// The race on a repeated index is harmless: all its threads write the same value.
 void mark_elements(const Tensor& indices, Tensor& marks) {
   const auto* places = input<Index>(indices);
   auto* marked = output<std::int32_t>(marks);

@@ -22,13 +22,13 @@ struct Fault {
 /// The number by which kernels refer to a string literal.
 int message_number(const char* message);
 
-/// Gives each host thread its own of a device's Faults. The first thread to wait hears of a fault,
-/// as it may be about to use the result. So does the one that launched the kernel, when it waits.
+/// Gives each host thread its own Fault slot on a device. A fault is reported to the first thread
+/// that waits, which may be about to use the result, and to the thread that launched the kernel.
 class FaultOwners {
  public:
   static constexpr std::size_t capacity = 1024;  // any more threads share the last
 
-  /// The calling thread's.
+  /// The index of the calling thread's slot.
   std::size_t own_slot();
 
   [[nodiscard]] std::size_t slots_used();
@@ -38,7 +38,7 @@ class FaultOwners {
 
  private:
   struct Owner {
-    std::weak_ptr<void> thread;  // expires with it
+    std::weak_ptr<void> thread;  // expires when the thread ends
     std::string unheard;
   };
 

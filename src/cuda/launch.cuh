@@ -19,7 +19,7 @@ inline constexpr int warp_size = 32;
 inline constexpr int block_size = 256;
 inline constexpr int warps_per_block = block_size / warp_size;
 
-// Asking for two blocks at a time allows 128 registers. Left to guess, the compiler spills instead.
+// Launch bounds of two blocks allow 128 registers. Without them, the compiler spills registers.
 template <class Body>
 __global__ void __launch_bounds__(block_size, 2) kernel(const __grid_constant__ Body body) {
   body();
@@ -30,7 +30,7 @@ template <class Body>
 void launch(Device device, Index blocks, std::size_t shared_bytes, const Body& body) {
   if (blocks == 0) return;
   const Context& owner = context(device);
-  // A few waves of blocks even out their times. More would only add to the cost of starting them.
+  // A few waves of blocks balance the load. More would only add launch overhead.
   const auto grid =
       static_cast<unsigned>(std::min(blocks, 4 * owner.resident_threads() / block_size));
   make_current(device);
@@ -42,7 +42,7 @@ void launch(Device device, Index blocks, std::size_t shared_bytes, const Body& b
   check(cudaGetLastError(), "a kernel launch");
 }
 
-/// The block's `shared_bytes`.
+/// The block's dynamic shared memory.
 __device__ inline char* shared_memory() {
 #ifdef __CUDACC__
   extern __shared__ __align__(16) char bytes[];

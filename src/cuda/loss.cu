@@ -9,7 +9,7 @@ namespace autodiff::gpu {
 
 namespace {
 
-/// The losses, unreduced; the destination itself if that is how they are wanted.
+/// A tensor for the unreduced losses: `loss` itself if there is no reduction.
 Tensor room_for_losses(const Tensor& loss, Reduction reduction, Index count) {
   return reduction == Reduction::none ? loss : empty({count}, loss.dtype(), loss.device());
 }

@@ -12,7 +12,7 @@
 namespace autodiff::gpu {
 namespace {
 
-/// The bias, which repeats along x, and `result.which` may be undefined.
+/// `bias` is broadcast along x. Both it and `result.which` may be undefined.
 template <class T>
 void best_pieces(const Tensor& x, const Tensor& bias, Index pieces, MaxoutResult& result) {
   const T* values = input<T>(x);

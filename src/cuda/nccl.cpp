@@ -2,7 +2,7 @@
 //
 // NCCL connects ranks when a communicator starts, and again inside a collective. A blocking
 // communicator would wait there for a lost rank, past any timeout, and could not be aborted. So
-// ours does not block, and a collective waits in a queue until the call before it has got through.
+// ours is non-blocking, and a collective is queued until NCCL has accepted the call before it.
 
 #ifdef AUTODIFF_WITH_NCCL
 
@@ -51,14 +51,14 @@ void check(ncclResult_t status, std::string_view call) {
 }
 
 /// Unlike ncclCommDestroy, an abort frees a stream that is stuck on a lost rank. But it may wait
-/// for the live ones to abort too, so after a while it goes on alone, and keeps the tensors.
+/// for the live ranks to abort too, so it runs in a detachable thread that keeps the tensors alive.
 void abort_communicator(ncclComm_t ranks, std::vector<Tensor> in_flight) noexcept try {
   std::packaged_task task([ranks, kept = std::move(in_flight)] { nccl().ncclCommAbort(ranks); });
   const std::future<void> done = task.get_future();
   std::thread thread(std::move(task));
   done.wait_for(std::chrono::seconds(5)) == std::future_status::ready ? thread.join()
                                                                       : thread.detach();
-} catch (const std::exception&) {  // no thread was to be had
+} catch (const std::exception&) {  // the thread could not be started
   nccl().ncclCommAbort(ranks);
 }
 
@@ -105,7 +105,7 @@ class NcclChannel final : public Channel {
     enqueue_waiting();
   }
 
-  /// As many as NCCL takes now. Returns whether all have reached the stream.
+  /// Submits as many queued collectives as NCCL accepts now. Returns whether all are on the stream.
   bool enqueue_waiting() {
     make_current(device_);
     for (; is_ready(); waiting_.pop_front()) {

@@ -27,7 +27,7 @@ __device__ Statistics<T> scaled_statistics(const AxisLoop& row, const T* x, T ep
 
 // Summing differences from the first element makes the mean of a constant row exact, where
 // 1 / sqrt(eps) would magnify any rounding. If that element is an outlier, it rounds the others
-// away, and the sum is taken again from the mean that it gave.
+// away, so the sum is recomputed around the first estimate of the mean.
 template <class T>
 __device__ Statistics<T> row_statistics(const AxisLoop& row, const T* x, T eps) {
   if (row.length == 0) return {};

@@ -6,8 +6,8 @@
 namespace autodiff::gpu {
 namespace {
 
-// A sum can overflow on the way to a result that fits, so a second one is scaled down by more than
-// any number of rows.
+// A sum can overflow although the result fits, so a second sum is kept, with its terms scaled down
+// by a factor larger than any number of rows.
 template <class T>
 void sum_sequences(bool mean, const Tensor& x, const Layout& layout, Into y) {
   const T* from = input<T>(x);

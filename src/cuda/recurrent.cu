@@ -1,4 +1,4 @@
-// Recurrent layers. Their steps are small, so launches are what costs: a step is one product and
+// Recurrent layers. Their steps are small, so launch overhead dominates: a step is one product and
 // one kernel (cells.cuh) for both directions, and all else is a product over the whole batch.
 
 #include "kernels/recurrent.hpp"
@@ -36,7 +36,7 @@ Kept<T> kept_in(T* reserve, const Step& step) {
   return {reserve, reserve + rows * step.gates, reserve + rows * (step.gates + step.hidden)};
 }
 
-/// The reverse direction's matrices below the forward one's.
+/// Stacks the reverse direction's matrices below the forward direction's.
 template <class T>
 struct StackedWeights {
   explicit StackedWeights(const CellLayer& layer) {
@@ -124,7 +124,7 @@ void deliver_biases(Device device, const BackwardStep<T>& cells,
       });
 }
 
-/// The gradient of one direction's matrix, from those of its products and what it multiplied.
+/// One direction's weight gradient, from the gradients of its products and their other factor.
 template <class T>
 void deliver_matrix(const Step& step, const T* arriving, Factor<T> factor, Into into) {
   if (!into) return;
@@ -181,9 +181,9 @@ void sweep_back(const CellLayer& layer, const Tensor& reserve, const Tensor& dy,
   deliver_biases(device, cells, into.directions);
 }
 
-// Backprop must go the way that its forward pass went, whatever the options are by then. So a
-// reserve says which that was: by the remainder of its size, which the host can read without a
-// wait.
+// Backprop must use the same implementation as its forward pass, even if the options have changed.
+// So the choice is encoded in the reserve's size, modulo `way_count`, which the host can read
+// without synchronizing.
 enum class Way { own, cudnn, cudnn_tf32 };
 constexpr Index way_count = 3;
 

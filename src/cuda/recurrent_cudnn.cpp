@@ -31,7 +31,7 @@ Shape output_shape(const CellLayer& layer) {
   return {layer.layout.rows(), std::ssize(layer.directions) * layer.hidden()};
 }
 
-/// Where y starts in the reserve: as well aligned as an allocation.
+/// Where y starts in the reserve, aligned like an allocation.
 Index output_start(const CudnnLayer& cudnn) {
   constexpr Index alignment = 64;
   return (cudnn.reserve_size() + alignment - 1) / alignment * alignment;
@@ -123,7 +123,7 @@ void cudnn_backprop(const CellLayer& layer, bool tf32, const Tensor& reserve, co
   const CudnnLayer cudnn(layer, order, {true, tf32});
   CudnnOperands operands = pack(layer, order, cudnn);
   operands.y = output_in(reserve, layer, cudnn);
-  operands.reserve = reserve.rows(0, cudnn.reserve_size()).clone();  // backprop spoils it
+  operands.reserve = reserve.rows(0, cudnn.reserve_size()).clone();  // cuDNN overwrites it
   Tensor dx = empty_like(operands.x);
   CellState<Tensor> dinitial = room_for(operands.initial);
   cudnn.backprop_data(operands, dy.defined() ? order.pack_rows(dy) : zeros_like(operands.y),

@@ -41,7 +41,7 @@ __device__ bool is_finite(T x) {
   return abs(x) < infinity<T>;
 }
 
-/// Bounds that let a NaN in `x` through.
+/// Lower and upper bounds that propagate a NaN in `x`.
 template <class T>
 __device__ T at_least(T x, T bound) {
   return x < bound ? bound : x;
@@ -63,7 +63,7 @@ __device__ T mul_add(T a, T b, T c) {
   return std::fma(a, b, c);
 }
 
-/// x^2 less its rounded value.
+/// The rounding error of x * x.
 template <class T>
 __device__ T square_error(T x) {
   return std::fma(x, x, -(x * x));

@@ -22,7 +22,7 @@ struct Sequences {
   const std::int32_t* of_row;
 };
 
-/// The columns of each sequence.
+/// Loops for reducing each column over the rows of each sequence.
 inline AxisLoops sequence_loops(Device device, const Layout& layout, Index width) {
   return {layout.count(), layout.rows() / std::max<Index>(1, layout.count()), width,
           offsets_on(device, layout)};

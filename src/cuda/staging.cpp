@@ -9,7 +9,7 @@ namespace autodiff::gpu {
 namespace {
 
 constexpr std::size_t chunk_bytes = std::size_t{4} << 20;
-constexpr std::size_t max_chunks = 16;  // with that much in flight, an upload does wait
+constexpr std::size_t max_chunks = 16;  // with this many in flight, an upload blocks
 constexpr std::size_t alignment = 256;
 
 bool has_passed(cudaEvent_t event) {

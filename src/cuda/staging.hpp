@@ -8,8 +8,8 @@
 
 namespace autodiff::gpu {
 
-/// Uploads that do not wait. The bytes go into pinned memory, from which the stream copies them in
-/// its own time. A chunk of that memory is reused once the event after its last copy has passed.
+/// Asynchronous uploads. The bytes go into pinned memory, from which the stream copies them
+/// later. A chunk of that memory is reused once the event after its last copy has completed.
 class Staging {
  public:
   /// The stream's device must be current. `source` may change as soon as this returns.

@@ -23,7 +23,7 @@ inline void check(cudaError_t status, std::string_view call) {
   if (status != cudaSuccess) throw_status(status, call);
 }
 
-/// 0 if there is no driver.
+/// The number of devices, or 0 if there is no driver.
 int device_count();
 
 /// Throws DeviceError, with the reason, if there is no such device.

@@ -32,7 +32,7 @@ Tensor table_on(Device device, const Layout& layout) {
   });
 }
 
-/// A state in the batch's order, of any of the three kinds.
+/// A state in the batch's order: (Dir, B, H), shared (Dir, H), or undefined for zeros.
 template <class T>
 struct BatchState {
   explicit BatchState(const Tensor& state)

@@ -25,18 +25,18 @@ class StepOrder {
   /// On the device: `TimeMajor::batch_rows`, forward and then in reverse.
   [[nodiscard]] const std::int32_t* batch_rows() const { return device_.rows; }
 
-  /// By rank.
+  /// The sequences' lengths, longest first.
   [[nodiscard]] const std::int32_t* lengths_on_host() const { return host_.lengths; }
   [[nodiscard]] const std::int32_t* lengths_on_device() const { return device_.lengths; }
 
-  /// The rows of a matrix, to the forward order and back.
+  /// Reorders a matrix's rows into forward time-major order, and back.
   [[nodiscard]] Tensor pack_rows(const Tensor& rows) const;
   void unpack_rows(const Tensor& packed, Into rows) const;
 
-  /// For a state that is (Dir, B, H), or shared, or undefined for zeros.
+  /// Sorts a state by rank. It may be (Dir, B, H), shared, or undefined for zeros.
   [[nodiscard]] CellState<Tensor> by_rank(const CellState<Tensor>& state) const;
 
-  /// The way back. Empty sequences get their part of `passed`, and a shared state gets the sum.
+  /// Inverts `by_rank`. Empty sequences get their part of `passed`; a shared state gets the sum.
   void deliver(const CellState<Tensor>& by_rank, const CellState<Tensor>& passed,
                CellState<Into> state) const;
   void deliver(const CellState<Tensor>& by_rank, const CellState<Tensor>& passed,
@@ -71,7 +71,7 @@ struct Copy {
 /// A matrix and a bias, for both sides of four gates in two directions.
 inline constexpr std::size_t max_copies = 32;
 
-/// In one launch. The type and the device are those of `like`.
+/// Does all the copies in one launch. The type and the device are those of `like`.
 void copy_each(const Tensor& like, std::span<const Copy> copies);
 
 }  // namespace autodiff::gpu

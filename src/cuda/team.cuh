@@ -17,7 +17,7 @@ class Team {
   /// them must reach those calls together.
   enum class Kind { warp, block, column };
 
-  /// The start of a block's shared memory, which `reduce` keeps for itself.
+  /// Bytes at the start of a block's shared memory that are reserved for `reduce`.
   static constexpr std::size_t reduce_bytes = block_size * 16;
 
   __device__ explicit Team(Kind kind) : kind_(kind) {}
@@ -34,7 +34,7 @@ class Team {
     return kind_ == Kind::warp ? lane() : warp();
   }
 
-  /// True in one thread, which writes what the team has found.
+  /// True in exactly one thread, which writes the team's result.
   [[nodiscard]] __device__ bool leads() const { return rank() == 0; }
 
   /// This thread's part of [0, count).
@@ -49,7 +49,7 @@ class Team {
     return reinterpret_cast<T*>(shared_memory() + reduce_bytes);
   }
 
-  /// Gives every thread the join of all their values. `join` must be commutative.
+  /// Combines all threads' values with `join`, which must be commutative. All get the result.
   template <class Value, class Join>
   __device__ Value reduce(Value value, const Join& join) const {
     static_assert(sizeof(Value) % 4 == 0 && sizeof(Value) * block_size <= reduce_bytes);

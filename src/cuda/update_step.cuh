@@ -34,7 +34,7 @@ __device__ inline double noise_at(std::uint64_t state, Index i, double deviation
   return splitmix::normal(state, 0, deviation);
 }
 
-/// An average, after the updates that it missed while its weight stood still.
+/// A moving average, caught up on the steps in which its weight did not change.
 template <class T>
 __device__ T caught_up(T average, T weight, double row_clock, double clock) {
   if (row_clock == clock) return average;
