@@ -3,6 +3,7 @@
 import argparse
 import sys
 import time
+from dataclasses import fields
 from pathlib import Path
 
 from harness import ROOT, BenchError, Options, machine, page
@@ -49,7 +50,25 @@ def parse_arguments() -> argparse.Namespace:
     )
     add("--data", type=Path, metavar="DIR", help="has en_ewt-ud-train.conllu")
     add("--peers", type=Path, required=True, metavar="DIR", help="their environment; ./dev sets it")
-    add("--bin", type=Path, default=ROOT / "build/bin", metavar="DIR", help="our programs")
+    add(
+        "--bin",
+        dest="programs",
+        type=Path,
+        default=ROOT / "build/bin",
+        metavar="DIR",
+        help="our programs",
+    )
+    add = parser.add_argument_group("for the sections programs and sweep").add_argument
+    add(
+        "--call-seconds",
+        type=float,
+        default=0.2,
+        metavar="S",
+        help="how long to repeat a program; a random case gets a twentieth (default: 0.2)",
+    )
+    add("--seed", type=int, default=1, metavar="N", help="of the random cases (default: 1)")
+    add("--reuse-peers", action="store_true", help="take their times from their last run, if any")
+    add("--avx2", action="store_true", help="keep us and the peers from using AVX-512")
     return parser.parse_args()
 
 
@@ -58,6 +77,12 @@ def measure(parts: list[str], options: Options, results: Results) -> None:
     setting["Sampling"] = (
         f"{options.repeats} repeats, {options.peer_seconds} s of each peer in each"
     )
+    if options.seed != 1:
+        setting["Seed of the random cases"] = str(options.seed)
+    if options.avx2:
+        setting["Vectors"] = "AVX2 at most, in the programs and the random cases"
+    if options.reuse_peers:
+        setting["**Not side by side**"] = "the peers' times may be from an earlier run"
     start = time.monotonic()
     for name in parts:
         print(f"{name}, at {time.monotonic() - start:.0f} s", file=sys.stderr)
@@ -75,7 +100,7 @@ def main() -> None:
         return page.publish(results, PAGES)
     if not args.show:
         parts = select(args.only or SECTIONS)
-        options = Options(args.bin, args.peers, args.data, args.repeats, args.peer_seconds)
+        options = Options(**{field.name: getattr(args, field.name) for field in fields(Options)})
         measure(parts, options, results)
         results.records = {part: results.records[part] for part in parts}
     print("\n\n".join(results.tables().values()))

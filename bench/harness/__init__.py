@@ -22,6 +22,10 @@ class Options:
     data: Path | None
     repeats: int
     peer_seconds: float
+    call_seconds: float
+    seed: int
+    reuse_peers: bool
+    avx2: bool
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,8 @@ from harness import ROOT
 PEER_VERSIONS = """
 from importlib.metadata import version
 from platform import python_version
-print(f"PyTorch {version('torch')}, Thinc {version('thinc')}, Python {python_version()}")
+names = {"torch": "PyTorch", "jax": "JAX", "thinc": "Thinc"}
+print(*(f"{name} {version(p)}," for p, name in names.items()), "Python", python_version())
 """
 
 

@@ -10,6 +10,9 @@ from pathlib import Path
 
 from harness import PEER_SCRIPTS, BenchError, Figures, Options
 
+# Like ours, PyTorch's results then reuse memory, where each would fault in fresh pages.
+KEEP_FREED_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**40)}
+
 
 def cache_folder(options: Options) -> Path:
     """For what the peers compile, which later runs reuse."""

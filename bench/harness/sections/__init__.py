@@ -1,13 +1,26 @@
 """One module per table, each of which fits Section."""
 
 from harness import Section
-from harness.sections import kernels, ranks, scaling, small_op, spacy, step, tagger, threads
+from harness.sections import (
+    kernels,
+    programs,
+    ranks,
+    scaling,
+    small_op,
+    spacy,
+    step,
+    sweep,
+    tagger,
+    threads,
+)
 
 SECTIONS: dict[str, Section] = {
     "tagger": tagger,
     "spacy": spacy,
     "threads": threads,
     "ranks": ranks,
+    "programs": programs,
+    "sweep": sweep,
     "small-op": small_op,
     "kernels": kernels,
     "scaling": scaling,

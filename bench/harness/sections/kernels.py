@@ -13,13 +13,10 @@ ROWS = {"in-cache": 256, "out-of-cache": 131_072}  # of 128 floats: 128 KiB and 
 PARTS = list(ROWS)
 COPY = "memcpy"
 
-# Like ours, PyTorch's results then reuse memory, where each would fault in fresh pages.
-KEEP_FREED_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**40)}
-
 
 def measure_part(part: str, options: Options) -> Figures:
     """By repeat, then by contestant, then by kernel."""
-    environment = {**peers.environment(options), **KEEP_FREED_MEMORY}
+    environment = {**peers.environment(options), **peers.KEEP_FREED_MEMORY}
 
     def run(command: ours.Command) -> Figures:
         process = measure([*command, str(ROWS[part])], keep_output=True, environment=environment)
