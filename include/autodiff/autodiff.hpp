@@ -32,6 +32,7 @@
 #include "autodiff/layers/similarity.hpp"
 #include "autodiff/layers/window.hpp"
 #include "autodiff/ops/ops.hpp"
+#include "autodiff/optim/lbfgs.hpp"
 #include "autodiff/optim/optimizer.hpp"
 #include "autodiff/optim/schedule.hpp"
 #include "autodiff/tape/functional.hpp"

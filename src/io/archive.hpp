@@ -116,5 +116,6 @@ Number Archive::number(const std::string& key, Number current) {
 
 /// Shows all of an optimizer, after any models and plateaus.
 void archive_optimizer(Archive& archive, const std::string& name, const Optimizer& optimizer);
+void archive_lbfgs(Archive& archive, const std::string& name, const LBFGS& optimizer);
 
 }  // namespace autodiff::detail

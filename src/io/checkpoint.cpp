@@ -1,5 +1,6 @@
 #include "autodiff/io/checkpoint.hpp"
 
+#include "autodiff/optim/lbfgs.hpp"
 #include "io/archive.hpp"
 #include "io/batch_progress.hpp"
 #include "io/file.hpp"
@@ -44,6 +45,12 @@ void Checkpoint::track(Name name, const Optimizer& optimizer) {
   add(name,
       {[optimizer](Archive& archive, Name key) { archive_optimizer(archive, key, optimizer); },
        true});
+  run_->has_optimizer = true;
+}
+
+void Checkpoint::track(Name name, const LBFGS& optimizer) {
+  add(name,
+      {[optimizer](Archive& archive, Name key) { archive_lbfgs(archive, key, optimizer); }, true});
   run_->has_optimizer = true;
 }
 

@@ -47,6 +47,7 @@ struct OptimizerState final : ParameterFollower {
 
 /// How often this thread has called `step`, whatever came of it.
 Index step_calls();
+void count_step_call();
 
 struct OptimizerAccess {
   static OptimizerState& state(const Optimizer& optimizer) { return optimizer.state(); }

@@ -177,9 +177,10 @@ class Step {
 }  // namespace
 
 Index detail::step_calls() { return calls_of_step; }
+void detail::count_step_call() { ++calls_of_step; }
 
 double Optimizer::step() {
-  ++calls_of_step;
+  detail::count_step_call();
   const double norm = Step(state()).run();
   zero_grad();
   return norm;

@@ -1,6 +1,7 @@
 // Models and optimizers on a device, and on their way between devices.
 
 #include "autodiff/io/checkpoint.hpp"
+#include "autodiff/optim/lbfgs.hpp"
 #include "cuda/like_host.hpp"
 #include "io/scratch.hpp"
 
@@ -64,6 +65,24 @@ TEST_CASE("optimizers take the host's steps") {
         },
         1e-9);
   }
+}
+
+TEST_CASE("L-BFGS takes the host's steps, and follows its parameters to a device") {
+  check_like_host(
+      [](Device device) {
+        const Parameter w(Draw(1)({3, 2}));
+        const Parameter b(Draw(2)({3}));
+        LBFGS lbfgs({w, b}, {.max_iterations = 4});
+        const auto loss = [&](Tape& tape) {
+          const Tensor x = Draw(3)({5, 2}).to(w.value().device());
+          return sum(pow(tanh(affine(x, tape.parameter(w), tape.parameter(b))) - 0.5, 2));
+        };
+        lbfgs.minimize(loss);
+        for (const Parameter& parameter : {w, b}) parameter.to(device);
+        CHECK(lbfgs.minimize(loss).iterations == 4);
+        return std::vector{w.value(), b.value()};
+      },
+      1e-9);
 }
 
 TEST_CASE("a slight decay and a slow average act as on the host") {

@@ -14,6 +14,8 @@
 
 namespace autodiff {
 
+class LBFGS;
+
 namespace detail {
 class Archive;
 struct TrackedRun;
@@ -44,6 +46,7 @@ class Checkpoint {
   void track(const std::string& name, const Model& model);
   void track(const std::string& name, const Parameter& parameter);
   void track(const std::string& name, const Optimizer& optimizer);
+  void track(const std::string& name, const LBFGS& optimizer);
   void track(const std::string& name, const schedule::Plateau& plateau);
   template <class... Collections>
   void track(const std::string& name, const Batches<Collections...>& batches) {
