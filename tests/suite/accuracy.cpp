@@ -166,6 +166,8 @@ TEST_CASE(
     const bool only_first = cuda_options().cudnn || AUTODIFF_ADDRESS_SANITIZER;
     for (const Distortion& distortion :
          std::span(distortions).first(only_first ? 1 : distortions.size())) {
+      const bool keeps_condition = distortion.changes_all || &distortion == distortions.data();
+      if (!sample.takes_outliers && !keeps_condition) continue;
       INFO(distortion.name);
       check_distorted(sample, distorted(sample.inputs, distortion));
     }

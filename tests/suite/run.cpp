@@ -40,6 +40,14 @@ const std::map<std::string, Samples>& families() {
     for (const Family* family : Family::all()) {
       if (only == nullptr || family->name == only) family->add_samples(by_name[family->name]);
     }
+    for (auto& [name, samples] : by_name) {
+      if (!samples.host_only || tested_device().is_cpu()) continue;
+      Samples refused;
+      for (const Sample& sample : samples.accepted) {
+        refused.reject({"runs on the host only", sample.call, sample.inputs});
+      }
+      samples = std::move(refused);
+    }
     return by_name;
   }();
   return loaded;

@@ -39,6 +39,9 @@ struct Sample {
 
   /// How far float32 may lie from float64, by `distance`.
   double float32_tolerance = 2e-5;
+
+  /// False if an outlier or an offset would make its matrix singular or indefinite.
+  bool takes_outliers = true;
 };
 
 /// Inputs that the op must refuse, with `message` somewhere in the error.
@@ -63,6 +66,9 @@ struct Samples {
   std::vector<Sample> long_sums;
   std::vector<Rejection> rejected;
   Draw draw;
+
+  /// Whether a device must refuse every sample of the family.
+  bool host_only = false;
 
   void accept(Sample sample) { accepted.push_back(std::move(sample)); }
   void reject(Rejection rejection) { rejected.push_back(std::move(rejection)); }

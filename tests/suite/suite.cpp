@@ -40,7 +40,7 @@ std::set<std::string> listed_ops() {
 }  // namespace
 
 TEST_CASE("every op has samples") {
-  if (std::getenv("AUTODIFF_FAMILY") != nullptr) return;
+  if (std::getenv("AUTODIFF_FAMILY") != nullptr || !tested_device().is_cpu()) return;
   Profile profile;
   for_each_sample([&](const Sample& sample) { run(sample, {.profile = &profile}); });
   std::set<std::string> missing = listed_ops();
