@@ -10,7 +10,12 @@ namespace autodiff {
 /// kind of rearrangement from another. Threads that only read the source share the result.
 Tensor cached(const Tensor& source, const void* key, FunctionRef<Tensor()> make);
 
-/// The same for a layout, such as its offsets on that device. It lives as long as the layout.
+/// The same from the second call on. The first returns an undefined tensor and keeps only a note,
+/// so weights that change at every step cost no memory. Nor does this add to what is kept once that
+/// is twice the storage's size, as overlapping views of it would.
+Tensor cached_if_reused(const Tensor& source, const void* key, FunctionRef<Tensor()> make);
+
+/// `cached` for a layout, such as its offsets on that device. It lives as long as the layout.
 Tensor cached(const Layout& source, Device device, const void* key, FunctionRef<Tensor()> make);
 
 }  // namespace autodiff

@@ -6,8 +6,11 @@
 
 #include <limits>
 #include <mutex>
+#include <vector>
 #include <xtensor-blas/xblas.hpp>
 
+#include "autodiff/core/create.hpp"
+#include "core/access.hpp"
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
 
@@ -17,28 +20,9 @@ extern "C" int openblas_get_parallel();
 namespace autodiff {
 namespace {
 
-// OpenBLAS stays on the calling thread while rows * columns * depth is at most 65,536 times its
-// GEMM_MULTITHREAD_THRESHOLD, which is 4.
-constexpr Index cube_side = 64;
-constexpr Index max_volume = cube_side * cube_side * cube_side;
-
-/// A cube is best, as OpenBLAS copies both factors in each call. A short side lets the others grow.
-ProductSize block_size(ProductSize tile) {
-  const auto longest = [](Index whole, Index area) {
-    return std::min(whole, max_volume / area / cube_side * cube_side);
-  };
-  ProductSize block{std::min(tile.rows, cube_side), std::min(tile.columns, cube_side), 0};
-  block.depth = longest(tile.depth, block.rows * block.columns);
-  if (block.columns < tile.columns) block.columns = longest(tile.columns, block.rows * block.depth);
-  if (block.rows < tile.rows) block.rows = longest(tile.rows, block.columns * block.depth);
-  return block;
-}
-
-// Equal tiles of at most `limit`, and an even number of them so that two threads share evenly.
-Index tile_size(Index size, Index limit) {
-  if (size <= limit) return size;
-  return round_up(ceil_div(size, round_up(ceil_div(size, limit), 2)), 16);
-}
+// OpenBLAS keeps a gemv on the calling thread below 2,304 elements times its
+// GEMM_MULTITHREAD_THRESHOLD, which is 4, and a dot up to 10,000.
+constexpr Index max_elements = 9215;
 
 /// OpenBLAS's serial build gives two threads that call it at once the same scratch memory.
 std::unique_lock<std::mutex> lock_if_serial() {
@@ -53,63 +37,81 @@ xt::blas_index_t narrow(Index value) {
   return static_cast<xt::blas_index_t>(value);
 }
 
+/// y += a x, in one call.
 template <class T>
-cxxblas::Transpose orientation(const Factor<T>& factor) {
-  return factor.transposed ? cxxblas::Trans : cxxblas::NoTrans;
+void add_block(Index rows, Index depth, Strided<const T> a, const T* x, Index x_step, T* y) {
+  if (rows == 1) {
+    T sum = 0;
+    cxxblas::dot<xt::blas_index_t>(narrow(depth), a.data, narrow(a.column_step), x, narrow(x_step),
+                                   sum);
+    *y += sum;
+    return;
+  }
+  const bool by_rows = a.column_step == 1;
+  cxxblas::gemv<xt::blas_index_t>(by_rows ? cxxblas::RowMajor : cxxblas::ColMajor, cxxblas::NoTrans,
+                                  narrow(rows), narrow(depth), T{1}, a.data,
+                                  narrow(by_rows ? a.row_step : a.column_step), x, narrow(x_step),
+                                  T{1}, y, 1);
 }
 
-/// What lies below and to the right of an element, as the product sees the factor.
+/// y += a x, in blocks that are long where a is contiguous.
 template <class T>
-Factor<T> from(Factor<T> factor, Index row, Index column) {
-  factor.data += factor.transposed ? column * factor.stride + row : row * factor.stride + column;
-  return factor;
-}
-
-template <class T>
-void multiply_tile(ProductSize size, Factor<T> a, Factor<T> b, T* c, Index c_stride, Write write) {
-  const ProductSize block = block_size(size);
+void add_product(Index rows, Index depth, Strided<const T> a, const T* x, Index x_step, T* y) {
+  const Index lines = max_elements / (a.column_step == 1 ? depth : rows) / 4 * 4;
+  const Index height = a.column_step == 1 ? lines : rows;
+  const Index length = a.column_step == 1 ? depth : lines;
   const auto lock = lock_if_serial();
-  for (Index k = 0; k < size.depth; k += block.depth, write = Write::add) {
-    for (Index column = 0; column < size.columns; column += block.columns) {
-      for (Index row = 0; row < size.rows; row += block.rows) {
-        // The strided form of xt::blas::gemm, whose result must be a whole matrix and not a block.
-        cxxblas::gemm<xt::blas_index_t>(
-            cxxblas::RowMajor, orientation(a), orientation(b),
-            narrow(std::min(block.rows, size.rows - row)),
-            narrow(std::min(block.columns, size.columns - column)),
-            narrow(std::min(block.depth, size.depth - k)), T{1}, from(a, row, k).data,
-            narrow(a.stride), from(b, k, column).data, narrow(b.stride),
-            write == Write::add ? T{1} : T{0}, c + row * c_stride + column, narrow(c_stride));
-      }
+  for (Index row = 0; row < rows; row += height) {
+    for (Index k = 0; k < depth; k += length) {
+      add_block(std::min(height, rows - row), std::min(length, depth - k), a.at(row, k),
+                x + k * x_step, x_step, y + row);
     }
   }
 }
 
 }  // namespace
 
+// The depth is cut into pieces, whose sums are added in float64. BLAS sums a contiguous row in
+// several chains at once, so such pieces may be longer.
 template <class T>
-void blas_product(ProductSize size, Factor<T> a, Factor<T> b, T* c, Index c_stride, Write write) {
-  if (size.rows == 0 || size.columns == 0) return;
-  if (size.depth == 0) {
-    for (Index row = 0; row < size.rows && write == Write::overwrite; ++row) {
-      std::fill_n(c + row * c_stride, size.columns, T{0});
-    }
-    return;
+void matrix_times_vector(Index rows, Index depth, Strided<const T> a, const T* x, Index x_step,
+                         T* y, Write write) {
+  constexpr Index longest_line = 2048;
+  const bool by_rows = a.column_step == 1;
+  const Index length = std::min(depth, by_rows ? longest_line : 256);
+  if (length == depth && rows * depth <= max_elements) {
+    if (write == Write::overwrite) std::fill_n(y, rows, T{0});
+    const auto lock = lock_if_serial();
+    return add_block(rows, depth, a, x, x_step, y);
   }
-  const Index tile_rows = tile_size(size.rows, 320);
-  const Index tile_columns = tile_size(size.columns, 512);
-  const Index tiles_across = ceil_div(size.columns, tile_columns);
-  run_tasks(ceil_div(size.rows, tile_rows) * tiles_across, [&](Index tile) {
-    const Index row = tile / tiles_across * tile_rows;
-    const Index column = tile % tiles_across * tile_columns;
-    multiply_tile<T>({std::min(tile_rows, size.rows - row),
-                      std::min(tile_columns, size.columns - column), size.depth},
-                     from(a, row, 0), from(b, 0, column), c + row * c_stride + column, c_stride,
-                     write);
+  const Index height = by_rows ? round_up(4 * element_grain / length, 16) : longest_line;
+  const Index pieces = ceil_div(depth, length);
+  const Index down = ceil_div(rows, height);
+  Tensor partial = pieces > 1 ? empty({pieces, rows}, dtype_of<T>) : Tensor();
+  T* const sums = pieces > 1 ? output<T>(partial) : y;
+  const Index grain = ceil_div(4 * element_grain, std::min(rows, height) * length);
+  parallel_for(down * pieces, grain, [&](Index begin, Index end) {
+    for (Index task = begin; task < end; ++task) {
+      const Index row = task / pieces * height;
+      const Index k = task % pieces * length;
+      const Index used = std::min(height, rows - row);
+      T* to = sums + task % pieces * rows + row;
+      if (pieces > 1 || write == Write::overwrite) std::fill_n(to, used, T{0});
+      add_product(used, std::min(length, depth - k), a.at(row, k), x + k * x_step, x_step, to);
+    }
   });
+  if (pieces == 1) return;
+  std::vector<double> totals(rows);
+  if (write == Write::add) std::copy_n(y, rows, totals.begin());
+  for (Index piece = 0; piece < pieces; ++piece) {
+    for (Index row = 0; row < rows; ++row) totals[row] += sums[piece * rows + row];
+  }
+  std::ranges::transform(totals, y, [](double total) { return static_cast<T>(total); });
 }
 
-template void blas_product(ProductSize, Factor<float>, Factor<float>, float*, Index, Write);
-template void blas_product(ProductSize, Factor<double>, Factor<double>, double*, Index, Write);
+template void matrix_times_vector(Index, Index, Strided<const float>, const float*, Index, float*,
+                                  Write);
+template void matrix_times_vector(Index, Index, Strided<const double>, const double*, Index,
+                                  double*, Write);
 
 }  // namespace autodiff

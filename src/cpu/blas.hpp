@@ -1,28 +1,16 @@
 #pragma once
 
-// The general matrix product, through xtensor-blas and OpenBLAS.
+// Products with a vector, through xtensor-blas and OpenBLAS. They use each element of the matrix
+// once, so there is nothing to gain by packing it. `matrix_product` serves every shape.
 
-#include "autodiff/core/into.hpp"
+#include "cpu/product.hpp"
 
 namespace autodiff {
 
-/// A row-major matrix whose rows lie `stride` elements apart, read as it is or transposed.
+/// y (rows) = a (rows, depth) x (depth), where y is contiguous and x's elements lie `x_step` apart.
+/// No size is 0. Threaded, and cut by size alone.
 template <class T>
-struct Factor {
-  const T* data;
-  Index stride;
-  bool transposed = false;
-};
-
-/// The sizes in C (rows, columns) = A (rows, depth) B (depth, columns), after any transposition.
-struct ProductSize {
-  Index rows;
-  Index columns;
-  Index depth;
-};
-
-/// Any size may be 0. Large products are cut into tiles by size alone, and the tiles threaded.
-template <class T>
-void blas_product(ProductSize size, Factor<T> a, Factor<T> b, T* c, Index c_stride, Write write);
+void matrix_times_vector(Index rows, Index depth, Strided<const T> a, const T* x, Index x_step,
+                         T* y, Write write);
 
 }  // namespace autodiff

@@ -28,24 +28,7 @@ void LongSums<T>::give_back() {
   }
 }
 
-template <class T>
-void long_product(ProductSize size, Factor<T> a, Factor<T> b, T* c, Write write) {
-  // OpenBLAS sums a large product in blocks of its own, but a small one in a single chain.
-  const Index area = size.rows * size.columns;
-  const Index block = area <= 4096 ? 256 : 4096;
-  LongSums<T> sums(c, area);
-  for (Index first = 0; first == 0 || first < size.depth; first += block, write = Write::add) {
-    sums.next_block();
-    blas_product<T>({size.rows, size.columns, std::min(block, size.depth - first)},
-                    {a.data + first * (a.transposed ? a.stride : 1), a.stride, a.transposed},
-                    {b.data + first * (b.transposed ? 1 : b.stride), b.stride, b.transposed}, c,
-                    size.columns, write);
-  }
-}
-
 template class LongSums<float>;
 template class LongSums<double>;
-template void long_product(ProductSize, Factor<float>, Factor<float>, float*, Write);
-template void long_product(ProductSize, Factor<double>, Factor<double>, double*, Write);
 
 }  // namespace autodiff

@@ -5,7 +5,6 @@
 // add those to sums that a `LongSums` watches over.
 
 #include "autodiff/core/into.hpp"
-#include "cpu/blas.hpp"
 
 namespace autodiff {
 
@@ -42,9 +41,5 @@ class LongSums {
   Index blocks_ = 0;
   Tensor totals_;
 };
-
-/// `blas_product` into a contiguous matrix, with an error that does not grow with the depth.
-template <class T>
-void long_product(ProductSize size, Factor<T> a, Factor<T> b, T* c, Write write);
 
 }  // namespace autodiff

@@ -1,5 +1,5 @@
-// Products with a right-hand factor that is packed once and used many times: weights. BLAS packs on
-// every call, which costs as much as the product itself when there are only a few rows.
+// A product's right factor, rearranged for the register kernel. Packing costs as much as
+// multiplying some ten rows, so weights are packed once and used many times.
 
 #include "autodiff/core/runtime.hpp"
 #include "core/function_ref.hpp"
@@ -38,6 +38,19 @@ struct Packed {
   static Packed of(const Tensor& weight);
   static Packed transpose_of(const Tensor& weight);
 
+  /// `view` is `source` or its transpose. These panels are not kept.
+  static Packed now(Strided<const T> view, Index depth, Index columns);
+
+  /// Kept like a weight's, but packed only when the same elements come a second time. Until then,
+  /// and for a matrix that is not worth the memory, `panels` is undefined.
+  static Packed if_reused(const Tensor& source, bool transposed);
+
+  /// Writes the panels of `count` matrices that lie `next` apart, one matrix after the other. A
+  /// panel's rows lie `width` apart: `panel_width`, or fewer vectors if there is only one panel.
+  /// The lanes past the last column get zeros.
+  static void pack(Strided<const T> from, Index depth, Index columns, T* to, Index width,
+                   Index count = 1, Index next = 0);
+
   /// `fill(first, used, panel)` writes the `used` columns from `first` on into a panel.
   using Fill = FunctionRef<void(Index, Index, T*)>;
 
@@ -57,11 +70,6 @@ struct Packed {
 
   /// The same for all rows of contiguous matrices, threaded.
   void multiply_all(const T* a, Index rows, const T* bias, Sink<T> c) const;
-
-  /// sums (height, width) = the sum over k < count of row k of `left` (count, height), as a column,
-  /// times the row `right(k)`: a weight's gradient. Threaded.
-  static void sum_outer_products(const T* left, Index height, Index count, Index width,
-                                 FunctionRef<const T*(Index)> right, Sink<T> sums);
 
   Tensor panels;
   Index depth = 0;

@@ -11,6 +11,7 @@
 #include "cpu/cells-inl.hpp"
 #include "cpu/column_sums-inl.hpp"
 #include "cpu/packed-inl.hpp"
+#include "cpu/product-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace autodiff::HWY_NAMESPACE {
@@ -108,22 +109,39 @@ class LayerBackprop {
     }
   }
 
+  /// The rows of x, time-major.
+  [[nodiscard]] Tensor inputs(Index direction) const {
+    const auto batch_rows = order_.batch_rows(direction == 1);
+    const Index width = sizes_.input;
+    Tensor x = empty({sizes_.rows, width}, dtype_of<T>);
+    const Sink<T> to(overwrite(x));
+    parallel_for(sizes_.rows, row_grain(width), [&](Index begin, Index end) {
+      for (Index row = begin; row < end; ++row) {
+        put_row(to + row * width, input<T>(layer_.x) + batch_rows[row] * width, width);
+      }
+    });
+    return x;
+  }
+
   void deliver_weights(Index direction, const CellWeights<Into>& into) const {
     const Index rows = sizes_.rows;
     const Index gates = sizes_.gates;
     const T* du = input<T>(du_) + direction * rows * gates;
     const T* dv = input<T>(dv_) + direction * rows * gates;
-    if (into.weight_ih) {
-      const auto batch_rows = order_.batch_rows(direction == 1);
-      const auto x = [&](Index row) { return input<T>(layer_.x) + batch_rows[row] * sizes_.input; };
-      Packed<T>::sum_outer_products(du, gates, rows, sizes_.input, x, Sink<T>(into.weight_ih));
-    }
+    const auto put_outer_products = [&](const T* left, const T* right, Index count, Into sums) {
+      const Index width = sums.tensor->shape(1);
+      multiply<T>({.size = {gates, width, count},
+                   .a = {left, 1, gates},
+                   .b = {right, width, 1},
+                   .c = {output<T>(*sums.tensor), width, 1},
+                   .write = sums.write});
+    };
+    if (into.weight_ih) put_outer_products(du, input<T>(inputs(direction)), rows, into.weight_ih);
     if (into.weight_hh) {
       const Index first = rows > 0 && !layer_.initial.h.defined() ? order_.running(0) : 0;
       const T* states = Reserve<const T>(reserve_, sizes_, direction).h;
-      const auto h = [&](Index row) { return states + (first + row) * sizes_.hidden; };
-      Packed<T>::sum_outer_products(dv + first * gates, gates, rows - first, sizes_.hidden, h,
-                                    Sink<T>(into.weight_hh));
+      put_outer_products(dv + first * gates, states + first * sizes_.hidden, rows - first,
+                         into.weight_hh);
     }
     if (!into.bias_ih && !into.bias_hh) return;
     Tensor sums = empty({gates}, dtype_of<T>);

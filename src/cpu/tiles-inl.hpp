@@ -1,5 +1,6 @@
 // The register kernel under the host's own matrix products.
 
+#include "cpu/product.hpp"
 #include "cpu/simd-inl.hpp"
 
 #if defined(AUTODIFF_TILES_INL) == defined(HWY_TARGET_TOGGLE)
@@ -29,16 +30,13 @@ struct Tile {
   const T* bias;
   Sink<T> c;
   Index c_stride;
-
-  HWY_INLINE void move_down(Index rows) {
-    a += rows * a_stride;
-    c.data += rows * c_stride;
-  }
+  Repeat repeat = {};             // the bias moves with c
+  const T* next_panel = nullptr;  // to fetch meanwhile, if it may be out of cache
 };
 
 /// One panel, for any number of rows.
 template <class T>
-void multiply_panel(Tile<T> tile, Index rows);
+void multiply_panel(const Tile<T>& tile, Index rows);
 
 }  // namespace autodiff::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -104,6 +104,28 @@ TEST_CASE("a cached tensor lasts until its source is written") {
   CHECK(get(borrowed).item() == 2);
 }
 
+TEST_CASE("what may be cached for reuse is made only on reuse, and within a bound") {
+  static char key;
+  const auto get = [&](const Tensor& source) {
+    return cached_if_reused(source, &key, [&] { return source.clone(); });
+  };
+  Tensor source = ones({1000, 300});
+  for (int step = 0; step < 3; ++step) {
+    source.fill(step);
+    CHECK_FALSE(get(source).defined());
+  }
+  const Tensor kept = get(source);
+  CHECK(same_bits(kept, source));
+  CHECK(get(source).bytes().data() == kept.bytes().data());
+
+  int copies = 0;
+  for (Index first = 1; first < 20; ++first) {
+    get(source.rows(first, 1000));
+    copies += get(source.rows(first, 1000)).defined() ? 1 : 0;
+  }
+  CHECK(copies == 2);
+}
+
 TEST_CASE("lists of values make a ragged batch, however empty") {
   const Ragged batch = ragged({{3, 1}, {}, {4}});
   CHECK(batch.layout() == Layout{2, 0, 1});

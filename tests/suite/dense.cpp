@@ -19,7 +19,7 @@ void add_gemm(Samples& s) {
   s.accept({"gemm, no rows", product({}), {s.draw({0, 2}), s.draw({2, 3})}});
   s.accept({"gemm, tiled", product({true, true}), {s.draw({3, 330}, 0.1), s.draw({515, 3}, 0.1)}});
   for (const bool transpose_a : {false, true}) {
-    const auto by_blas = [=](Inputs in) {
+    const auto by_gemm = [=](Inputs in) {
       return gemm(in[0], transpose(in[1]), {transpose_a, true});
     };
     // Rows of 256 are copied in strips, and the others are read in place.
@@ -28,7 +28,7 @@ void add_gemm(Samples& s) {
       s.accept({"gemm, tall",
                 product({transpose_a, false}),
                 {s.draw({tall, a}), s.draw({transpose_a ? tall : a, b}, 0.1)},
-                by_blas});
+                by_gemm});
     }
   }
   s.accept({"gemm of a matrix with itself",
@@ -45,7 +45,7 @@ void add_gemm(Samples& s) {
 void add_affine(Samples& s) {
   const auto biased = [](Inputs in) { return affine(in[0], in[1], in[2]); };
   const auto unbiased = [](Inputs in) { return affine(in[0], in[1]); };
-  const auto by_blas = [](Inputs in) { return gemm(in[0], in[1], {.transpose_b = true}); };
+  const auto by_gemm = [](Inputs in) { return gemm(in[0], in[1], {.transpose_b = true}); };
   s.accept({"affine", biased, {s.draw({9, 5}), s.draw({53, 5}), s.draw({53})}});
   s.accept({"affine of a vector", biased, {s.draw({5}), s.draw({2, 5}), s.draw({2})}});
   s.accept({"affine of rank 3", biased, {s.draw({2, 3, 4}), s.draw({1, 4}), s.draw({1})}});
@@ -54,16 +54,16 @@ void add_affine(Samples& s) {
   s.accept({"affine, no outputs", biased, {s.draw({2, 3}), s.draw({0, 3}), s.draw({0})}});
   for (Index rows = 1; rows <= 9; ++rows) {
     s.accept(
-        {"affine, every tile", unbiased, {s.draw({rows, 3}), s.draw({rows * 11, 3})}, by_blas});
+        {"affine, every tile", unbiased, {s.draw({rows, 3}), s.draw({rows * 11, 3})}, by_gemm});
   }
-  s.accept({"affine, threaded", unbiased, {s.draw({130, 90}), s.draw({150, 90}, 0.1)}, by_blas});
+  s.accept({"affine, threaded", unbiased, {s.draw({130, 90}), s.draw({150, 90}, 0.1)}, by_gemm});
   s.accept({"affine, weights past the cache",
             biased,
             {s.draw({2, 520}), s.draw({510, 520}, 0.05), s.draw({510})}});
   s.accept({"affine, in blocks of depth",
             unbiased,
             {s.draw({3, 1100}), s.draw({5, 1100}, 0.03)},
-            by_blas});
+            by_gemm});
   s.accept_long(
       {"affine, many rows", biased, {s.terms({very_many, 2}), s.terms({3, 2}), s.terms({3})}});
   for (const Index depth : {very_many / 16, very_many}) {
