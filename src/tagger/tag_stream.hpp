@@ -2,6 +2,7 @@
 
 #include <cstddef>
 
+#include "tagger/common.hpp"
 #include "tagger/model/tagger_model.hpp"
 #include "text/sentence_reader.hpp"
 #include "text/sentence_writer.hpp"

@@ -1,7 +1,5 @@
 // Implements autodiff::Tagger, the public class of <autodiff/tagger.hpp>.
 
-#include <fmt/core.h>
-
 #include "autodiff/tagger.hpp"
 #include "tagger/model/tagger_model.hpp"
 
@@ -11,8 +9,7 @@ namespace {
 void add(const Tagger::Sentence& sentence, tagger::WordBatch& batch) {
   const auto& [words, spaces] = sentence;
   if (!spaces.empty() && spaces.size() != words.size()) {
-    throw ValueError(
-        fmt::format("a sentence has {} words but {} spaces", words.size(), spaces.size()));
+    text::fail<ValueError>("a sentence has {} words but {} spaces", words.size(), spaces.size());
   }
   for (std::size_t i = 0; i < words.size(); ++i) {
     batch.words.push_back({words[i], spaces.empty() || spaces[i]});
@@ -20,7 +17,7 @@ void add(const Tagger::Sentence& sentence, tagger::WordBatch& batch) {
   batch.lengths.push_back(std::ssize(words));
 }
 
-Tagger::TaggedWord copy_of(std::span<const tagger::Guess> guesses) {
+Tagger::TaggedWord copy_of(std::span<const text::Guess> guesses) {
   Tagger::TaggedWord word{std::string(guesses[0].tag), guesses[0].probability};
   for (const auto& [tag, probability] : guesses.subspan(1)) {
     word.runners_up.push_back({std::string(tag), probability});
@@ -40,7 +37,7 @@ Tagger::Tagger(const std::string& path, const TaggerOptions& options)
 const std::vector<std::string>& Tagger::tags() const { return loaded_->model.tags(); }
 
 std::string Tagger::column() const {
-  return std::string(tagger::column_name(loaded_->model.column()));
+  return std::string(text::column_name(loaded_->model.column()));
 }
 
 std::vector<Tagger::TaggedWord> Tagger::tag(const std::vector<std::string>& words,

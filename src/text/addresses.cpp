@@ -7,7 +7,7 @@
 #include "text/fields.hpp"
 #include "text/utf8.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 namespace {
 
 bool is_one_of(int code, std::string_view ascii) {
@@ -70,4 +70,4 @@ std::size_t address_size(std::string_view text) {
   return url > 0 ? url : email_size(text);
 }
 
-}  // namespace tagger
+}  // namespace autodiff::text

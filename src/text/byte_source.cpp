@@ -6,14 +6,11 @@
 
 #include <cerrno>
 #include <system_error>
-#include "autodiff/core/error.hpp"
 
-namespace tagger {
+#include "text/errors.hpp"
+
+namespace autodiff::text {
 namespace {
-
-[[noreturn]] void fail_with_errno(const std::string& action) {
-  throw autodiff::FileError(action + ": " + std::generic_category().message(errno));
-}
 
 // Uses read(2), as stdio and iostreams would wait on a pipe until the buffer is full.
 class FileSource final : public ByteSource {
@@ -47,8 +44,8 @@ class FileSource final : public ByteSource {
 
 std::unique_ptr<ByteSource> open_bytes(const std::string& path) {
   auto file = std::make_unique<FileSource>(path);
-  if (file->is_directory()) throw autodiff::FileError("is a directory, not a file");
+  if (file->is_directory()) throw FileError("is a directory, not a file");
   return file;
 }
 
-}  // namespace tagger
+}  // namespace autodiff::text

@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-namespace tagger {
+namespace autodiff::text {
 
 /// A stream of bytes. Its errors are FileErrors that give the cause; the caller knows the place.
 class ByteSource {
@@ -24,4 +24,4 @@ std::unique_ptr<ByteSource> open_bytes(const std::string& path);
 /// passes through, unless an `encoding` is named, such as "windows-1252".
 std::unique_ptr<ByteSource> decode_text(std::unique_ptr<ByteSource> source, std::string encoding);
 
-}  // namespace tagger
+}  // namespace autodiff::text

@@ -7,7 +7,7 @@
 
 #include "text/fields.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 namespace {
 
 /// Reads one cell that starts with a quote. It is given a piece at a time, each up to a separator,
@@ -102,4 +102,4 @@ void append_cell(std::string& out, std::string_view value, char separator) {
   csv_write(out.data() + start, out.size() - start, value.data(), value.size());
 }
 
-}  // namespace tagger
+}  // namespace autodiff::text

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace tagger {
+namespace autodiff::text {
 
 struct Cell {
   std::string_view text;   ///< As it stands in the row.
@@ -51,4 +51,4 @@ class Cells {
 /// In quotes, if CSV needs them.
 void append_cell(std::string& out, std::string_view value, char separator);
 
-}  // namespace tagger
+}  // namespace autodiff::text

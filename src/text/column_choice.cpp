@@ -1,18 +1,14 @@
 #include "text/column_choice.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include "autodiff/core/error.hpp"
 
 #include "text/fields.hpp"
 #include "text/printable.hpp"
 #include "text/tag_columns.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 namespace {
 
-using autodiff::ValueError;
 using Columns = std::span<const ColumnProfile>;
 
 const ColumnProfile& find_words(Columns columns, const ColumnProfile* given_tags) {
@@ -39,10 +35,10 @@ const ColumnProfile& find_words(Columns columns, const ColumnProfile* given_tags
 
   const ColumnProfile& words = list.front().role == Role::words ? *list.only("word") : list.front();
   if (words.are_sentences) {
-    throw ValueError(fmt::format(
+    fail<ValueError>(
         "{} holds whole sentences, not a word in each row; give one sentence a line with "
         "--input-format raw, or lists of words as JSON Lines, or else --word-column {}",
-        words.called(), words.index + 1));
+        words.called(), words.index + 1);
   }
   const bool is_named_otherwise = words.role == Role::other || names_tags(words.role);
   if (is_named_otherwise ||
@@ -90,22 +86,22 @@ void find_probabilities(ColumnChoice& choice, const ColumnProfile& tags) {
   if (other == nullptr) throw ValueError("there are words, but no column of tags");
   const std::string_view other_kind =
       other->has_chunks() ? "chunk" : column_name(other->kind.value_or(Column::xpos));
-  throw ValueError(fmt::format("no column has {} tags; {} has {} tags (--tag-column {})",
-                               column_name(kind), other->called(), other_kind, other->index + 1));
+  fail<ValueError>("no column has {} tags; {} has {} tags (--tag-column {})", column_name(kind),
+                   other->called(), other_kind, other->index + 1);
 }
 
 void check_labels(const ColumnProfile& tags, const InputOptions& options) {
   if (!tags.are_numbers || !names_tags(tags.role) || tags.is_models || !options.labels.empty())
     return;
-  throw ValueError(fmt::format(
+  fail<ValueError>(
       "the tags in {} are numbers; give their names in order, as in --labels O,B-PER,I-PER",
-      tags.called()));
+      tags.called());
 }
 
 void check_replaceable(const ColumnProfile& tags, Column kind) {
   if (!tags.shows_tags() || tags.kind == kind) return;
-  throw ValueError(fmt::format("{} has {} tags, which a model of {} tags does not replace",
-                               tags.called(), column_name(*tags.kind), column_name(kind)));
+  fail<ValueError>("{} has {} tags, which a model of {} tags does not replace", tags.called(),
+                   column_name(*tags.kind), column_name(kind));
 }
 
 }  // namespace
@@ -154,13 +150,13 @@ std::string_view ColumnChoice::main_tag(std::string_view cell, const InputOption
         std::ranges::count(options.model->tags, cell) > 0) {
       return cell;
     }
-    throw ValueError(fmt::format("{} began empty, but has {}; give --tag-column {} to replace it",
-                                 column.called(), in_quotes(cell), column.index + 1));
+    fail<ValueError>("{} began empty, but has {}; give --tag-column {} to replace it",
+                     column.called(), in_quotes(cell), column.index + 1);
   }
   if (options.labels.empty() || !(column.are_numbers || column.is_labelled)) return cell;
   if (const auto label = label_of(cell, options.labels)) return *label;
-  throw ValueError(fmt::format("the tag {} has no name, as --labels names 0 to {}", in_quotes(cell),
-                               options.labels.size() - 1));
+  fail<ValueError>("the tag {} has no name, as --labels names 0 to {}", in_quotes(cell),
+                   options.labels.size() - 1);
 }
 
 std::string ColumnChoice::new_name(std::span<const std::string> taken) const {
@@ -194,4 +190,4 @@ std::size_t ColumnChoice::find(const std::string& flag) const {
                        : "no column is called " + in_quotes(flag));
 }
 
-}  // namespace tagger
+}  // namespace autodiff::text

@@ -9,7 +9,7 @@
 
 #include "text/column_profile.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 
 /// Which columns of a table, or lists of JSON Lines, have the words and the tags. They count from
 /// 0.
@@ -46,4 +46,4 @@ struct ColumnChoice {
   std::size_t probabilities_end = 0;
 };
 
-}  // namespace tagger
+}  // namespace autodiff::text

@@ -8,7 +8,7 @@
 
 #include "text/column_profile.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 
 /// Candidate columns, narrowed by one test after another.
 class ColumnList {
@@ -51,4 +51,4 @@ class ColumnList {
   std::vector<const ColumnProfile*> columns_;
 };
 
-}  // namespace tagger
+}  // namespace autodiff::text

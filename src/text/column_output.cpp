@@ -1,19 +1,18 @@
-#include <fmt/core.h>
 
-#include "autodiff/core/error.hpp"
 
 #include "text/cells.hpp"
+#include "text/errors.hpp"
 #include "text/fields.hpp"
 #include "text/output_formats.hpp"
 #include "text/printable.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 namespace {
 
 void append_tag(std::string& out, std::string_view tag, char separator) {
   if (separator == ' ' && tag.find(' ') != npos) {
-    throw autodiff::ValueError(fmt::format(
-        "the tag {} holds a space, so the columns must be parted by tabs", in_quotes(tag)));
+    fail<ValueError>("the tag {} holds a space, so the columns must be parted by tabs",
+                     in_quotes(tag));
   }
   append_cell(out, tag, separator);
 }
@@ -79,4 +78,4 @@ void append_columns(std::string& out, const Sentence& sentence, Guesses guesses,
   }
 }
 
-}  // namespace tagger
+}  // namespace autodiff::text

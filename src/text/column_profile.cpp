@@ -1,17 +1,14 @@
 #include "text/column_profile.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <set>
 #include <utility>
-#include "autodiff/core/error.hpp"
 
 #include "text/fields.hpp"
 #include "text/printable.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 namespace {
 
 constexpr std::array<std::pair<Role, std::string_view>, 10> role_names{{
@@ -161,8 +158,8 @@ void refuse_both(std::string_view what, const ColumnProfile& one, const ColumnPr
     return fmt::format("--{}-column {}", what,
                        is_enough ? in_quotes(column.name) : std::to_string(column.index + 1));
   };
-  throw autodiff::ValueError(fmt::format("the {}s may be in {} or in {}; give {} or {}", what,
-                                         one.called(), other.called(), flag(one), flag(other)));
+  fail<ValueError>("the {}s may be in {} or in {}; give {} or {}", what, one.called(),
+                   other.called(), flag(one), flag(other));
 }
 
-}  // namespace tagger
+}  // namespace autodiff::text

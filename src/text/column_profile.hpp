@@ -12,7 +12,7 @@
 #include "text/sentence_reader.hpp"
 #include "text/tag_kinds.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 
 struct NamedColumn {
   std::string name;  ///< May be empty.
@@ -90,4 +90,4 @@ struct ColumnProfile {
 [[noreturn]] void refuse_both(std::string_view what, const ColumnProfile& one,
                               const ColumnProfile& other);
 
-}  // namespace tagger
+}  // namespace autodiff::text

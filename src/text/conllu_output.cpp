@@ -3,7 +3,7 @@
 #include "text/misc_field.hpp"
 #include "text/output_formats.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 namespace {
 
 // Each column has its own keys in MISC, so that one file can pass through several models.
@@ -117,4 +117,4 @@ void append_conllu(std::string& out, const Sentence& sentence, Guesses guesses,
   }
 }
 
-}  // namespace tagger
+}  // namespace autodiff::text

@@ -11,7 +11,7 @@
 #include "text/misc_field.hpp"
 #include "text/printable.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 namespace {
 
 constexpr std::ptrdiff_t column_count = 10;
@@ -25,8 +25,7 @@ void check_column_count(std::string_view line, const LineReader& lines, bool is_
   if (is_first && !resembles_conllu(line)) {
     hint = "; if this is not CoNLL-U, give --input-format columns, jsonl, text or raw";
   }
-  lines.fail(
-      fmt::format("expected {} tab-separated columns, found {}{}", column_count, found, hint));
+  lines.fail("expected {} tab-separated columns, found {}{}", column_count, found, hint);
 }
 
 // ID, FORM, LEMMA, UPOS and XPOS, of a line whose column count is right.
@@ -76,8 +75,8 @@ bool ConlluReader::read(Sentence& sentence) {
     }
   }
   if (range_end_ > sentence.size()) {
-    lines_.fail_at(range_line_, fmt::format("the range ends at word {}, but the sentence has {}",
-                                            range_end_, sentence.size()));
+    lines_.fail_at(range_line_, "the range ends at word {}, but the sentence has {}", range_end_,
+                   sentence.size());
   }
   return builder.has_lines();
 }
@@ -95,7 +94,7 @@ void ConlluReader::add_token(std::string_view line, SentenceBuilder& sentence) {
   if (form.empty()) lines_.fail("the word's form is empty");
   for (const std::string_view tag : {upos, xpos}) {
     if (tag.starts_with(' ') || tag.ends_with(' ')) {
-      lines_.fail(fmt::format("the tag {} starts or ends with a space", in_quotes(tag)));
+      lines_.fail("the tag {} starts or ends with a space", in_quotes(tag));
     }
   }
   if (const std::size_t word = sentence.words() + 1; word <= range_end_) {
@@ -109,25 +108,24 @@ void ConlluReader::add_token(std::string_view line, SentenceBuilder& sentence) {
 // Fails unless the ID may come next. Returns whether it is a word's.
 bool ConlluReader::check_id(std::string_view id, std::size_t words_before) {
   const std::optional<Id> parsed = parse_id(id);
-  if (!parsed) lines_.fail(fmt::format("the ID {} is not like 3, 3-4 or 3.1", in_quotes(id)));
+  if (!parsed) lines_.fail("the ID {} is not like 3, 3-4 or 3.1", in_quotes(id));
   const auto [kind, first, second] = *parsed;
   if (kind == Id::Kind::empty_node) {
     if (first == words_before) return false;
-    lines_.fail(
-        fmt::format("the empty node {} must follow word {}, not word {}", id, first, words_before));
+    lines_.fail("the empty node {} must follow word {}, not word {}", id, first, words_before);
   }
   if (first != words_before + 1) {
-    lines_.fail(fmt::format("expected word {}, found the ID {}{}", words_before + 1, id,
-                            first == 1 ? "; is a blank line missing between sentences?" : ""));
+    lines_.fail("expected word {}, found the ID {}{}", words_before + 1, id,
+                first == 1 ? "; is a blank line missing between sentences?" : "");
   }
   if (kind == Id::Kind::word) return true;
-  if (second < first) lines_.fail(fmt::format("the range {} runs backwards", id));
+  if (second < first) lines_.fail("the range {} runs backwards", id);
   if (first <= range_end_) {
-    lines_.fail(fmt::format("the range {} overlaps the one on line {}", id, range_line_));
+    lines_.fail("the range {} overlaps the one on line {}", id, range_line_);
   }
   range_end_ = second;
   range_line_ = lines_.line_number();
   return false;
 }
 
-}  // namespace tagger
+}  // namespace autodiff::text

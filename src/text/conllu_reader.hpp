@@ -9,7 +9,7 @@
 #include "text/sentence_builder.hpp"
 #include "text/sentence_reader.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 
 /// Reads CoNLL-U a sentence at a time. What has one plain meaning is read, even if the standard
 /// forbids it (extra blank lines, a misplaced comment, an empty HEAD); what leaves the words or
@@ -40,4 +40,4 @@ class ConlluReader final : public SentenceReader {
   bool space_after_range_ = true;
 };
 
-}  // namespace tagger
+}  // namespace autodiff::text

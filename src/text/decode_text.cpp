@@ -8,14 +8,13 @@
 #include <new>
 #include <string_view>
 #include <utility>
-#include "autodiff/core/error.hpp"
 
 #include "text/byte_source.hpp"
+#include "text/errors.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 namespace {
 
-using autodiff::FileError;
 using namespace std::string_view_literals;
 
 // A source whose next bytes can be looked at before they are taken.
@@ -77,8 +76,8 @@ class GzipSource final : public ByteSource {
       } else if (status_ == Z_BUF_ERROR) {
         if (!input_->fetch()) throw FileError("the gzip data is cut short");
       } else if (status_ != Z_OK) {
-        throw FileError(fmt::format("the gzip data is damaged ({})",
-                                    stream_.msg != nullptr ? stream_.msg : zError(status_)));
+        fail<FileError>("the gzip data is damaged ({})",
+                        stream_.msg != nullptr ? stream_.msg : zError(status_));
       }
       if (const std::size_t count = inflate_pending(buffer); count > 0) return count;
     }
@@ -117,7 +116,7 @@ class ConvertedSource final : public ByteSource {
     converter_.adoptInstead(ucnv_open(encoding_.c_str(), &status_));
     ucnv_setToUCallBack(converter_.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr,
                         &status_);
-    if (U_FAILURE(status_)) throw FileError(fmt::format("there is no encoding '{}'", encoding_));
+    if (U_FAILURE(status_)) fail<FileError>("there is no encoding '{}'", encoding_);
   }
 
   std::size_t read(std::span<char> buffer) override {
@@ -183,7 +182,7 @@ void refuse_other_compression(Lookahead& input) {
                                        "xz"},
                                       {"\x28\xB5\x2F\xFD"sv, "zstd"}}) {
     if (!input.starts_with(magic)) continue;
-    throw FileError(fmt::format("this is a {} file; unpack it, as only gzip is read", format));
+    fail<FileError>("this is a {} file; unpack it, as only gzip is read", format);
   }
 }
 
@@ -200,4 +199,4 @@ std::unique_ptr<ByteSource> decode_text(std::unique_ptr<ByteSource> source, std:
   return std::make_unique<ConvertedSource>(std::move(input), std::move(encoding));
 }
 
-}  // namespace tagger
+}  // namespace autodiff::text

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace tagger {
+namespace autodiff::text {
 namespace {
 
 constexpr auto is_separator = [](char c) { return c == ' ' || c == '\t'; };
@@ -47,4 +47,4 @@ void split_at_blanks(std::string_view line, Fields& fields) {
   }
 }
 
-}  // namespace tagger
+}  // namespace autodiff::text

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-namespace tagger {
+namespace autodiff::text {
 
 inline constexpr std::size_t npos = std::string_view::npos;
 
@@ -68,4 +68,4 @@ inline std::string_view spanning(std::string_view first, std::string_view last) 
   return {first.data(), last.data() + last.size()};
 }
 
-}  // namespace tagger
+}  // namespace autodiff::text

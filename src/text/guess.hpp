@@ -4,7 +4,7 @@
 #include <span>
 #include <string_view>
 
-namespace tagger {
+namespace autodiff::text {
 
 struct Guess {
   std::string_view tag;
@@ -37,4 +37,4 @@ class Guesses {
   std::size_t per_word_;
 };
 
-}  // namespace tagger
+}  // namespace autodiff::text

@@ -6,7 +6,7 @@
 #include "text/fields.hpp"
 #include "text/table_layout.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 namespace {
 
 // In lower case, and before any ".gz".
@@ -86,4 +86,4 @@ InputFormat guess_format(LineReader& lines, const InputOptions& options) {
   return is_text ? InputFormat::raw : InputFormat::conllu;
 }
 
-}  // namespace tagger
+}  // namespace autodiff::text

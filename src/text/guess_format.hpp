@@ -6,7 +6,7 @@
 #include "text/line_reader.hpp"
 #include "text/sentence_reader.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 
 /// The format of input for which `options` name none, by its name and its first lines. It does not
 /// take them.
@@ -18,4 +18,4 @@ bool resembles_conllu(std::string_view line);
 /// Whether a file's name says that it came from a spreadsheet.
 bool is_called_csv(const std::string& name);
 
-}  // namespace tagger
+}  // namespace autodiff::text

@@ -1,12 +1,11 @@
 #include "text/json.hpp"
 
-#include <fmt/core.h>
-
 #include <cmath>
 
+#include "text/errors.hpp"
 #include "text/printable.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 
 std::string json_text(std::string_view text) {
   std::string quoted;
@@ -31,4 +30,4 @@ std::string json_text(const std::map<std::string, std::string>& texts) {
   return object.text();
 }
 
-}  // namespace tagger
+}  // namespace autodiff::text

@@ -11,7 +11,7 @@
 #include <string_view>
 #include <vector>
 
-namespace tagger {
+namespace autodiff::text {
 
 /// A number to be written with six decimals.
 struct Fixed {
@@ -51,4 +51,4 @@ class JsonObject {
   std::string members_;
 };
 
-}  // namespace tagger
+}  // namespace autodiff::text

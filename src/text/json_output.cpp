@@ -4,7 +4,7 @@
 #include "text/output_formats.hpp"
 #include "text/printable.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 namespace {
 
 template <class AppendItem>
@@ -89,4 +89,4 @@ void append_json_line(std::string& out, const Sentence& sentence, Guesses guesse
   }
 }
 
-}  // namespace tagger
+}  // namespace autodiff::text

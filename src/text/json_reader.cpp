@@ -1,19 +1,14 @@
 #include "text/json_reader.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <utility>
-#include "autodiff/core/error.hpp"
 
 #include "text/fields.hpp"
 #include "text/printable.hpp"
 #include "text/table_sample.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 namespace {
-
-using autodiff::ValueError;
 
 constexpr std::string_view json_spaces = " \t";
 
@@ -24,8 +19,7 @@ void add_lists(const JsonRecord& record, std::vector<NamedColumn>& columns) {
     if (column == columns.end()) column = columns.insert(column, {list.column.name});
     column->cells.insert(column->cells.end(), list.column.cells.begin(), list.column.cells.end());
     if (columns.size() <= TableSample::max_columns) continue;
-    throw ValueError(
-        fmt::format("there are more than the limit of {} lists", TableSample::max_columns));
+    fail<ValueError>("there are more than the limit of {} lists", TableSample::max_columns);
   }
 }
 
@@ -76,7 +70,7 @@ void JsonReader::choose_columns() {
     }
     choice_ = ColumnChoice(columns, options_);
   } catch (const ValueError& error) {
-    lines_.fail_at(line_number, error.what());
+    lines_.fail_at(line_number, "{}", error.what());
   }
   options_.on_choice(lines_.name() + ": JSON Lines; " + choice_.summary(options_));
   tags_key_ = choice_.main() ? choice_.columns[*choice_.main()].name : choice_.new_name(other_keys);
@@ -94,8 +88,7 @@ bool JsonReader::read(Sentence& sentence) {
       throw ValueError("the first object comes after too many blank lines");
     const JsonRecord::List* words = record.find(choice_.columns[choice_.word].name);
     if (words == nullptr || !words->is_flat) {
-      throw ValueError(
-          fmt::format("{} is not a list of words", in_quotes(choice_.columns[choice_.word].name)));
+      fail<ValueError>("{} is not a list of words", in_quotes(choice_.columns[choice_.word].name));
     }
     if (!options_.needs_tags) make_room_for_tags(record);
     builder.add_line(line_, lines_.line_number());
@@ -107,7 +100,7 @@ bool JsonReader::read(Sentence& sentence) {
     if (record.id && fits_in_field(*record.id)) builder.add_comment("# sent_id = " + *record.id);
     add_words(record, builder);
   } catch (const ValueError& error) {
-    lines_.fail(error.what());
+    lines_.fail("{}", error.what());
   }
   return true;
 }
@@ -122,8 +115,8 @@ void JsonReader::make_room_for_tags(JsonRecord& record) {
   const JsonRecord::List* tags = record.find(tags_key_);
   if (std::ranges::count(record.other_keys, tags_key_) > 0 ||
       (tags != nullptr && (!tags->is_flat || !choice_.main()))) {
-    throw ValueError(fmt::format("{} has no list of tags in the first lines, so it is not replaced",
-                                 in_quotes(tags_key_)));
+    fail<ValueError>("{} has no list of tags in the first lines, so it is not replaced",
+                     in_quotes(tags_key_));
   }
   if (tags != nullptr) return;
   std::string member = ", ";
@@ -149,12 +142,12 @@ void JsonReader::add_words(const JsonRecord& record, SentenceBuilder& sentence) 
   }
   if (options_.needs_tags && tags[index_of(choice_.kind)] == nullptr &&
       (record.find(tags_key_) != nullptr || std::ranges::count(record.other_keys, tags_key_) > 0)) {
-    throw ValueError(fmt::format("{} does not have a tag for each of the {} words",
-                                 in_quotes(tags_key_), words.size()));
+    fail<ValueError>("{} does not have a tag for each of the {} words", in_quotes(tags_key_),
+                     words.size());
   }
   const std::vector<std::string>* spaces = cells_of("spaces");
   for (std::size_t word = 0; word < words.size(); ++word) {
-    if (words[word].empty()) throw ValueError(fmt::format("word {} is empty", word + 1));
+    if (words[word].empty()) fail<ValueError>("word {} is empty", word + 1);
     WordParts parts{.form = words[word],
                     .space_after = spaces == nullptr || (*spaces)[word] != "false"};
     for (std::size_t kind = 0; kind < tags.size(); ++kind) {
@@ -162,11 +155,11 @@ void JsonReader::add_words(const JsonRecord& record, SentenceBuilder& sentence) 
       std::string_view& tag = parts.tags[kind] = trimmed((*tags[kind])[word]);
       if (kind == index_of(choice_.kind)) tag = choice_.main_tag(tag, options_);
       if (!tag.empty() && !fits_in_field(tag)) {
-        throw ValueError(fmt::format("the tag {} holds a tab or a line break", in_quotes(tag)));
+        fail<ValueError>("the tag {} holds a tab or a line break", in_quotes(tag));
       }
     }
     sentence.add_word(parts);
   }
 }
 
-}  // namespace tagger
+}  // namespace autodiff::text

@@ -8,7 +8,7 @@
 #include "text/sentence_builder.hpp"
 #include "text/sentence_reader.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 
 /// Reads a sentence from each line of JSON Lines. The lists in its object are the columns.
 class JsonReader final : public SentenceReader {
@@ -35,4 +35,4 @@ class JsonReader final : public SentenceReader {
   std::string line_;
 };
 
-}  // namespace tagger
+}  // namespace autodiff::text

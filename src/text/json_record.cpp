@@ -1,18 +1,14 @@
 #include "text/json_record.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <sstream>
-#include "autodiff/core/error.hpp"
 
 #include "text/printable.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 namespace {
 
-using autodiff::ValueError;
 using nlohmann::json;
 
 /// Follows the parser. Unlike a parsed document, that tells where in the line each list stands.
@@ -68,8 +64,8 @@ class Listener final : public json::json_sax_t {
                    const json::exception& /*error*/) override {
     if (byte > line_.size())
       throw ValueError("the JSON goes on past the line; each object must be on one");
-    throw ValueError(fmt::format("invalid JSON at byte {}, before {}", byte,
-                                 in_quotes(line_.substr(std::max<std::size_t>(byte, 1) - 1))));
+    fail<ValueError>("invalid JSON at byte {}, before {}", byte,
+                     in_quotes(line_.substr(std::max<std::size_t>(byte, 1) - 1)));
   }
 
  private:
@@ -114,4 +110,4 @@ const JsonRecord::List* JsonRecord::find(std::string_view key) const {
   return found == lists.rend() ? nullptr : &*found;
 }
 
-}  // namespace tagger
+}  // namespace autodiff::text

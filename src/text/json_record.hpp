@@ -8,7 +8,7 @@
 
 #include "text/column_profile.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 
 /// What a tagger needs of one line of JSON Lines: the lists in its object, and where they stand.
 struct JsonRecord {
@@ -31,4 +31,4 @@ struct JsonRecord {
   std::optional<std::string> id;
 };
 
-}  // namespace tagger
+}  // namespace autodiff::text

@@ -6,11 +6,10 @@
 #include <cstring>
 #include <utility>
 
-#include "autodiff/core/error.hpp"
 #include "text/fields.hpp"
 #include "text/utf8.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 namespace {
 
 constexpr std::size_t chunk_bytes = 1 << 16;
@@ -24,12 +23,7 @@ std::size_t find_line_end(std::string_view text, std::size_t from) {
 }  // namespace
 
 LineReader::LineReader(const std::string& path) : name_(path == "-" ? "<stdin>" : path) {
-  try {
-    source_ = open_bytes(path);
-  } catch (autodiff::FileError& error) {
-    error.add_context(name_);
-    throw;
-  }
+  source_ = in_context(name_, [&] { return open_bytes(path); });
 }
 
 LineReader::LineReader(std::unique_ptr<ByteSource> source, std::string name)
@@ -64,10 +58,6 @@ void LineReader::peek(const std::function<bool(std::string_view)>& wants_more) {
   after_return_ = after_return;
 }
 
-void LineReader::fail_at(std::int64_t line_number, std::string_view cause) const {
-  throw autodiff::FileError(fmt::format("{}:{}: {}", name_, line_number, cause));
-}
-
 // The rest of CR LF, or of the CR CR LF that a CSV writer leaves in a file opened as text.
 void LineReader::skip_line_feed() {
   while ((unread().empty() || unread() == "\r") && fetch()) {
@@ -89,8 +79,8 @@ bool LineReader::fetch() {
     // Recognising the encoding needs input, so it is put off until a line is asked for.
     if (!std::exchange(decoding_, true)) source_ = decode_text(std::move(source_), encoding_);
     count = source_->read({buffer_.data() + end_, chunk_bytes});
-  } catch (const autodiff::FileError& error) {
-    fail_at(line_number_ + 1, error.what());
+  } catch (const FileError& error) {
+    fail_at(line_number_ + 1, "{}", error.what());
   }
   end_ += count;
   if (count == 0) source_.reset();
@@ -99,17 +89,17 @@ bool LineReader::fetch() {
 
 std::string_view LineReader::checked(std::string_view line) const {
   if (line.size() > max_line_bytes) {
-    fail(fmt::format("the line is longer than the limit of {} MiB", max_line_bytes >> 20));
+    fail("the line is longer than the limit of {} MiB", max_line_bytes >> 20);
   }
   if (const std::size_t at = find_invalid_utf8(line); at != npos) {
     fail(
-        fmt::format("invalid UTF-8 at byte {} (0x{:02X}); save the file as UTF-8, or for data, "
-                    "give --encoding, such as windows-1252",
-                    at + 1, static_cast<unsigned char>(line[at])));
+        "invalid UTF-8 at byte {} (0x{:02X}); save the file as UTF-8, or for data, "
+        "give --encoding, such as windows-1252",
+        at + 1, static_cast<unsigned char>(line[at]));
   }
   // On any line, as files that were joined with cat each bring their own.
   if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
   return line;
 }
 
-}  // namespace tagger
+}  // namespace autodiff::text

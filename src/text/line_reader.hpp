@@ -10,8 +10,9 @@
 #include <utility>
 
 #include "text/byte_source.hpp"
+#include "text/errors.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 
 /// Reads UTF-8 or UTF-16 text, gzipped or not, a line at a time, and never waits for more input
 /// than the line that it returns. Errors are FileErrors that read "file:line: cause".
@@ -42,8 +43,16 @@ class LineReader {
   [[nodiscard]] std::int64_t line_number() const { return line_number_; }
 
   /// Throws the error for a fault in the line last returned, or in the given one.
-  [[noreturn]] void fail(std::string_view cause) const { fail_at(line_number_, cause); }
-  [[noreturn]] void fail_at(std::int64_t line_number, std::string_view cause) const;
+  template <class... Args>
+  [[noreturn]] void fail(fmt::format_string<Args...> cause, Args&&... args) const {
+    fail_at(line_number_, cause, std::forward<Args>(args)...);
+  }
+  template <class... Args>
+  [[noreturn]] void fail_at(std::int64_t line, fmt::format_string<Args...> cause,
+                            Args&&... args) const {
+    text::fail<FileError>("{}:{}: {}", name_, line,
+                          fmt::format(cause, std::forward<Args>(args)...));
+  }
 
  private:
   [[nodiscard]] std::string_view unread() const { return {buffer_.data() + begin_, end_ - begin_}; }
@@ -63,4 +72,4 @@ class LineReader {
   std::int64_t line_number_ = 0;
 };
 
-}  // namespace tagger
+}  // namespace autodiff::text

@@ -5,7 +5,7 @@
 
 #include "text/tag_kinds.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 namespace {
 
 struct Escape {
@@ -76,4 +76,4 @@ std::string unescaped(std::string_view value) {
   return out;
 }
 
-}  // namespace tagger
+}  // namespace autodiff::text

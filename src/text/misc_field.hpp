@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace tagger {
+namespace autodiff::text {
 
 inline constexpr std::string_view no_space_attribute = "SpaceAfter=No";
 
@@ -32,4 +32,4 @@ void append_escaped(std::string& out, std::string_view tag);
 /// Undoes append_escaped. Any other '%' stands for itself.
 std::string unescaped(std::string_view value);
 
-}  // namespace tagger
+}  // namespace autodiff::text

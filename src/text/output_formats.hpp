@@ -6,7 +6,7 @@
 
 #include "text/sentence_writer.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 
 void append_conllu(std::string& out, const Sentence& sentence, Guesses guesses,
                    const OutputOptions& options);
@@ -21,4 +21,4 @@ void append_form(std::string& out, const Sentence& sentence, std::size_t word);
 /// With four decimals, in any locale.
 void append_probability(std::string& out, float probability);
 
-}  // namespace tagger
+}  // namespace autodiff::text

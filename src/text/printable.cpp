@@ -1,11 +1,11 @@
 #include "text/printable.hpp"
 
-#include <fmt/core.h>
 #include <unicode/uchar.h>
 
+#include "text/errors.hpp"
 #include "text/utf8.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 namespace {
 
 bool is_printable(UChar32 code) {
@@ -71,4 +71,4 @@ void append_json_string(std::string& out, std::string_view text) {
   out += '"';
 }
 
-}  // namespace tagger
+}  // namespace autodiff::text

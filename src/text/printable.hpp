@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace tagger {
+namespace autodiff::text {
 
 /// Any bytes as UTF-8 that is safe to show: what a terminal would obey, or XML forbids, is spelled
 /// out as "\x1B" or "\u202E".
@@ -23,4 +23,4 @@ std::string in_quotes(std::string_view text);
 /// and what some programs take for the end of a line.
 void append_json_string(std::string& out, std::string_view text);
 
-}  // namespace tagger
+}  // namespace autodiff::text

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace tagger {
+namespace autodiff::text {
 
 bool fits_in_field(std::string_view tag) {
   return !tag.empty() &&
@@ -34,4 +34,4 @@ Sentence::Grammar Sentence::grammar(std::size_t word) const {
   return grammar;
 }
 
-}  // namespace tagger
+}  // namespace autodiff::text

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace tagger {
+namespace autodiff::text {
 
 /// A kind of tag, named for where CoNLL-U holds it. `ner` has no column there, but is in MISC.
 enum class Column { upos, xpos, ner };
@@ -135,4 +135,4 @@ class Sentence {
   InputFormat format_ = InputFormat::conllu;
 };
 
-}  // namespace tagger
+}  // namespace autodiff::text

@@ -1,12 +1,10 @@
 #include "text/sentence_builder.hpp"
 
-#include <fmt/core.h>
-
 #include <functional>
 
 #include "text/sentence_reader.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 namespace {
 
 Sentence::Field field_at(std::size_t offset, std::size_t size) {
@@ -44,8 +42,7 @@ void SentenceBuilder::add_comment(std::string_view comment) {
 
 void SentenceBuilder::add_word(const WordParts& parts) {
   if (words() == SentenceReader::max_sentence_words) {
-    lines_.fail_at(line_number_,
-                   fmt::format("the sentence is longer than the limit of {} words", words()));
+    lines_.fail_at(line_number_, "the sentence is longer than the limit of {} words", words());
   }
   sentence_.words_.push_back(
       {.form = place(parts.form),
@@ -74,7 +71,7 @@ Sentence::Field SentenceBuilder::place(std::string_view part) {
 void SentenceBuilder::check_room(std::size_t bytes) const {
   constexpr std::size_t limit = SentenceReader::max_sentence_bytes;
   if (sentence_.text_.size() + sentence_.copies_.size() + bytes < limit) return;
-  lines_.fail(fmt::format("the sentence is longer than the limit of {} MiB", limit >> 20));
+  lines_.fail("the sentence is longer than the limit of {} MiB", limit >> 20);
 }
 
-}  // namespace tagger
+}  // namespace autodiff::text

@@ -7,7 +7,7 @@
 #include "text/line_reader.hpp"
 #include "text/sentence.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 
 /// What makes a word. What its format lacks is left out, and what is no part of the line is copied.
 struct WordParts {
@@ -52,4 +52,4 @@ class SentenceBuilder {
   std::int64_t line_number_ = 0;
 };
 
-}  // namespace tagger
+}  // namespace autodiff::text

@@ -6,7 +6,7 @@
 #include "text/table_reader.hpp"
 #include "text/text_readers.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 
 std::vector<Sentence> SentenceReader::read_all() {
   std::vector<Sentence> sentences;
@@ -34,4 +34,4 @@ std::unique_ptr<SentenceReader> open_sentences(LineReader lines, const InputOpti
   return std::make_unique<ConlluReader>(std::move(lines), options.misc_key);
 }
 
-}  // namespace tagger
+}  // namespace autodiff::text

@@ -11,7 +11,7 @@
 #include "text/line_reader.hpp"
 #include "text/sentence.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 
 /// Reads a sentence at a time. What leaves the words or their tags in doubt is a FileError that
 /// reads "file:line: cause".
@@ -81,4 +81,4 @@ std::unique_ptr<SentenceReader> open_sentences(const std::string& path,
 /// The same for lines from anywhere, whose name stands for the path.
 std::unique_ptr<SentenceReader> open_sentences(LineReader lines, const InputOptions& options = {});
 
-}  // namespace tagger
+}  // namespace autodiff::text

@@ -6,23 +6,22 @@
 #include <cmath>
 #include <iterator>
 #include <system_error>
-#include "autodiff/core/error.hpp"
 
+#include "text/errors.hpp"
 #include "text/output_formats.hpp"
 #include "text/printable.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 namespace {
 
 void check(const Sentence& sentence, Guesses guesses) {
   if (guesses.size() != sentence.size()) {
-    throw autodiff::ValueError(
-        fmt::format("{} tags for a sentence of {} words", guesses.size(), sentence.size()));
+    fail<ValueError>("{} tags for a sentence of {} words", guesses.size(), sentence.size());
   }
   for (std::size_t word = 0; word < guesses.size(); ++word) {
     for (const Guess& guess : guesses[word]) {
       if (fits_in_field(guess.tag)) continue;
-      throw autodiff::ValueError("a tag is empty, or holds a tab or a line break");
+      throw ValueError("a tag is empty, or holds a tab or a line break");
     }
   }
 }
@@ -32,15 +31,15 @@ void check(const Sentence& sentence, Guesses guesses) {
 void append_form(std::string& out, const Sentence& sentence, std::size_t word) {
   const std::string_view form = sentence.form(word);
   if (!fits_in_field(form)) {
-    throw autodiff::ValueError(fmt::format(
+    fail<ValueError>(
         "the word {} on line {} holds a tab or a line break, so it needs --output-format jsonl",
-        in_quotes(form), sentence.line_number(word)));
+        in_quotes(form), sentence.line_number(word));
   }
   out.append(form);
 }
 
 void append_probability(std::string& out, float probability) {
-  if (!std::isfinite(probability)) throw autodiff::ValueError("a probability is not a number");
+  if (!std::isfinite(probability)) throw ValueError("a probability is not a number");
   fmt::format_to(std::back_inserter(out), "{:.4f}", probability);
 }
 
@@ -64,16 +63,12 @@ void append_tagged(std::string& out, const Sentence& sentence, Guesses guesses,
 void SentenceWriter::write(const Sentence& sentence, Guesses guesses) {
   buffer_.clear();
   append_tagged(buffer_, sentence, guesses, options_);
-  if (std::fwrite(buffer_.data(), 1, buffer_.size(), stream_) != buffer_.size()) fail();
+  if (std::fwrite(buffer_.data(), 1, buffer_.size(), stream_) != buffer_.size())
+    fail_with_errno(name_ + ": cannot write");
 }
 
 void SentenceWriter::flush() {
-  if (std::fflush(stream_) != 0) fail();
+  if (std::fflush(stream_) != 0) fail_with_errno(name_ + ": cannot write");
 }
 
-void SentenceWriter::fail() const {
-  const std::string cause = std::generic_category().message(errno);
-  throw autodiff::FileError(name_ + ": cannot write: " + cause);
-}
-
-}  // namespace tagger
+}  // namespace autodiff::text

@@ -7,7 +7,7 @@
 #include "text/guess.hpp"
 #include "text/sentence.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 
 enum class OutputFormat {
   conllu,
@@ -50,12 +50,10 @@ class SentenceWriter {
   void flush();
 
  private:
-  [[noreturn]] void fail() const;
-
   OutputOptions options_;
   std::FILE* stream_;
   std::string name_;
   std::string buffer_;
 };
 
-}  // namespace tagger
+}  // namespace autodiff::text

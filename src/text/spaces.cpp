@@ -4,7 +4,7 @@
 
 #include "text/utf8.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 namespace {
 
 bool is_space(int code) {
@@ -39,4 +39,4 @@ std::string_view take_unspaced(std::string_view& text, KeepNoBreakSpaces keep) {
   return run;
 }
 
-}  // namespace tagger
+}  // namespace autodiff::text

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-namespace tagger {
+namespace autodiff::text {
 
 /// Whether a run of no-break spaces (U+00A0, U+2007, U+202F) inside a word belongs to it.
 enum class KeepNoBreakSpaces {
@@ -16,4 +16,4 @@ std::string_view take_unspaced(std::string_view& text, KeepNoBreakSpaces keep);
 
 bool is_no_break_space(int code);
 
-}  // namespace tagger
+}  // namespace autodiff::text

@@ -6,7 +6,7 @@
 #include "text/column_profile.hpp"
 #include "text/fields.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 namespace {
 
 constexpr std::size_t max_title_rows = 20;
@@ -97,4 +97,4 @@ bool starts_with_title(SampleRows rows, std::size_t width, char separator) {
   return rows[0].filled == 1 && rows[0].cells[0].find(' ') != std::string::npos;
 }
 
-}  // namespace tagger
+}  // namespace autodiff::text

@@ -9,7 +9,7 @@
 
 #include "text/sentence_reader.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 
 /// One of a table's first rows, which is neither blank nor a comment.
 struct SampleRow {
@@ -34,4 +34,4 @@ std::optional<std::size_t> find_header(SampleRows rows, std::size_t width, char 
 /// Whether the first row of a table without a header is a title.
 bool starts_with_title(SampleRows rows, std::size_t width, char separator);
 
-}  // namespace tagger
+}  // namespace autodiff::text

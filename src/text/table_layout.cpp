@@ -1,14 +1,11 @@
 #include "text/table_layout.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <set>
-#include "autodiff/core/error.hpp"
 
 #include "text/fields.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 namespace {
 
 using Values = std::vector<std::string>;
@@ -56,8 +53,7 @@ TableLayout::TableLayout(const TableSample& sample, const InputOptions& options)
       has_header(sample.has_header),
       least_columns(dialect.columns) {
   if (sample.is_too_wide) {
-    throw autodiff::ValueError(
-        fmt::format("the row has more than the limit of {} columns", TableSample::max_columns));
+    fail<ValueError>("the row has more than the limit of {} columns", TableSample::max_columns);
   }
   if (sample.columns.empty()) {
     choice = ColumnChoice(std::array{NamedColumn{}}, {.column = options.column});
@@ -143,4 +139,4 @@ bool is_surely_a_table(const TableSample& sample, const InputOptions& options) {
          (profiles[0].shows_tags() && std::ranges::all_of(sample.columns[0].cells, is_entity_tag));
 }
 
-}  // namespace tagger
+}  // namespace autodiff::text

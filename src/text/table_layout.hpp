@@ -7,7 +7,7 @@
 #include "text/column_choice.hpp"
 #include "text/table_sample.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 
 /// How to read a table. Its columns count from 0.
 struct TableLayout {
@@ -33,4 +33,4 @@ struct TableLayout {
 /// Whether text that might as well be prose is surely a table.
 bool is_surely_a_table(const TableSample& sample, const InputOptions& options);
 
-}  // namespace tagger
+}  // namespace autodiff::text

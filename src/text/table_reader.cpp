@@ -1,15 +1,12 @@
 #include "text/table_reader.hpp"
 
-#include <fmt/core.h>
-
 #include <utility>
-#include "autodiff/core/error.hpp"
 
 #include "text/fields.hpp"
 #include "text/guess_format.hpp"
 #include "text/printable.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 namespace {
 
 TableLayout find_layout(LineReader& lines, const InputOptions& options) {
@@ -22,8 +19,8 @@ TableLayout find_layout(LineReader& lines, const InputOptions& options) {
     TableLayout layout(sample, options);
     if (!sample.columns.empty()) options.on_choice(lines.name() + ": " + layout.summary(options));
     return layout;
-  } catch (const autodiff::ValueError& error) {
-    lines.fail_at(sample.first_line, error.what());
+  } catch (const ValueError& error) {
+    lines.fail_at(sample.first_line, "{}", error.what());
   }
 }
 
@@ -118,10 +115,9 @@ bool TableReader::is_remark() const {
 
 void TableReader::check_row() const {
   const Cells& cells = row_.cells;
-  const auto fail = [&](const std::string& cause) { lines_.fail_at(line_number_, cause); };
   if (row_.has_broken_quote) {
-    fail(fmt::format("a quoted cell is not closed in {}; write a quote in it as \"\"",
-                     in_quotes(row_.text)));
+    lines_.fail_at(line_number_, "a quoted cell is not closed in {}; write a quote in it as \"\"",
+                   in_quotes(row_.text));
   }
   const std::size_t columns = layout_.dialect.columns;
   const auto hides_tag = [&] {
@@ -130,19 +126,20 @@ void TableReader::check_row() const {
   };
   if (!row_.fits(columns) &&
       (cells.filled() > columns || cells.size() < layout_.least_columns || hides_tag())) {
-    fail(fmt::format("expected {} {}, as in the other rows, but found {} in {}", columns,
-                     columns == 1         ? "column"
-                     : separator_ == '\t' ? "tab-separated columns"
-                                          : "columns",
-                     cells.size(), in_quotes(row_.text)));
+    lines_.fail_at(line_number_, "expected {} {}, as in the other rows, but found {} in {}",
+                   columns,
+                   columns == 1         ? "column"
+                   : separator_ == '\t' ? "tab-separated columns"
+                                        : "columns",
+                   cells.size(), in_quotes(row_.text));
   }
   // That a column holds IDs, and not the words, was a guess which a wrong one must not outlive.
   if (layout_.ids && !layout_.has_header && options_.word_column.empty() &&
       !parse_whole(cells.value(*layout_.ids))) {
-    fail(
-        fmt::format("expected an ID, as in the other rows, but found {}; name the words' column "
-                    "with --word-column",
-                    in_quotes(cells.value(*layout_.ids))));
+    lines_.fail_at(line_number_,
+                   "expected an ID, as in the other rows, but found {}; name the words' column "
+                   "with --word-column",
+                   in_quotes(cells.value(*layout_.ids)));
   }
 }
 
@@ -166,20 +163,18 @@ void TableReader::add_word(SentenceBuilder& sentence) {
   WordParts parts{.form = word.value.empty() && !is_csv(separator_) ? word.text : word.value};
   if (parts.form.empty()) lines_.fail_at(line_number_, "the word is empty");
   if (!fits_in_field(parts.form)) {
-    lines_.fail_at(line_number_,
-                   fmt::format("the word {} holds a tab or a line break", in_quotes(parts.form)));
+    lines_.fail_at(line_number_, "the word {} holds a tab or a line break", in_quotes(parts.form));
   }
   for (std::size_t kind = 0; kind < parts.tags.size(); ++kind) {
     if (!choice.tags[kind]) continue;
     std::string_view& tag = parts.tags[kind] = cells.value(*choice.tags[kind]);
     try {
       if (kind == index_of(choice.kind)) tag = choice.main_tag(tag, options_);
-    } catch (const autodiff::ValueError& error) {
-      lines_.fail_at(line_number_, error.what());
+    } catch (const ValueError& error) {
+      lines_.fail_at(line_number_, "{}", error.what());
     }
     if (!tag.empty() && !fits_in_field(tag)) {
-      lines_.fail_at(line_number_,
-                     fmt::format("the tag {} holds a tab or a line break", in_quotes(tag)));
+      lines_.fail_at(line_number_, "the tag {} holds a tab or a line break", in_quotes(tag));
     }
   }
 
@@ -237,4 +232,4 @@ std::string_view TableReader::with_room_for_tags(std::string_view new_cell) {
   return rewritten_;
 }
 
-}  // namespace tagger
+}  // namespace autodiff::text

@@ -9,7 +9,7 @@
 #include "text/sentence_reader.hpp"
 #include "text/table_layout.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 
 /// Reads a word from each row. A blank row ends a sentence, unless a column tells them apart.
 class TableReader final : public SentenceReader {
@@ -51,4 +51,4 @@ class TableReader final : public SentenceReader {
   std::string rewritten_;
 };
 
-}  // namespace tagger
+}  // namespace autodiff::text

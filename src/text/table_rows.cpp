@@ -5,7 +5,7 @@
 #include "text/fields.hpp"
 #include "text/line_reader.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 namespace {
 
 using Quoting = Cells::Quoting;
@@ -69,4 +69,4 @@ bool is_comment(std::string_view line, char separator) {
                            : separator == '\t' && line.find('\t') == std::string_view::npos;
 }
 
-}  // namespace tagger
+}  // namespace autodiff::text

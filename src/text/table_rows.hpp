@@ -10,7 +10,7 @@
 
 #include "text/cells.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 
 struct Dialect {
   char separator = '\t';
@@ -47,4 +47,4 @@ bool is_document_start(std::string_view line);
 /// Whether a line is a comment in any table. "#" and "#tag" may well be words.
 bool is_comment(std::string_view line, char separator);
 
-}  // namespace tagger
+}  // namespace autodiff::text

@@ -8,7 +8,7 @@
 #include "text/fields.hpp"
 #include "text/table_header.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 namespace {
 
 constexpr std::size_t max_sample_lines = 2000;
@@ -167,4 +167,4 @@ TableSample TableSample::take(const std::vector<std::string>& start, const Input
   return plausible ? std::move(*plausible) : read_with(is_called_csv ? ',' : ' ', start, options);
 }
 
-}  // namespace tagger
+}  // namespace autodiff::text

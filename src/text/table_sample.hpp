@@ -7,7 +7,7 @@
 #include "text/column_profile.hpp"
 #include "text/table_rows.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 
 /// The first lines of the input, without taking them from `lines`.
 std::vector<std::string> first_lines(LineReader& lines, const InputOptions& options,
@@ -33,4 +33,4 @@ struct TableSample {
   bool is_too_wide = false;
 };
 
-}  // namespace tagger
+}  // namespace autodiff::text

@@ -1,6 +1,6 @@
 #include "text/tag_columns.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 namespace {
 
 bool has_kind(const ColumnProfile& column) { return column.kind.has_value(); }
@@ -101,4 +101,4 @@ const ColumnProfile* TagColumns::empty_column() const {
       .only("tag");
 }
 
-}  // namespace tagger
+}  // namespace autodiff::text

@@ -4,7 +4,7 @@
 
 #include "text/column_list.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 
 /// Finds tags among the columns beside the words. Each function returns null if it finds none, and
 /// throws ValueError if two columns fit.
@@ -32,4 +32,4 @@ class TagColumns {
   bool starts_with_ids_;
 };
 
-}  // namespace tagger
+}  // namespace autodiff::text

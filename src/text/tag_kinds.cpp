@@ -5,7 +5,7 @@
 
 #include "text/fields.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 namespace {
 
 using Position = EntityTag::Position;
@@ -136,4 +136,4 @@ std::optional<Column> column_of(TagSet set) {
   return std::nullopt;
 }
 
-}  // namespace tagger
+}  // namespace autodiff::text

@@ -9,7 +9,7 @@
 
 #include "text/sentence.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 
 /// What an entity tag says of its word. "O" is outside any entity; "B-PER" begins one of type PER,
 /// and "I-PER" or "M-PER" is inside it. "E-PER" or "L-PER" is its last word, and "S-PER" or "U-PER"
@@ -56,4 +56,4 @@ TagSet tag_set_of(std::span<const std::string> tags);
 /// Nothing for `unknown`.
 std::optional<Column> column_of(TagSet set);
 
-}  // namespace tagger
+}  // namespace autodiff::text

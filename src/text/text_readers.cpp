@@ -4,7 +4,7 @@
 #include "text/sentence_builder.hpp"
 #include "text/spaces.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 
 bool TokenizedTextReader::read(Sentence& sentence) {
   SentenceBuilder builder(sentence, format(), lines_);
@@ -41,4 +41,4 @@ bool RawTextReader::read(Sentence& sentence) {
   return builder.has_lines();
 }
 
-}  // namespace tagger
+}  // namespace autodiff::text

@@ -8,7 +8,7 @@
 #include "text/sentence_reader.hpp"
 #include "text/text_splitter.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 
 /// Reads a sentence from each line, whose words are separated by white space. There are no
 /// comments, and a blank line is a sentence of no words.
@@ -45,4 +45,4 @@ class RawTextReader final : public SentenceReader {
   std::vector<TextSplitter::Word> words_;  // that the sentence has on one line
 };
 
-}  // namespace tagger
+}  // namespace autodiff::text

@@ -6,18 +6,18 @@
 
 #include <algorithm>
 #include <string>
-#include "autodiff/core/error.hpp"
 
 #include "text/addresses.hpp"
+#include "text/errors.hpp"
 #include "text/spaces.hpp"
 #include "text/utf8.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 namespace {
 
 void check(UErrorCode status) {
   if (U_SUCCESS(status) != 0) return;
-  throw autodiff::ValueError(std::string("ICU cannot split text: ") + u_errorName(status));
+  throw ValueError(std::string("ICU cannot split text: ") + u_errorName(status));
 }
 
 int first_code(std::string_view text) {
@@ -126,4 +126,4 @@ std::size_t TextSplitter::word_size() {
   }
 }
 
-}  // namespace tagger
+}  // namespace autodiff::text

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string_view>
 
-namespace tagger {
+namespace autodiff::text {
 
 /// Splits a line of raw text into words and sentences by Unicode's rules (UAX #29), which suit no
 /// language in particular. URLs, e-mail addresses, #tags, @names and runs such as "..." stay whole.
@@ -40,4 +40,4 @@ class TextSplitter {
   std::string_view rest_;      // of the line, after the run
 };
 
-}  // namespace tagger
+}  // namespace autodiff::text

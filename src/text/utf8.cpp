@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-namespace tagger {
+namespace autodiff::text {
 
 bool is_ascii(std::string_view text) {
   std::uint8_t bits = 0;  // No early exit, so that the loop is vectorised.
@@ -43,4 +43,4 @@ std::string_view last_code_points(std::string_view text, int count) {
   return text.substr(start);
 }
 
-}  // namespace tagger
+}  // namespace autodiff::text

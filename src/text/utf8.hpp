@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace tagger {
+namespace autodiff::text {
 
 bool is_ascii(std::string_view text);
 
@@ -18,4 +18,4 @@ int next_code_point(std::string_view text, std::size_t& position);
 std::string_view first_code_points(std::string_view text, int count);
 std::string_view last_code_points(std::string_view text, int count);
 
-}  // namespace tagger
+}  // namespace autodiff::text

@@ -1,17 +1,14 @@
 #include "text/word_vectors.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <limits>
 #include <utility>
-#include "autodiff/core/error.hpp"
 
 #include "text/printable.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 namespace {
 
 constexpr std::string_view binary_hint = "; if the vectors are binary, save them as text";
@@ -50,15 +47,15 @@ WordVectorReader::WordVectorReader(LineReader lines) : lines_(std::move(lines)) 
       learn_width(line);
       return header_line_ > 0;
     });
-  } catch (const autodiff::FileError& error) {
+  } catch (const FileError& error) {
     // A binary word2vec file shows here: its first vector is almost never valid text.
     const std::string message = error.what();
     const bool is_about_bytes =
         message.find(": invalid UTF-8") != std::string::npos || message.ends_with("not text");
     if (!is_about_bytes) throw;
-    throw autodiff::FileError(message + std::string(binary_hint));
+    throw FileError(message + std::string(binary_hint));
   }
-  if (width_ == 0) throw autodiff::FileError(name() + ": the file has no vectors");
+  if (width_ == 0) throw FileError(name() + ": the file has no vectors");
 }
 
 void WordVectorReader::learn_width(std::string_view first_line) {
@@ -74,33 +71,33 @@ void WordVectorReader::learn_width(std::string_view first_line) {
     width_ = fields_.end() - std::find_if(fields_.begin() + 1, fields_.end(), parse_value);
   }
   if (width_ == 0) {
-    lines_.fail(fmt::format("expected a word and its numbers, or a count and a width, but found {}",
-                            in_quotes(first_line)));
+    lines_.fail("expected a word and its numbers, or a count and a width, but found {}",
+                in_quotes(first_line));
   }
   if (width_ > max_width) {
-    lines_.fail(fmt::format("the width {} is over the limit of {}", width_, max_width));
+    lines_.fail("the width {} is over the limit of {}", width_, max_width);
   }
   if (promised_words_ > max_words) {
-    lines_.fail(fmt::format("{} words are over the limit of {}", promised_words_, max_words));
+    lines_.fail("{} words are over the limit of {}", promised_words_, max_words);
   }
 }
 
 bool WordVectorReader::read(std::string_view& word, std::span<float> values) {
   if (values.size() != width_) {
-    throw autodiff::ValueError(fmt::format("room for {} numbers, not {}", values.size(), width_));
+    fail<ValueError>("room for {} numbers, not {}", values.size(), width_);
   }
   while (const std::optional<std::string_view> line = lines_.next()) {
     if (is_blank(*line) || lines_.line_number() == header_line_) continue;
     if (++words_ > promised_words_) {
-      lines_.fail(fmt::format("more words than the {} {}", promised_words_,
-                              header_line_ > 0 ? "that the first line gives" : "that are allowed"));
+      lines_.fail("more words than the {} {}", promised_words_,
+                  header_line_ > 0 ? "that the first line gives" : "that are allowed");
     }
     word = parse_vector(*line, values);
     return true;
   }
   if (header_line_ > 0 && words_ < promised_words_) {
-    lines_.fail(fmt::format("the file ends after {} of its {} words; is it cut short?", words_,
-                            promised_words_));
+    lines_.fail("the file ends after {} of its {} words; is it cut short?", words_,
+                promised_words_);
   }
   return false;
 }
@@ -110,17 +107,17 @@ std::string_view WordVectorReader::parse_vector(std::string_view line, std::span
   split_at_blanks(line, fields_);
   const std::size_t first = fields_.size() - std::min(width_, fields_.size());
   if (first == 0 || (first > 1 && is_finite_number(fields_[first - 1]))) {
-    lines_.fail(fmt::format("expected {} numbers after the word {}, found {}", width_,
-                            in_quotes(fields_.front()), fields_.size() - 1));
+    lines_.fail("expected {} numbers after the word {}, found {}", width_,
+                in_quotes(fields_.front()), fields_.size() - 1);
   }
   for (std::size_t i = 0; i < width_; ++i) {
     const std::optional<float> value = parse_value(fields_[first + i]);
     if (!value || !std::isfinite(*value)) {
-      lines_.fail(fmt::format("{} is not a finite number", in_quotes(fields_[first + i])));
+      lines_.fail("{} is not a finite number", in_quotes(fields_[first + i]));
     }
     values[i] = *value;
   }
   return spanning(fields_.front(), fields_[first - 1]);
 }
 
-}  // namespace tagger
+}  // namespace autodiff::text

@@ -9,7 +9,7 @@
 #include "text/fields.hpp"
 #include "text/line_reader.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 
 /// Reads word vectors in the text format of word2vec, fastText and GloVe: an optional line "COUNT
 /// WIDTH", and then a word and its numbers on each line. Errors are FileErrors that read
@@ -44,4 +44,4 @@ class WordVectorReader {
   Fields fields_;
 };
 
-}  // namespace tagger
+}  // namespace autodiff::text

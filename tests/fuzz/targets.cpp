@@ -137,7 +137,7 @@ const ad::TensorFile& good_tagger() {
 
 void tagger_model(const std::string& input) {
   static const auto sentences =
-      tagger::ConlluReader(tagger::test::lines_of("1\ta\t_\t_\t_\t_\t_\t_\t_\t_\n")).read_all();
+      tagger::ConlluReader(tagger::lines_of("1\ta\t_\t_\t_\t_\t_\t_\t_\t_\n")).read_all();
   const auto model = tagger::TaggerModel::load(edited(good_tagger(), input));
   tagger::WordBatch batch;
   batch.add(sentences[0]);

@@ -15,7 +15,7 @@
 namespace fuzz {
 namespace {
 
-using namespace tagger;
+using namespace autodiff::text;
 
 // Before text of our own, so that its first bytes cannot pass for those of gzip or UTF-16.
 const std::string byte_order_mark = "\xEF\xBB\xBF";
@@ -27,10 +27,10 @@ struct Reading {
   bool is_sound = true;
 };
 
-Reading read(const std::string& bytes, const InputOptions& options, test::Delivery delivery = {}) {
+Reading read(const std::string& bytes, const InputOptions& options, Delivery delivery = {}) {
   Reading reading;
   try {
-    const auto reader = open_sentences(test::lines_of(bytes, delivery), options);
+    const auto reader = open_sentences(lines_of(bytes, delivery), options);
     for (Sentence sentence; reader->read(sentence);) reading.sentences.push_back(sentence);
   } catch (const autodiff::FileError&) {
     reading.is_sound = false;
@@ -52,7 +52,7 @@ std::vector<std::string> words_of(const Reading& reading) {
 }
 
 void require_json(const Reading& reading, const OutputOptions& output) {
-  std::istringstream lines(test::retagged(reading.sentences, output, ranked));
+  std::istringstream lines(retagged(reading.sentences, output, ranked));
   for (std::string line; std::getline(lines, line);) require(nlohmann::json::accept(line));
 }
 
@@ -65,13 +65,13 @@ bool retags(const std::string& input, const InputOptions& options) {
 
   OutputOptions output{.column = all_columns[input.size() % 3],
                        .probabilities = input.size() % 2 == 0};
-  const std::string conllu = test::retagged(whole.sentences, output, ranked);
+  const std::string conllu = retagged(whole.sentences, output, ranked);
   const Reading copy = read(byte_order_mark + conllu, {.format = InputFormat::conllu});
   require(copy.is_sound && words_of(copy) == words_of(whole));
-  require(test::retagged(copy.sentences, output, ranked) == conllu);
+  require(retagged(copy.sentences, output, ranked) == conllu);
 
   output.format = OutputFormat::columns;
-  if (!options.needs_tags) static_cast<void>(test::retagged(whole.sentences, output, ranked));
+  if (!options.needs_tags) static_cast<void>(retagged(whole.sentences, output, ranked));
   output.format = OutputFormat::jsonl;
   require_json(whole, output);
   return whole.is_sound;
@@ -93,7 +93,7 @@ void columns(const std::string& input) {
                  .needs_tags = input.size() % 5 == 0});
   retags(input,
          {.format = InputFormat::columns, .column = Column::ner, .model = {{Column::ner, {"O"}}}});
-  LineReader lines(std::make_unique<test::StringSource>(input, test::Delivery{}), "in.txt");
+  LineReader lines(std::make_unique<StringSource>(input, Delivery{}), "in.txt");
   static_cast<void>(guess_format(lines, {}));
   require(lines.line_number() == 0);
 }
@@ -113,7 +113,7 @@ void tokenized_text(const std::string& input) { retags(input, {.format = InputFo
 void raw_text(const std::string& input) { retags(input, {.format = InputFormat::raw}); }
 
 void word_vectors(const std::string& input) {
-  WordVectorReader reader(test::lines_of(input));
+  WordVectorReader reader(lines_of(input));
   require(reader.width() > 0 && reader.width() <= WordVectorReader::max_width);
   std::vector<float> values(reader.width(), NAN);
   for (std::string_view word; reader.read(word, values); std::ranges::fill(values, NAN)) {
@@ -123,8 +123,8 @@ void word_vectors(const std::string& input) {
 
 void config_file(const std::string& input) {
   const auto config_in = [](const std::string& text) {
-    LineReader lines = test::lines_of(text);
-    return read_config(lines, std::vector<std::string>{"epochs", "learning-rate", "out"});
+    LineReader lines = lines_of(text);
+    return tagger::read_config(lines, std::vector<std::string>{"epochs", "learning-rate", "out"});
   };
   for (const auto& [name, value] : config_in(input)) {
     std::ostringstream line;

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "support/catch.hpp"
+#include "tagger/common.hpp"
 #include "text/fixtures.hpp"
 
 namespace tagger::test {

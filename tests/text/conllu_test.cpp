@@ -5,7 +5,7 @@
 #include "text/conllu_reader.hpp"
 #include "text/fixtures.hpp"
 
-namespace tagger::test {
+namespace autodiff::text {
 namespace {
 
 using Catch::Matchers::ContainsSubstring;
@@ -30,7 +30,7 @@ Views forms(const Sentence& sentence) {
 
 std::string retagged(const std::string& text, Column column = Column::upos,
                      std::string_view tag = no_tag) {
-  return test::retagged(parse(text), {.column = column}, std::array{Guess{tag}});
+  return text::retagged(parse(text), {.column = column}, std::array{Guess{tag}});
 }
 
 TEST_CASE("a word has a form and two tags, and only the chosen one is replaced") {
@@ -140,4 +140,4 @@ TEST_CASE("a sentence may have a million words, and no more") {
 }
 
 }  // namespace
-}  // namespace tagger::test
+}  // namespace autodiff::text

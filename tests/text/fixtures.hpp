@@ -12,7 +12,7 @@
 #include "text/sentence_reader.hpp"
 #include "text/sentence_writer.hpp"
 
-namespace tagger::test {
+namespace autodiff::text {
 
 /// Thrown where reading from a real pipe would have waited.
 struct WouldWait : std::logic_error {
@@ -88,4 +88,4 @@ struct CloseStream {
 };
 using Stream = std::unique_ptr<std::FILE, CloseStream>;
 
-}  // namespace tagger::test
+}  // namespace autodiff::text

@@ -10,7 +10,7 @@
 #include "text/text_readers.hpp"
 #include "text/word_vectors.hpp"
 
-namespace tagger::test {
+namespace autodiff::text {
 namespace {
 
 using autodiff::FileError;
@@ -186,4 +186,4 @@ TEST_CASE("damaged word vectors are refused with their line and cause") {
   CHECK_FAILS(vectors_in(text), FileError, message);
 }
 
-}  // namespace tagger::test
+}  // namespace autodiff::text

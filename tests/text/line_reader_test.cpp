@@ -10,7 +10,7 @@
 #include "support/catch.hpp"
 #include "text/fixtures.hpp"
 
-namespace tagger::test {
+namespace autodiff::text {
 namespace {
 
 using Catch::Matchers::StartsWith;
@@ -162,4 +162,4 @@ TEST_CASE("a path that is not a readable file is named") {
 }
 
 }  // namespace
-}  // namespace tagger::test
+}  // namespace autodiff::text

@@ -6,7 +6,7 @@
 #include "text/fixtures.hpp"
 #include "text/sentence_writer.hpp"
 
-namespace tagger::test {
+namespace autodiff::text {
 namespace {
 
 using autodiff::ValueError;
@@ -151,4 +151,4 @@ TEST_CASE("the writer delivers on flush, and reports a stream that is full") {
   CHECK_FAILS(write(), autodiff::FileError, "out: cannot write: ");
 }
 
-}  // namespace tagger::test
+}  // namespace autodiff::text

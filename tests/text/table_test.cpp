@@ -6,7 +6,7 @@
 #include "support/errors.hpp"
 #include "text/fixtures.hpp"
 
-namespace tagger::test {
+namespace autodiff::text {
 namespace {
 
 using autodiff::FileError;
@@ -252,4 +252,4 @@ TEST_CASE("a word that only JSON can hold is not written to another format") {
               "needs --output-format jsonl");
 }
 
-}  // namespace tagger::test
+}  // namespace autodiff::text

@@ -13,8 +13,6 @@
 namespace tagger {
 namespace {
 
-using autodiff::ValueError;
-
 constexpr std::uint64_t very_many = 1'000'000'000;
 constexpr const char* network_group = "The network (defaults are the default preset's)";
 
@@ -31,7 +29,7 @@ void add_device_flags(CLI::App& app, DeviceFlags& device) {
     try {
       static_cast<void>(autodiff::Device::parse(device.name = text));
     } catch (const autodiff::DeviceError& error) {
-      throw autodiff::ValueError(error.what());
+      throw ValueError(error.what());
     }
   };
   flags::option(app, "--device", "NAME", set_name, "cpu, cuda or cuda:N")->default_str(device.name);
@@ -268,7 +266,7 @@ void add_config_flag(CLI::App& app, std::string& path, ConfigPlaces& places) {
         flag->add_result(value.text);
         places["--" + name] = fmt::format("{}:{}: {}", lines.name(), value.line, name);
       }
-    } catch (const autodiff::FileError& error) {
+    } catch (const FileError& error) {
       throw UsageError(error.what());
     }
   };

@@ -23,7 +23,7 @@ autodiff::Device DeviceFlags::start(int local_rank) const {
 void print_result(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0)
     return;
-  throw autodiff::FileError("<stdout>: cannot write: " + std::generic_category().message(errno));
+  fail_with_errno("<stdout>: cannot write");
 }
 
 void report_choice(const std::string& choice) {

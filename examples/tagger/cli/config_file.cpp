@@ -1,7 +1,5 @@
 #include "cli/config_file.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <numeric>
@@ -65,7 +63,7 @@ std::string known_name(std::string_view written, std::span<const std::string> na
   std::string name(written);
   std::ranges::replace(name, '_', '-');
   if (std::ranges::find(names, name) != names.end()) return name;
-  lines.fail(fmt::format("unknown name {}; {}", in_quotes(written), suggestion(name, names)));
+  lines.fail("unknown name {}; {}", in_quotes(written), suggestion(name, names));
 }
 
 std::string quoted_value(std::string_view text, const LineReader& lines) {
@@ -80,9 +78,9 @@ std::string quoted_value(std::string_view text, const LineReader& lines) {
     }
     value += text[at];
   }
-  if (at == text.size()) lines.fail(fmt::format("the closing {} is missing", quote));
+  if (at == text.size()) lines.fail("the closing {} is missing", quote);
   if (const std::string_view rest = text.substr(at + 1); !says_nothing(rest)) {
-    lines.fail(fmt::format("{} follows the closing {}", in_quotes(trimmed(rest)), quote));
+    lines.fail("{} follows the closing {}", in_quotes(trimmed(rest)), quote);
   }
   return value;
 }
@@ -111,21 +109,20 @@ Config read_config(LineReader& lines, std::span<const std::string> names) {
   while (const auto line = lines.next()) {
     bytes += line->size() + 1;
     if (bytes > max_config_bytes) {
-      lines.fail(
-          fmt::format("the file is longer than the limit of {} MiB", max_config_bytes >> 20));
+      lines.fail("the file is longer than the limit of {} MiB", max_config_bytes >> 20);
     }
     const std::string_view text = trimmed(*line);
     if (says_nothing(text)) continue;
     if (text.starts_with('[')) lines.fail("a config file has no sections; remove this line");
     const std::size_t equals = text.find('=');
     if (equals == npos || equals == 0) {
-      lines.fail(fmt::format("expected name = value, not {}", in_quotes(text)));
+      lines.fail("expected name = value, not {}", in_quotes(text));
     }
     const std::string name = known_name(trimmed(text.substr(0, equals)), names, lines);
     const ConfigValue value{read_value(trimmed(text.substr(equals + 1)), lines),
                             lines.line_number()};
     if (const auto [entry, is_new] = config.emplace(name, value); !is_new) {
-      lines.fail(fmt::format("'{}' was already set on line {}", name, entry->second.line));
+      lines.fail("'{}' was already set on line {}", name, entry->second.line);
     }
   }
   return config;

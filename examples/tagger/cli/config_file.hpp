@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include "tagger/common.hpp"
 #include "text/line_reader.hpp"
 
 namespace tagger {

@@ -1,10 +1,8 @@
 #include "cli/flag_values.hpp"
 
-#include <fmt/core.h>
-
 #include <charconv>
 
-#include "autodiff/core/error.hpp"
+#include "tagger/common.hpp"
 #include "text/cells.hpp"
 #include "text/printable.hpp"
 #include "text/sentence.hpp"
@@ -12,15 +10,13 @@
 namespace tagger {
 namespace {
 
-using autodiff::ValueError;
-
 template <class T>
 T parse_number(std::string_view text, T least, T most, std::string_view kind) {
   T value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   const bool in_range = value >= least && value <= most;  // which NaN is not
   if (error == std::errc() && end == text.data() + text.size() && in_range) return value;
-  throw ValueError(fmt::format("{} is not a {} from {} to {}", in_quotes(text), kind, least, most));
+  fail<ValueError>("{} is not a {} from {} to {}", in_quotes(text), kind, least, most);
 }
 
 }  // namespace

@@ -9,8 +9,8 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
-#include "autodiff/core/error.hpp"
 #include "cli/flag_values.hpp"
+#include "tagger/common.hpp"
 #include "text/printable.hpp"
 
 namespace tagger::flags {
@@ -30,7 +30,7 @@ inline Setter checked(CLI::App& app, const std::string& name, const Setter& set)
     if (app.get_help_ptr()->count() > 0 || app.remaining_size() > 0) return;
     try {
       set(text);
-    } catch (const autodiff::ValueError& error) {
+    } catch (const ValueError& error) {
       throw BadValue(name, error.what());
     }
   };
@@ -54,7 +54,7 @@ inline CLI::Option* text(CLI::App& app, const std::string& name, std::string& ta
 inline CLI::Option* path(CLI::App& app, const std::string& name, std::string& target,
                          const std::string& help, const std::string& value_name = "FILE") {
   const auto set = [&target](const std::string& value) {
-    if (value.empty()) throw autodiff::ValueError("the path is empty");
+    if (value.empty()) throw ValueError("the path is empty");
     target = value;
   };
   return option(app, name, value_name, set, help);
@@ -75,8 +75,7 @@ CLI::Option* choice(CLI::App& app, const std::string& name, T& target,
   const auto set = [&target, choices, names](const std::string& value) {
     const auto found = std::ranges::find(names, value);
     if (found == names.end()) {
-      throw autodiff::ValueError(
-          fmt::format("{} is not one of {}", in_quotes(value), fmt::join(names, ", ")));
+      fail<ValueError>("{} is not one of {}", in_quotes(value), fmt::join(names, ", "));
     }
     target = choices[found - names.begin()].second;
   };

@@ -41,8 +41,8 @@ bool is_worth_reading_ahead(const TagCommand& command, InputFormat format) {
 ExitStatus TagCommand::run() {
   const auto file = regular_file(path, STDIN_FILENO);
   if (file && file == regular_file("-", STDOUT_FILENO)) {
-    throw autodiff::FileError((path == "-" ? "<stdin>" : path) +
-                              ": the input is also the output; write to another file");
+    throw FileError((path == "-" ? "<stdin>" : path) +
+                    ": the input is also the output; write to another file");
   }
   if (!file) input.sentences_ahead = stream.batch_sentences;
   const TaggerModel tagger = TaggerModel::load(model_path, device.start());

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include <csignal>
 #include <cstdio>
@@ -66,7 +65,7 @@ void check_flags(const TrainCommand& command) {
   try {
     options.preset.architecture.check();
     options.preset.recipe.check();
-  } catch (const autodiff::ValueError& error) {
+  } catch (const ValueError& error) {
     throw UsageError(error.what());
   }
 }

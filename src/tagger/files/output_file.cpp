@@ -1,17 +1,13 @@
 #include "tagger/files/output_file.hpp"
 
-#include <fmt/core.h>
-
 #include <filesystem>
 #include <fstream>
 
-#include "autodiff/core/error.hpp"
 #include "autodiff/io/write_file.hpp"
+#include "tagger/common.hpp"
 
 namespace tagger {
 namespace {
-
-namespace ad = autodiff;
 
 /// A file's size and first bytes, which in a model or checkpoint hold the checksum of the rest.
 /// Empty if there is nothing to lose. Network file systems may change times and inodes on their
@@ -29,12 +25,12 @@ void check_kind(const std::string& path, const FileKind& kind) {
   std::string cause;
   try {
     if (kind.matches(path)) return;
-  } catch (const ad::FileError& error) {
+  } catch (const FileError& error) {
     cause = fmt::format(" ({})", error.what());
   }
-  throw ad::FileError(fmt::format(
+  fail<FileError>(
       "{}: will not overwrite a file that is not {}; remove it, or choose another name{}", path,
-      kind.name, cause));
+      kind.name, cause);
 }
 
 std::string writable(std::string path) {
@@ -51,8 +47,8 @@ OutputFile::OutputFile(std::string path, const FileKind& kind)
 
 void OutputFile::replace(const std::function<void()>& write) {
   if (const std::string seen = identity_of(path_); !seen.empty() && seen != last_seen_) {
-    throw ad::FileError(fmt::format(
-        "{}: will not overwrite what another program has written there meanwhile", path_));
+    fail<FileError>("{}: will not overwrite what another program has written there meanwhile",
+                    path_);
   }
   write();
   last_seen_ = identity_of(path_);

@@ -5,7 +5,6 @@
 #include "tagger/files/path_lock.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <chrono>
@@ -13,8 +12,8 @@
 #include <random>
 #include <thread>
 
-#include "autodiff/core/error.hpp"
 #include "autodiff/core/random.hpp"
+#include "tagger/common.hpp"
 
 namespace tagger {
 namespace {
@@ -54,8 +53,8 @@ PathLock::PathLock(const std::string& path) {
     std::this_thread::sleep_for(std::chrono::microseconds(std::random_device()() % 10'000));
   }
   close(folder_);
-  throw autodiff::FileError(fmt::format(
-      "{}: another run is writing this file; wait for it to end, or choose another name", path));
+  fail<FileError>(
+      "{}: another run is writing this file; wait for it to end, or choose another name", path);
 }
 
 PathLock::~PathLock() {

@@ -1,9 +1,9 @@
 #include "tagger/metrics/axis.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
+
+#include "tagger/common.hpp"
 
 namespace tagger {
 namespace {

@@ -3,7 +3,6 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
-#include "autodiff/core/error.hpp"
 #include "tagger/scoring/score_json.hpp"
 #include "text/printable.hpp"
 
@@ -20,7 +19,7 @@ double real(const json& value) {
 std::int64_t count(const json& value) {
   constexpr std::uint64_t limit = std::uint64_t{1} << 53;
   if (value.is_number_unsigned() && value.get<std::uint64_t>() <= limit) return value;
-  throw autodiff::FileError("an epoch's metrics hold a count that is not one");
+  throw FileError("an epoch's metrics hold a count that is not one");
 }
 
 Score read_score(const json& object) {
@@ -62,7 +61,7 @@ EpochMetrics from_json_line(std::string_view line) {
     if (object.contains("dev")) metrics.dev = read_score(object.at("dev"));
     return metrics;
   } catch (const json::exception&) {
-    throw autodiff::FileError(in_quotes(line) + " is not the metrics of an epoch");
+    throw FileError(in_quotes(line) + " is not the metrics of an epoch");
   }
 }
 

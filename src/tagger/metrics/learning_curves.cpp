@@ -1,13 +1,12 @@
 #include "tagger/metrics/learning_curves.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <fstream>
 #include <optional>
 #include <vector>
 
+#include "tagger/common.hpp"
 #include "tagger/metrics/axis.hpp"
 #include "text/printable.hpp"
 

@@ -1,6 +1,5 @@
 #include "tagger/metrics/metrics_log.hpp"
 
-#include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,21 +8,15 @@
 #include <filesystem>
 #include <span>
 
-#include "autodiff/core/error.hpp"
 #include "autodiff/io/write_file.hpp"
+#include "tagger/common.hpp"
 #include "tagger/metrics/learning_curves.hpp"
 #include "text/line_reader.hpp"
 
 namespace tagger {
 namespace {
 
-namespace ad = autodiff;
 namespace fs = std::filesystem;
-
-[[noreturn]] void fail_to_write(const std::string& path) {
-  throw ad::FileError(
-      fmt::format("{}: cannot write: {}", path, std::generic_category().message(errno)));
-}
 
 /// Whether or not a file is there yet.
 bool is_same_file(const std::string& one, const std::string& other) {
@@ -37,7 +30,7 @@ bool is_same_file(const std::string& one, const std::string& other) {
 std::string apart_from(std::string path, std::span<const std::string> other_files) {
   for (const std::string& other : other_files) {
     if (other.empty() || !is_same_file(path, other)) continue;
-    throw ad::FileError(fmt::format("{}: training also uses this file for something else", path));
+    fail<FileError>("{}: training also uses this file for something else", path);
   }
   return path;
 }
@@ -64,7 +57,7 @@ bool names_descriptor(std::string_view path, int& descriptor) {
 }
 
 std::FILE* checked(std::FILE* stream, const std::string& path) {
-  if (stream == nullptr) fail_to_write(path);
+  if (stream == nullptr) fail_with_errno(path + ": cannot write");
   return stream;
 }
 
@@ -95,7 +88,7 @@ MetricsLog::MetricsLog(MetricsOptions options) : options_(std::move(options)) {
     }
     taken.push_back(options_.metrics_path);
   }
-  if (options_.curves_path == "-") throw ad::FileError("the curves need a file, not stdout");
+  if (options_.curves_path == "-") throw FileError("the curves need a file, not stdout");
   if (!options_.curves_path.empty()) {
     curves_file_.emplace(apart_from(options_.curves_path, taken),
                          FileKind{"the learning curves of a run", holds_learning_curves});
@@ -113,7 +106,7 @@ void MetricsLog::add(const EpochMetrics& metrics) {
     try_to_write(options_.metrics_path, [&] {
       std::fprintf(stream_.get(), "%s\n", to_json_line(metrics).c_str());
       if (std::fflush(stream_.get()) != 0 || std::ferror(stream_.get()) != 0)
-        fail_to_write(options_.metrics_path);
+        fail_with_errno(options_.metrics_path + ": cannot write");
     });
   }
   replace_files();
@@ -135,7 +128,7 @@ void MetricsLog::replace(OutputFile& file, const std::string& contents) {
 void MetricsLog::try_to_write(const std::string& path, const std::function<void()>& write) {
   try {
     write();
-  } catch (const ad::FileError& error) {
+  } catch (const FileError& error) {
     if (failed_paths_.insert(path).second) options_.on_warning(error.what());
   }
 }

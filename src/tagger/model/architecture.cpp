@@ -1,18 +1,13 @@
 #include "tagger/model/architecture.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <charconv>
 
-#include "autodiff/core/error.hpp"
 #include "text/fields.hpp"
 #include "text/printable.hpp"
 
 namespace tagger {
 namespace {
-
-using autodiff::ValueError;
 
 Fields split(std::string_view text, char separator) {
   Fields parts;
@@ -30,14 +25,14 @@ Index take_number(std::string_view& text, char mark) {
   Index number = 0;
   const char* end = digits.data() + digits.size();
   if (std::from_chars(digits.data(), end, number).ptr != end || number < 1) {
-    throw ValueError(fmt::format("{} after '{}' is not a size", in_quotes(digits), mark));
+    fail<ValueError>("{} after '{}' is not a size", in_quotes(digits), mark);
   }
   return number;
 }
 
 void check_within(std::string_view name, Index value, Index least, Index most) {
   if (value >= least && value <= most) return;
-  throw ValueError(fmt::format("{} must be from {} to {}, not {}", name, least, most, value));
+  fail<ValueError>("{} must be from {} to {}, not {}", name, least, most, value);
 }
 
 void check_table(const Table& table) {
@@ -105,7 +100,7 @@ void Architecture::check() const {
   check_within("the hidden size", hidden, 1, Table::max_width);
   check_within("the heads", heads, 1, Table::max_width);
   if (encoder == Encoder::transformer && width % heads != 0) {
-    throw ValueError(fmt::format("{} heads do not divide the width, {}", heads, width));
+    fail<ValueError>("{} heads do not divide the width, {}", heads, width);
   }
   for (const double rate : {dropout, recurrent_dropout}) {
     if (!(rate >= 0 && rate < 1)) throw ValueError("dropout must be at least 0 and below 1");

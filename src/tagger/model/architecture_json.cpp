@@ -1,18 +1,14 @@
 // An architecture as a model file holds it.
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "autodiff/core/error.hpp"
 #include "tagger/model/architecture.hpp"
 #include "text/printable.hpp"
 
 namespace tagger {
 namespace {
 
-using autodiff::ValueError;
 using Json = nlohmann::json;
 
 // Parsed JSON takes many times the memory of its text.
@@ -86,7 +82,7 @@ struct FieldReader {
     const Json& stored = at(name);
     if constexpr (std::is_integral_v<Number> && !std::is_same_v<Number, bool>) {
       if (!stored.is_number_unsigned() || stored.get<std::uint64_t>() > UINT32_MAX) {
-        throw ValueError(fmt::format("its {} is not a whole number of a likely size", name));
+        fail<ValueError>("its {} is not a whole number of a likely size", name);
       }
     }
     value = stored.get<Number>();
@@ -96,8 +92,7 @@ struct FieldReader {
     const auto text = at(name).get<std::string>();
     const auto found = std::ranges::find(names, text);
     if (found == names.end()) {
-      throw ValueError(
-          fmt::format("its {} {} is not one that this version knows", name, in_quotes(text)));
+      fail<ValueError>("its {} {} is not one that this version knows", name, in_quotes(text));
     }
     choice = static_cast<Choice>(found - names.begin());
   }
@@ -130,7 +125,7 @@ Architecture architecture_from_json(const std::string& text) try {
   architecture.check();
   return architecture;
 } catch (const Json::exception& error) {
-  throw ValueError(fmt::format("its architecture is unreadable: {}", error.what()));
+  fail<ValueError>("its architecture is unreadable: {}", error.what());
 }
 
 }  // namespace tagger

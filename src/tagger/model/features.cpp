@@ -1,10 +1,7 @@
 #include "tagger/model/features.hpp"
 
-#include <fmt/core.h>
-
 #include <array>
 
-#include "autodiff/core/error.hpp"
 #include "autodiff/ops/embedding.hpp"
 #include "tagger/model/spelling.hpp"
 #include "text/printable.hpp"
@@ -42,7 +39,7 @@ const std::vector<Feature>& every_feature() {
 std::string normalized(std::string_view form, Normalization normalization) {
   if (is_ascii(form)) return std::string(form);
   if (find_invalid_utf8(form) != std::string_view::npos) {
-    throw autodiff::ValueError(fmt::format("the word {} is not valid UTF-8", in_quotes(form)));
+    fail<ValueError>("the word {} is not valid UTF-8", in_quotes(form));
   }
   return normalization == Normalization::nfc ? to_nfc(form) : std::string(form);
 }
@@ -53,8 +50,7 @@ Feature Feature::named(std::string_view name) {
   for (const Feature& feature : every_feature()) {
     if (feature.name() == name) return feature;
   }
-  throw autodiff::ValueError(
-      fmt::format("the feature {} is not one that this version knows", in_quotes(name)));
+  fail<ValueError>("the feature {} is not one that this version knows", in_quotes(name));
 }
 
 std::string Feature::name() const {
@@ -99,7 +95,7 @@ std::uint64_t Spelling::id(const Feature& feature) const {
     case Kind::spacy: return spacy_id(feature.attribute, form_, space_after_, norms_);
     case Kind::ngrams: break;
   }
-  throw autodiff::ValueError(fmt::format("the feature {} has several ids", feature.name()));
+  fail<ValueError>("the feature {} has several ids", feature.name());
 }
 
 }  // namespace tagger

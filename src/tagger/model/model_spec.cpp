@@ -1,19 +1,14 @@
 #include "tagger/model/model_spec.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "autodiff/core/create.hpp"
-#include "autodiff/core/error.hpp"
 #include "tagger/model/network.hpp"
 #include "text/printable.hpp"
 
 namespace tagger {
 namespace {
-
-namespace ad = autodiff;
 
 constexpr std::string_view provenance_prefix = "tagger.provenance.";
 
@@ -22,24 +17,22 @@ std::string vocabulary_name(std::size_t table) { return fmt::format("vocabulary.
 void check_kind(const ad::ModelFile& file) {
   const std::string& path = file.path();
   if (file.metadata().contains("checkpoint.format")) {
-    throw ad::FileError(
-        fmt::format("{}: a checkpoint, not a model; train with --resume to finish its run", path));
+    fail<FileError>("{}: a checkpoint, not a model; train with --resume to finish its run", path);
   }
   if (!file.metadata().contains("tagger.format")) {
-    throw ad::FileError(fmt::format("{}: a safetensors file, but not a tagger's model", path));
+    fail<FileError>("{}: a safetensors file, but not a tagger's model", path);
   }
   const std::string& version = file.metadata("tagger.format");
   if (version != std::to_string(ModelSpec::format_version)) {
-    throw ad::FileError(
-        fmt::format("{}: the model has format {} but this tagger reads {}; upgrade it", path,
-                    in_quotes(version), ModelSpec::format_version));
+    fail<FileError>("{}: the model has format {} but this tagger reads {}; upgrade it", path,
+                    in_quotes(version), ModelSpec::format_version);
   }
 }
 
 // Parsed JSON takes many times the memory of its text, so it is limited as it is built.
 std::vector<std::string> tags_from_json(const std::string& text) {
   using Event = nlohmann::json::parse_event_t;
-  const auto refuse = [] { throw ad::ValueError("its list of tags is unreadable"); };
+  const auto refuse = [] { throw ValueError("its list of tags is unreadable"); };
   std::size_t count = 0;
   const auto check = [&](int depth, Event event, const nlohmann::json& value) {
     if (depth == 0) return true;
@@ -57,14 +50,13 @@ std::vector<std::string> tags_from_json(const std::string& text) {
 Column read_column(const ad::ModelFile& file) {
   const std::string& name = file.metadata("tagger.column");
   if (const auto column = column_named(name)) return *column;
-  throw ad::ValueError(
-      fmt::format("its column {} is not one that this version knows", in_quotes(name)));
+  fail<ValueError>("its column {} is not one that this version knows", in_quotes(name));
 }
 
 ad::Tensor read_ids(const ad::ModelFile& file, const std::string& name) {
   ad::Tensor ids = file.read_extra(name);
   if (ids.dtype() != ad::DType::u64 || ids.rank() != 1 || ids.size() > Index{1} << 28) {
-    throw ad::ValueError(fmt::format("its {} is not a list of ids", name));
+    fail<ValueError>("its {} is not a list of ids", name);
   }
   return ids;
 }
@@ -74,7 +66,7 @@ Vocabulary read_vocabulary(const ad::ModelFile& file, const std::string& name) {
   Vocabulary vocabulary;
   for (const std::uint64_t id : ids.values<std::uint64_t>()) vocabulary.add(id);
   if (vocabulary.size() != ids.size()) {
-    throw ad::ValueError(fmt::format("its {} repeats an id", name));
+    fail<ValueError>("its {} repeats an id", name);
   }
   return vocabulary;
 }
@@ -86,7 +78,7 @@ Lexicon read_lexicon(const ad::ModelFile& file, const Architecture& architecture
   }
   const ad::Tensor norms = read_ids(file, "norms");
   const auto pairs = norms.values<std::uint64_t>();
-  if (pairs.size() % 2 != 0) throw ad::ValueError("its norms are not in pairs");
+  if (pairs.size() % 2 != 0) throw ValueError("its norms are not in pairs");
   for (std::size_t i = 0; i < pairs.size(); i += 2) lexicon.norms[pairs[i]] = pairs[i + 1];
   return lexicon;
 }
@@ -96,7 +88,7 @@ ad::Tensor read_transitions(const ad::ModelFile& file, Index tag_count) {
   if (transitions.size() == 0) return {};
   if (transitions.dtype() != ad::DType::boolean ||
       transitions.shape() != ad::Shape{tag_count + 1, tag_count + 1}) {
-    throw ad::ValueError("its table of moves does not fit its tags");
+    throw ValueError("its table of moves does not fit its tags");
   }
   return transitions;
 }
@@ -130,11 +122,11 @@ ModelSpec ModelSpec::read(const ad::ModelFile& file) try {
   for (const ad::TensorInfo& tensor : file.tensors()) stored += tensor.shape.size();
   if (least_weights(model.architecture, model.lexicon.rows(model.architecture), tag_count) >
       stored) {
-    throw ad::ValueError("its architecture has more weights than the file holds");
+    throw ValueError("its architecture has more weights than the file holds");
   }
   return model;
-} catch (const ad::ValueError& error) {
-  throw ad::FileError(fmt::format("{}: {}", file.path(), error.what()));
+} catch (const ValueError& error) {
+  fail<FileError>("{}: {}", file.path(), error.what());
 }
 
 ad::SaveOptions ModelSpec::for_saving(ad::Metadata more) const {

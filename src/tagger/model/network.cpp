@@ -6,8 +6,6 @@
 namespace tagger {
 namespace {
 
-namespace ad = autodiff;
-
 std::vector<ad::Model> build_tables(const Architecture& a, std::span<const Index> rows) {
   std::vector<ad::Model> tables;
   Index column = 0;

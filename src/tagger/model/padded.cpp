@@ -4,12 +4,10 @@
 
 #include "autodiff/core/create.hpp"
 #include "autodiff/ops/rearrange.hpp"
+#include "tagger/common.hpp"
 
 namespace tagger {
 namespace {
-
-namespace ad = autodiff;
-using ad::Index;
 
 class PaddedLayer final : public ad::Layer {
  public:

@@ -1,6 +1,5 @@
 #include "tagger/model/spacy_features.hpp"
 
-#include <fmt/core.h>
 #include <unicode/uchar.h>
 
 #include <algorithm>
@@ -8,6 +7,7 @@
 #include <string>
 
 #include "autodiff/ops/embedding.hpp"
+#include "tagger/common.hpp"
 #include "tagger/model/spelling.hpp"
 #include "text/utf8.hpp"
 

@@ -5,7 +5,7 @@
 #include <unicode/normalizer2.h>
 #include <unicode/uchar.h>
 
-#include "autodiff/core/error.hpp"
+#include "tagger/common.hpp"
 #include "text/utf8.hpp"
 
 namespace tagger {

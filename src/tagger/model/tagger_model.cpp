@@ -10,8 +10,6 @@
 namespace tagger {
 namespace {
 
-namespace ad = autodiff;
-
 ModelSpec completed(ModelSpec spec) {
   spec.architecture.check();
   spec.lexicon.vocabularies.resize(spec.architecture.tables.size());
@@ -64,8 +62,7 @@ Prediction TaggerModel::predict(const WordBatch& batch, const PredictOptions& op
   auto all =
       (crf ? crf->marginals(scores).data() : ad::softmax(scores.data()).value()).to_vector<float>();
   for (float& probability : all) {
-    if (std::isnan(probability))
-      throw ad::ValueError("a score is not a number; is the model damaged?");
+    if (std::isnan(probability)) throw ValueError("a score is not a number; is the model damaged?");
     probability = probability > 0 ? std::min(probability, 1.0F) : 0;  // rounding may stray
   }
   std::vector<Index> order(tags().size());

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "tagger/common.hpp"
 #include "tagger/model/model_spec.hpp"
 #include "tagger/model/network.hpp"
 #include "text/guess.hpp"

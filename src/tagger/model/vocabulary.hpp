@@ -4,15 +4,13 @@
 #include <span>
 #include <vector>
 
-#include "autodiff/core/dtype.hpp"
+#include "tagger/common.hpp"
 
 namespace tagger {
 
 /// Numbers ids in the order in which they are added. The ids are hashes, and so well spread.
 class Vocabulary {
  public:
-  using Index = autodiff::Index;
-
   [[nodiscard]] Index size() const { return std::ssize(ids_); }
   [[nodiscard]] std::span<const std::uint64_t> ids() const { return ids_; }
 

@@ -4,11 +4,10 @@
 #include <vector>
 
 #include "autodiff/core/dtype.hpp"
+#include "tagger/common.hpp"
 #include "text/sentence.hpp"
 
 namespace tagger {
-
-using autodiff::Index;
 
 /// All that a model sees of a word. The form is a view of text that something else keeps.
 struct Word {

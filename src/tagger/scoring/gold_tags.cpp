@@ -1,10 +1,7 @@
 #include "tagger/scoring/gold_tags.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
-#include "autodiff/core/error.hpp"
 #include "tagger/model/model_spec.hpp"
 #include "tagger/model/spelling.hpp"
 #include "text/misc_field.hpp"
@@ -13,8 +10,6 @@
 
 namespace tagger {
 namespace {
-
-using autodiff::FileError;
 
 bool has_tags(const Sentence& sentence, Column column) {
   for (std::size_t word = 0; word < sentence.size(); ++word) {
@@ -76,21 +71,18 @@ std::string GoldTags::usual_spelling(std::string tag) {
 
 void GoldTags::check_any() const {
   if (any_tags_) return;
-  if (!any_words_) throw FileError(fmt::format("{}: the file has no sentences", file_));
+  if (!any_words_) fail<FileError>("{}: the file has no sentences", file_);
   if (!other_key_.empty()) {
-    throw FileError(
-        fmt::format("{}: the entity tags are under another key in MISC; give --misc-key {}", file_,
-                    in_quotes(other_key_)));
+    fail<FileError>("{}: the entity tags are under another key in MISC; give --misc-key {}", file_,
+                    in_quotes(other_key_));
   }
   const std::string hint =
       other_column_ ? fmt::format(", only in the {} column", column_name(*other_column_)) : "";
-  throw FileError(
-      fmt::format("{}: no word has a tag in the {} column{}", file_, column_name(column_), hint));
+  fail<FileError>("{}: no word has a tag in the {} column{}", file_, column_name(column_), hint);
 }
 
 void GoldTags::refuse(std::int64_t line, const std::string& cause) const {
-  throw FileError(
-      fmt::format("{}:{}: {}; is the {} column right?", file_, line, cause, column_name(column_)));
+  fail<FileError>("{}:{}: {}; is the {} column right?", file_, line, cause, column_name(column_));
 }
 
 }  // namespace tagger

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include "tagger/common.hpp"
 #include "text/sentence.hpp"
 
 namespace tagger {

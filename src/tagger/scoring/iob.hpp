@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "tagger/common.hpp"
 #include "text/tag_kinds.hpp"
 
 namespace tagger {

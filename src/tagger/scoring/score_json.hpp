@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tagger/common.hpp"
 #include "tagger/scoring/score.hpp"
 #include "text/json.hpp"
 

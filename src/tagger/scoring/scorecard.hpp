@@ -3,12 +3,12 @@
 #include <cstddef>
 #include <vector>
 
+#include "tagger/common.hpp"
 #include "tagger/scoring/tag_tally.hpp"
-#include "text/sentence.hpp"
+#include "text/sentence_reader.hpp"
 
 namespace tagger {
 
-class SentenceReader;
 class TaggerModel;
 
 /// How a model did on a tagged file.

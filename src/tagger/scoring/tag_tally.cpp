@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tagger/common.hpp"
 #include "text/printable.hpp"
 
 namespace tagger {

@@ -10,11 +10,10 @@ namespace tagger::spacy {
 namespace {
 
 namespace fs = std::filesystem;
-using autodiff::FileError;
 
 void check_size(std::uintmax_t bytes) {
   if (bytes <= Folder::max_file_bytes) return;
-  throw FileError(fmt::format("is larger than the limit of {} MiB", Folder::max_file_bytes >> 20));
+  fail<FileError>("is larger than the limit of {} MiB", Folder::max_file_bytes >> 20);
 }
 
 std::unique_ptr<ByteSource> open_on_disk(const fs::path& path) {
@@ -49,7 +48,7 @@ fs::path pipeline_within(const fs::path& path) {
     throw FileError("is not a spaCy pipeline: neither it nor a folder in it has a config.cfg");
   }
   std::ranges::sort(found);
-  throw FileError(fmt::format("holds several pipelines; name one of {}", fmt::join(found, ", ")));
+  fail<FileError>("holds several pipelines; name one of {}", fmt::join(found, ", "));
 }
 
 }  // namespace

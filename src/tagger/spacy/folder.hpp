@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-#include "autodiff/core/error.hpp"
+#include "tagger/common.hpp"
 #include "text/line_reader.hpp"
 
 namespace tagger::spacy {
@@ -36,16 +36,5 @@ class Folder {
   std::filesystem::path path_;
   Opener open_;
 };
-
-/// Runs `read`, and puts "place: " before the message of any error of ours.
-template <class Read>
-auto in_context(std::string_view place, const Read& read) {
-  try {
-    return read();
-  } catch (autodiff::Error& error) {
-    error.add_context(place);
-    throw;
-  }
-}
 
 }  // namespace tagger::spacy

@@ -1,7 +1,5 @@
 #include "tagger/spacy/import.hpp"
 
-#include <fmt/core.h>
-
 #include <set>
 #include <utility>
 #include <vector>
@@ -13,8 +11,6 @@
 
 namespace tagger::spacy {
 namespace {
-
-namespace ad = autodiff;
 
 std::vector<std::string> read_labels(const Folder& folder, const Plan& plan, Index outputs) {
   const Setting list = Settings::read_json(folder.lines(plan.tagger + "/cfg")).at("labels");
@@ -97,8 +93,8 @@ TaggerModel import_pipeline(const Folder& folder, const ImportOptions& options) 
   spec.provenance = read_provenance(folder, plan);
   try {
     spec.architecture.check();
-  } catch (const ad::ValueError& error) {
-    throw ad::FileError(fmt::format("{}: {}", folder.path_of("config.cfg"), error.what()));
+  } catch (const ValueError& error) {
+    fail<FileError>("{}: {}", folder.path_of("config.cfg"), error.what());
   }
   TaggerModel model(std::move(spec), {.draw_weights = false});
   assign(weights, model.network());

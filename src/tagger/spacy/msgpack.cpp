@@ -2,20 +2,17 @@
 
 #include "tagger/spacy/msgpack.hpp"
 
-#include <fmt/core.h>
-
 #include <array>
 #include <msgpack/null_visitor.hpp>
 #include <msgpack/object.hpp>
 #include <msgpack/unpack.hpp>
 #include <span>
 
-#include "autodiff/core/error.hpp"
+#include "tagger/common.hpp"
 
 namespace tagger::spacy {
 namespace {
 
-using autodiff::FileError;
 namespace type = msgpack::type;
 
 // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): how msgpack's visitors work
@@ -24,7 +21,7 @@ struct Validator : msgpack::null_visitor {
   bool start_array(std::uint64_t size) {
     values += size;
     if (++depth <= MsgpackValue::max_depth) return true;
-    throw FileError(fmt::format("the data is nested more than {} deep", MsgpackValue::max_depth));
+    fail<FileError>("the data is nested more than {} deep", MsgpackValue::max_depth);
   }
   bool start_map(std::uint64_t size) { return start_array(2 * size); }
   bool end_array() { return --depth, true; }
@@ -46,14 +43,14 @@ void require(const msgpack::object& object, type::object_type wanted) {
                       "a map",         "an extension", "a real number"}
         .at(kind);
   };
-  throw FileError(fmt::format("there is {} where {} belongs", name(object.type), name(wanted)));
+  fail<FileError>("there is {} where {} belongs", name(object.type), name(wanted));
 }
 
 template <class Container>
 auto limited(const Container& container, std::string_view what) {
   if (container.size <= MsgpackValue::max_items) return std::span(container.ptr, container.size);
-  throw FileError(fmt::format("{} has {} items; the limit is {}", what, container.size,
-                              MsgpackValue::max_items));
+  fail<FileError>("{} has {} items; the limit is {}", what, container.size,
+                  MsgpackValue::max_items);
 }
 
 }  // namespace
@@ -66,7 +63,7 @@ MsgpackValue MsgpackValue::parse(std::string_view bytes) {
   }
   if (end < bytes.size()) throw FileError("the data is not one MessagePack value; it is damaged");
   if (validator.values > max_values) {
-    throw FileError(fmt::format("it has {} values; the limit is {}", validator.values, max_values));
+    fail<FileError>("it has {} values; the limit is {}", validator.values, max_values);
   }
   const auto never_copy = [](type::object_type, std::size_t, void*) { return true; };
   const auto document = std::make_shared<msgpack::object_handle>(
@@ -115,7 +112,7 @@ std::optional<MsgpackValue> MsgpackValue::find(std::string_view key) const {
 
 MsgpackValue MsgpackValue::at(std::string_view key) const {
   if (const std::optional<MsgpackValue> value = find(key)) return *value;
-  throw FileError(fmt::format("'{}' is missing", key));
+  fail<FileError>("'{}' is missing", key);
 }
 
 }  // namespace tagger::spacy

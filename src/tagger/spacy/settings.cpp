@@ -1,12 +1,9 @@
 #include "tagger/spacy/settings.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "autodiff/core/error.hpp"
 #include "text/fields.hpp"
 #include "text/printable.hpp"
 #include "text/utf8.hpp"
@@ -14,7 +11,6 @@
 namespace tagger::spacy {
 namespace {
 
-using autodiff::FileError;
 using Json = nlohmann::json;
 bool is_deeper_than(int depth, const Json& json) {
   const auto is_deep = [&](const Json& inner) { return is_deeper_than(depth - 1, inner); };
@@ -36,7 +32,7 @@ void for_each_line(LineReader& lines, const Visit& visit) {
   while (const std::optional<std::string_view> line = lines.next()) {
     size += line->size() + 1;
     if (size > Settings::max_bytes) {
-      lines.fail(fmt::format("the file is over the limit of {} MiB", Settings::max_bytes >> 20));
+      lines.fail("the file is over the limit of {} MiB", Settings::max_bytes >> 20);
     }
     visit(*line);
   }
@@ -68,8 +64,8 @@ std::vector<Setting> Setting::items() const {
 
 void Setting::refuse(std::string_view reason) const {
   const std::string_view start = first_code_points(json, 80);
-  throw FileError(fmt::format("{}: {} is {}{}; {}", place, name, start,
-                              start.size() < json.size() ? "..." : "", reason));
+  fail<FileError>("{}: {} is {}{}; {}", place, name, start, start.size() < json.size() ? "..." : "",
+                  reason);
 }
 
 Settings Settings::read_config(LineReader lines) {
@@ -94,19 +90,18 @@ Settings Settings::read_config(LineReader lines) {
     }
     const std::size_t equals = line.find_first_of("=:");
     if (section.empty() || equals == npos || equals == 0) {
-      lines.fail(
-          fmt::format("{} is neither a [section] nor a key = value in one", in_quotes(line)));
+      lines.fail("{} is neither a [section] nor a key = value in one", in_quotes(line));
     }
     const std::string_view key = trimmed(line.substr(0, equals));
     const std::string name = fmt::format("{}.{}", section, key);
     if (name.size() > max_name_bytes || std::ranges::any_of(name, is_control)) {
-      lines.fail(fmt::format("the name {} has a control character, or over {} bytes",
-                             in_quotes(name), max_name_bytes));
+      lines.fail("the name {} has a control character, or over {} bytes", in_quotes(name),
+                 max_name_bytes);
     }
     const auto [entry, is_new] = settings.entries_.try_emplace(
         name, Entry{std::string(trimmed(line.substr(equals + 1))), lines.line_number()});
     if (!is_new) {
-      lines.fail(fmt::format("{} was set already, on line {}", in_quotes(key), entry->second.line));
+      lines.fail("{} was set already, on line {}", in_quotes(key), entry->second.line);
     }
     last = &entry->second;
   });
@@ -128,7 +123,7 @@ Settings Settings::read_json(LineReader lines) {
     lines.fail_at(1, "a number in the file is too large");
   }
   if (!object.is_object()) {
-    lines.fail_at(1, fmt::format("not a JSON object, or one nested more than {} deep", max_depth));
+    lines.fail_at(1, "not a JSON object, or one nested more than {} deep", max_depth);
   }
   Settings settings;
   settings.file_ = lines.name();
@@ -187,14 +182,14 @@ class Settings::Search {
       if (close == npos) return text.append(rest);
       const Setting target = follow(entry, rest.substr(open, close + 1 - open));
       text.append(rest.substr(0, open)).append(target.is_text() ? target.text() : target.json);
-      if (text.size() > max_bytes) fail(entry, "is too long once its references are written out");
+      if (text.size() > max_bytes) refuse(entry, "is too long once its references are written out");
       rest.remove_prefix(close + 1);
     }
   }
 
   Setting follow(const Named& from, std::string_view reference) {
     if (++followed_ > max_references) {
-      fail(from, fmt::format("refers to itself, or to more than {} values", max_references));
+      refuse(from, fmt::format("refers to itself, or to more than {} values", max_references));
     }
     std::string name(reference.substr(2, reference.size() - 3));
     std::ranges::replace(name, ':', '.');
@@ -203,15 +198,15 @@ class Settings::Search {
     if (name.size() <= max_name_bytes) {
       if (std::optional<Setting> target = find(name)) return std::move(*target);
     }
-    fail(from, fmt::format("refers to {}, which is not set", in_quotes(name)));
+    refuse(from, fmt::format("refers to {}, which is not set", in_quotes(name)));
   }
 
   [[nodiscard]] std::string place_of(const Named& entry) const {
     return entry.second.line == 0 ? file_ : fmt::format("{}:{}", file_, entry.second.line);
   }
 
-  [[noreturn]] void fail(const Named& entry, std::string_view cause) const {
-    throw FileError(fmt::format("{}: {} {}", place_of(entry), entry.first, cause));
+  [[noreturn]] void refuse(const Named& entry, std::string_view cause) const {
+    fail<FileError>("{}: {} {}", place_of(entry), entry.first, cause);
   }
 
   const std::string& file_;
@@ -225,7 +220,7 @@ std::optional<Setting> Settings::find(const std::string& name) const {
 
 Setting Settings::at(const std::string& name) const {
   if (std::optional<Setting> setting = find(name)) return std::move(*setting);
-  throw FileError(fmt::format("{}: {} is missing", file_, name));
+  fail<FileError>("{}: {} is missing", file_, name);
 }
 
 }  // namespace tagger::spacy

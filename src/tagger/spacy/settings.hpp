@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "tagger/common.hpp"
 #include "text/line_reader.hpp"
 
 namespace tagger::spacy {

@@ -14,10 +14,6 @@
 namespace tagger::spacy {
 namespace {
 
-namespace ad = autodiff;
-using ad::FileError;
-using ad::Index;
-
 static_assert(std::endian::native == std::endian::little, "arrays are copied as they are stored");
 
 std::string describe(const std::vector<Index>& sizes) {
@@ -40,21 +36,21 @@ std::vector<Index> stored_sizes(const MsgpackValue& shape, std::size_t bytes) {
     needed = size <= bytes / needed ? needed * size : bytes + 1;  // without overflow
     sizes.push_back(static_cast<Index>(size));
   }
-  if (needed != bytes) throw FileError(fmt::format("its {} bytes do not fit its shape", bytes));
+  if (needed != bytes) fail<FileError>("its {} bytes do not fit its shape", bytes);
   return sizes;
 }
 
 ad::Tensor read_array(const MsgpackValue& array, const std::vector<Index>& wanted) {
   if (array.is_nil()) throw FileError("it is not set; the pipeline was never trained");
   if (const std::string_view type = array.at("type").bytes(); type != "<f4") {
-    throw FileError(fmt::format("its type is {}; only '<f4' can be imported", in_quotes(type)));
+    fail<FileError>("its type is {}; only '<f4' can be imported", in_quotes(type));
   }
   const std::string_view data = array.at("data").bytes();
   const std::vector<Index> sizes = stored_sizes(array.at("shape"), data.size());
   const auto fits = [](Index size, Index want) { return want == Node::any_size || size == want; };
   if (!std::ranges::equal(sizes, wanted, fits)) {
-    throw FileError(fmt::format("its shape is {}, but the layers around it need {}",
-                                describe(sizes), describe(wanted)));
+    fail<FileError>("its shape is {}, but the layers around it need {}", describe(sizes),
+                    describe(wanted));
   }
   ad::Tensor tensor =
       ad::from_bytes(std::as_bytes(std::span(data)), ad::Shape(sizes), ad::DType::f32);
@@ -99,9 +95,7 @@ ad::Tensor Node::parameter(std::string_view name, const std::vector<Index>& size
                     [&] { return read_array(parameters_.at(name), sizes); });
 }
 
-void Node::fail(std::string_view cause) const {
-  throw FileError(fmt::format("{}: {}", place_, cause));
-}
+void Node::refuse(std::string_view cause) const { fail<FileError>("{}: {}", place_, cause); }
 
 ThincModel::ThincModel(const Folder& folder, const std::string& name)
     : path_(folder.path_of(name)), bytes_(folder.bytes(name)) {
@@ -112,12 +106,12 @@ void ThincModel::read_nodes() {
   const MsgpackValue model = MsgpackValue::parse(bytes_);
   const std::vector<MsgpackValue> nodes = model.at("nodes").items();
   if (nodes.size() > max_nodes) {
-    throw FileError(fmt::format("it has {} nodes; the limit is {}", nodes.size(), max_nodes));
+    fail<FileError>("it has {} nodes; the limit is {}", nodes.size(), max_nodes);
   }
   const auto for_each_node = [&](std::string_view key) {
     std::vector<MsgpackValue> items = model.at(key).items();
     if (items.size() == nodes.size()) return items;
-    throw FileError(fmt::format("it has {} nodes but {} {}", nodes.size(), items.size(), key));
+    fail<FileError>("it has {} nodes but {} {}", nodes.size(), items.size(), key);
   };
   const std::vector<MsgpackValue> attributes = for_each_node("attrs");
   const std::vector<MsgpackValue> parameters = for_each_node("params");
@@ -143,8 +137,8 @@ std::vector<Node> ThincModel::named(std::string_view name) const {
 std::vector<Node> ThincModel::named(std::string_view name, std::size_t count) const {
   std::vector<Node> found = named(name);
   if (found.size() == count) return found;
-  throw FileError(fmt::format("{}: it has {} nodes named '{}', but should have {}", path_,
-                              found.size(), name, count));
+  fail<FileError>("{}: it has {} nodes named '{}', but should have {}", path_, found.size(), name,
+                  count);
 }
 
 }  // namespace tagger::spacy

@@ -30,7 +30,7 @@ class Node {
   [[nodiscard]] autodiff::Tensor parameter(std::string_view name,
                                            const std::vector<autodiff::Index>& sizes) const;
 
-  [[noreturn]] void fail(std::string_view cause) const;
+  [[noreturn]] void refuse(std::string_view cause) const;
 
  private:
   [[nodiscard]] MsgpackValue attribute(std::string_view name) const;

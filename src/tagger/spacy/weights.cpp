@@ -1,7 +1,5 @@
 #include "tagger/spacy/weights.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <limits>
 
@@ -11,7 +9,6 @@
 namespace tagger::spacy {
 namespace {
 
-using autodiff::Index;
 constexpr Index any = Node::any_size;
 
 void require_same(const Setting& setting, std::uint64_t stored, const ThincModel& model) {
@@ -24,18 +21,19 @@ std::vector<HashTable> read_tables(const ThincModel& model, const Plan& plan) {
   for (const std::string& column : extractor.words("columns")) {
     const std::optional<SpacyAttribute> attribute = attribute_for_column(column);
     if (!attribute) {
-      extractor.fail(fmt::format("columns has {}; {}", in_quotes(column), supported_columns()));
+      extractor.refuse(fmt::format("columns has {}; {}", in_quotes(column), supported_columns()));
     }
     attributes.push_back(*attribute);
   }
-  if (attributes.empty()) extractor.fail("it has no columns");
+  if (attributes.empty()) extractor.refuse("it has no columns");
 
   std::vector<HashTable> tables;
   for (const Node& node : model.named("hashembed", attributes.size())) {
     const std::size_t column = tables.size();
-    if (node.number("column") != column) node.fail(fmt::format("its column should be {}", column));
+    if (node.number("column") != column)
+      node.refuse(fmt::format("its column should be {}", column));
     const std::uint64_t seed = node.number("seed");
-    if (seed > std::numeric_limits<std::uint32_t>::max()) node.fail("its seed is over 32 bits");
+    if (seed > std::numeric_limits<std::uint32_t>::max()) node.refuse("its seed is over 32 bits");
     tables.push_back(
         {attributes[column], static_cast<std::uint32_t>(seed), node.parameter("E", {any, any})});
     require_same(plan.width, tables.back().rows.shape(1), model);
@@ -64,9 +62,8 @@ Index read_window(const ThincModel& model, const Plan& plan) {
     if (node.has_attribute("pad")) pad = std::max(pad, node.number("pad"));
   }
   if (pad != window * windows.size()) {
-    throw autodiff::FileError(
-        fmt::format("{}: the encoder's pad is {}; it should be {}, its window times its depth",
-                    model.path(), pad, window * windows.size()));
+    fail<FileError>("{}: the encoder's pad is {}; it should be {}, its window times its depth",
+                    model.path(), pad, window * windows.size());
   }
   return static_cast<Index>(window);
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "autodiff/core/tensor.hpp"
+#include "tagger/common.hpp"
 #include "tagger/training/string_counter.hpp"
 #include "text/sentence.hpp"
 
