@@ -104,6 +104,24 @@ void check_replaceable(const ColumnProfile& tags, Column kind) {
                    column_name(*tags.kind), column_name(kind));
 }
 
+std::string_view main_tag(const ColumnProfile& column, std::string_view cell,
+                          const InputOptions& options) {
+  if (!options.needs_tags) {
+    const bool was_taken_for_empty =
+        column.is_blank() && !column.kind && options.tag_column.empty();
+    if (!was_taken_for_empty || cell.empty() || cell == no_tag || !options.model ||
+        std::ranges::count(options.model->tags, cell) > 0) {
+      return cell;
+    }
+    fail<ValueError>("{} began empty, but has {}; give --tag-column {} to replace it",
+                     column.called(), in_quotes(cell), column.index + 1);
+  }
+  if (options.labels.empty() || !(column.are_numbers || column.is_labelled)) return cell;
+  if (const auto label = label_of(cell, options.labels)) return *label;
+  fail<ValueError>("the tag {} has no name, as --labels names 0 to {}", in_quotes(cell),
+                   options.labels.size() - 1);
+}
+
 }  // namespace
 
 ColumnChoice::ColumnChoice(std::span<const NamedColumn> sample, const InputOptions& options) {
@@ -141,22 +159,11 @@ ColumnChoice::ColumnChoice(std::span<const NamedColumn> sample, const InputOptio
   if (!options.needs_tags) check_replaceable(*chosen, kind);
 }
 
-std::string_view ColumnChoice::main_tag(std::string_view cell, const InputOptions& options) const {
-  const ColumnProfile& column = columns[*main()];
-  if (!options.needs_tags) {
-    const bool was_taken_for_empty =
-        column.is_blank() && !column.kind && options.tag_column.empty();
-    if (!was_taken_for_empty || cell.empty() || cell == no_tag || !options.model ||
-        std::ranges::count(options.model->tags, cell) > 0) {
-      return cell;
-    }
-    fail<ValueError>("{} began empty, but has {}; give --tag-column {} to replace it",
-                     column.called(), in_quotes(cell), column.index + 1);
-  }
-  if (options.labels.empty() || !(column.are_numbers || column.is_labelled)) return cell;
-  if (const auto label = label_of(cell, options.labels)) return *label;
-  fail<ValueError>("the tag {} has no name, as --labels names 0 to {}", in_quotes(cell),
-                   options.labels.size() - 1);
+std::string_view ColumnChoice::tag(Column of_kind, std::string_view cell,
+                                   const InputOptions& options) const {
+  if (of_kind == kind) cell = main_tag(columns[*main()], cell, options);
+  if (cell.empty() || fits_in_field(cell)) return cell;
+  fail<ValueError>("the tag {} holds a tab or a line break", in_quotes(cell));
 }
 
 std::string ColumnChoice::new_name(std::span<const std::string> taken) const {

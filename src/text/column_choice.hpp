@@ -23,9 +23,10 @@ struct ColumnChoice {
   /// The tags to learn, to score or to replace. There may be none to replace.
   [[nodiscard]] std::optional<std::size_t> main() const { return tags[index_of(kind)]; }
 
-  /// A cell of that column as a tag. Throws ValueError for a number that has no label, or for what
-  /// must not be replaced.
-  [[nodiscard]] std::string_view main_tag(std::string_view cell, const InputOptions& options) const;
+  /// A cell of the column for `of_kind`, as a tag. Throws ValueError for a number that has no
+  /// label, for what must not be replaced, and for a tag that could not be written.
+  [[nodiscard]] std::string_view tag(Column of_kind, std::string_view cell,
+                                     const InputOptions& options) const;
 
   /// A name for a new column of that kind, which no other has, and which is not `taken`.
   [[nodiscard]] std::string new_name(std::span<const std::string> taken = {}) const;

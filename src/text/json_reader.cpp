@@ -1,10 +1,12 @@
-#include "text/json_reader.hpp"
-
 #include <algorithm>
 #include <utility>
 
+#include "text/column_choice.hpp"
 #include "text/fields.hpp"
+#include "text/input_formats.hpp"
+#include "text/json_record.hpp"
 #include "text/printable.hpp"
+#include "text/sentence_builder.hpp"
 #include "text/table_sample.hpp"
 
 namespace autodiff::text {
@@ -37,129 +39,143 @@ void erase_member(std::string& line, const JsonRecord::List& list) {
   }
 }
 
+/// Reads a sentence from each line of JSON Lines. The lists in its object are the columns.
+class JsonReader final : public SentenceReader {
+ public:
+  /// Looks at the first lines, for what `options` leave open.
+  JsonReader(LineReader lines, InputOptions options)
+      : SentenceReader(std::move(lines), InputFormat::jsonl), options_(std::move(options)) {
+    std::vector<NamedColumn> columns;
+    std::vector<std::string> other_keys;
+    std::int64_t line_number = 0, first_line = 0;
+    try {
+      for (const std::string& line : first_lines(lines_, options_)) {
+        ++line_number;
+        if (is_blank(line)) continue;
+        if (first_line == 0) first_line = line_number;
+        JsonRecord record = JsonRecord::parse(line);
+        add_lists(record, columns);
+        other_keys = std::move(record.other_keys);
+        for (const auto& list : record.lists) {
+          if (!list.is_flat) other_keys.push_back(list.column.name);
+        }
+      }
+      line_number = first_line;
+      if (first_line == 0) return;
+      const auto is_for_words = [](const std::string& key) { return role_of(key) == Role::words; };
+      const auto other = std::ranges::find_if(other_keys, is_for_words);
+      if (columns.empty() || (other != other_keys.end() && options_.word_column.empty() &&
+                              std::ranges::none_of(columns, is_for_words, &NamedColumn::name))) {
+        throw ValueError(R"(expected a list of words, as in {"tokens": ["Anna", "left"]})");
+      }
+      choice_ = ColumnChoice(columns, options_);
+    } catch (const ValueError& error) {
+      lines_.fail_at(line_number, "{}", error.what());
+    }
+    options_.on_choice(lines_.name() + ": JSON Lines; " + choice_.summary(options_));
+    tags_key_ =
+        choice_.main() ? choice_.columns[*choice_.main()].name : choice_.new_name(other_keys);
+    probabilities_prefix_ = tags_key_ == "tags" ? "" : tags_key_ + "_";
+  }
+
+  bool read(Sentence& sentence) override {
+    SentenceBuilder builder(sentence, format(), lines_);
+    std::optional<std::string_view> line = lines_.next();
+    while (line && is_blank(*line)) line = lines_.next();
+    if (!line) return false;
+    try {
+      JsonRecord record = JsonRecord::parse(line_ = *line);
+      if (choice_.columns.empty())
+        throw ValueError("the first object comes after too many blank lines");
+      const JsonRecord::List* words = record.find(choice_.columns[choice_.word].name);
+      if (words == nullptr || !words->is_flat) {
+        fail<ValueError>("{} is not a list of words",
+                         in_quotes(choice_.columns[choice_.word].name));
+      }
+      if (!options_.needs_tags) make_room_for_tags(record);
+      builder.add_line(line_, lines_.line_number());
+      if (const JsonRecord::List* tags = record.find(tags_key_)) {
+        builder.frame().tag_list =
+            builder.place(std::string_view(line_).substr(tags->begin, tags->end - tags->begin));
+        builder.frame().probabilities_prefix = probabilities_prefix_;
+      }
+      if (record.id && fits_in_field(*record.id)) builder.add_comment("# sent_id = " + *record.id);
+      add_words(record, builder);
+    } catch (const ValueError& error) {
+      lines_.fail("{}", error.what());
+    }
+    return true;
+  }
+
+  [[nodiscard]] std::optional<Column> column() const override { return choice_.kind; }
+
+ private:
+  void make_room_for_tags(JsonRecord& record) {
+    for (const char* name : {"probabilities", "runners_up"}) {
+      const JsonRecord::List* old = record.find(probabilities_prefix_ + name);
+      if (old == nullptr || old->column.name == choice_.columns[choice_.word].name) continue;
+      erase_member(line_, *old);
+      record = JsonRecord::parse(line_);
+    }
+    const JsonRecord::List* tags = record.find(tags_key_);
+    if (std::ranges::count(record.other_keys, tags_key_) > 0 ||
+        (tags != nullptr && (!tags->is_flat || !choice_.main()))) {
+      fail<ValueError>("{} has no list of tags in the first lines, so it is not replaced",
+                       in_quotes(tags_key_));
+    }
+    if (tags != nullptr) return;
+    std::string member = ", ";
+    append_json_string(member, tags_key_);
+    member += ": []";
+    const std::size_t end = line_.rfind('}') + member.size();
+    line_.insert(end - member.size(), member);
+    record.lists.push_back({.column = {tags_key_}, .begin = end - 2, .end = end});
+  }
+
+  void add_words(const JsonRecord& record, SentenceBuilder& sentence) const {
+    const std::vector<std::string>& words =
+        record.find(choice_.columns[choice_.word].name)->column.cells;
+    const auto cells_of = [&](const std::string& key) -> const std::vector<std::string>* {
+      const JsonRecord::List* list = record.find(key);
+      return list != nullptr && list->is_flat && list->column.cells.size() == words.size()
+                 ? &list->column.cells
+                 : nullptr;
+    };
+    std::array<const std::vector<std::string>*, all_columns.size()> tags{};
+    for (std::size_t kind = 0; kind < tags.size(); ++kind) {
+      if (choice_.tags[kind]) tags[kind] = cells_of(choice_.columns[*choice_.tags[kind]].name);
+    }
+    if (options_.needs_tags && tags[index_of(choice_.kind)] == nullptr &&
+        (record.find(tags_key_) != nullptr ||
+         std::ranges::count(record.other_keys, tags_key_) > 0)) {
+      fail<ValueError>("{} does not have a tag for each of the {} words", in_quotes(tags_key_),
+                       words.size());
+    }
+    const std::vector<std::string>* spaces = cells_of("spaces");
+    for (std::size_t word = 0; word < words.size(); ++word) {
+      if (words[word].empty()) fail<ValueError>("word {} is empty", word + 1);
+      WordParts parts{.form = words[word],
+                      .space_after = spaces == nullptr || (*spaces)[word] != "false"};
+      for (const Column kind : all_columns) {
+        if (const auto* cells = tags[index_of(kind)]) {
+          parts.tags[index_of(kind)] = choice_.tag(kind, trimmed((*cells)[word]), options_);
+        }
+      }
+      sentence.add_word(parts);
+    }
+  }
+
+  InputOptions options_;
+  ColumnChoice choice_;
+  std::string tags_key_;
+  std::string probabilities_prefix_;
+  std::string line_;
+};
+
 }  // namespace
 
-JsonReader::JsonReader(LineReader lines, InputOptions options)
-    : lines_(std::move(lines)), options_(std::move(options)) {
-  choose_columns();
-}
-
-void JsonReader::choose_columns() {
-  std::vector<NamedColumn> columns;
-  std::vector<std::string> other_keys;
-  std::int64_t line_number = 0, first_line = 0;
-  try {
-    for (const std::string& line : first_lines(lines_, options_)) {
-      ++line_number;
-      if (is_blank(line)) continue;
-      if (first_line == 0) first_line = line_number;
-      JsonRecord record = JsonRecord::parse(line);
-      add_lists(record, columns);
-      other_keys = std::move(record.other_keys);
-      for (const auto& list : record.lists) {
-        if (!list.is_flat) other_keys.push_back(list.column.name);
-      }
-    }
-    line_number = first_line;
-    if (first_line == 0) return;
-    const auto is_for_words = [](const std::string& key) { return role_of(key) == Role::words; };
-    const auto other = std::ranges::find_if(other_keys, is_for_words);
-    if (columns.empty() || (other != other_keys.end() && options_.word_column.empty() &&
-                            std::ranges::none_of(columns, is_for_words, &NamedColumn::name))) {
-      throw ValueError(R"(expected a list of words, as in {"tokens": ["Anna", "left"]})");
-    }
-    choice_ = ColumnChoice(columns, options_);
-  } catch (const ValueError& error) {
-    lines_.fail_at(line_number, "{}", error.what());
-  }
-  options_.on_choice(lines_.name() + ": JSON Lines; " + choice_.summary(options_));
-  tags_key_ = choice_.main() ? choice_.columns[*choice_.main()].name : choice_.new_name(other_keys);
-  probabilities_prefix_ = tags_key_ == "tags" ? "" : tags_key_ + "_";
-}
-
-bool JsonReader::read(Sentence& sentence) {
-  SentenceBuilder builder(sentence, format(), lines_);
-  std::optional<std::string_view> line = lines_.next();
-  while (line && is_blank(*line)) line = lines_.next();
-  if (!line) return false;
-  try {
-    JsonRecord record = JsonRecord::parse(line_ = *line);
-    if (choice_.columns.empty())
-      throw ValueError("the first object comes after too many blank lines");
-    const JsonRecord::List* words = record.find(choice_.columns[choice_.word].name);
-    if (words == nullptr || !words->is_flat) {
-      fail<ValueError>("{} is not a list of words", in_quotes(choice_.columns[choice_.word].name));
-    }
-    if (!options_.needs_tags) make_room_for_tags(record);
-    builder.add_line(line_, lines_.line_number());
-    if (const JsonRecord::List* tags = record.find(tags_key_)) {
-      builder.frame().tag_list =
-          builder.place(std::string_view(line_).substr(tags->begin, tags->end - tags->begin));
-      builder.frame().probabilities_prefix = probabilities_prefix_;
-    }
-    if (record.id && fits_in_field(*record.id)) builder.add_comment("# sent_id = " + *record.id);
-    add_words(record, builder);
-  } catch (const ValueError& error) {
-    lines_.fail("{}", error.what());
-  }
-  return true;
-}
-
-void JsonReader::make_room_for_tags(JsonRecord& record) {
-  for (const char* name : {"probabilities", "runners_up"}) {
-    const JsonRecord::List* old = record.find(probabilities_prefix_ + name);
-    if (old == nullptr || old->column.name == choice_.columns[choice_.word].name) continue;
-    erase_member(line_, *old);
-    record = JsonRecord::parse(line_);
-  }
-  const JsonRecord::List* tags = record.find(tags_key_);
-  if (std::ranges::count(record.other_keys, tags_key_) > 0 ||
-      (tags != nullptr && (!tags->is_flat || !choice_.main()))) {
-    fail<ValueError>("{} has no list of tags in the first lines, so it is not replaced",
-                     in_quotes(tags_key_));
-  }
-  if (tags != nullptr) return;
-  std::string member = ", ";
-  append_json_string(member, tags_key_);
-  member += ": []";
-  const std::size_t end = line_.rfind('}') + member.size();
-  line_.insert(end - member.size(), member);
-  record.lists.push_back({.column = {tags_key_}, .begin = end - 2, .end = end});
-}
-
-void JsonReader::add_words(const JsonRecord& record, SentenceBuilder& sentence) const {
-  const std::vector<std::string>& words =
-      record.find(choice_.columns[choice_.word].name)->column.cells;
-  const auto cells_of = [&](const std::string& key) -> const std::vector<std::string>* {
-    const JsonRecord::List* list = record.find(key);
-    return list != nullptr && list->is_flat && list->column.cells.size() == words.size()
-               ? &list->column.cells
-               : nullptr;
-  };
-  std::array<const std::vector<std::string>*, all_columns.size()> tags{};
-  for (std::size_t kind = 0; kind < tags.size(); ++kind) {
-    if (choice_.tags[kind]) tags[kind] = cells_of(choice_.columns[*choice_.tags[kind]].name);
-  }
-  if (options_.needs_tags && tags[index_of(choice_.kind)] == nullptr &&
-      (record.find(tags_key_) != nullptr || std::ranges::count(record.other_keys, tags_key_) > 0)) {
-    fail<ValueError>("{} does not have a tag for each of the {} words", in_quotes(tags_key_),
-                     words.size());
-  }
-  const std::vector<std::string>* spaces = cells_of("spaces");
-  for (std::size_t word = 0; word < words.size(); ++word) {
-    if (words[word].empty()) fail<ValueError>("word {} is empty", word + 1);
-    WordParts parts{.form = words[word],
-                    .space_after = spaces == nullptr || (*spaces)[word] != "false"};
-    for (std::size_t kind = 0; kind < tags.size(); ++kind) {
-      if (tags[kind] == nullptr) continue;
-      std::string_view& tag = parts.tags[kind] = trimmed((*tags[kind])[word]);
-      if (kind == index_of(choice_.kind)) tag = choice_.main_tag(tag, options_);
-      if (!tag.empty() && !fits_in_field(tag)) {
-        fail<ValueError>("the tag {} holds a tab or a line break", in_quotes(tag));
-      }
-    }
-    sentence.add_word(parts);
-  }
+std::unique_ptr<SentenceReader> open_json_lines(LineReader lines, const InputOptions& options) {
+  return std::make_unique<JsonReader>(std::move(lines), options);
 }
 
 }  // namespace autodiff::text

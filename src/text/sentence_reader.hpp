@@ -20,6 +20,8 @@ class SentenceReader {
   static constexpr std::size_t max_sentence_words = 1'000'000;
   static constexpr std::size_t max_sentence_bytes = std::size_t{256} << 20;
 
+  SentenceReader(LineReader lines, InputFormat format)
+      : lines_(std::move(lines)), format_(format) {}
   virtual ~SentenceReader() = default;
 
   /// Replaces `sentence`, reusing its memory; false at the end. Waits for nothing beyond the line
@@ -27,15 +29,18 @@ class SentenceReader {
   virtual bool read(Sentence& sentence) = 0;
 
   /// The file, as messages call it.
-  [[nodiscard]] virtual const std::string& name() const = 0;
+  [[nodiscard]] const std::string& name() const { return lines_.name(); }
 
-  [[nodiscard]] virtual InputFormat format() const = 0;
+  [[nodiscard]] InputFormat format() const { return format_; }
 
   /// The kind of tags that was asked for, or else that of a table's main tags.
   [[nodiscard]] virtual std::optional<Column> column() const { return std::nullopt; }
 
-  /// The sentences that remain.
-  std::vector<Sentence> read_all();
+ protected:
+  LineReader lines_;
+
+ private:
+  InputFormat format_;
 };
 
 /// A model's tags, which help to find the column of a file that holds the same kind.

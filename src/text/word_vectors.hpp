@@ -19,8 +19,7 @@ class WordVectorReader {
   static constexpr std::size_t max_width = 4096;
   static constexpr std::size_t max_words = 100'000'000;
 
-  /// Opens a file or a pipe, and reads as far as is needed to know the width.
-  explicit WordVectorReader(const std::string& path) : WordVectorReader(LineReader(path)) {}
+  /// Reads as far as is needed to know the width.
   explicit WordVectorReader(LineReader lines);
 
   /// The numbers in each vector; at least 1.

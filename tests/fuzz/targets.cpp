@@ -15,7 +15,6 @@
 #include "io/stored_type.hpp"
 #include "tagger/model/tagger_model.hpp"
 #include "tagger/training/data_audit.hpp"
-#include "text/conllu_reader.hpp"
 #include "text/fixtures.hpp"
 
 namespace {
@@ -136,8 +135,8 @@ const ad::TensorFile& good_tagger() {
 }
 
 void tagger_model(const std::string& input) {
-  static const auto sentences =
-      tagger::ConlluReader(tagger::lines_of("1\ta\t_\t_\t_\t_\t_\t_\t_\t_\n")).read_all();
+  static const auto sentences = ad::text::read_all(
+      ad::text::open_conllu(ad::text::lines_of("1\ta\t_\t_\t_\t_\t_\t_\t_\t_\n")));
   const auto model = tagger::TaggerModel::load(edited(good_tagger(), input));
   tagger::WordBatch batch;
   batch.add(sentences[0]);

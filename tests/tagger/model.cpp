@@ -4,7 +4,7 @@
 #include "support/errors.hpp"
 #include "support/tensors.hpp"
 #include "tagger/workspace.hpp"
-#include "text/conllu_reader.hpp"
+#include "text/fixtures.hpp"
 
 namespace tagger::test {
 namespace {
@@ -73,7 +73,7 @@ TEST_CASE("a sentence gets the same tags alone and in any batch") {
   const Workspace space;
   run(space.small(sample_train, 1, GENERATE(Encoder::cnn, Encoder::lstm)));
   const TaggerModel tagger = TaggerModel::load(space.path("model"));
-  const std::vector<Sentence> sentences = ConlluReader(sample_dev).read_all();
+  const std::vector<Sentence> sentences = read_all(open_conllu(LineReader(sample_dev)));
   const auto tags_of = [&](std::span<const Sentence> some) {
     WordBatch batch;
     for (const Sentence& one : some) batch.add(one);

@@ -5,8 +5,8 @@
 #include "autodiff/tagger.hpp"
 #include "support/catch.hpp"
 #include "tagger/workspace.hpp"
-#include "text/conllu_reader.hpp"
 #include "text/fields.hpp"
+#include "text/fixtures.hpp"
 
 namespace tagger::test {
 namespace {
@@ -17,7 +17,7 @@ const std::string folder = "tests/tagger/format-1/";
 
 std::vector<Tagger::Sentence> dev_sentences() {
   std::vector<Tagger::Sentence> all;
-  for (const Sentence& sentence : ConlluReader(folder + "dev.conllu").read_all()) {
+  for (const Sentence& sentence : read_all(open_conllu(LineReader(folder + "dev.conllu")))) {
     auto& [words, spaces] = all.emplace_back();
     for (std::size_t word = 0; word < sentence.size(); ++word) {
       words.emplace_back(sentence.form(word));

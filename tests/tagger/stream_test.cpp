@@ -9,7 +9,6 @@
 #include "support/errors.hpp"
 #include "tagger/tag_stream.hpp"
 #include "tagger/workspace.hpp"
-#include "text/conllu_reader.hpp"
 #include "text/fixtures.hpp"
 
 namespace tagger::test {
@@ -25,9 +24,9 @@ TaggerModel tiny_tagger() {
 std::string tagged(const TaggerModel& tagger, LineReader lines, std::size_t batch_sentences = 256) {
   const Workspace space;
   const Stream file(std::fopen(space.path("out").c_str(), "w"));
-  ConlluReader reader(std::move(lines));
+  const auto reader = open_conllu(std::move(lines));
   SentenceWriter writer({.column = tagger.column()}, file.get());
-  tag_stream(tagger, reader, writer, {batch_sentences});
+  tag_stream(tagger, *reader, writer, {batch_sentences});
   return bytes_of(space.path("out"));
 }
 
@@ -111,9 +110,9 @@ TEST_CASE("output begins before the input ends") {
   const Workspace space;
   const Stream file(std::fopen(space.path("out").c_str(), "w"));
   const std::string one = sentence({{"a", "A"}});
-  ConlluReader reader(lines_of(one + one + one, {.stays_open = true}));
+  const auto reader = open_conllu(lines_of(one + one + one, {.stays_open = true}));
   SentenceWriter writer({}, file.get());
-  CHECK_THROWS_AS(tag_stream(tiny_tagger(), reader, writer, {.batch_sentences = 2}), WouldWait);
+  CHECK_THROWS_AS(tag_stream(tiny_tagger(), *reader, writer, {.batch_sentences = 2}), WouldWait);
   CHECK(bytes_of(space.path("out")) == one + one);
 }
 
@@ -129,11 +128,11 @@ TEST_CASE("several batches at once write the same text, and the same before a br
   }
   const auto run = [&](int batches_at_once) {
     const Stream file(std::fopen(space.path("out").c_str(), "w"));
-    ConlluReader reader(lines_of(text));
+    const auto reader = open_conllu(lines_of(text));
     SentenceWriter writer({}, file.get());
     std::string failure;
     try {
-      tag_stream(tagger, reader, writer, {3, batches_at_once});
+      tag_stream(tagger, *reader, writer, {3, batches_at_once});
     } catch (const autodiff::FileError& error) {
       failure = error.what();
     }

@@ -2,7 +2,6 @@
 #include <vector>
 
 #include "support/catch.hpp"
-#include "text/conllu_reader.hpp"
 #include "text/fixtures.hpp"
 
 namespace autodiff::text {
@@ -19,7 +18,7 @@ std::string row(const std::string& id, const std::string& form = "word",
 }
 
 std::vector<Sentence> parse(const std::string& text) {
-  return ConlluReader(lines_of(text)).read_all();
+  return read_all(open_conllu(lines_of(text)));
 }
 
 Views forms(const Sentence& sentence) {
@@ -125,15 +124,15 @@ TEST_CASE("what is broken or ambiguous is refused with its line and cause") {
 }
 
 TEST_CASE("a sentence is returned as soon as its blank line has come") {
-  ConlluReader reader(lines_of(row("1") + "\n", {.stays_open = true}));
+  const auto reader = open_conllu(lines_of(row("1") + "\n", {.stays_open = true}));
   Sentence sentence;
-  CHECK(reader.read(sentence));
-  CHECK_THROWS_AS(reader.read(sentence), WouldWait);
+  CHECK(reader->read(sentence));
+  CHECK_THROWS_AS(reader->read(sentence), WouldWait);
 }
 
 TEST_CASE("a sentence may have a million words, and no more") {
   std::string text;
-  for (std::size_t id = 1; id <= ConlluReader::max_sentence_words + 1; ++id) {
+  for (std::size_t id = 1; id <= SentenceReader::max_sentence_words + 1; ++id) {
     text.append(std::to_string(id)).append("\ta\t\t\t\t\t\t\t\t\n");
   }
   CHECK_THROWS_WITH(parse(text), StartsWith("in:1000001: the sentence is longer than the limit"));

@@ -8,8 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "text/line_reader.hpp"
-#include "text/sentence_reader.hpp"
+#include "text/input_formats.hpp"
 #include "text/sentence_writer.hpp"
 
 namespace autodiff::text {
@@ -48,8 +47,14 @@ inline LineReader lines_of(std::string bytes, Delivery delivery = {}) {
   return {std::make_unique<StringSource>(std::move(bytes), delivery), "in"};
 }
 
+inline std::vector<Sentence> read_all(const std::unique_ptr<SentenceReader>& reader) {
+  std::vector<Sentence> sentences;
+  for (Sentence sentence; reader->read(sentence);) sentences.push_back(sentence);
+  return sentences;
+}
+
 inline std::vector<Sentence> sentences_of(std::string bytes, const InputOptions& options = {}) {
-  return open_sentences(lines_of(std::move(bytes)), options)->read_all();
+  return read_all(open_sentences(lines_of(std::move(bytes)), options));
 }
 
 /// The words with the file's main tags, or CoNLL-U's entity tags. It is like "a/X b/Y; c", where
@@ -57,7 +62,7 @@ inline std::vector<Sentence> sentences_of(std::string bytes, const InputOptions&
 inline std::string summary(const std::string& text, const InputOptions& options) {
   const auto reader = open_sentences(lines_of(text), options);
   std::string out;
-  for (const Sentence& sentence : reader->read_all()) {
+  for (const Sentence& sentence : read_all(reader)) {
     if (!sentence.empty() && !out.empty()) out += "; ";
     for (std::size_t word = 0; word < sentence.size(); ++word) {
       if (word > 0) out += sentence.space_after(word - 1) ? ' ' : '+';

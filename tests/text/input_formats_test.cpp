@@ -7,7 +7,6 @@
 #include "support/effort.hpp"
 #include "support/errors.hpp"
 #include "text/fixtures.hpp"
-#include "text/text_readers.hpp"
 #include "text/word_vectors.hpp"
 
 namespace autodiff::text {
@@ -77,7 +76,7 @@ TEST_CASE("raw text without punctuation is cut, and its words know their lines")
   for (int line = 0; line < 700; ++line) text += "a b c\n";
   const std::vector<Sentence> sentences = sentences_of(text, raw);
   REQUIRE(sentences.size() == 3);
-  CHECK(sentences[1].size() == RawTextReader::longest_sentence);
+  CHECK(sentences[1].size() == 1000);
   CHECK(sentences[1].form(0) == "b");
   CHECK(sentences[1].line_number(2) == 335);
   CHECK(sentences[2].size() == 100);

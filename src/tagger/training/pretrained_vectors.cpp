@@ -8,7 +8,7 @@
 namespace tagger {
 
 autodiff::Tensor add_pretrained_table(ModelSpec& spec, const std::string& path, Index most) {
-  WordVectorReader reader(path);
+  WordVectorReader reader{LineReader(path)};
   const auto width = static_cast<Index>(reader.width());
   static_assert(WordVectorReader::max_width <= Table::max_width);
   const Feature form{Feature::Kind::form};
