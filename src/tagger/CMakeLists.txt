@@ -16,4 +16,5 @@ target_link_libraries(autodiff_tagger PUBLIC autodiff::autodiff
 # The same with the headers of src/text and src/tagger, for the program, tests and benchmarks.
 add_library(autodiff_tagger_internals INTERFACE)
 target_include_directories(autodiff_tagger_internals SYSTEM INTERFACE ${AUTODIFF_MSGPACK_INCLUDE_DIR})
-target_link_libraries(autodiff_tagger_internals INTERFACE autodiff_tagger autodiff_text autodiff_internals)
+target_link_libraries(autodiff_tagger_internals INTERFACE autodiff_tagger autodiff_text autodiff_internals
+  nlohmann_json::nlohmann_json)

@@ -1,3 +1,6 @@
+// Written as text, and not through nlohmann-json: an input object comes back byte for byte around
+// its new tags, and probabilities have four decimals.
+
 #include <optional>
 
 #include "text/fields.hpp"

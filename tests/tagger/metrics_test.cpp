@@ -33,9 +33,9 @@ TEST_CASE("an epoch's metrics come back from their JSON line") {
   const EpochMetrics metrics{3, 0.1, 1e-5, 2.5, 4000, Score{8, 6, 2, 1, Matches{4, 2, 1}}, true};
   CHECK(to_json_line(metrics) ==
         R"({"epoch": 3, "loss": 0.1, "learning_rate": 1e-05, "seconds": 2.5, )"
-        R"("words_per_second": 4000, "dev": {"words": 8, "correct": 6, "accuracy": 0.750000, )"
-        R"("unseen_words": 2, "unseen_correct": 1, "unseen_accuracy": 0.500000, "entities": )"
-        R"({"support": 4, "guessed": 2, "correct": 1, "precision": 0.500000, "recall": 0.250000, )"
+        R"("words_per_second": 4000.0, "dev": {"words": 8, "correct": 6, "accuracy": 0.75, )"
+        R"("unseen_words": 2, "unseen_correct": 1, "unseen_accuracy": 0.5, "entities": )"
+        R"({"support": 4, "guessed": 2, "correct": 1, "precision": 0.5, "recall": 0.25, )"
         R"("f1": 0.333333}}, "best": true})");
   for (const EpochMetrics& each : {metrics, first, EpochMetrics{.loss = 1.0 / 3}}) {
     CHECK(from_json_line(to_json_line(each)) == each);

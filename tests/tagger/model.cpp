@@ -125,8 +125,28 @@ TEST_CASE("a model file that does not describe a tagger is refused") {
       ad::FileError, "heads do not divide");
   CHECK_FAILS(load_with("tagger.architecture", R"({"new": 1,)" + to_json({}).substr(1)),
               ad::FileError, "a setting from a newer version");
+  const auto load_edited = [&](const std::string& from, const std::string& to) {
+    std::string text = to_json({});
+    return load_with("tagger.architecture", text.replace(text.find(from), from.size(), to));
+  };
+  CHECK_FAILS(load_edited("cnn", "mamba"), ad::FileError, R"('/encoder' is '"mamba"')");
+  CHECK_FAILS(load_edited("hashed", "tree"), ad::FileError, "'/tables/0/lookup'");
+  CHECK_FAILS(load_edited("96", "96.5"), ad::FileError, "'/width' is '96.5'");
+  CHECK_FAILS(load_edited("96", "-96"), ad::FileError, "unlikely size -96");
+  CHECK_FAILS(load_edited("96", "1e300"), ad::FileError, "unlikely size");
+  CHECK_FAILS(load_edited("96", std::string(60'000, '[')), ad::FileError, "nested too deeply");
   ad::save(tagger.network(), path);
   CHECK_FAILS(TaggerModel::load(path), ad::FileError, "not a tagger's model");
+}
+
+TEST_CASE("every encoder and normalization comes back from a model's JSON") {
+  for (std::size_t encoder = 0; encoder < encoder_names.size(); ++encoder) {
+    for (std::size_t form = 0; form < normalization_names.size(); ++form) {
+      const Architecture given{.normalization = static_cast<Normalization>(form),
+                               .encoder = static_cast<Encoder>(encoder)};
+      CHECK(architecture_from_json(to_json(given)) == given);
+    }
+  }
 }
 
 }  // namespace tagger::test

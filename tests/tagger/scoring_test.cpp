@@ -4,7 +4,7 @@
 #include "report/scorecard_report.hpp"
 #include "support/catch.hpp"
 #include "tagger/scoring/iob.hpp"
-#include "text/json.hpp"
+#include "tagger/scoring/score_json.hpp"
 #include "text/printable.hpp"
 
 namespace tagger::test {
@@ -126,7 +126,7 @@ TEST_CASE("users' text cannot steer a terminal, or break JSON") {
   CHECK(printable("é\x1B[0m\n\u009B\u2028\xFF\xE2\x82") ==
         R"(é\x1B[0m\x0A\u009B\u2028\xFF\xE2\x82)");
   CHECK(display_width("ae\u0301名\u1112\u1161\u11AB") == 6);
-  CHECK(json_text(std::string("é\"\\\n\x7F\xFF")) == R"("é\"\\\u000a\u007f\ufffd")");
+  CHECK(json_line("é\",\n\x7F\u009B\u2028\xFF") == "\"é\\\",\\n\\u007F\\u009B\\u2028\uFFFD\"");
 }
 
 TEST_CASE("a report has the same figures as text and as JSON") {
@@ -148,9 +148,9 @@ Gold    Guess  Count  Examples
   card.tags.erase("\a");
   CHECK(
       json_report(card) ==
-      R"({"words": 4, "correct": 3, "accuracy": 0.750000, "unseen_words": 2, "unseen_correct": 1, )"
-      R"("unseen_accuracy": 0.500000, "column": "xpos", "tags": {"名詞詞": {"support": 4, )"
-      R"("guessed": 3, "correct": 3, "precision": 1.000000, "recall": 0.750000, "f1": 0.857143}}, )"
+      R"({"words": 4, "correct": 3, "accuracy": 0.75, "unseen_words": 2, "unseen_correct": 1, )"
+      R"("unseen_accuracy": 0.5, "column": "xpos", "tags": {"名詞詞": {"support": 4, )"
+      R"("guessed": 3, "correct": 3, "precision": 1.0, "recall": 0.75, "f1": 0.857143}}, )"
       R"("confusions": [{"gold": "名詞詞", "guess": "\u0007", "count": 1, "examples": ["a", "b"]}]})"
       "\n");
 

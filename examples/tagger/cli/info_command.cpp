@@ -4,7 +4,7 @@
 #include "cli/commands.hpp"
 #include "report/text_table.hpp"
 #include "tagger/model/tagger_model.hpp"
-#include "text/json.hpp"
+#include "tagger/scoring/score_json.hpp"
 #include "text/printable.hpp"
 
 namespace tagger {
@@ -47,16 +47,15 @@ std::string as_text(const TaggerModel& model, std::int64_t bytes) {
 }
 
 std::string as_json(const TaggerModel& model, std::int64_t bytes) {
-  JsonObject object;
-  object.add("format", ModelSpec::format_version)
-      .add("column", column_name(model.column()))
-      .add("weights", count_weights(model))
-      .add("bytes", bytes)
-      .add("tags", model.tags())
-      .add("architecture", model.settings())
-      .add("provenance", model.provenance())
-      .add("layers", autodiff::summary(model.network()));
-  return object.text() + '\n';
+  const Json object{{"format", ModelSpec::format_version},
+                    {"column", column_name(model.column())},
+                    {"weights", count_weights(model)},
+                    {"bytes", bytes},
+                    {"tags", model.tags()},
+                    {"architecture", model.settings()},
+                    {"provenance", model.provenance()},
+                    {"layers", autodiff::summary(model.network())}};
+  return json_line(object) + '\n';
 }
 
 }  // namespace

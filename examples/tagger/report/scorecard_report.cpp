@@ -58,12 +58,6 @@ std::string confusions_table(const std::vector<Confusion>& confusions) {
   return '\n' + table.text();
 }
 
-JsonObject by_name(const MatchesByName& rows) {
-  JsonObject object;
-  for (const auto& [name, matches] : rows) object.add(name, to_json(matches));
-  return object;
-}
-
 }  // namespace
 
 std::string text_report(const Scorecard& card) {
@@ -72,16 +66,16 @@ std::string text_report(const Scorecard& card) {
 }
 
 std::string json_report(const Scorecard& card) {
-  JsonObject report = to_json(card.score, card.knows_unseen);
-  report.add("column", column_name(card.column));
-  if (card.score.entities) report.add("entity_types", by_name(card.entity_types));
-  report.add("tags", by_name(card.tags));
-  std::vector<JsonObject> confusions;
+  Json report = score_json(card.score, card.knows_unseen);
+  report["column"] = column_name(card.column);
+  if (card.score.entities) report["entity_types"] = card.entity_types;
+  report["tags"] = card.tags;
+  Json& confusions = report["confusions"] = Json::array();
   for (const auto& [gold, guess, count, examples] : card.confusions) {
-    JsonObject& added = confusions.emplace_back();
-    added.add("gold", gold).add("guess", guess).add("count", count).add("examples", examples);
+    confusions.push_back(
+        {{"gold", gold}, {"guess", guess}, {"count", count}, {"examples", examples}});
   }
-  return report.add("confusions", confusions).text() + '\n';
+  return json_line(report) + '\n';
 }
 
 }  // namespace tagger

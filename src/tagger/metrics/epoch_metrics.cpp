@@ -1,7 +1,6 @@
 #include "tagger/metrics/epoch_metrics.hpp"
 
 #include <limits>
-#include <nlohmann/json.hpp>
 
 #include "tagger/scoring/score_json.hpp"
 #include "text/printable.hpp"
@@ -9,20 +8,18 @@
 namespace tagger {
 namespace {
 
-using nlohmann::json;
-
-double real(const json& value) {
+double real(const Json& value) {
   return value.is_null() ? std::numeric_limits<double>::quiet_NaN() : value.get<double>();
 }
 
 // The limit keeps sums of counts from overflowing.
-std::int64_t count(const json& value) {
+std::int64_t count(const Json& value) {
   constexpr std::uint64_t limit = std::uint64_t{1} << 53;
   if (value.is_number_unsigned() && value.get<std::uint64_t>() <= limit) return value;
   throw FileError("an epoch's metrics hold a count that is not one");
 }
 
-Score read_score(const json& object) {
+Score read_score(const Json& object) {
   Score score{.words = count(object.at("words")), .correct = count(object.at("correct"))};
   if (object.contains("unseen_words")) {
     score.unseen_words = count(object.at("unseen_words"));
@@ -39,19 +36,19 @@ Score read_score(const json& object) {
 }  // namespace
 
 std::string to_json_line(const EpochMetrics& metrics) {
-  JsonObject line;
-  line.add("epoch", metrics.epoch)
-      .add("loss", metrics.loss)
-      .add("learning_rate", metrics.learning_rate)
-      .add("seconds", metrics.seconds)
-      .add("words_per_second", metrics.words_per_second);
-  if (metrics.dev) line.add("dev", to_json(*metrics.dev, metrics.dev->unseen_words > 0));
-  return line.add("best", metrics.best).text();
+  Json line{{"epoch", metrics.epoch},
+            {"loss", metrics.loss},
+            {"learning_rate", metrics.learning_rate},
+            {"seconds", metrics.seconds},
+            {"words_per_second", metrics.words_per_second}};
+  if (metrics.dev) line["dev"] = score_json(*metrics.dev, metrics.dev->unseen_words > 0);
+  line["best"] = metrics.best;
+  return json_line(line);
 }
 
 EpochMetrics from_json_line(std::string_view line) {
   try {
-    const json object = json::parse(line);
+    const Json object = Json::parse(line);
     EpochMetrics metrics{.epoch = count(object.at("epoch")),
                          .loss = real(object.at("loss")),
                          .learning_rate = real(object.at("learning_rate")),
@@ -60,7 +57,7 @@ EpochMetrics from_json_line(std::string_view line) {
                          .best = object.at("best").get<bool>()};
     if (object.contains("dev")) metrics.dev = read_score(object.at("dev"));
     return metrics;
-  } catch (const json::exception&) {
+  } catch (const Json::exception&) {
     throw FileError(in_quotes(line) + " is not the metrics of an epoch");
   }
 }

@@ -8,6 +8,8 @@
 #include <string>
 #include <string_view>
 
+#include "tagger/common.hpp"
+
 namespace tagger {
 
 /// Counts for precision and recall. Here and below, a ratio with a denominator of 0 is 0.

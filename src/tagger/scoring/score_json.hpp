@@ -1,15 +1,20 @@
 #pragma once
 
-#include "tagger/common.hpp"
+#include <nlohmann/json.hpp>
+
 #include "tagger/scoring/score.hpp"
-#include "text/json.hpp"
 
 namespace tagger {
 
+using Json = nlohmann::ordered_json;
+
+/// On one line, with a space after each comma and colon. What a terminal would obey is escaped.
+std::string json_line(const Json& json);
+
 /// "support" (the number of gold ones), "guessed", "correct", "precision", "recall" and "f1".
-JsonObject to_json(const Matches& matches);
+void to_json(Json& json, const Matches& matches);
 
 /// "words", "correct" and "accuracy"; the same after "unseen_", if wanted; and any "entities".
-JsonObject to_json(const Score& score, bool with_unseen);
+Json score_json(const Score& score, bool with_unseen);
 
 }  // namespace tagger
