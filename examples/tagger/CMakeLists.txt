@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 
 # The parts of the program that test-tagger also links. They are not installed.
-set(tested_sources cli/command_line.cpp cli/config_file.cpp cli/flag_values.cpp
+set(tested_sources cli/command_line.cpp cli/config_file.cpp
     report/scorecard_report.cpp report/text_table.cpp)
 add_library(autodiff_tagger_cli STATIC ${tested_sources})
 autodiff_configure_target(autodiff_tagger_cli)
@@ -13,7 +13,7 @@ list(REMOVE_ITEM sources ${tested_sources})
 autodiff_add_program(autodiff-tagger SOURCES ${sources} LIBRARIES autodiff_tagger_cli)
 if(TARGET autodiff_mpi)
   target_link_libraries(autodiff-tagger PRIVATE autodiff::mpi)
-  set_source_files_properties(cli/ranks.cpp PROPERTIES COMPILE_DEFINITIONS AUTODIFF_WITH_MPI)
+  set_source_files_properties(cli/train_command.cpp PROPERTIES COMPILE_DEFINITIONS AUTODIFF_WITH_MPI)
 endif()
 
 if(AUTODIFF_BUILD_TESTS)

@@ -5,7 +5,6 @@
 #include <optional>
 
 #include "text/fields.hpp"
-#include "text/guess_format.hpp"
 #include "text/input_formats.hpp"
 #include "text/misc_field.hpp"
 #include "text/printable.hpp"

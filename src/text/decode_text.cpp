@@ -58,6 +58,7 @@ class Lookahead final : public ByteSource {
   bool ended_ = false;
 };
 
+// Not zlib's gzread, which waits on a pipe until its buffer is full, even for plain text.
 class GzipSource final : public ByteSource {
  public:
   explicit GzipSource(std::unique_ptr<Lookahead> input) : input_(std::move(input)) {

@@ -30,13 +30,6 @@ bool is_among(std::string_view word, std::string_view list) {
   return false;
 }
 
-void split_at(char separator, std::string_view line, Fields& fields) {
-  fields.clear();
-  for (std::size_t start = 0; start <= line.size(); start += fields.back().size() + 1) {
-    fields.push_back(line.substr(start, line.find(separator, start) - start));
-  }
-}
-
 void split_at_blanks(std::string_view line, Fields& fields) {
   fields.clear();
   for (auto end = line.begin();;) {

@@ -36,20 +36,21 @@ bool is_among(std::string_view word, std::string_view list);
 /// Without the spaces and tabs at either end.
 std::string_view trimmed(std::string_view text);
 
-/// Every separator ends a field, so a field may be empty or hold spaces.
-void split_at(char separator, std::string_view line, Fields& fields);
-
 /// Any run of spaces and tabs parts two fields.
 void split_at_blanks(std::string_view line, Fields& fields);
 
+/// The whole text as one decimal number, in any locale.
+template <class Number>
+std::optional<Number> parse_as(std::string_view text) {
+  Number number = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, number);
+  return error == std::errc() && stop == end ? std::optional(number) : std::nullopt;
+}
+
 /// Decimal digits without a sign or a leading zero.
 inline std::optional<std::size_t> parse_number(std::string_view digits) {
-  std::size_t number = 0;
-  const char* end = digits.data() + digits.size();
-  const auto [stop, error] = std::from_chars(digits.data(), end, number);
-  const bool leading_zero = digits.size() > 1 && digits.front() == '0';
-  if (error != std::errc() || stop != end || leading_zero) return std::nullopt;
-  return number;
+  return digits.size() > 1 && digits.front() == '0' ? std::nullopt : parse_as<std::size_t>(digits);
 }
 
 /// The same, or with the ".0" that data frames add.

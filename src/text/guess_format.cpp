@@ -1,9 +1,8 @@
-#include "text/guess_format.hpp"
-
 #include <algorithm>
 #include <optional>
 
 #include "text/fields.hpp"
+#include "text/input_formats.hpp"
 #include "text/table_layout.hpp"
 
 namespace autodiff::text {

@@ -45,6 +45,16 @@ std::optional<std::string_view> LineReader::next() {
   return checked(line);
 }
 
+void LineReader::for_each(std::size_t max_bytes,
+                          const std::function<void(std::string_view)>& visit) {
+  std::size_t bytes = 0;
+  while (const auto line = next()) {
+    bytes += line->size() + 1;
+    if (bytes > max_bytes) fail("the file is longer than the limit of {} MiB", max_bytes >> 20);
+    visit(*line);
+  }
+}
+
 void LineReader::peek(const std::function<bool(std::string_view)>& wants_more) {
   const std::int64_t line_number = line_number_;
   const bool after_return = after_return_;

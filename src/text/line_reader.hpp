@@ -33,6 +33,9 @@ class LineReader {
   /// end. The view lasts until the next call.
   std::optional<std::string_view> next();
 
+  /// Shows `visit` all the lines of a small file, and fails if they have more than `max_bytes`.
+  void for_each(std::size_t max_bytes, const std::function<void(std::string_view)>& visit);
+
   /// Shows the coming lines to `wants_more` until it returns false, or 16 MiB have been shown, and
   /// then goes back to the first of them.
   void peek(const std::function<bool(std::string_view)>& wants_more);

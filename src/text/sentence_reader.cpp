@@ -1,6 +1,5 @@
 #include "text/sentence_reader.hpp"
 
-#include "text/guess_format.hpp"
 #include "text/input_formats.hpp"
 
 namespace autodiff::text {

@@ -1,7 +1,6 @@
 #include <utility>
 
 #include "text/fields.hpp"
-#include "text/guess_format.hpp"
 #include "text/input_formats.hpp"
 #include "text/printable.hpp"
 #include "text/sentence_builder.hpp"

@@ -9,7 +9,7 @@
 #include "cli/config_file.hpp"
 #include "fuzz/targets.hpp"
 #include "text/fixtures.hpp"
-#include "text/guess_format.hpp"
+#include "text/input_formats.hpp"
 #include "text/word_vectors.hpp"
 
 namespace fuzz {

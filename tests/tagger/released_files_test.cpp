@@ -5,6 +5,7 @@
 #include "autodiff/tagger.hpp"
 #include "support/catch.hpp"
 #include "tagger/workspace.hpp"
+#include "text/cells.hpp"
 #include "text/fields.hpp"
 #include "text/fixtures.hpp"
 
@@ -31,15 +32,15 @@ std::vector<Tagger::Sentence> dev_sentences() {
 void check_answers(const Tagger& tagger, const std::string& answers_path) {
   std::ifstream answers(answers_path);
   std::string line;
-  Fields fields;
+  Cells fields;
   for (const auto& sentence : tagger.tag_all(dev_sentences())) {
     for (const Tagger::TaggedWord& word : sentence) {
       std::getline(answers, line);
       CAPTURE(line);
-      split_at('\t', line, fields);
+      fields.split(line, '\t');
       REQUIRE(fields.size() == 3);
-      CHECK(word.tag == fields[1]);
-      CHECK(word.probability == Catch::Approx(std::stod(std::string(fields[2]))).margin(1e-4));
+      CHECK(word.tag == fields[1].text);
+      CHECK(word.probability == Catch::Approx(std::stod(std::string(fields[2].text))).margin(1e-4));
     }
     std::getline(answers, line);
   }

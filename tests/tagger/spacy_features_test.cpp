@@ -69,7 +69,7 @@ TEST_CASE("spaCy's attributes have the ids that spaCy 3.8 gives them") {
   }));
   for (std::size_t i = 0; i < expected.size(); ++i) {
     INFO(spacy_attribute_names[i] << " of " << word);
-    CHECK(id_of(spacy_attribute_named(spacy_attribute_names[i]).value(), word) == expected[i]);
+    CHECK(id_of(static_cast<SpacyAttribute>(i), word) == expected[i]);
   }
   CHECK(id_of(is_space, word) == (word == "\n" ? 1 : 0));
   CHECK(spacy_id(SpacyAttribute::spacy, word, true, {}) == 1);

@@ -9,6 +9,7 @@
 #include "support/errors.hpp"
 #include "tagger/spacy/import.hpp"
 #include "tagger/spacy/msgpack.hpp"
+#include "tagger/spacy/plan.hpp"
 #include "tagger/spacy/settings.hpp"
 #include "tagger/spacy_pipeline.hpp"
 
@@ -59,7 +60,7 @@ Row embed(TinyPipeline& pipeline, const Word& word) {
   const std::size_t width = pipeline.kind.width;
   Row x(width * pipeline.kind.columns.size());
   for (std::uint32_t column = 0; column < pipeline.kind.columns.size(); ++column) {
-    const SpacyAttribute attribute = *spacy_attribute_named(pipeline.kind.columns[column]);
+    const SpacyAttribute attribute = *spacy::attribute_for_column(pipeline.kind.columns[column]);
     const ad::Tensor id = ad::tensor({spacy_id(attribute, word.form, word.space_after, norms)});
     const ThincArray& table = pipeline.node("hashembed", column).parameters.at("E");
     const ad::Tensor hashes = ad::EmbeddingOps::hash(id, TinyPipeline::first_seed + column);
@@ -117,8 +118,8 @@ std::vector<float> scores_of(const TaggerModel& model) {
   return model.network().predict(ids).data().to_vector<float>();
 }
 
-TaggerModel imported(const PipelineFiles& files, const spacy::ImportOptions& options = {}) {
-  return spacy::import_pipeline(folder_of(files), options);
+TaggerModel imported(const PipelineFiles& files, const std::string& component = {}) {
+  return spacy::import_pipeline(folder_of(files), component);
 }
 
 PipelineFiles edited(PipelineFiles files, const std::string& name, const std::string& from,
@@ -196,8 +197,8 @@ TEST_CASE("one of several taggers may be chosen") {
   files["fine/model"] = files["tagger/model"];
   files["fine/cfg"] = R"({"labels": ["A", "B", "C"]})";
   CHECK(imported(files).tags()[0] == "NN");
-  CHECK(imported(files, {.component = "fine"}).tags()[0] == "A");
-  CHECK_FAILS(imported(files, {.component = "tok2vec"}), FileError, "one of: fine, tagger");
+  CHECK(imported(files, "fine").tags()[0] == "A");
+  CHECK_FAILS(imported(files, "tok2vec"), FileError, "one of: fine, tagger");
 }
 
 TEST_CASE("an unsupported setting is refused by name") {

@@ -125,6 +125,17 @@ TEST_CASE("a real pipe is served while it is open") {
   ::close(ends[0]);
 }
 
+TEST_CASE("a real pipe of gzip is served while it is open") {
+  std::array<int, 2> ends{};
+  REQUIRE(::pipe(ends.data()) == 0);
+  LineReader reader("/dev/fd/" + std::to_string(ends[0]));
+  const std::string packed = gzip("one\n", Z_SYNC_FLUSH);
+  REQUIRE(::write(ends[1], packed.data(), packed.size()) == std::ssize(packed));
+  CHECK(reader.next() == "one");
+  ::close(ends[1]);
+  ::close(ends[0]);
+}
+
 TEST_CASE("broken text is refused with its line") {
   const std::string packed = gzip("a\nb\n");
   std::string wrong_checksum = packed;

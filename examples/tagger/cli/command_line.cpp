@@ -36,7 +36,7 @@ void add_device_flags(CLI::App& app, DeviceFlags& device) {
   flags::boolean(app, "--tf32", device.cuda.tf32, "On a GPU, multiply faster and less exactly");
   flags::boolean(app, "--cudnn", device.cuda.cudnn, "On a GPU, run recurrent layers through cuDNN");
   const auto set_threads = [](const std::string& text) {
-    autodiff::set_threads(static_cast<int>(parse_whole_number(text, 1, 1024)));
+    autodiff::set_threads(flags::parse_within<int>(text, 1, 1024));
   };
   flags::option(app, "--threads", "N", set_threads, "Threads to use; results do not depend on it")
       ->default_str("all cores");
@@ -48,7 +48,9 @@ void add_column_flag(CLI::App& app, const std::string& name, InputOptions& optio
   const auto set = [&options, &column](const std::string& text) {
     const bool is_number = text.find_first_not_of("-0123456789") == std::string::npos;
     column =
-        is_number ? std::to_string(parse_whole_number(text, 1, TableSample::max_columns)) : text;
+        is_number
+            ? std::to_string(flags::parse_within<std::size_t>(text, 1, TableSample::max_columns))
+            : text;
     const InputFormat format = options.format.value_or(InputFormat::columns);
     if (format != InputFormat::columns && format != InputFormat::jsonl) {
       throw ValueError("it applies only to --input-format columns and jsonl");
@@ -70,7 +72,7 @@ void add_input_flags(CLI::App& app, InputOptions& options) {
   flags::choice(app, "--input-format", options.format, formats,
                 "What the input is (default: by its name and first lines)");
   flags::text(app, "--encoding", options.encoding,
-              "Of input that is not UTF-8 or UTF-16, such as windows-1252");
+              "For input that is not UTF-8 or UTF-16, such as windows-1252");
   flags::choice(app, "--separator", options.separator,
                 {{"tab", '\t'}, {"space", ' '}, {"comma", ','}, {"semicolon", ';'}},
                 "What separates a table's columns");
@@ -81,12 +83,12 @@ void add_input_flags(CLI::App& app, InputOptions& options) {
   add_column_flag(app, "--sentence-column", options, options.sentence_column,
                   "What tells a table's sentences apart");
   const auto set_labels = [&options](const std::string& list) {
-    options.labels = parse_labels(list);
+    options.labels = flags::parse_labels(list);
   };
   flags::option(app, "--labels", "LIST", set_labels,
                 "The names of the tags 0, 1, 2..., as in O,B-PER,I-PER");
   const auto set_key = [&options](const std::string& key) {
-    options.misc_key = parse_misc_key(key);
+    options.misc_key = flags::parse_misc_key(key);
   };
   flags::option(app, "--misc-key", "KEY", set_key, "The key of entity tags in CoNLL-U's MISC")
       ->default_str(options.misc_key);
@@ -103,23 +105,23 @@ void add_architecture_flags(CLI::App& app, Architecture& a) {
   flags::option(app, "--features", "LIST", set_tables,
                 "The embedding tables, as in lower:96,suffix2+suffix3:32,shape@2500");
   flags::choice(app, "--normalization", a.normalization,
-                choices<Normalization>(normalization_names), "Of each word's Unicode");
-  flags::whole_number(app, "--width", a.width, 1, Table::max_width, "Of a word's vector");
+                choices<Normalization>(normalization_names), "The Unicode form of each word");
+  flags::whole_number(app, "--width", a.width, 1, Table::max_width, "The size of a word's vector");
   flags::whole_number(app, "--mix-pieces", a.mix_pieces, 1, Architecture::max_pieces,
-                      "Of the Maxout over the tables");
+                      "Pieces of the Maxout that mixes the tables");
   flags::choice(app, "--encoder", a.encoder, choices<Encoder>(encoder_names),
-                "What sees the context");
+                "The layers that see a word's context; recurrent ones run both ways");
   flags::whole_number(app, "--depth", a.depth, 0, Architecture::max_depth, "The encoder's layers");
   flags::whole_number(app, "--convolutions", a.convolutions, 0, Architecture::max_depth,
                       "CNN layers before the encoder");
   flags::whole_number(app, "--window", a.window, 0, Architecture::max_window,
                       "Neighbours on each side, in a CNN layer");
   flags::whole_number(app, "--pieces", a.pieces, 1, Architecture::max_pieces,
-                      "Of a CNN layer's Maxout");
+                      "Pieces of a CNN layer's Maxout");
   flags::whole_number(
       app, "--hidden", a.hidden, 1, Table::max_width,
       "Units in each direction of a recurrence, or in a transformer's feed-forward");
-  flags::whole_number(app, "--heads", a.heads, 1, Table::max_width, "Of a transformer");
+  flags::whole_number(app, "--heads", a.heads, 1, Table::max_width, "A transformer's heads");
   flags::boolean(app, "--residual,!--no-residual", a.residual,
                  "Add each later recurrent layer to its input");
   flags::real_number(app, "--dropout", a.dropout, 0, 0.99,
@@ -135,7 +137,7 @@ void add_recipe_flags(CLI::App& app, Recipe& r) {
       ->each([&r](const std::string&) { r.min_steps = 0; });
   flags::whole_number(app, "--batch-size", r.batch_sentences, 1, very_many, "Sentences in a step");
   const auto set_patience = [&r](const std::string& text) {
-    r.patience = static_cast<Index>(parse_whole_number(text, 0, very_many));
+    r.patience = flags::parse_within<Index>(text, 0, very_many);
     r.keep_best = r.keep_best || r.patience > 0;
   };
   flags::option(app, "--patience", "N", set_patience,
@@ -147,14 +149,14 @@ void add_recipe_flags(CLI::App& app, Recipe& r) {
                 "The update rule");
   flags::real_number(app, "--rate", r.rate, 0, 100, "The learning rate at its peak");
   flags::choice(app, "--schedule", r.schedule, choices<RateSchedule>(schedule_names),
-                "How the rate goes on from there");
+                "After the warmup, the rate stays or falls to 0");
   flags::real_number(app, "--warmup", r.warmup, 0, 1,
                      "The share of the steps in which the rate rises");
   flags::real_number(app, "--beta1", r.beta1, 0, 0.99999, "Adam's, or SGD's momentum");
-  flags::real_number(app, "--beta2", r.beta2, 0, 0.99999, "Adam's");
+  flags::real_number(app, "--beta2", r.beta2, 0, 0.99999, "Adam's second decay rate");
   flags::real_number(app, "--decay", r.decay, 0, 100, "Decoupled weight decay");
   flags::real_number(app, "--table-decay", r.table_decay, 0, 100,
-                     "More of it, for the embedding tables")
+                     "Added to --decay for the embedding tables")
       ->each([&r](const std::string&) { r.full_decay_steps = 0; });
   flags::real_number(app, "--clip", r.clip, 0, 1e9,
                      "The largest norm of a tensor's gradient; 0: any");
@@ -162,11 +164,11 @@ void add_recipe_flags(CLI::App& app, Recipe& r) {
   flags::boolean(app, "--lazy-rows,!--no-lazy-rows", r.lazy_rows,
                  "Step only the table rows that a batch uses");
   flags::real_number(app, "--label-smoothing", r.label_smoothing, 0, 1,
-                     "Of every loss but a CRF's");
+                     "Applies to every loss but a CRF's");
   flags::real_number(app, "--joint", r.joint, 0, 100,
                      "The weight of two more losses, on a treebank's morphology and syntax");
   flags::real_number(app, "--word-dropout", r.word_dropout, 0, 1,
-                     "The chance of hiding a word's form");
+                     "The chance of hiding a word's form and lower features");
   flags::real_number(app, "--rare-dropout", r.rare_dropout, 0, 1000,
                      "Hide a feature that the data has n times with the chance X / (X + n)");
   flags::real_number(app, "--feature-dropout", r.feature_dropout, 0, 1,
@@ -243,14 +245,14 @@ void add_flags(CLI::App& app, InfoCommand& c) {
 
 void add_flags(CLI::App& app, ImportSpacyCommand& c) {
   flags::path(app, "--out", c.model_path, "Where to write the model", "MODEL")->required();
-  flags::text(app, "--component", c.options.component, "Which tagger, if the pipeline has several");
+  flags::text(app, "--component", c.component, "Which tagger, if the pipeline has several");
   flags::path(app, "FOLDER", c.folder, "A pipeline's folder, or its installed package")->required();
 }
 
 /// For each flag that a config file set, its place for messages: "file:line: name".
 using ConfigPlaces = std::map<std::string, std::string>;
 
-/// Must be added before the flags that it sets. CLI11's own reader would lose the line numbers.
+/// Must be added before the flags that it sets.
 void add_config_flag(CLI::App& app, std::string& path, ConfigPlaces& places) {
   const auto read = [&](const std::string& text) {
     if (text.empty()) throw ValueError("the path is empty");

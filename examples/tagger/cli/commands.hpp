@@ -9,7 +9,6 @@
 #include <string_view>
 
 #include "autodiff/core/cuda.hpp"
-#include "tagger/spacy/import.hpp"
 #include "tagger/tag_stream.hpp"
 #include "tagger/training/train_options.hpp"
 
@@ -77,7 +76,7 @@ struct ImportSpacyCommand {
 
   std::string folder;
   std::string model_path;
-  spacy::ImportOptions options;
+  std::string component;
 };
 
 /// Writes to stdout and flushes it. Throws FileError if that fails.

@@ -1,3 +1,6 @@
+// CLI11 2.1's own reader would misread documented files without a word: it cuts "a#1" at the '#',
+// splits `my model` in two and keeps backslashes. Nor does it know line numbers.
+
 #include "cli/config_file.hpp"
 
 #include <algorithm>
@@ -6,17 +9,16 @@
 #include <utility>
 #include <vector>
 
+#include "text/fields.hpp"
 #include "text/printable.hpp"
 
 namespace tagger {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
-
 // The last is the no-break space, which comes with text that is pasted from a web page.
 constexpr std::array<std::string_view, 3> blanks{" ", "\t", "\u00A0"};
 
-std::string_view trimmed(std::string_view text) {
+std::string_view unpadded(std::string_view text) {
   for (std::size_t size = npos; std::exchange(size, text.size()) != text.size();) {
     for (const std::string_view blank : blanks) {
       if (text.starts_with(blank)) text.remove_prefix(blank.size());
@@ -27,7 +29,7 @@ std::string_view trimmed(std::string_view text) {
 }
 
 bool says_nothing(std::string_view text) {
-  return trimmed(text).empty() || trimmed(text).starts_with('#');
+  return unpadded(text).empty() || unpadded(text).starts_with('#');
 }
 
 std::size_t edit_distance(std::string_view from, std::string_view to) {
@@ -80,7 +82,7 @@ std::string quoted_value(std::string_view text, const LineReader& lines) {
   }
   if (at == text.size()) lines.fail("the closing {} is missing", quote);
   if (const std::string_view rest = text.substr(at + 1); !says_nothing(rest)) {
-    lines.fail("{} follows the closing {}", in_quotes(trimmed(rest)), quote);
+    lines.fail("{} follows the closing {}", in_quotes(unpadded(rest)), quote);
   }
   return value;
 }
@@ -89,7 +91,7 @@ std::string quoted_value(std::string_view text, const LineReader& lines) {
 std::string bare_value(std::string_view text) {
   for (const std::string_view blank : blanks)
     text = text.substr(0, text.find(std::string(blank) + '#'));
-  return std::string(trimmed(text));
+  return std::string(unpadded(text));
 }
 
 std::string read_value(std::string_view text, const LineReader& lines) {
@@ -105,26 +107,21 @@ std::string read_value(std::string_view text, const LineReader& lines) {
 
 Config read_config(LineReader& lines, std::span<const std::string> names) {
   Config config;
-  std::size_t bytes = 0;
-  while (const auto line = lines.next()) {
-    bytes += line->size() + 1;
-    if (bytes > max_config_bytes) {
-      lines.fail("the file is longer than the limit of {} MiB", max_config_bytes >> 20);
-    }
-    const std::string_view text = trimmed(*line);
-    if (says_nothing(text)) continue;
+  lines.for_each(max_config_bytes, [&](std::string_view line) {
+    const std::string_view text = unpadded(line);
+    if (says_nothing(text)) return;
     if (text.starts_with('[')) lines.fail("a config file has no sections; remove this line");
     const std::size_t equals = text.find('=');
     if (equals == npos || equals == 0) {
       lines.fail("expected name = value, not {}", in_quotes(text));
     }
-    const std::string name = known_name(trimmed(text.substr(0, equals)), names, lines);
-    const ConfigValue value{read_value(trimmed(text.substr(equals + 1)), lines),
+    const std::string name = known_name(unpadded(text.substr(0, equals)), names, lines);
+    const ConfigValue value{read_value(unpadded(text.substr(equals + 1)), lines),
                             lines.line_number()};
     if (const auto [entry, is_new] = config.emplace(name, value); !is_new) {
       lines.fail("'{}' was already set on line {}", name, entry->second.line);
     }
-  }
+  });
   return config;
 }
 

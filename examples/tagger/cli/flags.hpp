@@ -9,11 +9,52 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
-#include "cli/flag_values.hpp"
 #include "tagger/common.hpp"
+#include "text/cells.hpp"
+#include "text/fields.hpp"
 #include "text/printable.hpp"
+#include "text/sentence.hpp"
 
 namespace tagger::flags {
+
+/// A decimal number in [least, most]. CLI11's own parser would read 010 as octal, and -1 as a huge
+/// number. This and the other parsers throw ValueError.
+template <class T>
+T parse_within(std::string_view text, std::type_identity_t<T> least, std::type_identity_t<T> most) {
+  if (const auto value = parse_as<T>(text); value >= least && value <= most) return *value;
+  fail<ValueError>("{} is not a {}number from {} to {}", in_quotes(text),
+                   std::is_integral_v<T> ? "whole " : "", least, most);
+}
+
+inline bool parse_bool(std::string_view text) {
+  if (text == "true" || text == "false") return text == "true";
+  throw ValueError(in_quotes(text) + " is neither true nor false");
+}
+
+/// One row of CSV.
+inline std::vector<std::string> parse_labels(const std::string& list) {
+  Cells cells;
+  const Cells::Quoting quoting = cells.split_quoted(list, ',');
+  if (quoting == Cells::Quoting::open || quoting == Cells::Quoting::broken) {
+    throw ValueError("a quoted name is not closed");
+  }
+  std::vector<std::string> labels;
+  for (const Cell& cell : cells) {
+    if (!fits_in_field(cell.value))
+      throw ValueError("a name is empty, or holds a tab or a line break");
+    labels.emplace_back(cell.value);
+  }
+  return labels;
+}
+
+/// A key of CoNLL-U's MISC column, with or without its "=".
+inline std::string parse_misc_key(std::string key) {
+  if (key.ends_with('=')) key.pop_back();
+  if (!fits_in_field(key) || key.find_first_of("=| ") != std::string::npos) {
+    throw ValueError(in_quotes(key) + " cannot be a key in MISC");
+  }
+  return key;
+}
 
 /// Takes the text that the user gave, and throws ValueError if that is invalid.
 using Setter = std::function<void(const std::string&)>;
@@ -87,7 +128,7 @@ template <class T>
 CLI::Option* whole_number(CLI::App& app, const std::string& name, T& target, std::uint64_t least,
                           std::uint64_t most, const std::string& help) {
   const auto set = [&target, least, most](const std::string& value) {
-    target = static_cast<T>(parse_whole_number(value, least, most));
+    target = static_cast<T>(parse_within<std::uint64_t>(value, least, most));
   };
   return option(app, name, "N", set, help)->default_str(std::to_string(target));
 }
@@ -95,7 +136,7 @@ CLI::Option* whole_number(CLI::App& app, const std::string& name, T& target, std
 inline CLI::Option* real_number(CLI::App& app, const std::string& name, double& target,
                                 double least, double most, const std::string& help) {
   const auto set = [&target, least, most](const std::string& value) {
-    target = parse_real_number(value, least, most);
+    target = parse_within<double>(value, least, most);
   };
   return option(app, name, "X", set, help)->default_str(fmt::format("{:g}", target));
 }

@@ -33,9 +33,9 @@ std::string tags_section(const std::vector<std::string>& tags) {
 
 std::string section(std::string_view title, const autodiff::Metadata& values) {
   if (values.empty()) return {};
-  TextTable table({Align::left, Align::left});
-  for (const auto& [name, value] : values) table.add_row({"  " + shortened(name, 80), value});
-  return fmt::format("\n{}\n{}", title, table.text());
+  TextRows table;
+  for (const auto& [name, value] : values) table.push_back({"  " + shortened(name, 80), value});
+  return fmt::format("\n{}\n{}", title, text_table({Align::left, Align::left}, table));
 }
 
 std::string as_text(const TaggerModel& model, std::int64_t bytes) {

@@ -1,9 +1,10 @@
 
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 
+#include "autodiff/mpi.hpp"
 #include "cli/commands.hpp"
-#include "cli/ranks.hpp"
 #include "cli/stop_signals.hpp"
 #include "tagger/training/train.hpp"
 
@@ -47,6 +48,23 @@ void print_stop(const TrainOptions& options) {
 void catch_signals() {
   catch_stop_signals();
   std::signal(SIGPIPE, SIG_IGN);  // Ctrl-C also ends the `tee` that reads our log
+}
+
+autodiff::World join_ranks([[maybe_unused]] bool share_cores) {
+#ifdef AUTODIFF_WITH_MPI
+  return autodiff::join_mpi({.give_up = stop_requested, .share_cores = share_cores});
+#else
+  throw UsageError("--distributed needs MPI, which this program was built without");
+#endif
+}
+
+/// Whether an MPI launcher started this process as one of several.
+bool was_launched_with_others() {
+  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"}) {
+    const char* size = std::getenv(name);
+    if (size != nullptr && std::strtol(size, nullptr, 10) > 1) return true;
+  }
+  return false;
 }
 
 void check_flags(const TrainCommand& command) {

@@ -37,25 +37,23 @@ std::string headlines(const Scorecard& card) {
 
 std::string matches_table(const std::string& heading, const MatchesByName& rows) {
   if (rows.empty()) return {};
-  TextTable table({left, right, right, right, right});
-  table.add_row({heading, "Support", "Precision", "Recall", "F1"});
+  TextRows table{{heading, "Support", "Precision", "Recall", "F1"}};
   for (const auto& [name, matches] : rows) {
-    table.add_row({tag_cell(name), std::to_string(matches.gold),
-                   matches.guessed > 0 ? percent(matches.precision()) : "-",
-                   matches.gold > 0 ? percent(matches.recall()) : "-", percent(matches.f1())});
+    table.push_back({tag_cell(name), std::to_string(matches.gold),
+                     matches.guessed > 0 ? percent(matches.precision()) : "-",
+                     matches.gold > 0 ? percent(matches.recall()) : "-", percent(matches.f1())});
   }
-  return '\n' + table.text();
+  return '\n' + text_table({left, right, right, right, right}, table);
 }
 
 std::string confusions_table(const std::vector<Confusion>& confusions) {
   if (confusions.empty()) return {};
-  TextTable table({left, left, right, left});
-  table.add_row({"Gold", "Guess", "Count", "Examples"});
+  TextRows table{{"Gold", "Guess", "Count", "Examples"}};
   for (const auto& [gold, guess, count, examples] : confusions) {
-    table.add_row({tag_cell(gold), tag_cell(guess), std::to_string(count),
-                   fmt::format("{}", fmt::join(examples, "  "))});
+    table.push_back({tag_cell(gold), tag_cell(guess), std::to_string(count),
+                     fmt::format("{}", fmt::join(examples, "  "))});
   }
-  return '\n' + table.text();
+  return '\n' + text_table({left, left, right, left}, table);
 }
 
 }  // namespace

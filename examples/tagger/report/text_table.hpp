@@ -6,20 +6,9 @@
 namespace tagger {
 
 enum class Align { left, right };
+using TextRows = std::vector<std::vector<std::string>>;
 
-/// Text in columns, for a terminal. A cell may hold any bytes: see printable.hpp.
-class TextTable {
- public:
-  explicit TextTable(std::vector<Align> columns) : columns_(std::move(columns)) {}
-
-  /// One cell for each column.
-  void add_row(std::vector<std::string> cells);
-
-  [[nodiscard]] std::string text() const;
-
- private:
-  std::vector<Align> columns_;
-  std::vector<std::vector<std::string>> rows_;
-};
+/// Text in columns, for a terminal. Each row has a cell for each column, which may hold any bytes.
+std::string text_table(const std::vector<Align>& columns, TextRows rows);
 
 }  // namespace tagger

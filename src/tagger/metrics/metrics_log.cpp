@@ -11,6 +11,7 @@
 #include "autodiff/io/write_file.hpp"
 #include "tagger/common.hpp"
 #include "tagger/metrics/learning_curves.hpp"
+#include "text/fields.hpp"
 #include "text/line_reader.hpp"
 
 namespace tagger {
@@ -48,14 +49,6 @@ bool is_open_as(int descriptor, const std::string& path) {
          named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
 }
 
-/// As /dev/fd/3 does.
-bool names_descriptor(std::string_view path, int& descriptor) {
-  constexpr std::string_view folder = "/dev/fd/";
-  return path.starts_with(folder) &&
-         std::from_chars(path.data() + folder.size(), path.data() + path.size(), descriptor).ec ==
-             std::errc();
-}
-
 std::FILE* checked(std::FILE* stream, const std::string& path) {
   if (stream == nullptr) fail_with_errno(path + ": cannot write");
   return stream;
@@ -69,8 +62,9 @@ std::FILE* open_if_stream(const std::string& path) {
       return checked(fdopen(dup(descriptor), "w"), path);
   }
   // Opening this by name would write even to a file that the descriptor only reads.
-  if (int descriptor = 0; names_descriptor(path, descriptor)) {
-    return checked(fdopen(dup(descriptor), "w"), path);
+  if (constexpr std::string_view folder = "/dev/fd/"; path.starts_with(folder)) {
+    const auto descriptor = parse_as<int>(path.substr(folder.size()));
+    if (descriptor) return checked(fdopen(dup(*descriptor), "w"), path);
   }
   std::error_code missing;
   return fs::is_other(path, missing) ? checked(std::fopen(path.c_str(), "a"), path) : nullptr;

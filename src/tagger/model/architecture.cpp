@@ -1,7 +1,6 @@
 #include "tagger/model/architecture.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include "text/fields.hpp"
 #include "text/printable.hpp"
@@ -11,8 +10,10 @@ namespace {
 
 Fields split(std::string_view text, char separator) {
   Fields parts;
-  split_at(separator, text, parts);
-  std::ranges::transform(parts, parts.begin(), trimmed);
+  for (std::size_t start = 0, end = 0; start <= text.size(); start = end + 1) {
+    end = std::min(text.find(separator, start), text.size());
+    parts.push_back(trimmed(text.substr(start, end - start)));
+  }
   return parts;
 }
 
@@ -22,12 +23,8 @@ Index take_number(std::string_view& text, char mark) {
   if (start == std::string_view::npos) return 0;
   const std::string_view digits = text.substr(start + 1);
   text = text.substr(0, start);
-  Index number = 0;
-  const char* end = digits.data() + digits.size();
-  if (std::from_chars(digits.data(), end, number).ptr != end || number < 1) {
-    fail<ValueError>("{} after '{}' is not a size", in_quotes(digits), mark);
-  }
-  return number;
+  if (const auto number = parse_as<Index>(digits); number > 0) return *number;
+  fail<ValueError>("{} after '{}' is not a size", in_quotes(digits), mark);
 }
 
 void check_within(std::string_view name, Index value, Index least, Index most) {

@@ -82,16 +82,15 @@ std::size_t Spelling::write_ids(const Feature& feature, std::span<std::uint64_t>
 
 std::uint64_t Spelling::id(const Feature& feature) const {
   switch (feature.kind) {
-    case Kind::form: return autodiff::hash_string(form_);
-    case Kind::lower: return autodiff::hash_string(lower_);
-    case Kind::shape: return autodiff::hash_string(shape_of(form_));
-    case Kind::first_part: return autodiff::hash_string(first_part(lower_));
-    case Kind::last_part: return autodiff::hash_string(last_part(lower_));
-    case Kind::prefix: return autodiff::hash_string(first_code_points(form_, feature.length));
-    case Kind::suffix: return autodiff::hash_string(last_code_points(form_, feature.length));
-    case Kind::lower_prefix:
-      return autodiff::hash_string(first_code_points(lower_, feature.length));
-    case Kind::lower_suffix: return autodiff::hash_string(last_code_points(lower_, feature.length));
+    case Kind::form: return ad::hash_string(form_);
+    case Kind::lower: return ad::hash_string(lower_);
+    case Kind::shape: return ad::hash_string(shape_of(form_));
+    case Kind::first_part: return ad::hash_string(first_part(lower_));
+    case Kind::last_part: return ad::hash_string(last_part(lower_));
+    case Kind::prefix: return ad::hash_string(first_code_points(form_, feature.length));
+    case Kind::suffix: return ad::hash_string(last_code_points(form_, feature.length));
+    case Kind::lower_prefix: return ad::hash_string(first_code_points(lower_, feature.length));
+    case Kind::lower_suffix: return ad::hash_string(last_code_points(lower_, feature.length));
     case Kind::spacy: return spacy_id(feature.attribute, form_, space_after_, norms_);
     case Kind::ngrams: break;
   }

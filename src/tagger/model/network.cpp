@@ -1,7 +1,6 @@
 #include "tagger/model/network.hpp"
 
 #include "autodiff/autodiff.hpp"
-#include "tagger/model/padded.hpp"
 
 namespace tagger {
 namespace {
@@ -26,6 +25,37 @@ std::vector<ad::Model> build_tables(const Architecture& a, std::span<const Index
   return tables;
 }
 
+/// Runs an encoder as spaCy does: on one sequence, with `rows` rows of zeros before, between and
+/// after the sentences. Those rows pass through the layers like words, and are then dropped.
+class PaddedLayer final : public ad::Layer {
+ public:
+  PaddedLayer(ad::Model encoder, Index rows) : encoder_(std::move(encoder)), rows_(rows) {}
+
+  [[nodiscard]] std::string kind() const override { return "padded"; }
+
+  ad::Width setup(ad::Setup& setup, ad::Width input) override {
+    return setup.child(encoder_, "", input);
+  }
+
+  [[nodiscard]] ad::Var forward(const ad::Var& x) const override {
+    std::vector<Index> word_at(rows_, -1), place_of_word;
+    for (const Index length : x.ragged().layout().lengths()) {
+      for (Index i = 0; i < length; ++i) {
+        word_at.push_back(std::ssize(place_of_word));
+        place_of_word.push_back(std::ssize(word_at) - 1);
+      }
+      if (length > 0) word_at.insert(word_at.end(), rows_, -1);
+    }
+    const ad::Var stack = ad::take(x, ad::tensor(word_at).to(x.device())).with_layout({});
+    return ad::take(encoder_(stack), ad::tensor(place_of_word).to(x.device()))
+        .with_layout(x.layout());
+  }
+
+ private:
+  ad::Model encoder_;
+  Index rows_;
+};
+
 ad::Model maxout_block(const Architecture& a, Index pieces) {
   return ad::Maxout({.out = a.width, .pieces = pieces, .normalize = true, .dropout = a.dropout});
 }
@@ -34,7 +64,7 @@ ad::Model build_cnn(const Architecture& a, Index depth) {
   const ad::Model blocks = ad::repeat(depth, [&] {
     return ad::residual(ad::chain(ad::Seq2Col({.window = a.window}), maxout_block(a, a.pieces)));
   });
-  return a.padded ? padded(blocks, a.window * depth) : blocks;
+  return a.padded ? ad::Model(PaddedLayer(blocks, a.window * depth)) : blocks;
 }
 
 ad::Model build_transformer(const Architecture& a) {

@@ -9,6 +9,7 @@
 #include "autodiff/ops/embedding.hpp"
 #include "tagger/common.hpp"
 #include "tagger/model/spelling.hpp"
+#include "text/fields.hpp"
 #include "text/utf8.hpp"
 
 namespace tagger {
@@ -55,11 +56,9 @@ class Symbols {
   }
 
   void add_each(std::string_view names) {
-    while (!names.empty()) {
-      const std::string_view name = names.substr(0, names.find(' '));
-      add(name);
-      names.remove_prefix(std::min(name.size() + 1, names.size()));
-    }
+    Fields each;
+    split_at_blanks(names, each);
+    for (const std::string_view name : each) add(name);
   }
 
   IdMap numbers_;                       // by the name's hash
@@ -81,12 +80,6 @@ std::string spacy_shape(std::string_view word) {
 }
 
 }  // namespace
-
-std::optional<SpacyAttribute> spacy_attribute_named(std::string_view name) {
-  const auto* found = std::ranges::find(spacy_attribute_names, name);
-  if (found == spacy_attribute_names.end()) return std::nullopt;
-  return static_cast<SpacyAttribute>(found - spacy_attribute_names.begin());
-}
 
 std::uint64_t spacy_string_id(std::string_view text) {
   static const Symbols symbols;

@@ -28,8 +28,6 @@ constexpr std::string_view spacy_name(SpacyAttribute attribute) {
   return spacy_attribute_names[static_cast<std::size_t>(attribute)];
 }
 
-std::optional<SpacyAttribute> spacy_attribute_named(std::string_view name);
-
 /// From the id of a word to the id of its norm.
 using IdMap = std::unordered_map<std::uint64_t, std::uint64_t>;
 

@@ -6,6 +6,7 @@
 #include <unicode/uchar.h>
 
 #include "tagger/common.hpp"
+#include "text/fields.hpp"
 #include "text/utf8.hpp"
 
 namespace tagger {
@@ -73,12 +74,8 @@ std::string to_nfc(std::string_view word) {
 }
 
 std::string to_lower(std::string_view word) {
+  if (is_ascii(word)) return ascii_lower(word);
   std::string result;
-  if (is_ascii(word)) {
-    result = word;
-    for (char& c : result) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
-    return result;
-  }
   constexpr const char* no_locale = "";
   UErrorCode status = U_ZERO_ERROR;
   icu::StringByteSink sink(&result);

@@ -43,11 +43,6 @@ void Scorer::add(std::span<const ScoredWord> sentence) {
     score_.unseen_words += word.unseen;
     score_.unseen_correct += word.unseen && correct;
   }
-  add_entities(gold, guessed);
-}
-
-void Scorer::add_entities(std::span<const std::string_view> gold,
-                          std::span<const std::string_view> guessed) {
   if (!score_.entities) return;
   const auto count = [this, &total = *score_.entities](const Entity& entity,
                                                        std::int64_t Matches::*counter) {

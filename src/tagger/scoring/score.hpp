@@ -67,9 +67,6 @@ class Scorer {
   [[nodiscard]] const MatchesByName& entity_types() const { return entity_types_; }
 
  private:
-  void add_entities(std::span<const std::string_view> gold,
-                    std::span<const std::string_view> guessed);
-
   Score score_;
   MatchesByName entity_types_;
 };

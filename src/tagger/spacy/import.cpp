@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "tagger/model/spelling.hpp"
-#include "tagger/spacy/norms.hpp"
+#include "tagger/spacy/msgpack.hpp"
 #include "tagger/spacy/plan.hpp"
 #include "tagger/spacy/weights.hpp"
 
@@ -50,45 +50,52 @@ ad::Metadata read_provenance(const Folder& folder, const Plan& plan) {
   return provenance;
 }
 
-Architecture architecture_of(const Weights& weights) {
-  Architecture architecture{.tables = {},
-                            .normalization = Normalization::none,
-                            .width = weights.mix.weight.shape(0),
-                            .mix_pieces = weights.mix.weight.shape(1),
-                            .pieces = weights.encoder[0].weight.shape(1),
-                            .depth = std::ssize(weights.encoder),
-                            .window = weights.window,
-                            .padded = true};
-  for (const HashTable& table : weights.tables) {
-    architecture.tables.push_back(
-        {.features = {{.kind = Feature::Kind::spacy, .attribute = table.attribute}},
-         .lookup = Table::Lookup::hashed,
-         .rows = table.rows.shape(0),
-         .salt = table.seed});
-  }
-  return architecture;
+// spacy.lang.norm_exceptions.BASE_NORMS (MIT licence, ExplosionAI), which no pipeline stores.
+IdMap base_norms() {
+  IdMap norms;
+  const auto add = [&](std::string_view norm, std::initializer_list<std::string_view> words) {
+    for (const std::string_view word : words) norms[spacy_string_id(word)] = spacy_string_id(norm);
+  };
+  add("'s", {"'s", "'S", "’s", "’S"});
+  add("'", {"’", "‘", "´", "`"});
+  add("\"", {"”", "“", "''", "``", "´´", "„", "»", "«", "‘‘", "’’"});
+  add("?", {"？"});
+  add("!", {"！"});
+  add(",", {"，"});
+  add(";", {"；"});
+  add(":", {"："});
+  add(".", {"。", "।"});
+  add("...", {"…"});
+  add("-", {"—", "–", "--", "---", "——"});
+  add("$", {"€", "£", "¥", "฿", "₺", "₹", "৳", "₩", "₣", "US$", "C$", "A$", "Mex$", "E£"});
+  return norms;
 }
 
-// Thinc lays out each array as we do, and a network lists its parameters from input to output.
-void assign(const Weights& weights, const ad::Model& network) {
-  const std::vector<ad::Parameter> parameters = network.parameters();
-  std::size_t next = 0;
-  const auto put = [&](const auto&... arrays) { (parameters.at(next++).assign(arrays), ...); };
-  const auto put_block = [&](const MaxoutBlock& b) { put(b.weight, b.bias, b.gain, b.shift); };
-  for (const HashTable& table : weights.tables) put(table.rows);
-  put_block(weights.mix);
-  for (const MaxoutBlock& block : weights.encoder) put_block(block);
-  put(weights.output_weight, weights.output_bias);
+/// The words whose NORM is not their lower case: those that spaCy has for every language, and over
+/// them the pipeline's own lexeme_norm table, if it has one.
+IdMap read_norms(const Folder& folder) {
+  const std::string name = "vocab/lookups.bin";
+  IdMap norms = base_norms();
+  if (!folder.has(name)) return norms;
+  const std::string bytes = folder.bytes(name);
+  in_context(folder.path_of(name), [&] {
+    const std::optional<MsgpackValue> table = MsgpackValue::parse(bytes).find("lexeme_norm");
+    if (!table) return;
+    for (const auto& [word, norm] : table->entries()) {
+      norms[word.number()] = spacy_string_id(norm.bytes());
+    }
+  });
+  return norms;
 }
 
 }  // namespace
 
-TaggerModel import_pipeline(const Folder& folder, const ImportOptions& options) {
-  const Plan plan = read_plan(Settings::read_config(folder.lines("config.cfg")), options.component);
+TaggerModel import_pipeline(const Folder& folder, const std::string& component) {
+  const Plan plan = read_plan(Settings::read_config(folder.lines("config.cfg")), component);
   const Weights weights = read_weights(folder, plan);
   // Not in one initializer: GCC 12 destroys a nested aggregate twice if a later member throws.
-  ModelSpec spec{.architecture = architecture_of(weights), .column = Column::xpos};
-  spec.tags = read_labels(folder, plan, weights.output_bias.size());
+  ModelSpec spec{.architecture = weights.architecture, .column = Column::xpos};
+  spec.tags = read_labels(folder, plan, weights.arrays.back().size());
   spec.lexicon.norms = read_norms(folder);
   spec.provenance = read_provenance(folder, plan);
   try {
@@ -97,7 +104,8 @@ TaggerModel import_pipeline(const Folder& folder, const ImportOptions& options) 
     fail<FileError>("{}: {}", folder.path_of("config.cfg"), error.what());
   }
   TaggerModel model(std::move(spec), {.draw_weights = false});
-  assign(weights, model.network());
+  const std::vector<ad::Parameter> parameters = model.network().parameters();
+  for (std::size_t i = 0; i < parameters.size(); ++i) parameters[i].assign(weights.arrays.at(i));
   return model;
 }
 

@@ -7,13 +7,9 @@
 
 namespace tagger::spacy {
 
-struct ImportOptions {
-  /// The tagger to take. Empty: the pipeline's only one, or else the one called "tagger".
-  std::string component;
-};
-
 /// A model that gives the tags of a spaCy pipeline's tagger, for the XPOS column. A pipeline that
-/// is damaged or unsupported is a FileError, which names the file and the setting.
-TaggerModel import_pipeline(const Folder& folder, const ImportOptions& options = {});
+/// is damaged or unsupported is a FileError, which names the file and the setting. An empty
+/// `component` stands for the pipeline's only tagger, or else for the one called "tagger".
+TaggerModel import_pipeline(const Folder& folder, const std::string& component = {});
 
 }  // namespace tagger::spacy

@@ -6,9 +6,8 @@
 #include <initializer_list>
 #include <vector>
 
-#include "tagger/model/spelling.hpp"
+#include "text/fields.hpp"
 #include "text/printable.hpp"
-#include "text/utf8.hpp"
 
 namespace tagger::spacy {
 namespace {
@@ -146,10 +145,10 @@ Plan read_plan(const Settings& config, const std::string& component) {
 }
 
 std::optional<SpacyAttribute> attribute_for_column(std::string_view column) {
-  if (!is_ascii(column)) return std::nullopt;
-  for (const std::string_view name : spacy_attribute_names) {
-    if (to_lower(column) == to_lower(name) || column == std::to_string(spacy_string_id(name))) {
-      return spacy_attribute_named(name);
+  for (std::size_t i = 0; i < spacy_attribute_names.size(); ++i) {
+    const std::string_view name = spacy_attribute_names[i];
+    if (ascii_lower(column) == ascii_lower(name) || parse_number(column) == spacy_string_id(name)) {
+      return static_cast<SpacyAttribute>(i);
     }
   }
   return std::nullopt;

@@ -26,18 +26,6 @@ Json parse_json(std::string_view text, bool may_throw = false) {
 
 bool is_control(char c) { return static_cast<unsigned char>(c) < ' '; }
 
-template <class Visit>
-void for_each_line(LineReader& lines, const Visit& visit) {
-  std::size_t size = 0;
-  while (const std::optional<std::string_view> line = lines.next()) {
-    size += line->size() + 1;
-    if (size > Settings::max_bytes) {
-      lines.fail("the file is over the limit of {} MiB", Settings::max_bytes >> 20);
-    }
-    visit(*line);
-  }
-}
-
 }  // namespace
 
 std::string Setting::text() const {
@@ -63,9 +51,7 @@ std::vector<Setting> Setting::items() const {
 }
 
 void Setting::refuse(std::string_view reason) const {
-  const std::string_view start = first_code_points(json, 80);
-  fail<FileError>("{}: {} is {}{}; {}", place, name, start, start.size() < json.size() ? "..." : "",
-                  reason);
+  fail<FileError>("{}: {} is {}; {}", place, name, shortened(json, 80), reason);
 }
 
 Settings Settings::read_config(LineReader lines) {
@@ -74,7 +60,7 @@ Settings Settings::read_config(LineReader lines) {
   std::string section;
   Entry* last = nullptr;
   std::size_t last_indent = 0;
-  for_each_line(lines, [&](std::string_view whole) {
+  lines.for_each(max_bytes, [&](std::string_view whole) {
     const std::string_view line = trimmed(whole);
     if (line.empty() || line[0] == '#' || line[0] == ';') return;
     const std::size_t indent = whole.find(line[0]);
@@ -110,7 +96,7 @@ Settings Settings::read_config(LineReader lines) {
 
 Settings Settings::read_json(LineReader lines) {
   std::string text;
-  for_each_line(lines, [&](std::string_view line) { text.append(line).append("\n"); });
+  lines.for_each(max_bytes, [&](std::string_view line) { text.append(line).append("\n"); });
   if (!text.empty()) text.pop_back();
   Json object;
   try {

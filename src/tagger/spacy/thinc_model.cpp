@@ -62,26 +62,21 @@ ad::Tensor read_array(const MsgpackValue& array, const std::vector<Index>& wante
 
 }  // namespace
 
-Node::Node(std::string place, MsgpackValue attributes, MsgpackValue parameters)
-    : place_(std::move(place)),
-      attributes_(std::move(attributes)),
-      parameters_(std::move(parameters)) {}
-
 bool Node::has_attribute(std::string_view name) const {
-  return in_context(place_, [&] { return attributes_.find(name).has_value(); });
+  return in_context(place, [&] { return attributes.find(name).has_value(); });
 }
 
 // Each attribute is packed twice.
 MsgpackValue Node::attribute(std::string_view name) const {
-  return MsgpackValue::parse(attributes_.at(name).bytes());
+  return MsgpackValue::parse(attributes.at(name).bytes());
 }
 
 std::uint64_t Node::number(std::string_view name) const {
-  return in_context(fmt::format("{}: {}", place_, name), [&] { return attribute(name).number(); });
+  return in_context(fmt::format("{}: {}", place, name), [&] { return attribute(name).number(); });
 }
 
 std::vector<std::string> Node::words(std::string_view name) const {
-  return in_context(fmt::format("{}: {}", place_, name), [&] {
+  return in_context(fmt::format("{}: {}", place, name), [&] {
     std::vector<std::string> words;
     for (const MsgpackValue& item : attribute(name).items()) {
       words.push_back(item.is_number() ? std::to_string(item.number()) : std::string(item.bytes()));
@@ -91,11 +86,11 @@ std::vector<std::string> Node::words(std::string_view name) const {
 }
 
 ad::Tensor Node::parameter(std::string_view name, const std::vector<Index>& sizes) const {
-  return in_context(fmt::format("{}: parameter {}", place_, name),
-                    [&] { return read_array(parameters_.at(name), sizes); });
+  return in_context(fmt::format("{}: parameter {}", place, name),
+                    [&] { return read_array(parameters.at(name), sizes); });
 }
 
-void Node::refuse(std::string_view cause) const { fail<FileError>("{}: {}", place_, cause); }
+void Node::refuse(std::string_view cause) const { fail<FileError>("{}: {}", place, cause); }
 
 ThincModel::ThincModel(const Folder& folder, const std::string& name)
     : path_(folder.path_of(name)), bytes_(folder.bytes(name)) {
@@ -117,20 +112,18 @@ void ThincModel::read_nodes() {
   const std::vector<MsgpackValue> parameters = for_each_node("params");
   const std::vector<MsgpackValue> shims = for_each_node("shims");
   for (std::size_t i = 0; i < nodes.size(); ++i) {
-    names_.push_back(nodes[i].at("name").bytes());
-    const std::string node = fmt::format("node {} {}", i, in_quotes(names_.back()));
+    const std::string_view kind = nodes[i].at("name").bytes();
+    const std::string node = fmt::format("node {} {}", i, in_quotes(kind));
     if (!shims[i].items().empty()) {
       throw FileError(node + " has shims; another framework's layers cannot be imported");
     }
-    nodes_.emplace_back(path_ + ": " + node, attributes[i], parameters[i]);
+    nodes_.push_back({path_ + ": " + node, kind, attributes[i], parameters[i]});
   }
 }
 
 std::vector<Node> ThincModel::named(std::string_view name) const {
   std::vector<Node> found;
-  for (std::size_t i = 0; i < nodes_.size(); ++i) {
-    if (names_[i] == name) found.push_back(nodes_[i]);
-  }
+  std::ranges::copy_if(nodes_, std::back_inserter(found), [&](auto& n) { return n.kind == name; });
   return found;
 }
 

@@ -12,11 +12,8 @@
 namespace tagger::spacy {
 
 /// One layer of a ThincModel, which must outlive it. Errors are FileErrors that name both.
-class Node {
- public:
+struct Node {
   static constexpr autodiff::Index any_size = -1;
-
-  Node(std::string place, MsgpackValue attributes, MsgpackValue parameters);
 
   [[nodiscard]] bool has_attribute(std::string_view name) const;
 
@@ -32,12 +29,12 @@ class Node {
 
   [[noreturn]] void refuse(std::string_view cause) const;
 
- private:
   [[nodiscard]] MsgpackValue attribute(std::string_view name) const;
 
-  std::string place_;
-  MsgpackValue attributes_;
-  MsgpackValue parameters_;
+  std::string place;
+  std::string_view kind;  ///< Its name in Thinc, such as "maxout".
+  MsgpackValue attributes;
+  MsgpackValue parameters;
 };
 
 /// A model as Thinc saves it: a list of layers in breadth-first order, without their links.
@@ -64,7 +61,6 @@ class ThincModel {
   std::string path_;
   std::string bytes_;
   std::vector<Node> nodes_;
-  std::vector<std::string_view> names_;
 };
 
 }  // namespace tagger::spacy

@@ -15,7 +15,7 @@ void require_same(const Setting& setting, std::uint64_t stored, const ThincModel
   if (setting.number() != stored) setting.refuse(fmt::format("{} has {}", model.path(), stored));
 }
 
-std::vector<HashTable> read_tables(const ThincModel& model, const Plan& plan) {
+void read_tables(const ThincModel& model, const Plan& plan, Weights& weights) {
   const Node extractor = model.named("extract_features", 1)[0];
   std::vector<SpacyAttribute> attributes;
   for (const std::string& column : extractor.words("columns")) {
@@ -27,24 +27,30 @@ std::vector<HashTable> read_tables(const ThincModel& model, const Plan& plan) {
   }
   if (attributes.empty()) extractor.refuse("it has no columns");
 
-  std::vector<HashTable> tables;
+  std::vector<Table>& tables = weights.architecture.tables;
   for (const Node& node : model.named("hashembed", attributes.size())) {
     const std::size_t column = tables.size();
     if (node.number("column") != column)
       node.refuse(fmt::format("its column should be {}", column));
     const std::uint64_t seed = node.number("seed");
     if (seed > std::numeric_limits<std::uint32_t>::max()) node.refuse("its seed is over 32 bits");
-    tables.push_back(
-        {attributes[column], static_cast<std::uint32_t>(seed), node.parameter("E", {any, any})});
-    require_same(plan.width, tables.back().rows.shape(1), model);
+    const ad::Tensor& rows = weights.arrays.emplace_back(node.parameter("E", {any, any}));
+    require_same(plan.width, rows.shape(1), model);
+    tables.push_back({.features = {{.kind = Feature::Kind::spacy, .attribute = attributes[column]}},
+                      .lookup = Table::Lookup::hashed,
+                      .rows = rows.shape(0),
+                      .salt = static_cast<std::uint32_t>(seed)});
   }
-  return tables;
 }
 
-MaxoutBlock read_block(const Node& maxout, const Node& norm, Index width, Index in) {
-  const autodiff::Tensor weight = maxout.parameter("W", {width, any, in});
-  return {weight, maxout.parameter("b", {width, weight.shape(1)}), norm.parameter("G", {width}),
-          norm.parameter("b", {width})};
+/// Adds a Maxout and its LayerNorm, and returns the number of pieces.
+Index read_block(const Node& maxout, const Node& norm, Index in, Weights& weights) {
+  const Index width = weights.architecture.width;
+  const ad::Tensor weight = maxout.parameter("W", {width, any, in});
+  weights.arrays.insert(weights.arrays.end(),
+                        {weight, maxout.parameter("b", {width, weight.shape(1)}),
+                         norm.parameter("G", {width}), norm.parameter("b", {width})});
+  return weight.shape(1);
 }
 
 Index read_window(const ThincModel& model, const Plan& plan) {
@@ -69,18 +75,19 @@ Index read_window(const ThincModel& model, const Plan& plan) {
 }
 
 Weights read_tok2vec(const ThincModel& model, const Plan& plan) {
-  Weights weights{.tables = read_tables(model, plan)};
-  weights.window = read_window(model, plan);
-  const Index width = weights.tables[0].rows.shape(1);
+  Weights weights;
+  read_tables(model, plan, weights);
+  Architecture& a = weights.architecture;
+  a.window = read_window(model, plan);
+  a.width = weights.arrays[0].shape(1);
+  a.depth = static_cast<Index>(plan.depth.number());
   // In breadth-first order the mix's layers come first, and then the encoder's in turn.
-  const std::size_t blocks = 1 + plan.depth.number();
-  const std::vector<Node> maxouts = model.named("maxout", blocks);
-  const std::vector<Node> norms = model.named("layernorm", blocks);
-  weights.mix = read_block(maxouts[0], norms[0], width, width * std::ssize(weights.tables));
-  for (std::size_t i = 1; i < blocks; ++i) {
-    weights.encoder.push_back(
-        read_block(maxouts[i], norms[i], width, width * (2 * weights.window + 1)));
-    require_same(plan.pieces, weights.encoder.back().weight.shape(1), model);
+  const std::vector<Node> maxouts = model.named("maxout", 1 + a.depth);
+  const std::vector<Node> norms = model.named("layernorm", 1 + a.depth);
+  a.mix_pieces = read_block(maxouts[0], norms[0], a.width * std::ssize(a.tables), weights);
+  for (Index i = 1; i <= a.depth; ++i) {
+    a.pieces = read_block(maxouts[i], norms[i], a.width * (2 * a.window + 1), weights);
+    require_same(plan.pieces, a.pieces, model);
   }
   return weights;
 }
@@ -93,8 +100,8 @@ Weights read_weights(const Folder& folder, const Plan& plan) {
                         ? read_tok2vec(tagger, plan)
                         : read_tok2vec(ThincModel(folder, plan.tok2vec + "/model"), plan);
   const Node output = tagger.named("softmax", 1)[0];
-  weights.output_weight = output.parameter("W", {any, weights.mix.weight.shape(0)});
-  weights.output_bias = output.parameter("b", {weights.output_weight.shape(0)});
+  const ad::Tensor weight = output.parameter("W", {any, weights.architecture.width});
+  weights.arrays.insert(weights.arrays.end(), {weight, output.parameter("b", {weight.shape(0)})});
   return weights;
 }
 
