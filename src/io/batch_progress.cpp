@@ -10,14 +10,6 @@ void BatchProgress::kept_by(const std::shared_ptr<const TrackedRun>& run) {
   if (run_.expired()) run_ = run;
 }
 
-std::vector<Index> BatchProgress::counts() const {
-  std::vector<Index> values;
-  if (const auto run = run_.lock()) {
-    for (const Index* count : run->counts) values.push_back(*count);
-  }
-  return values;
-}
-
 bool BatchProgress::has_stepped() const { return loop_->steps_before != step_calls(); }
 
 // In a loop that steps on each batch, one without its step is still to do.
@@ -31,9 +23,11 @@ bool BatchProgress::batch_is_done(bool failed) const {
 BatchProgress::Position BatchProgress::resume_point() const {
   if (!loop_) return next_;
   // A program that has counted an epoch since it left the loop is through with that pass.
-  const std::vector<Index> now = counts();
-  const auto [then, changed] = std::ranges::mismatch(loop_->counts, now);
-  if (then != loop_->counts.end() && changed != now.end()) return next_;
+  if (const auto run = run_.lock()) {
+    for (std::size_t i = 0; i < std::min(loop_->counts.size(), run->counts.size()); ++i) {
+      if (loop_->counts[i] != *run->counts[i]) return next_;
+    }
+  }
   const bool done = loop_->left ? loop_->batch_is_done : batch_is_done(false);
   return {loop_->at.pass, loop_->at.batch + (done ? 1 : 0)};
 }
@@ -69,7 +63,9 @@ void BatchProgress::leave(Index pass, bool by_exception) {
   if (!loop_ || loop_->at.pass != pass || loop_->left) return;
   loop_->batch_is_done = batch_is_done(by_exception);
   loop_->left = true;
-  if (!by_exception) loop_->counts = counts();
+  if (const auto run = run_.lock(); run && !by_exception) {
+    for (const Index* count : run->counts) loop_->counts.push_back(*count);
+  }
 }
 
 }  // namespace autodiff::detail

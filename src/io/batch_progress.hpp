@@ -53,7 +53,6 @@ class BatchProgress {
 
   [[nodiscard]] bool has_stepped() const;
   [[nodiscard]] bool batch_is_done(bool failed) const;
-  [[nodiscard]] std::vector<Index> counts() const;
 
   std::weak_ptr<const TrackedRun> run_;
   Position next_;  // where the next loop starts, unless it continues `loop_`

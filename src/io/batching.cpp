@@ -51,18 +51,18 @@ std::shared_ptr<const std::vector<Index>> BatchPlan::order(Index pass) const {
 Selection BatchPlan::select(std::shared_ptr<const std::vector<Index>> order, Index batch) const {
   Selection whole{std::move(order), offsets_[batch], offsets_[batch + 1]};
   if (shard_.count == 1) return whole;
-  std::vector<Index> deck(whole.size());
-  for (Index i = 0; i < whole.size(); ++i) deck[i] = whole[i];
+  std::vector<Index> items(whole.size());
+  for (Index i = 0; i < whole.size(); ++i) items[i] = whole[i];
   if (lengths_.defined()) {
-    std::ranges::stable_sort(deck, std::greater(), [&](Index i) { return lengths_.length(i); });
+    std::ranges::stable_sort(items, std::greater(), [&](Index i) { return lengths_.length(i); });
   }
-  auto hand = std::make_shared<std::vector<Index>>();
+  auto own = std::make_shared<std::vector<Index>>();
   for (Index i = 0; i < whole.size(); ++i) {
-    const Index seat = i % shard_.count;
+    const Index turn = i % shard_.count;
     const bool backwards = i / shard_.count % 2 == 1;
-    if ((backwards ? shard_.count - 1 - seat : seat) == shard_.index) hand->push_back(deck[i]);
+    if ((backwards ? shard_.count - 1 - turn : turn) == shard_.index) own->push_back(items[i]);
   }
-  return {hand, 0, std::ssize(*hand)};
+  return {own, 0, std::ssize(*own)};
 }
 
 Index BatchPlan::pass() const { return progress_->resume_point().pass; }

@@ -12,6 +12,7 @@
 #include <system_error>
 #include <utility>
 
+#include "autodiff/io/write_file.hpp"
 #include "core/fail.hpp"
 
 namespace autodiff {
@@ -178,5 +179,13 @@ void AtomicFile::commit() {
     fail_to("sync its folder", path_);
   }
 }
+
+void write_file(std::string_view contents, const std::string& path) {
+  AtomicFile file(path);
+  file.write(std::as_bytes(std::span(contents)));
+  file.commit();
+}
+
+void check_writable(const std::string& path) { const AtomicFile abandoned(path); }
 
 }  // namespace autodiff

@@ -1,16 +1,11 @@
-// NumPy's format. xtensor writes the header. Its reader takes one spelling only, and allocates what
-// a header claims, so reading is done here.
+// NumPy's format. xtensor's reader takes one spelling only and allocates what a header claims, and
+// its writer needs the element type at compile time.
 
 #include "autodiff/io/npy.hpp"
 
-#include <nlohmann/json.hpp>
-#include <sstream>
+#include <fmt/ranges.h>
 
-#if __has_include(<xtensor/io/xnpy.hpp>)
-#include <xtensor/io/xnpy.hpp>
-#else
-#include <xtensor/xnpy.hpp>
-#endif
+#include <nlohmann/json.hpp>
 
 #include "autodiff/ops/rearrange.hpp"
 #include "io/file.hpp"
@@ -124,14 +119,18 @@ Tensor read_npy(const std::string& path) {
 void write_npy(const Tensor& tensor, const std::string& path) {
   Check("write_npy").defined("the tensor", tensor);
   const StoredType type = stored_type(tensor.dtype());
-  // As text, because xtensor would print numbers in the global locale.
-  std::vector<std::string> sizes;
-  for (const Index size : tensor.shape()) sizes.push_back(std::to_string(size));
-  std::ostringstream header;
-  xt::detail::write_header(header, (type.size == 1 ? "|" : "<") + numpy_code(type), false, sizes);
+  const Shape& shape = tensor.shape();
+  std::string header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
+                                   type.size == 1 ? '|' : '<', numpy_code(type),
+                                   fmt::join(shape, ", "), shape.rank() == 1 ? "," : "");
+  // The elements start at a multiple of 64, after the magic, version 1.0, this length and a
+  // newline.
+  header.append(64 - (magic.size() + 4 + header.size() + 1) % 64, ' ').push_back('\n');
+  header.insert(0, std::string(magic) + '\1' + '\0' + static_cast<char>(header.size() % 256) +
+                       static_cast<char>(header.size() / 256));
   const Tensor on_host = tensor.to(Device::cpu());
   AtomicFile file(path);
-  file.write(std::as_bytes(std::span(header.view())));
+  file.write(std::as_bytes(std::span(header)));
   file.write(on_host.bytes());
   file.commit();
 }

@@ -3,6 +3,7 @@
 #include "autodiff/optim/optimizer.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <unordered_map>
 
 #include "optim/settings.hpp"
@@ -82,31 +83,29 @@ void Optimizer::to(Device device) {
 Index Optimizer::steps() const { return state().steps; }
 
 Tensor Optimizer::average(const Parameter& parameter) const {
-  const auto& self = state();
-  const Check check(self.name());
-  const auto slot = std::find_if(self.slots.begin(), self.slots.end(),
-                                 [&](const auto& each) { return each.parameter == parameter; });
-  if (slot == self.slots.end()) {
-    check.fail<ValueError>("parameter '{}' is not among its own", parameter.name());
+  const OptimizerSlot* slot = state().slot_of(parameter);
+  if (slot == nullptr) {
+    Check(state().name()).fail<ValueError>("parameter '{}' is not among its own", parameter.name());
   }
-  if (self.is_swapped(parameter)) return parameter.value().clone();
-  return slot->average.read(parameter.value());
+  return slot->raw_weights.defined() ? parameter.value().clone()
+                                     : slot->average.read(parameter.value());
+}
+
+OptimizerSlot* detail::OptimizerState::slot_of(const Parameter& parameter) {
+  const auto slot = std::ranges::find(slots, parameter, &OptimizerSlot::parameter);
+  return slot == slots.end() ? nullptr : &*slot;
 }
 
 // While the averages are in use, what is written lasts only until the raw weights return.
 void detail::OptimizerState::assigning(const Parameter& parameter, const Tensor& values) {
-  const auto slot = std::ranges::find(slots, parameter, &OptimizerSlot::parameter);
-  if (slot == slots.end() || is_swapped(parameter)) return;
+  OptimizerSlot* slot = slot_of(parameter);
+  if (slot == nullptr || slot->raw_weights.defined()) return;
   slot->average.restart_where_changed(parameter.value(), values);
 }
 
 void detail::OptimizerState::loaded(const Parameter& parameter) noexcept {
-  const auto slot = std::ranges::find(slots, parameter, &OptimizerSlot::parameter);
-  if (slot != slots.end() && !is_swapped(parameter)) slot->average = {};
-}
-
-bool detail::OptimizerState::is_swapped(const Parameter& parameter) const {
-  return std::ranges::any_of(raw_weights, [&](const auto& raw) { return raw.first == parameter; });
+  OptimizerSlot* slot = slot_of(parameter);
+  if (slot != nullptr && !slot->raw_weights.defined()) slot->average = {};
 }
 
 AveragesScope Optimizer::use_averages() {
@@ -119,9 +118,9 @@ AveragesScope Optimizer::use_averages() {
   }
   AveragesScope scope(state_);  // undoes the swaps so far, if memory runs out
   self.averages_in_use = true;
-  for (const OptimizerSlot& slot : self.slots) {
+  for (OptimizerSlot& slot : self.slots) {
     if (slot.parameter.frozen() || !slot.average.values.defined()) continue;
-    self.raw_weights.emplace_back(slot.parameter, slot.parameter.value().clone());
+    slot.raw_weights = slot.parameter.value().clone();
     Tensor& weights = ParameterAccess::state(slot.parameter).value;
     weights.copy_from(slot.average.read(weights));
   }
@@ -130,10 +129,10 @@ AveragesScope Optimizer::use_averages() {
 
 AveragesScope::~AveragesScope() {
   if (!state_) return;
-  for (; !state_->raw_weights.empty(); state_->raw_weights.pop_back()) {
-    const auto& [parameter, raw] = state_->raw_weights.back();
+  for (OptimizerSlot& slot : std::views::reverse(state_->slots)) {
+    const Tensor raw = std::exchange(slot.raw_weights, {});
     try {
-      ParameterAccess::state(parameter).value.copy_from(raw);
+      if (raw.defined()) ParameterAccess::state(slot.parameter).value.copy_from(raw);
     } catch (const DeviceError&) {
       // The device is lost, and the weights with it. Its next use throws again.
     }

@@ -18,6 +18,7 @@ struct OptimizerSlot {
   Index updates = 0;
   Tensor m, v;  ///< Undefined until a step needs them.
   MovingAverage average;
+  Tensor raw_weights;  ///< Defined while the parameter holds its average instead.
 };
 
 struct OptimizerGroup {
@@ -29,7 +30,8 @@ struct OptimizerState final : ParameterFollower {
   void assigning(const Parameter& parameter, const Tensor& values) override;
   void loaded(const Parameter& parameter) noexcept override;
 
-  [[nodiscard]] bool is_swapped(const Parameter& parameter) const;
+  /// Null for a parameter that is not among its own.
+  [[nodiscard]] OptimizerSlot* slot_of(const Parameter& parameter);
 
   [[nodiscard]] std::string_view name() const {
     return method == Method::sgd ? "SGD" : method == Method::adam ? "Adam" : "RAdam";
@@ -39,10 +41,7 @@ struct OptimizerState final : ParameterFollower {
   std::vector<OptimizerGroup> groups;
   std::vector<OptimizerSlot> slots;
   Index steps = 0;
-
-  /// Inside an AveragesScope: the parameters that were swapped, with their raw weights.
-  bool averages_in_use = false;
-  std::vector<std::pair<Parameter, Tensor>> raw_weights;
+  bool averages_in_use = false;  ///< Inside an AveragesScope.
 };
 
 /// How often this thread has called `step`, whatever came of it.

@@ -40,6 +40,17 @@ TEST_CASE("NumPy arrays of every type and shape come back, in any locale") {
   }
 }
 
+TEST_CASE("a .npy header is a Python dictionary, padded so that the elements are aligned") {
+  const auto [shape, tuple] = GENERATE(
+      table<Shape, std::string>({{Shape{}, "()"}, {Shape{3}, "(3,)"}, {Shape{2, 3}, "(2, 3)"}}));
+  const Scratch scratch;
+  write_npy(zeros(shape), scratch / "a.npy");
+  std::string header =
+      "\x93NUMPY\1\0\x76\0{'descr': '<f4', 'fortran_order': False, 'shape': "s + tuple + ", }";
+  header.resize(127, ' ');
+  CHECK(bytes_of(scratch / "a.npy") == header + '\n' + std::string(4 * shape.size(), '\0'));
+}
+
 TEST_CASE("narrow types are widened, and Fortran order is undone") {
   const Scratch scratch;
   const auto read = [&](const std::string& bytes) { return read_npy(scratch.holding(bytes)); };
