@@ -4,10 +4,8 @@
 #include <array>
 #include <bit>
 #include <chrono>
-#include <exception>
 #include <functional>
 #include <thread>
-#include <vector>
 
 #include "autodiff/core/create.hpp"
 #include "core/fail.hpp"
@@ -38,7 +36,7 @@ struct RankRequest {
   double value;
 };
 
-/// The same for every rank, but for the words in which each names the signature; empty if none.
+/// How the requests differ; empty if they agree. Every rank finds the same difference.
 std::string disagreement(const Tensor& requests, int size, std::string_view signature_covers) {
   for (int rank = 0; rank < size; ++rank) {
     if (RankRequest(requests, rank).call == Call::leave)
@@ -119,15 +117,16 @@ void Coordinator::synchronize(const Request& request,
   });
 }
 
-void Coordinator::work_alone(FunctionRef<void()> work) {
+std::exception_ptr Coordinator::work_alone(FunctionRef<void()> work) {
   const bool before = std::exchange(alone_, true);
+  std::exception_ptr failure;
   try {
     work();
   } catch (...) {
-    alone_ = before;
-    throw;
+    failure = std::current_exception();
   }
   alone_ = before;
+  return failure;
 }
 
 Channel& Coordinator::channel(Device device) {

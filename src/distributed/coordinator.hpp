@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <memory>
 #include <span>
 #include <string>
@@ -69,7 +70,8 @@ class Coordinator {
   void synchronize(const Request& request, FunctionRef<void(std::span<const double>)> collective);
 
   /// Runs work that the other ranks have no part in, and which therefore may not synchronize.
-  void work_alone(FunctionRef<void()> work);
+  /// Returns what it threw.
+  std::exception_ptr work_alone(FunctionRef<void()> work);
 
   // For the collective work inside `synchronize`.
   [[nodiscard]] HostChannel& host() const { return *host_; }

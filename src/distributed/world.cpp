@@ -99,12 +99,7 @@ Tensor World::broadcast(const Tensor& values) const {
 
 void World::on_root(const std::function<void()>& work) const {
   if (!coordinator_) return work();
-  std::exception_ptr failure;
-  try {
-    if (is_root()) coordinator_->work_alone(work);
-  } catch (...) {
-    failure = std::current_exception();
-  }
+  const std::exception_ptr failure = is_root() ? coordinator_->work_alone(work) : nullptr;
   std::string message = failure ? describe(failure) : "";
   const auto tell_the_others = [&](std::span<const double> lengths) {
     message.resize(static_cast<std::size_t>(lengths[0]));

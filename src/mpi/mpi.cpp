@@ -107,8 +107,8 @@ class MpiChannel final : public detail::HostChannel {
       if (piece.size() < least_slice * rank_info_.size) {
         reduce(piece, mpi::real_type(piece.dtype()), MPI_SUM);
       } else {
-        flight_->requests.push_back(
-            flight_->sums.emplace_back(piece, ranks_, rank_info_).scatter());
+        pending_->requests.push_back(
+            pending_->sums.emplace_back(piece, ranks_, rank_info_).scatter());
       }
     }
   }
@@ -120,14 +120,14 @@ class MpiChannel final : public detail::HostChannel {
   void broadcast(Tensor values) override {
     for (Tensor& piece : pieces_of(values)) {
       check(MPI_Ibcast(output<void>(piece), static_cast<int>(byte_size(piece)), MPI_BYTE, 0, ranks_,
-                       &flight_->requests.emplace_back()),
+                       &pending_->requests.emplace_back()),
             "MPI_Ibcast");
     }
   }
 
   // Second rounds start together, so that all ranks start them in one order.
   [[nodiscard]] bool finished() override {
-    auto& [requests, tensors, sums, gathering] = *flight_;
+    auto& [requests, tensors, sums, gathering] = *pending_;
     int done = 0;
     check(
         MPI_Testall(static_cast<int>(requests.size()), requests.data(), &done, MPI_STATUSES_IGNORE),
@@ -138,20 +138,20 @@ class MpiChannel final : public detail::HostChannel {
       for (mpi::SplitSum& sum : sums) requests.push_back(sum.gather());
       return false;
     }
-    *flight_ = {};
+    *pending_ = {};
     return true;
   }
 
   // A collective cannot be cancelled, and another rank may yet write to its memory.
   void abandon() override {
-    static auto* const kept_for_ever = new std::vector<std::unique_ptr<Flight>>;
-    kept_for_ever->push_back(std::exchange(flight_, std::make_unique<Flight>()));
+    static auto* const leaked = new std::vector<std::unique_ptr<Pending>>;
+    leaked->push_back(std::exchange(pending_, std::make_unique<Pending>()));
     abandoned = true;
   }
 
  private:
   /// What has been started and has not finished.
-  struct Flight {
+  struct Pending {
     std::vector<MPI_Request> requests;
     std::vector<Tensor> tensors;
     std::deque<mpi::SplitSum> sums;
@@ -160,7 +160,7 @@ class MpiChannel final : public detail::HostChannel {
 
   void reduce(Tensor& values, MPI_Datatype type, MPI_Op operation) {
     check(MPI_Iallreduce(MPI_IN_PLACE, output<void>(values), static_cast<int>(values.size()), type,
-                         operation, ranks_, &flight_->requests.emplace_back()),
+                         operation, ranks_, &pending_->requests.emplace_back()),
           "MPI_Iallreduce");
   }
 
@@ -168,7 +168,7 @@ class MpiChannel final : public detail::HostChannel {
   std::vector<Tensor> pieces_of(const Tensor& values) {
     constexpr Index piece = Index{1} << 23;
     if (has_ended()) fail<StateError>("MPI has ended while a World is still in use");
-    const Tensor& flat = flight_->tensors.emplace_back(values.reshape({values.size()}));
+    const Tensor& flat = pending_->tensors.emplace_back(values.reshape({values.size()}));
     std::vector<Tensor> pieces;
     for (Index at = 0; at < flat.size(); at += piece) {
       pieces.push_back(flat.rows(at, std::min(at + piece, flat.size())));
@@ -178,7 +178,7 @@ class MpiChannel final : public detail::HostChannel {
 
   MPI_Comm ranks_ = MPI_COMM_NULL;
   detail::RankInfo rank_info_;
-  std::unique_ptr<Flight> flight_ = std::make_unique<Flight>();
+  std::unique_ptr<Pending> pending_ = std::make_unique<Pending>();
 };
 
 }  // namespace

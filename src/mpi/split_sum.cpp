@@ -1,7 +1,6 @@
 #include "mpi/split_sum.hpp"
 
 #include "autodiff/core/create.hpp"
-#include "core/access.hpp"
 #include "mpi/status.hpp"
 
 namespace autodiff::mpi {

@@ -1,7 +1,5 @@
 #include "text/fields.hpp"
 
-#include <algorithm>
-
 namespace autodiff::text {
 namespace {
 

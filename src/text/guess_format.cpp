@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <optional>
 
 #include "text/fields.hpp"
 #include "text/input_formats.hpp"

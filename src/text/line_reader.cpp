@@ -1,10 +1,7 @@
 #include "text/line_reader.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cstring>
-#include <utility>
 
 #include "text/fields.hpp"
 #include "text/utf8.hpp"

@@ -5,7 +5,6 @@
 #include <cerrno>
 #include <cmath>
 #include <iterator>
-#include <system_error>
 
 #include "text/errors.hpp"
 #include "text/output_formats.hpp"

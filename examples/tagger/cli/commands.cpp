@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
-#include <system_error>
 
 #include "autodiff/core/runtime.hpp"
 #include "text/printable.hpp"

@@ -1,7 +1,5 @@
 #include "tagger/model/features.hpp"
 
-#include <array>
-
 #include "autodiff/ops/embedding.hpp"
 #include "tagger/model/spelling.hpp"
 #include "text/printable.hpp"

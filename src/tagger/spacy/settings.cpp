@@ -6,7 +6,6 @@
 
 #include "text/fields.hpp"
 #include "text/printable.hpp"
-#include "text/utf8.hpp"
 
 namespace tagger::spacy {
 namespace {

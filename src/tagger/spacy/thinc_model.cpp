@@ -6,7 +6,6 @@
 #include <bit>
 #include <cmath>
 #include <span>
-#include <utility>
 
 #include "autodiff/core/create.hpp"
 #include "text/printable.hpp"
