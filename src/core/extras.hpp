@@ -19,8 +19,15 @@ struct TensorExtras {
   };
 
   std::shared_ptr<void> owner;
+  std::shared_ptr<const void> origin;  // the Var that TensorBlock::origin speaks of
   std::mutex mutex;
   std::vector<Cached> cached;
 };
+
+/// Marks a new tensor, which has no other handle yet.
+inline void set_origin(TensorBlock& block, Origin origin, std::shared_ptr<const void> var) {
+  block.origin = origin;
+  delete block.extras.exchange(new TensorExtras{.origin = std::move(var)});
+}
 
 }  // namespace autodiff::detail

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <ostream>
+#include <vector>
 
 #include "core/fail.hpp"
 
@@ -43,5 +44,35 @@ std::string to_string(const Shape& shape) {
 }
 
 std::ostream& operator<<(std::ostream& out, const Shape& shape) { return out << to_string(shape); }
+
+Shape detail::reshaped(const Shape& from, std::span<const Index> sizes) {
+  if (std::find(sizes.begin(), sizes.end(), -1) == sizes.end()) return Shape(sizes);
+  std::vector<Index> known(sizes.begin(), sizes.end());
+  Index& unknown = *std::find(known.begin(), known.end(), -1);
+  unknown = 1;
+  const bool only_one = std::count(sizes.begin(), sizes.end(), -1) == 1;
+  const Index others = only_one ? Shape(known).size() : 0;
+  if (others == 0 || from.size() % others != 0) {
+    fail<ShapeError>("reshape: no single size in place of -1 turns {} into [{}]", from,
+                     fmt::join(sizes, ", "));
+  }
+  unknown = from.size() / others;
+  return Shape(known);
+}
+
+detail::Part detail::part_at(const Shape& whole, std::span<const Index> positions) {
+  const auto count = static_cast<int>(positions.size());
+  if (count > whole.rank()) fail<ShapeError>("{} has too few axes for {} indices", whole, count);
+  const Shape rest(std::span(whole.begin() + count, whole.end()));
+  Index offset = 0;
+  for (int axis = 0; axis < count; ++axis) {
+    const Index position = positions[axis];
+    if (position < -whole[axis] || position >= whole[axis]) {
+      fail<ValueError>("index {} is outside axis {} of {}", position, axis, whole);
+    }
+    offset = offset * whole[axis] + (position < 0 ? position + whole[axis] : position);
+  }
+  return {rest, offset * rest.size()};
+}
 
 }  // namespace autodiff

@@ -89,4 +89,17 @@ Tensor Tensor::rows(Index begin, Index end) const {
   return view_of(block(), shape().with(0, end - begin), shape().with(0, begin).size());
 }
 
+Tensor Tensor::at(std::initializer_list<Index> positions) const {
+  const detail::Part part = detail::part_at(shape(), positions);
+  return view_of(block(), part.shape, part.offset);
+}
+
+Tensor Tensor::blank_copy(DType new_dtype, Device new_device) const {
+  Tensor copy = empty(shape(), new_dtype, new_device);
+  if (has_origin() && is_real(new_dtype)) {
+    set_origin(*copy.block_, detail::Origin::copy_of_var, block_->storage->extras.load()->origin);
+  }
+  return copy;
+}
+
 }  // namespace autodiff

@@ -32,14 +32,14 @@ std::span<const std::byte> Tensor::bytes() const& {
 }
 
 Tensor Tensor::clone() const {
-  Tensor copy = empty_like(*this);
+  Tensor copy = blank_copy(dtype(), device());
   copy.copy_from(*this);
   return copy;
 }
 
 Tensor Tensor::to(DType new_dtype) const {
   if (new_dtype == dtype()) return *this;
-  Tensor result = empty(shape(), new_dtype, device());
+  Tensor result = blank_copy(new_dtype, device());
   if (!device().is_cpu()) {
     backend_of(device()).convert(*this, result);
     return result;
@@ -56,7 +56,7 @@ Tensor Tensor::to(DType new_dtype) const {
 
 Tensor Tensor::to(Device new_device) const {
   if (new_device == device()) return *this;
-  Tensor copy = empty(shape(), dtype(), new_device);
+  Tensor copy = blank_copy(dtype(), new_device);
   copy.copy_from(*this);
   return copy;
 }

@@ -1,5 +1,5 @@
 #include "autodiff/layers/combinators.hpp"
-#include "tape/state.hpp"
+#include "tape/nesting.hpp"
 
 namespace autodiff {
 namespace {
@@ -14,8 +14,8 @@ Var run(const Model& model, const std::vector<Var>& inputs) {
 detail::TapeState& nest(Tape& tape, const detail::TapeState& outer, const std::optional<Rng>& rng) {
   detail::TapeState& inner = TapeAccess::state(tape);
   inner.rng = rng;
-  inner.parameters_are_constant = outer.parameters_are_constant;
-  inner.update_census();
+  inner.parameters_are_constant = outer.parameters_are_constant || outer.nesting != nullptr;
+  inner.update_listing();
   return inner;
 }
 
@@ -72,7 +72,8 @@ class RecomputeLayer final : public Layer {
   [[nodiscard]] Var record(std::vector<Var> inputs) const {
     Tape& outer_tape = inputs[0].tape();
     detail::TapeState& outer = TapeAccess::state(outer_tape);
-    if (!outer.records()) return run(inner_, inputs);
+    // Rules need every value, so there is nothing to save where one may be asked for.
+    if (!outer.records() || detail::Nesting::needs_every_op(outer)) return run(inner_, inputs);
 
     RecomputeOp op{inner_, &outer, outer.rng};
     Tape tape(outer.mode, outer.options);
@@ -84,7 +85,6 @@ class RecomputeLayer final : public Layer {
     }
     op.result = run(inner_, constants);
     outer.rng = inner.rng;
-    outer.held_a_parameter = outer.held_a_parameter || inner.held_a_parameter;
     // Asking the tape, and not the model, also finds parameters that a lambda has captured.
     for (const auto& used : inner.parameters)
       inputs.push_back(outer_tape.parameter(used.parameter));

@@ -125,6 +125,8 @@ namespace {
 /// An op whose backprop needs neither operand, and hands dy on where it can.
 template <auto Kernel, bool NegatesB>
 struct AddingOp {
+  static constexpr auto rule = Rule::elementwise;
+
   Tensor forward(Forward& call, const Tensor& a, const Tensor& b) const {
     Tensor y = Kernel(a, b);
     keep_layout_of_rows(call, {&a, &b}, y);
@@ -134,6 +136,10 @@ struct AddingOp {
   void backprop(Backward& call, const Tensor& dy) const {
     deliver(call, 0, dy, false);
     deliver(call, 1, dy, NegatesB);
+  }
+
+  static Var partial(const RuleCall& /*call*/, std::size_t input, const Var& d) {
+    return NegatesB && input == 1 ? -d : d;
   }
 
   static void deliver(Backward& call, std::size_t input, const Tensor& dy, bool negate) {
@@ -147,6 +153,7 @@ struct AddingOp {
 /// An op whose backprop needs both operands.
 template <auto Kernel, auto Backprop>
 struct SavingOp {
+  static constexpr auto rule = Rule::elementwise;
   Saved saved_a;
   Saved saved_b;
 
@@ -173,17 +180,35 @@ struct SubOp : AddingOp<ArithmeticOps::sub, true> {
 
 struct MulOp : SavingOp<ArithmeticOps::mul, ArithmeticOps::backprop_mul> {
   static constexpr std::string_view name = "mul";
+
+  static Var partial(const RuleCall& call, std::size_t input, const Var& d) {
+    return d * call.input(1 - input);
+  }
 };
 
 struct DivOp : SavingOp<ArithmeticOps::div, ArithmeticOps::backprop_div> {
   static constexpr std::string_view name = "div";
+
+  static Var partial(const RuleCall& call, std::size_t input, const Var& d) {
+    const Var share = d / call.input(1);
+    return input == 0 ? share : -share * call.output();
+  }
 };
 
-struct MaximumOp : SavingOp<ArithmeticOps::maximum, ArithmeticOps::backprop_maximum> {
+template <auto Kernel, auto Backprop>
+struct ChoosingOp : SavingOp<Kernel, Backprop> {
+  static Var partial(const RuleCall& call, std::size_t input, const Var& d) {
+    const Var& a = call.input(0);
+    const Var chose_a = logical_or(equal(call.output(), a), not_equal(a, a));
+    return input == 0 ? where(chose_a, d, 0) : where(chose_a, 0, d);
+  }
+};
+
+struct MaximumOp : ChoosingOp<ArithmeticOps::maximum, ArithmeticOps::backprop_maximum> {
   static constexpr std::string_view name = "maximum";
 };
 
-struct MinimumOp : SavingOp<ArithmeticOps::minimum, ArithmeticOps::backprop_minimum> {
+struct MinimumOp : ChoosingOp<ArithmeticOps::minimum, ArithmeticOps::backprop_minimum> {
   static constexpr std::string_view name = "minimum";
 };
 
@@ -192,7 +217,7 @@ struct MinimumOp : SavingOp<ArithmeticOps::minimum, ArithmeticOps::backprop_mini
 Var add(const Operand& a, const Operand& b) { return apply_to_operands(AddOp{}, a, b); }
 Var sub(const Operand& a, const Operand& b) { return apply_to_operands(SubOp{}, a, b); }
 Var mul(const Operand& a, const Operand& b) { return apply_to_operands(MulOp{}, a, b); }
-Var div(const Operand& a, const Operand& b) { return apply_to_operands(DivOp{}, a, b); }
+Var div(const Operand& a, const Operand& b) { return apply_to_operands(DivOp{}, a, b, Use::real); }
 Var maximum(const Operand& a, const Operand& b) { return apply_to_operands(MaximumOp{}, a, b); }
 Var minimum(const Operand& a, const Operand& b) { return apply_to_operands(MinimumOp{}, a, b); }
 

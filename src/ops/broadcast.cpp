@@ -1,11 +1,9 @@
 #include "ops/broadcast.hpp"
 
-#include <cmath>
-#include <limits>
-
 #include "autodiff/ops/accumulate.hpp"
-#include "core/access.hpp"
+#include "autodiff/ops/reduce.hpp"
 #include "kernels/reduce.hpp"
+#include "ops/block.hpp"
 
 namespace autodiff {
 
@@ -22,6 +20,34 @@ Shape broadcast_shape(const Check& check, const Shape& a, const Shape& b) {
     sizes[rank - back] = in_a == 1 ? in_b : in_a;
   }
   return Shape(std::span(sizes).first(rank));
+}
+
+bool broadcasts_to(const Shape& from, const Shape& to) {
+  if (from.rank() > to.rank()) return false;
+  for (int back = 1; back <= from.rank(); ++back) {
+    if (from[-back] != 1 && from[-back] != to[-back]) return false;
+  }
+  return true;
+}
+
+Var broadcast_to(const Var& x, const Shape& shape) {
+  const Check check("broadcast_to");
+  check.defined("x", x.value());
+  if (x.shape() == shape) return x;
+  if (!broadcasts_to(x.shape(), shape)) {
+    check.fail<ShapeError>("{} does not broadcast to {}", x.shape(), shape);
+  }
+  const bool same_rows = x.rank() == shape.rank() && x.shape(0) == shape[0];
+  return gather_block("broadcast_to", x, {shape, strides_of(x.shape(), shape.rank())}, same_rows);
+}
+
+Var sum_to(const Var& x, const Shape& shape) {
+  if (x.shape() == shape) return x;
+  std::vector<int> axes;
+  for (int back = 1; back <= x.rank(); ++back) {
+    if (x.shape(-back) != (back <= shape.rank() ? shape[-back] : 1)) axes.push_back(-back);
+  }
+  return reshape(axes.empty() ? x : sum(x, axes), shape);
 }
 
 void sum_back(const Tensor& gradient, Into destination, bool negate) {
@@ -43,28 +69,6 @@ void keep_layout_of_rows(Forward& call, std::initializer_list<const Tensor*> inp
     if (x->rank() == y.rank() && x->shape(0) == y.shape(0)) call.keep_layout(number);
     ++number;
   }
-}
-
-const Var& detail::OperandAccess::convert_number(const Check& check, const Operand& operand,
-                                                 const Operand& other) {
-  if (other.var_ == nullptr) check.fail<TypeError>("two plain numbers have no dtype");
-  const Tensor& model = other.var_->value();
-  check.defined("an operand", model);
-  const long double number = operand.number_;
-  const auto rounded = static_cast<double>(number);
-  if (is_real(model.dtype())) {
-    return operand.constant_ = full({}, rounded, model.dtype(), model.device());
-  }
-  return operand.constant_ = with_any_type(model.dtype(), [&]<class T>(T) {
-           using Limits = std::numeric_limits<T>;
-           if (number != std::trunc(number) ||
-               number < static_cast<long double>(Limits::lowest()) ||
-               number > static_cast<long double>(Limits::max())) {
-             check.fail<TypeError>("{} does not fit the other operand's {}; cast that first",
-                                   rounded, model.dtype());
-           }
-           return scalar(static_cast<T>(number)).to(model.device());
-         });
 }
 
 }  // namespace autodiff

@@ -130,6 +130,7 @@ bool each_within_one_sequence(const Layout& layout, std::span<const Index> sizes
 
 struct ConcatOp {
   static constexpr std::string_view name = "concat";
+  static constexpr auto rule = Rule::linear;
   int axis;
   std::vector<Index> sizes;
 
@@ -146,10 +147,16 @@ struct ConcatOp {
     for (std::size_t i = 0; i < sizes.size(); ++i) dparts[i] = call.grad(i);
     RearrangeOps::backprop_concat(dy, sizes, axis, dparts);
   }
+
+  void adjoint(Adjoints& call, const Var& dy) const {
+    const std::vector<Var> dparts = split(dy, sizes, axis);
+    for (std::size_t i = 0; i < dparts.size(); ++i) call.add_grad(i, dparts[i]);
+  }
 };
 
 struct StackOp {
   static constexpr std::string_view name = "stack";
+  static constexpr auto rule = Rule::linear;
   int axis;
 
   Tensor forward(Forward& call, std::span<const Tensor> parts) const {
@@ -176,11 +183,19 @@ struct StackOp {
       if (call.wants(i)) call.add_grad(i, layers[i].reshape(call.shape(i)));
     }
   }
+
+  void adjoint(Adjoints& call, const Var& dy) const {
+    const std::vector<Var> layers = split(dy, dy.shape(axis), axis);
+    for (std::size_t i = 0; i < layers.size(); ++i) {
+      if (call.wants(i)) call.add_grad(i, reshape(layers[i], call.input(i).shape()));
+    }
+  }
 };
 
 struct SplitOp {
   static constexpr std::string_view name = "split";
-  std::span<const Index> sizes;  // read only by forward
+  static constexpr auto rule = Rule::linear;
+  std::vector<Index> sizes;
   int axis;
 
   std::vector<Tensor> forward(Forward& call, const Tensor& x) const {
@@ -196,6 +211,14 @@ struct SplitOp {
   void backprop(Backward& call, std::span<const Tensor> dparts) const {
     RearrangeOps::backprop_split(dparts, axis, call.grad(0));
   }
+
+  void adjoint(Adjoints& call, std::span<const Var> dparts) const {
+    std::vector<Var> all(dparts.begin(), dparts.end());
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      if (!all[i].defined()) all[i] = zeros_like(call.output(i).value());
+    }
+    call.add_grad(0, concat(all, axis));
+  }
 };
 
 }  // namespace
@@ -209,7 +232,7 @@ Var stack(std::span<const Var> parts, int axis) { return apply_list(StackOp{axis
 Var stack(std::initializer_list<Var> parts, int axis) { return stack(std::span(parts), axis); }
 
 std::vector<Var> split(const Var& x, std::span<const Index> sizes, int axis) {
-  return apply(SplitOp{sizes, axis}, x);
+  return apply(SplitOp{{sizes.begin(), sizes.end()}, axis}, x);
 }
 
 std::vector<Var> split(const Var& x, std::initializer_list<Index> sizes, int axis) {

@@ -1,9 +1,11 @@
 #include "autodiff/ops/dense.hpp"
 
+#include "autodiff/ops/rearrange.hpp"
 #include "autodiff/tape/op.hpp"
 #include "kernels/dense.hpp"
 #include "ops/check.hpp"
 #include "ops/layout_rules.hpp"
+#include "ops/product_gradient.hpp"
 
 namespace autodiff {
 namespace {
@@ -94,6 +96,7 @@ namespace {
 
 struct GemmOp {
   static constexpr std::string_view name = "gemm";
+  static constexpr auto rule = Rule::by_hand;
   GemmOptions options;
   Saved saved_a;
   Saved saved_b;
@@ -108,10 +111,28 @@ struct GemmOp {
   void backprop(Backward& call, const Tensor& dy) const {
     DenseOps::backprop_gemm(dy, *saved_a, *saved_b, options, call.grad(0), call.grad(1));
   }
+
+  [[nodiscard]] Var tangent(const Tangents& call) const {
+    return product_tangent(call, [&](const Var& a, const Var& b) { return gemm(a, b, options); });
+  }
+
+  void adjoint(Adjoints& call, const Var& dy) const {
+    const Var& a = call.input(0);
+    const Var& b = call.input(1);
+    const auto [transpose_a, transpose_b] = options;
+    if (call.wants(0)) {
+      call.add_grad(
+          0, transpose_a ? gemm(b, dy, {transpose_b, true}) : gemm(dy, b, {false, !transpose_b}));
+    }
+    if (!call.wants(1)) return;
+    if (!transpose_a) return add_product_grad(call, 1, transpose_b ? dy : a, transpose_b ? a : dy);
+    call.add_grad(1, transpose_b ? gemm(dy, a, {true, true}) : gemm(a, dy));
+  }
 };
 
 struct AffineOp {
   static constexpr std::string_view name = "affine";
+  static constexpr auto rule = Rule::by_hand;
   Saved saved_x;
   Saved saved_weight;
 
@@ -125,6 +146,22 @@ struct AffineOp {
   void backprop(Backward& call, const Tensor& dy) const {
     DenseOps::backprop_affine(dy, *saved_x, *saved_weight, call.grad(0), call.grad(1),
                               call.grad(2));
+  }
+
+  static Var tangent(const Tangents& call) {
+    const Var dy = product_tangent(call, [](const Var& x, const Var& w) { return affine(x, w); });
+    if (!call.has(2)) return dy;
+    return dy.defined() ? dy + call.tangent(2) : call.tangent(2);
+  }
+
+  static void adjoint(Adjoints& call, const Var& dy) {
+    const Var& x = call.input(0);
+    if (call.wants(0)) {
+      const Var dx = gemm(as_rows(dy), call.input(1));
+      call.add_grad(0, x.rank() == 2 ? dx : reshape(dx, x.shape()));
+    }
+    if (call.wants(1)) add_product_grad(call, 1, as_rows(dy), as_rows(x));
+    call.add_grad(2, dy);
   }
 };
 

@@ -41,6 +41,7 @@ namespace {
 
 struct WhereOp {
   static constexpr std::string_view name = "where";
+  static constexpr auto rule = Rule::elementwise;
   Saved saved_condition;
 
   Tensor forward(Forward& call, const Tensor& condition, const Tensor& a, const Tensor& b) {
@@ -53,6 +54,10 @@ struct WhereOp {
   void backprop(Backward& call, const Tensor& dy) const {
     ArithmeticOps::backprop_where(dy, *saved_condition, shape_or(call, 1, dy),
                                   shape_or(call, 2, dy), call.grad(1), call.grad(2));
+  }
+
+  static Var partial(const RuleCall& call, std::size_t input, const Var& d) {
+    return input == 1 ? where(call.input(0), d, 0) : where(call.input(0), 0, d);
   }
 };
 
@@ -88,34 +93,39 @@ struct ConnectOp {
   }
 };
 
+Var compare(const CompareOp& op, const Operand& a, const Operand& b) {
+  return apply_to_operands(op, a, b, Use::comparison);
+}
+
 }  // namespace
 
 Var where(const Var& condition, const Operand& a, const Operand& b) {
-  return apply_to_operands(WhereOp{}, a, b, condition);
+  Check("where").defined("the condition", condition.value());
+  const auto [yes, no] =
+      detail::OperandAccess::promoted("where", Use::selection, a, b, condition.device());
+  return apply(WhereOp{}, condition, yes, no);
 }
 
 Var equal(const Operand& a, const Operand& b) {
-  return apply_to_operands(CompareOp{"equal", Comparison::equal}, a, b);
+  return compare({"equal", Comparison::equal}, a, b);
 }
 
 Var not_equal(const Operand& a, const Operand& b) {
-  return apply_to_operands(CompareOp{"not_equal", Comparison::not_equal}, a, b);
+  return compare({"not_equal", Comparison::not_equal}, a, b);
 }
 
-Var less(const Operand& a, const Operand& b) {
-  return apply_to_operands(CompareOp{"less", Comparison::less}, a, b);
-}
+Var less(const Operand& a, const Operand& b) { return compare({"less", Comparison::less}, a, b); }
 
 Var less_equal(const Operand& a, const Operand& b) {
-  return apply_to_operands(CompareOp{"less_equal", Comparison::less_equal}, a, b);
+  return compare({"less_equal", Comparison::less_equal}, a, b);
 }
 
 Var greater(const Operand& a, const Operand& b) {
-  return apply_to_operands(CompareOp{"greater", Comparison::less, true}, a, b);
+  return compare({"greater", Comparison::less, true}, a, b);
 }
 
 Var greater_equal(const Operand& a, const Operand& b) {
-  return apply_to_operands(CompareOp{"greater_equal", Comparison::less_equal, true}, a, b);
+  return compare({"greater_equal", Comparison::less_equal, true}, a, b);
 }
 
 Var logical_and(const Var& a, const Var& b) { return apply(ConnectOp{"logical_and", true}, a, b); }
@@ -124,7 +134,7 @@ Var logical_or(const Var& a, const Var& b) { return apply(ConnectOp{"logical_or"
 
 Var logical_not(const Var& x) {
   Check("logical_not").dtype("x", x.value(), DType::boolean);
-  return apply_to_operands(CompareOp{"logical_not", Comparison::equal}, x, false);
+  return compare({"logical_not", Comparison::equal}, x, false);
 }
 
 }  // namespace autodiff

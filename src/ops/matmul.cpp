@@ -1,12 +1,15 @@
 #include "autodiff/ops/matmul.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
+#include "autodiff/ops/dense.hpp"
 #include "autodiff/ops/rearrange.hpp"
 #include "kernels/matmul.hpp"
 #include "ops/broadcast.hpp"
 #include "ops/layout_rules.hpp"
+#include "ops/product_gradient.hpp"
 
 namespace autodiff {
 namespace {
@@ -103,8 +106,17 @@ void MatmulOps::backprop_matmul(const Tensor& dy, const Tensor& a, const Tensor&
 
 namespace {
 
+/// Each matrix of a stack, transposed.
+Var transpose_each(const Var& x) {
+  std::vector<int> order(x.rank());
+  std::iota(order.begin(), order.end(), 0);
+  std::swap(order[x.rank() - 2], order[x.rank() - 1]);
+  return transpose(x, order);
+}
+
 struct MatmulOp {
   static constexpr std::string_view name = "matmul";
+  static constexpr auto rule = Rule::by_hand;
   Saved saved_a;
   Saved saved_b;
 
@@ -120,6 +132,29 @@ struct MatmulOp {
 
   void backprop(Backward& call, const Tensor& dy) const {
     MatmulOps::backprop_matmul(dy, *saved_a, *saved_b, call.grad(0), call.grad(1));
+  }
+
+  static Var tangent(const Tangents& call) { return product_tangent(call, matmul); }
+
+  static void adjoint(Adjoints& call, const Var& dy) {
+    const Var& a = call.input(0);
+    const Var& b = call.input(1);
+    const Product product(Check(name), a.value(), b.value());
+    const auto shaped = [](const Var& x, const Shape& shape) {
+      return (x.shape() == shape ? x : reshape(x, shape)).with_layout({});
+    };
+    const Var left = shaped(a, product.left.shape());
+    const Var right = shaped(b, product.right.shape());
+    const Var arriving = shaped(dy, product.stacked);
+    const bool is_one = right.rank() == 2;
+    if (call.wants(0)) {
+      const Var da = is_one ? gemm(arriving, right, {.transpose_b = true})
+                            : sum_to(matmul(arriving, transpose_each(right)), left.shape());
+      call.add_grad(0, shaped(da, a.shape()));
+    }
+    if (!call.wants(1)) return;
+    if (is_one) return add_product_grad(call, 1, left, arriving);
+    call.add_grad(1, matmul(transpose_each(left), arriving));
   }
 };
 

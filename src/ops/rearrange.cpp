@@ -6,29 +6,12 @@
 
 #include "autodiff/ops/embedding.hpp"
 #include "kernels/rearrange.hpp"
+#include "ops/block.hpp"
 #include "ops/broadcast.hpp"
 #include "ops/layout_rules.hpp"
 
 namespace autodiff {
 namespace {
-
-/// Some of a tensor's elements, as a block of their own.
-struct Block {
-  Shape shape;
-  Strides strides;
-};
-
-Tensor copy_out(const Tensor& x, const Block& block) {
-  Tensor y = empty_like(x, block.shape);
-  kernels<RearrangeKernels>(x.device())
-      .copy(block.shape, x, block.strides, overwrite(y), strides_of(block.shape));
-  return y;
-}
-
-void copy_in(const Tensor& dy, const Block& block, Into dx) {
-  kernels<RearrangeKernels>(dy.device())
-      .copy(block.shape, dy, strides_of(block.shape), dx, block.strides);
-}
 
 /// The order with every axis spelt out, and none negative.
 std::vector<int> full_order(const Check& check, const Shape& shape, const std::vector<int>& order) {
@@ -41,6 +24,12 @@ std::vector<int> full_order(const Check& check, const Shape& shape, const std::v
     check.fail<ShapeError>("[{}] is not an order of the axes of {}", fmt::join(order, ", "), shape);
   }
   return axes;
+}
+
+std::vector<int> inverse_order(const std::vector<int>& order) {
+  std::vector<int> inverse(order.size());
+  for (int axis = 0; axis < std::ssize(order); ++axis) inverse[order[axis]] = axis;
+  return inverse;
 }
 
 Block transposed(const Shape& x, const std::vector<int>& axes) {
@@ -97,10 +86,7 @@ Tensor RearrangeOps::transpose(const Tensor& x, const std::vector<int>& order) {
 void RearrangeOps::backprop_transpose(const Tensor& dy, const std::vector<int>& order, Into dx) {
   const Check check("backprop_transpose");
   check.real("dy", dy);
-  const std::vector<int> axes = full_order(check, dy.shape(), order);
-  std::vector<int> inverse(axes.size());
-  for (int axis = 0; axis < dy.rank(); ++axis) inverse[axes[axis]] = axis;
-  const Block block = transposed(dy.shape(), inverse);
+  const Block block = transposed(dy.shape(), inverse_order(full_order(check, dy.shape(), order)));
   dx = check.prepare("dx", dx, dy, block.shape);
   if (!dx) return;
   kernels<RearrangeKernels>(dy.device())
@@ -119,9 +105,7 @@ void RearrangeOps::backprop_slice(const Tensor& dy, const Shape& x, const SliceO
   const Block block = sliced(check, x, options);
   check.real("dy", dy);
   check.shape("dy", dy, block.shape);
-  dx = check.prepare("dx", dx, dy, x);
-  clear_unless_adding(dx);
-  if (dx) copy_in(dy, block, dx);
+  copy_in(dy, block, check.prepare("dx", dx, dy, x));
 }
 
 Tensor RearrangeOps::tile(const Tensor& x, Index repeats) {
@@ -133,13 +117,10 @@ Tensor RearrangeOps::tile(const Tensor& x, Index repeats) {
 
 void RearrangeOps::backprop_tile(const Tensor& dy, const Shape& x, Index repeats, Into dx) {
   const Check check("backprop_tile");
-  const Shape blocks = tiled(check, x, repeats).shape;
+  const Block block = tiled(check, x, repeats);
   check.real("dy", dy);
   check.shape("dy", dy, x.with(-1, repeats * x[-1]));
-  dx = check.prepare("dx", dx, dy, x);
-  if (!dx) return;
-  Tensor one_block = dx.tensor->reshape(blocks.with(1, 1));
-  sum_back(dy.reshape(blocks), {&one_block, dx.write});
+  copy_in(dy, block, check.prepare("dx", dx, dy, x));
 }
 
 Tensor RearrangeOps::take(const Tensor& x, const Tensor& indices) {
@@ -168,10 +149,11 @@ namespace {
 
 struct ReshapeOp {
   static constexpr std::string_view name = "reshape";
-  std::span<const Index> sizes;  // read only by forward
+  static constexpr auto rule = Rule::linear;
+  Shape shape;
 
   Tensor forward(Forward& call, const Tensor& x) const {
-    Tensor y = x.reshape(new_shape(x));
+    Tensor y = x.reshape(shape);
     call.drop_layout();
     if (call.layout().defined() && y.rank() > 0) {
       if (Layout layout = reshaped(call.layout(), y.shape(0)); layout.defined()) {
@@ -181,28 +163,18 @@ struct ReshapeOp {
     return y;
   }
 
-  [[nodiscard]] Shape new_shape(const Tensor& x) const {
-    if (std::find(sizes.begin(), sizes.end(), -1) == sizes.end()) return Shape(sizes);
-    std::vector<Index> known(sizes.begin(), sizes.end());
-    Index& unknown = *std::find(known.begin(), known.end(), -1);
-    unknown = 1;
-    const bool only_one = std::count(sizes.begin(), sizes.end(), -1) == 1;
-    const Index others = only_one ? Shape(known).size() : 0;
-    if (others == 0 || x.size() % others != 0) {
-      fail<ShapeError>("no single size in place of -1 turns {} into [{}]", x.shape(),
-                       fmt::join(sizes, ", "));
-    }
-    unknown = x.size() / others;
-    return Shape(known);
-  }
-
   void backprop(Backward& call, const Tensor& dy) const {
     call.add_grad(0, dy.reshape(call.shape(0)));
+  }
+
+  static void adjoint(Adjoints& call, const Var& dy) {
+    call.add_grad(0, reshape(dy, call.input().shape()));
   }
 };
 
 struct TransposeOp {
   static constexpr std::string_view name = "transpose";
+  static constexpr auto rule = Rule::linear;
   std::vector<int> order;
 
   Tensor forward(Forward& call, const Tensor& x) {
@@ -214,14 +186,19 @@ struct TransposeOp {
   void backprop(Backward& call, const Tensor& dy) const {
     RearrangeOps::backprop_transpose(dy, order, call.grad(0));
   }
+
+  void adjoint(Adjoints& call, const Var& dy) const {
+    call.add_grad(0, transpose(dy, inverse_order(order)));
+  }
 };
 
-struct SliceOp {
+struct SliceOp : GatherBlock {
   static constexpr std::string_view name = "slice";
   SliceOptions options;
 
-  Tensor forward(Forward& call, const Tensor& x) const {
-    Tensor y = RearrangeOps::slice(x, options);
+  Tensor forward(Forward& call, const Tensor& x) {
+    block = sliced(Check(name), x.shape(), options);
+    Tensor y = copy_out(x, block);
     const bool of_rows = x.shape().resolve(options.axis) == 0;
     keep_layout_if(call, !of_rows || (options.step == 1 && y.shape(0) == x.shape(0)));
     if (of_rows && call.layout().defined() && y.shape(0) < x.shape(0) &&
@@ -239,28 +216,22 @@ struct SliceOp {
     return count[0] == 0 ||
            within_one_sequence(layout, std::min(rows.offset, end), std::max(rows.offset, end));
   }
-
-  void backprop(Backward& call, const Tensor& dy) const {
-    RearrangeOps::backprop_slice(dy, call.shape(0), options, call.grad(0));
-  }
 };
 
-struct TileOp {
+struct TileOp : GatherBlock {
   static constexpr std::string_view name = "tile";
   Index repeats;
 
-  Tensor forward(Forward& call, const Tensor& x) const {
+  Tensor forward(Forward& call, const Tensor& x) {
     keep_layout_if(call, x.rank() > 1 || repeats == 1);
+    block = tiled(Check(name), x.shape(), repeats);
     return RearrangeOps::tile(x, repeats);
-  }
-
-  void backprop(Backward& call, const Tensor& dy) const {
-    RearrangeOps::backprop_tile(dy, call.shape(0), repeats, call.grad(0));
   }
 };
 
 struct TakeOp {
   static constexpr std::string_view name = "take";
+  static constexpr auto rule = Rule::linear;
   Saved saved_indices;
 
   Tensor forward(Forward& call, const Tensor& x, const Tensor& indices) {
@@ -277,6 +248,7 @@ struct TakeOp {
 
 struct CastOp {
   static constexpr std::string_view name = "cast";
+  static constexpr auto rule = Rule::linear;
   DType to;
   DType from;
 
@@ -286,25 +258,26 @@ struct CastOp {
   }
 
   void backprop(Backward& call, const Tensor& dy) const { call.add_grad(0, dy.to(from)); }
+  void adjoint(Adjoints& call, const Var& dy) const { call.add_grad(0, cast(dy, from)); }
 };
 
 }  // namespace
 
-Var reshape(const Var& x, std::span<const Index> sizes) { return apply(ReshapeOp{sizes}, x); }
+Var reshape(const Var& x, const Shape& shape) { return apply(ReshapeOp{shape}, x); }
+
+Var reshape(const Var& x, std::span<const Index> sizes) {
+  return reshape(x, detail::reshaped(x.shape(), sizes));
+}
 
 Var reshape(const Var& x, std::initializer_list<Index> sizes) {
   return reshape(x, std::span(sizes));
 }
 
-Var reshape(const Var& x, const Shape& shape) {
-  return reshape(x, std::span(shape.begin(), shape.end()));
-}
-
 Var transpose(const Var& x, const std::vector<int>& order) { return apply(TransposeOp{order}, x); }
 
-Var slice(const Var& x, const SliceOptions& options) { return apply(SliceOp{options}, x); }
+Var slice(const Var& x, const SliceOptions& options) { return apply(SliceOp{{}, options}, x); }
 
-Var tile(const Var& x, Index repeats) { return apply(TileOp{repeats}, x); }
+Var tile(const Var& x, Index repeats) { return apply(TileOp{{}, repeats}, x); }
 
 Var take(const Var& x, const Var& indices) { return apply(TakeOp{}, x, indices); }
 

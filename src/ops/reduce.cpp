@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bitset>
 
+#include "autodiff/ops/arithmetic.hpp"
 #include "autodiff/ops/rearrange.hpp"
 #include "autodiff/tape/op.hpp"
 #include "kernels/arithmetic.hpp"
@@ -176,8 +177,9 @@ void keep_layout_unless_reduced(Forward& call, const Tensor& x, const Axes& axes
   keep_layout_if(call, axes.listed && std::ranges::none_of(*axes.listed, is_first));
 }
 
-template <auto Kernel, auto Backprop>
+template <auto Kernel, auto Backprop, bool Mean>
 struct AddUpOp {
+  static constexpr auto rule = Rule::linear;
   Axes axes;
   ReduceOptions options;
 
@@ -189,10 +191,33 @@ struct AddUpOp {
   void backprop(Backward& call, const Tensor& dy) const {
     Backprop(dy, call.shape(0), axes, call.grad(0));
   }
+
+  void adjoint(Adjoints& call, const Var& dy) const {
+    const Shape& x = call.input().shape();
+    const Reduction reduction(Check("adjoint"), x, axes);
+    const Var each = Mean && reduction.count > 0 ? dy / reduction.count : dy;
+    call.add_grad(0, broadcast_to(reshape(each, reduction.kept), x));
+  }
+};
+
+/// Whether each element is the one that a maximum or a minimum took.
+template <auto Backprop>
+struct WinnersOp {
+  std::string_view name;
+  Axes axes;
+
+  Tensor forward(Forward& call, const Tensor& x) const {
+    call.keep_layout();
+    const Shape kept = Reduction(Check(name), x.shape(), axes).kept;
+    Tensor taken;
+    Backprop(ones(kept, x.dtype(), x.device()), x, axes, overwrite(taken));
+    return taken.to(DType::boolean);
+  }
 };
 
 template <auto Kernel, auto Backprop>
 struct ExtremeOp {
+  static constexpr auto rule = Rule::by_hand;
   Axes axes;
   ReduceOptions options;
   Saved saved_x;
@@ -205,6 +230,12 @@ struct ExtremeOp {
 
   void backprop(Backward& call, const Tensor& dy) const {
     Backprop(dy, *saved_x, axes, call.grad(0));
+  }
+
+  void adjoint(Adjoints& call, const Var& dy) const {
+    const Var& x = call.input();
+    const Shape kept = Reduction(Check("adjoint"), x.shape(), axes).kept;
+    call.add_grad(0, where(apply(WinnersOp<Backprop>{"winners", axes}, x), reshape(dy, kept), 0));
   }
 };
 
@@ -219,11 +250,11 @@ struct PositionOp {
   }
 };
 
-struct SumOp : AddUpOp<ReduceOps::sum, ReduceOps::backprop_sum> {
+struct SumOp : AddUpOp<ReduceOps::sum, ReduceOps::backprop_sum, false> {
   static constexpr std::string_view name = "sum";
 };
 
-struct MeanOp : AddUpOp<ReduceOps::mean, ReduceOps::backprop_mean> {
+struct MeanOp : AddUpOp<ReduceOps::mean, ReduceOps::backprop_mean, true> {
   static constexpr std::string_view name = "mean";
 };
 
@@ -250,6 +281,10 @@ Var sum(const Var& x, const Axes& axes, const ReduceOptions& options) {
 }
 
 Var mean(const Var& x, const Axes& axes, const ReduceOptions& options) {
+  if (x.defined() && !is_real(x.dtype())) {
+    const Var wide = x.dtype() == DType::boolean ? cast(x, DType::f32) : cast(x, DType::f64);
+    return cast(mean(wide, axes, options), DType::f32);
+  }
   return apply(MeanOp{{axes, options}}, x);
 }
 

@@ -4,7 +4,7 @@
 #include "autodiff/tape/profile.hpp"
 #include "core/access.hpp"
 #include "core/fail.hpp"
-#include "tape/state.hpp"
+#include "tape/nesting.hpp"
 
 namespace autodiff {
 
@@ -24,18 +24,17 @@ Forward::Forward(std::string_view name, std::span<const Var* const> inputs,
   bool any_tracked = false;
   for (const Var* input : inputs) {
     if (!TapeAccess::link(*input).linked()) continue;
-    detail::TapeState* tape = &TapeAccess::state(input->tape());
-    if (tape_ != nullptr && tape != tape_) {
-      fail<StateError>(
-          "its inputs are on different tapes (one grad inside another is not supported)");
-    }
-    tape_ = tape;
-    any_tracked = any_tracked || input->tracked();
+    detail::TapeState& tape = TapeAccess::state(input->tape());
+    any_tracked = any_tracked || (input->tracked() && tape.records());
+    tape_ = tape_ == nullptr || tape_ == &tape ? &tape : &detail::inner_of(tape, *tape_);
   }
   if (tape_ == nullptr) return;
-  if (any_tracked && tape_->records()) {
-    if (backprop == detail::Backprop::misnamed) detail::throw_no_backprop("it has a backward");
-    (backprop == detail::Backprop::present ? recording_ : cuts_gradient_) = true;
+  if (any_tracked) {
+    using detail::Backprop;
+    if (backprop == Backprop::misnamed) detail::throw_no_backprop("it has a backward");
+    if (backprop == Backprop::rule_unnamed) detail::throw_no_backprop("it does not name its rule");
+    (backprop == Backprop::none ? cuts_gradient_ : recording_) = true;
+    needs_rule_ = backprop == Backprop::by_rule || (recording_ && tape_->keeps_operands);
   }
   if (tape_->options.profile != nullptr) start_seconds_ = detail::seconds_now();
 }
@@ -48,7 +47,7 @@ const Var& Forward::var(std::size_t input) const {
 }
 
 void* Forward::allocate(std::size_t size, std::size_t alignment) {
-  return tape_->op_memory.allocate(size, alignment);
+  return tape_->op_memory.front().allocate(size, alignment);
 }
 
 void Forward::finish(detail::RecordedOp* op, std::span<Var> outputs) {
@@ -76,9 +75,19 @@ void Forward::finish(detail::RecordedOp* op, std::span<Var> outputs) {
   if (op == nullptr) return;
 
   const auto first_input = static_cast<std::int32_t>(tape_->inputs.size());
-  for (const Var* input : inputs_) tape_->inputs.push_back(TapeAccess::slot(*input));
+  for (const Var* input : inputs_) {
+    const bool is_here = !input->tracked() || TapeAccess::link(*input) == tape_->link;
+    tape_->inputs.push_back(is_here ? TapeAccess::slot(*input) : tape_->slot_of(*input));
+  }
+  const auto first_kept = needs_rule_ ? static_cast<std::int32_t>(tape_->kept.size()) : -1;
+  if (needs_rule_) {
+    const auto keep = [&](const Var& x) { tape_->kept.push_back({save(x.value()), x.layout()}); };
+    for (const Var* input : inputs_) keep(*input);
+    for (const Var& output : outputs) keep(output);
+  }
   tape_->nodes.push_back({op, name_, first_input, static_cast<std::int32_t>(inputs_.size()),
-                          first_output, static_cast<std::int32_t>(outputs.size()), tape_->scope});
+                          first_output, static_cast<std::int32_t>(outputs.size()), tape_->scope,
+                          first_kept});
   static_cast<void>(unrecorded.release());
 }
 

@@ -37,7 +37,17 @@ struct Node {
   std::int32_t first_output;
   std::int32_t output_count;
   std::int32_t scope;
+  std::int32_t first_kept;  // its place in TapeState::kept, or -1
 };
+
+/// An input or output that a node keeps for its op's rule.
+struct Kept {
+  Saved value;
+  Layout layout;
+};
+
+struct Nesting;
+struct TrainingTapes;
 
 struct TapeState {
   struct UsedParameter {
@@ -59,14 +69,23 @@ struct TapeState {
 
   [[nodiscard]] bool records() const { return mode != Mode::infer && !spent; }
 
-  /// Counts this tape among its thread's `training_tapes` for as long as it is one.
-  void update_census();
+  /// Lists this tape among its thread's `training_tapes` for as long as it is one.
+  void update_listing();
+
+  /// A Var's slot here. One of an older tape is captured, which only a transform's tape can do.
+  std::int32_t slot_of(const Var& var);
+
+  /// The parameter's value, as an ordinary tape tracks it.
+  Var track(const Parameter& parameter);
 
   std::int32_t add_slot(const Tensor& value, Slot::Kind kind);
 
   [[nodiscard]] std::span<const std::int32_t> inputs_of(const Node& node) const {
     return std::span(inputs).subspan(node.first_input, node.input_count);
   }
+
+  /// A node's inputs and then its outputs, as constants.
+  void read_kept(const Node& node, std::vector<Var>& vars) const;
 
   /// The destination for one more contribution to a slot's gradient.
   Into destination(std::int32_t slot);
@@ -75,6 +94,7 @@ struct TapeState {
   void sweep(std::span<const Seed> seeds, const BackwardOptions& backward_options);
   void visit(const Node& node, std::vector<Tensor>& dy);
   void check_gradients(const Node& node) const;
+  void release(Node& node) noexcept;
   void release_ops() noexcept;
 
   TapeLink link;
@@ -85,14 +105,17 @@ struct TapeState {
   bool has_gradients = false;  // a backward pass has finished
   Gradients* into = nullptr;   // of the backward pass that is running
 
-  bool parameters_are_constant = false;  // as in `grad`
-  bool held_a_parameter = false;         // one that another tape would have tracked
-  std::shared_ptr<const int> census;
+  bool keeps_operands = false;           // a sweep may ask any node for its rule
+  bool parameters_are_constant = false;  // for `recompute` inside a transform
+  std::uint64_t birth;                   // later tapes have higher numbers
+  Nesting* nesting = nullptr;            // set on a transform's tape
+  std::shared_ptr<TrainingTapes> listed_in;
 
   std::vector<Slot> slots;
   std::vector<Node> nodes;
   std::vector<std::int32_t> inputs;
-  std::pmr::monotonic_buffer_resource op_memory;
+  std::vector<Kept> kept;
+  std::list<std::pmr::monotonic_buffer_resource> op_memory{1};  // its own, then those it took over
 
   std::vector<UsedParameter> parameters;
   std::unordered_map<const ParameterState*, std::int32_t> parameter_slots;
@@ -108,14 +131,25 @@ struct TapeAccess {
   static const TapeLink& link(const Var& var) { return var.link_; }
   static void set_layout(Var& var, Layout layout) { var.layout_ = std::move(layout); }
 
+  static void set_value(Var& var, Tensor value) { var.value_ = std::move(value); }
+  static TapeState& state(const Backward& call) { return call.tape_; }
+  static const Node& node(const Backward& call) { return call.node_; }
+
   static void place(Var& var, const TapeLink& link, std::int32_t slot) {
     var.link_ = link;
     var.slot_ = slot;
   }
 };
 
-/// How many of this thread's tapes could still send gradients to parameters.
-long training_tapes();
+/// This thread's ordinary tapes that could still send gradients to parameters, oldest first.
+std::vector<TapeState*> training_tapes();
+
+/// The Var's tape, if a gradient could still reach it there; otherwise null.
+inline TapeState* tracking_tape(const Var& var) {
+  const Tape* tape = var.tracked() ? TapeAccess::link(var).tape() : nullptr;
+  return tape != nullptr && TapeAccess::state(*tape).records() ? &TapeAccess::state(*tape)
+                                                               : nullptr;
+}
 
 inline double seconds_now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();

@@ -57,7 +57,7 @@ void TapeState::visit(const Node& node, std::vector<Tensor>& dy) {
   };
   if (std::none_of(outputs.begin(), outputs.end(), matters)) return;
   for (Slot& slot : outputs) {
-    const bool unused = !has_gradient(slot) && is_real(slot.dtype);
+    const bool unused = !has_gradient(slot) && is_real(slot.dtype) && node.op->hooks().backprop;
     dy.push_back(unused ? zeros(slot.shape, slot.dtype, slot.device) : std::move(slot.gradient));
   }
 
@@ -91,7 +91,7 @@ void TapeState::sweep(std::span<const Seed> seeds, const BackwardOptions& backwa
     }
   }
   spent = true;  // also keeps a backprop from adding to the nodes that are being walked
-  update_census();
+  update_listing();
   try {
     for (const Seed& seed : seeds) {
       if (seed.output.tracked()) add_gradient(TapeAccess::slot(seed.output), seed.gradient);
@@ -106,7 +106,7 @@ void TapeState::sweep(std::span<const Seed> seeds, const BackwardOptions& backwa
         if (node.scope >= 0) error.set_layer(scope_labels[node.scope]);
         throw;
       }
-      if (!backward_options.retain) std::exchange(node.op, nullptr)->~RecordedOp();
+      if (!backward_options.retain) release(node);
     }
   } catch (...) {
     for (UsedParameter& used : parameters) used.destination->clear();
@@ -119,7 +119,7 @@ void TapeState::sweep(std::span<const Seed> seeds, const BackwardOptions& backwa
     slot.gradient = owned(std::move(slot.gradient));
   }
   spent = !backward_options.retain;
-  update_census();
+  update_listing();
   has_gradients = true;
 }
 

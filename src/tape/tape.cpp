@@ -1,10 +1,12 @@
 #include "autodiff/tape/tape.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <limits>
+#include <mutex>
 
 #include "ops/check.hpp"
-#include "tape/state.hpp"
+#include "tape/nesting.hpp"
 
 namespace autodiff {
 
@@ -12,35 +14,63 @@ using detail::Slot;
 using detail::TapeAccess;
 using detail::untracked;
 
-namespace {
+// Locked and shared, so that a tape may end on another thread.
+struct detail::TrainingTapes {
+  static const std::shared_ptr<TrainingTapes>& of_thread() {
+    thread_local const auto list = std::make_shared<TrainingTapes>();
+    return list;
+  }
 
-// Counted by its owners, so that a tape may end on another thread.
-const std::shared_ptr<const int>& census_of_thread() {
-  thread_local const auto census = std::make_shared<const int>();
-  return census;
+  std::mutex mutex;
+  std::vector<TapeState*> tapes;
+};
+
+std::vector<detail::TapeState*> detail::training_tapes() {
+  TrainingTapes& list = *TrainingTapes::of_thread();
+  const std::scoped_lock lock(list.mutex);
+  return list.tapes;
 }
 
-}  // namespace
-
-long detail::training_tapes() { return census_of_thread().use_count() - 1; }
-
-void detail::TapeState::update_census() {
-  census = records() && !parameters_are_constant ? census_of_thread() : nullptr;
+void detail::TapeState::update_listing() {
+  if (const auto list = std::exchange(listed_in, nullptr)) {
+    const std::scoped_lock lock(list->mutex);
+    std::erase(list->tapes, this);
+  }
+  if (!records() || nesting != nullptr || parameters_are_constant) return;
+  listed_in = TrainingTapes::of_thread();
+  const std::scoped_lock lock(listed_in->mutex);
+  listed_in->tapes.push_back(this);
 }
 
 detail::TapeState::TapeState(Tape& owner, Mode tape_mode, const TapeOptions& tape_options)
     : link(&owner), mode(tape_mode), options(tape_options) {
-  update_census();
+  static std::atomic<std::uint64_t> births{0};
+  birth = births.fetch_add(1, std::memory_order_relaxed);
+  update_listing();
 }
 
 detail::TapeState::~TapeState() {
   link.expire();
+  spent = true;
+  update_listing();
   release_ops();
 }
 
+void detail::TapeState::release(Node& node) noexcept {
+  if (node.op != nullptr) std::exchange(node.op, nullptr)->~RecordedOp();
+  if (node.first_kept < 0) return;
+  std::fill_n(kept.begin() + node.first_kept, node.input_count + node.output_count, Kept());
+}
+
 void detail::TapeState::release_ops() noexcept {
-  for (Node& node : nodes) {
-    if (node.op != nullptr) std::exchange(node.op, nullptr)->~RecordedOp();
+  for (Node& node : nodes) release(node);
+}
+
+void detail::TapeState::read_kept(const Node& node, std::vector<Var>& vars) const {
+  vars.clear();
+  for (const Kept& operand :
+       std::span(kept).subspan(node.first_kept, node.input_count + node.output_count)) {
+    TapeAccess::set_layout(vars.emplace_back(*operand.value), operand.layout);
   }
 }
 
@@ -64,6 +94,9 @@ Tape::~Tape() = default;
 Mode Tape::mode() const { return state_->mode; }
 
 Rng& Tape::rng() {
+  if (state_->nesting != nullptr && state_->nesting->outer != nullptr) {
+    return state_->nesting->outer->link.tape()->rng();
+  }
   if (!state_->rng) {
     fail<StateError>("this tape has no random stream; make it as Tape(Mode::train, rng.split())");
   }
@@ -89,25 +122,29 @@ Var Tape::variable(const Var& value) {
   return result;
 }
 
-Var Tape::parameter(const Parameter& parameter) {
-  const auto& shared = detail::ParameterAccess::state(parameter);
+Var detail::TapeState::track(const Parameter& parameter) {
+  const auto& shared = ParameterAccess::state(parameter);
   std::int32_t slot = untracked;
-  if (state_->parameters_are_constant) {
-    state_->held_a_parameter = state_->held_a_parameter || !shared.frozen;
-  } else if (state_->records() && !shared.frozen) {
-    if (const auto found = state_->parameter_slots.find(&shared);
-        found != state_->parameter_slots.end()) {
+  if (records() && !shared.frozen && !parameters_are_constant) {
+    if (const auto found = parameter_slots.find(&shared); found != parameter_slots.end()) {
       slot = found->second;
     } else {
-      state_->parameters.push_back({parameter});
-      slot = state_->add_slot(shared.value, Slot::Kind::parameter);
-      state_->slots[slot].parameter = static_cast<std::int32_t>(state_->parameters.size() - 1);
-      state_->parameter_slots.emplace(&shared, slot);
+      parameters.push_back({parameter});
+      slot = add_slot(shared.value, Slot::Kind::parameter);
+      slots[slot].parameter = static_cast<std::int32_t>(parameters.size() - 1);
+      parameter_slots.emplace(&shared, slot);
     }
   }
-  Var result(shared.value);
-  TapeAccess::place(result, state_->link, slot);
+  Var result;
+  TapeAccess::set_value(result, shared.value);
+  TapeAccess::place(result, link, slot);
   return result;
+}
+
+Var Tape::parameter(const Parameter& parameter) {
+  const detail::Nesting* transform = detail::Nesting::innermost();
+  const bool is_inside = transform != nullptr && transform->tape.birth >= state_->birth;
+  return is_inside ? transform->parameter(*state_, parameter) : state_->track(parameter);
 }
 
 void Tape::backward(const Var& loss, const BackwardOptions& options) {
@@ -126,6 +163,9 @@ void Tape::backward(const Var& output, const Tensor& gradient, const BackwardOpt
 void Tape::backward(std::span<const Seed> seeds, const BackwardOptions& options) {
   const Check check("backward");
   if (mode() == Mode::infer) check.fail<StateError>("a tape in inference mode records nothing");
+  if (state_->nesting != nullptr) {
+    check.fail<StateError>("this tape belongs to grad or the like; call grad again inside it");
+  }
   if (state_->spent) {
     check.fail<StateError>(
         "it has run on this tape before; pass {{.retain = true}} the first time");

@@ -1,5 +1,7 @@
 #include "autodiff/tape/var.hpp"
 
+#include "core/access.hpp"
+#include "core/extras.hpp"
 #include "core/fail.hpp"
 #include "tape/state.hpp"
 
@@ -30,6 +32,43 @@ Var detach(const Var& x) {
   Var result = x;
   detail::TapeAccess::place(result, detail::TapeAccess::link(x), detail::untracked);
   return result;
+}
+
+Var::operator Tensor() const&& {
+  if (detail::tracking_tape(*this) != nullptr) {
+    fail<StateError>(
+        "this result is tracked, and a Tensor would lose its gradient; keep it as a Var, or say "
+        ".value() if it is meant as a constant");
+  }
+  return value_;
+}
+
+// `grad(f)(tensor)` gives a Tensor, yet f may have captured what an outer tape tracks.
+Tensor detail::as_tensor(const Var& x) {
+  if (tracking_tape(x) == nullptr) return x.value();
+  Tensor copy = x.value().clone();
+  TensorBlock& block = TensorAccess::block(copy);
+  set_origin(block, Origin::var, std::make_shared<const Var>(x));
+  block.version = 0;
+  return copy;
+}
+
+void Var::return_to_origin() {
+  const detail::TensorBlock& storage = *value_.block_->storage;
+  const Var& origin = *static_cast<const Var*>(storage.extras.load()->origin.get());
+  if (detail::tracking_tape(origin) == nullptr) return;
+  if (storage.origin != detail::Origin::var || storage.version != 0 || shape() != origin.shape()) {
+    fail<StateError>(
+        "this tensor was made from a derivative that a tape is tracking, and has lost its "
+        "gradient; keep the derivative as a Var, or detach it first");
+  }
+  *this = Var(origin);  // by way of a copy, since this drops what holds the origin
+}
+
+std::vector<Var> detail::as_list(Var var) {
+  std::vector<Var> list;
+  list.push_back(std::move(var));
+  return list;
 }
 
 }  // namespace autodiff

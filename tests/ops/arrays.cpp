@@ -233,4 +233,49 @@ TEST_CASE("a grad inside a grad throws") {
   CHECK_THROWS_WITH(grad(capturing)(x), nested);
 }
 
+TEST_CASE("bool and integers take the other operand's type") {
+  const Tensor a = tensor({-1.0, 2.0, 3.0, 0.5});
+  const Tensor labels = tensor({1, 0, 7, 1});
+  const Tensor mask = a > 0;
+  const auto is = [](const Var& x, DType dtype, const Values& expected) {
+    return x.dtype() == dtype && values(x.value()) == expected;
+  };
+  CHECK(is(mean(mask), DType::f32, {0.75}));
+  CHECK(is(mean(labels), DType::f32, {2.25}));
+  CHECK(is(a * mask, DType::f64, {0, 2, 3, 0.5}));
+  CHECK(is(labels * a, DType::f64, {-1, 0, 21, 0.5}));
+  CHECK(is(mask + mask, DType::i64, {0, 2, 2, 2}));
+  CHECK(is(1 - mask, DType::i64, {1, 0, 0, 0}));
+  CHECK(is(mask * 1.0, DType::f32, {0, 1, 1, 1}));
+  CHECK(is(labels * 2.0, DType::i32, {2, 0, 14, 2}));
+  CHECK(is(labels * 0.5, DType::f32, {0.5, 0, 3.5, 0.5}));
+  CHECK(is(labels / 2, DType::f32, {0.5, 0, 3.5, 0.5}));
+  CHECK(is(where(mask, 1, 0), DType::i64, {0, 1, 1, 1}));
+  CHECK(is(where(mask, 0.5, 0), DType::f32, {0, 0.5, 0.5, 0.5}));
+  CHECK(
+      is(equal(argmax(tensor({{0.0, 1.0}, {0.0, 1.0}})), tensor({1, 0})), DType::boolean, {1, 0}));
+  CHECK(is(tensor({-1}) < tensor({4'000'000'000U}), DType::boolean, {1}));
+  CHECK(is(tensor({16'777'217}) > tensor({16'777'216.0F}), DType::boolean, {1}));
+  CHECK(values(grad([](Var x) { return sum(x * (x > 0)); })(a)) == Values{0, 1, 1, 1});
+  CHECK_THROWS_AS(a + a.to(DType::f32), TypeError);
+  CHECK_THROWS_AS(labels + labels.to(DType::u64), TypeError);
+  CHECK_THROWS_AS(labels.to(DType::u64) < labels, TypeError);
+}
+
+TEST_CASE("positions, axes and sizes have their short spellings") {
+  const Tensor t = arange(6, DType::f64).reshape({-1, 3});
+  CHECK(t.shape() == Shape{2, 3});
+  CHECK(values(t[-1]) == Values{3, 4, 5});
+  CHECK(t(1, -3).item() == 3);
+  CHECK(values(t[tensor({-1, 0})]) == Values{3, 4, 5, 0, 1, 2});
+  CHECK(values(grad([](Var x) { return x(0, 1) * sum(x[1]); })(t)) == Values{0, 12, 0, 1, 1, 1});
+  CHECK_THROWS_AS(t[2], ValueError);
+  CHECK_THROWS_AS(Var(t)(0, -4), ValueError);
+  CHECK_THROWS_AS(t(0, 0, 0), ShapeError);
+  CHECK_THROWS_AS(t.reshape({-1, 4}), ShapeError);
+  CHECK(values(softmax(t, 0)) == values(softmax(t, {.axis = 0})));
+  CHECK(values(softmax(t, {})) == values(softmax(t, 1)));
+  CHECK(logsumexp(t, 0, {.keepdims = true}).shape() == Shape{1, 3});
+}
+
 }  // namespace autodiff::test

@@ -62,12 +62,10 @@ const Family family("arithmetic", [](Samples& s) {
   add_where(s);
 
   const Tensor integers = tensor({1, 2});
-  s.reject({"div: a must be float32 or float64", on_two(div), {integers, integers}});
-  s.reject({"bool is not a number", on_two(add), {tensor({true}), tensor({true})}});
-  s.reject({"0.5 does not fit", [](Inputs in) { return in[0] * 0.5; }, {integers}});
+  s.reject({"does not fit", [](Inputs in) { return in[0] * 1e12; }, {integers}});
   s.reject({"two plain numbers", [](Inputs) { return add(1, 2); }, {}});
   s.reject({"different lengths", on_two(add), {s.ragged({1, 2}, 2), s.ragged({2, 1}, 2)}});
-  s.reject({"less: b is int32", on_two(less), {s.draw({2}), integers}});
+  s.reject({"less: b is float32", on_two(less), {s.draw({2}), zeros({2})}});
   s.reject({"must be bool", [](Inputs in) { return logical_or(in[0], in[0]); }, {integers}});
 });
 

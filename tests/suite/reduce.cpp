@@ -45,7 +45,6 @@ const Family family("reduce", [](Samples& s) {
 
   s.reject({"a reduced axis is empty", over(max, 0), {s.draw({0, 3})}});
   s.reject({"a reduced axis is empty", [](Inputs in) { return argmin(in[0]); }, {s.draw({3, 0})}});
-  s.reject({"mean: x must be float32 or float64", over(mean, {}), {tensor({1, 2})}});
 });
 
 }  // namespace

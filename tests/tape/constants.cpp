@@ -44,12 +44,6 @@ double slope_of() {
   return grad([](Var x) { return apply(Op{}, x); })(scalar(1.0)).item();
 }
 
-Model ready_linear() {
-  const Model model = Linear({.out = 1, .in = 1, .bias = false, .init = init::constant(3)});
-  model.initialize({.dtype = DType::f64});
-  return model;
-}
-
 }  // namespace
 
 TEST_CASE("backward of a constant is refused, and the tape can still be used") {
@@ -76,36 +70,22 @@ TEST_CASE("an op that means to have a backprop has one, or is refused") {
   CHECK(slope_of<WithDirection>() == 0);
 }
 
-TEST_CASE("grad of a model is refused while another tape could train that model") {
-  const Model linear = ready_linear();
-  const Model model = GENERATE(false, true) ? recompute(linear) : linear;
-  if (!model.initialized()) model.initialize();
-  const auto output = [&](Var z) { return sum(model(z)); };
-  const Tensor x = tensor({{1.0}});
-  CHECK(grad(output)(x).item() == 3);
-  CHECK_FALSE(model.parameters()[0].has_grad());
+TEST_CASE("a result becomes a Tensor only if that loses no gradient") {
+  Tensor t = tensor({1.0, 2.0});
+  const Tensor before = t;
+  const Tensor u = sum(t);
+  CHECK(u.item() == 3);
+  t -= 0.5 * t;
+  t *= sum(t);
+  CHECK(values(t) == Values{0.75, 1.5});
+  CHECK(values(before) == Values{1, 2});
 
   Tape tape;
-  const Var loss = output(tape.input(x));
-  CHECK_FAILS(grad(output)(x), StateError, "while another tape is recording");
-  CHECK_FAILS(jacobian(output)(x), StateError, "while another tape is recording");
-  CHECK(grad([](Var z) { return sum(z * z); })(x).item() == 2);
-  model.freeze();
-  CHECK(grad(output)(x).item() == 3);
-  model.freeze(false);
-
-  tape.backward(loss, {.retain = true});
-  CHECK_THROWS_AS(grad(output)(x), StateError);
-  tape.backward(loss);
-  const Tape inference(Mode::infer);
-  CHECK(grad(output)(x).item() == 3);
-}
-
-TEST_CASE("the refusal of a nested grad gives no advice that would make it zero") {
-  const auto cube = [](Var x) { return x * x * x; };
-  CHECK_THROWS_WITH(grad([&](Var x) { return Var(grad(cube)(x)); })(scalar(2.0)),
-                    "grad: an argument is tracked by another tape, and one grad inside another "
-                    "is not supported");
+  const Var x = tape.variable(t);
+  CHECK_FAILS(t = sum(x), StateError, "would lose its gradient");
+  CHECK_FAILS(t += x, StateError, "would lose its gradient");
+  CHECK_FAILS(Ops::relu(x * 2), StateError, "would lose its gradient");
+  static_assert(!std::is_assignable_v<Var, Var> && !std::is_assignable_v<Tensor, Tensor>);
 }
 
 }  // namespace autodiff::test

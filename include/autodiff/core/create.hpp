@@ -26,8 +26,10 @@ Tensor zeros_like(const Tensor& other);
 Tensor ones_like(const Tensor& other);
 Tensor full_like(const Tensor& other, double value);
 
-/// The vector of start + k step, for k from 0, up to but not including stop.
+/// The vector of start + k step, for k from 0, up to but not including stop. By default it starts
+/// at 0.
 Tensor arange(double start, double stop, double step = 1, DType dtype = DType::f32);
+inline Tensor arange(double stop, DType dtype = DType::f32) { return arange(0, stop, 1, dtype); }
 
 /// `count` evenly spaced values, both ends included.
 Tensor linspace(double first, double last, Index count, DType dtype = DType::f32);

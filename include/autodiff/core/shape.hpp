@@ -68,4 +68,18 @@ class Shape {
 std::string to_string(const Shape& shape);
 std::ostream& operator<<(std::ostream& out, const Shape& shape);
 
+namespace detail {
+
+/// The sizes as a shape, with any -1 replaced so that it has as many elements as `from`.
+Shape reshaped(const Shape& from, std::span<const Index> sizes);
+
+/// What fixing the first few axes leaves, and where it begins.
+struct Part {
+  Shape shape;
+  Index offset;
+};
+Part part_at(const Shape& whole, std::span<const Index> positions);
+
+}  // namespace detail
+
 }  // namespace autodiff

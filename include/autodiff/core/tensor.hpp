@@ -2,6 +2,8 @@
 
 // The array type, and write access to it.
 
+#include <concepts>
+#include <initializer_list>
 #include <memory>
 #include <span>
 #include <utility>
@@ -25,7 +27,7 @@ class Tensor {
     if (block_ != nullptr) block_->references.fetch_add(1, std::memory_order_relaxed);
   }
   Tensor(Tensor&& other) noexcept : block_(std::exchange(other.block_, nullptr)) {}
-  Tensor& operator=(Tensor other) noexcept {
+  Tensor& operator=(Tensor other) & noexcept {
     std::swap(block_, other.block_);
     return *this;
   }
@@ -93,8 +95,26 @@ class Tensor {
     return converted.values<T>()[0];
   }
 
-  /// A view with the same elements in the same order.
+  /// A view with the same elements in the same order. One size may be -1, and is then worked out.
   [[nodiscard]] Tensor reshape(const Shape& shape) const;
+  [[nodiscard]] Tensor reshape(std::initializer_list<Index> sizes) const {
+    return reshape(detail::reshaped(shape(), sizes));
+  }
+
+  /// A view of position i of the first axis, or with `t(i, j)` of the first few, without those
+  /// axes. Negative positions count from the end, and one past an end throws ValueError.
+  template <std::integral Position>
+  Tensor operator[](Position i) const {
+    return (*this)(i);
+  }
+  template <std::integral... Positions>
+  Tensor operator()(Positions... positions) const {
+    return at({static_cast<Index>(positions)...});
+  }
+
+  /// A copy of the positions of the first axis that integers name, or of the elements where a bool
+  /// mask holds.
+  Tensor operator[](const Tensor& selection) const;
 
   /// A view of positions [begin, end) of the first axis.
   [[nodiscard]] Tensor rows(Index begin, Index end) const;
@@ -117,9 +137,15 @@ class Tensor {
 
  private:
   friend struct detail::TensorAccess;
+  friend class Var;
   template <Element T>
   friend class Writer;
 
+  [[nodiscard]] bool has_origin() const {
+    return block_ != nullptr && block_->storage->origin != detail::Origin::none;
+  }
+  [[nodiscard]] Tensor blank_copy(DType dtype, Device device) const;
+  [[nodiscard]] Tensor at(std::initializer_list<Index> positions) const;
   [[nodiscard]] detail::TensorBlock& block() const {
     if (block_ == nullptr) detail::throw_undefined_tensor();
     return *block_;

@@ -10,55 +10,9 @@
 #include <vector>
 
 #include "autodiff/core/error.hpp"
-#include "autodiff/tape/op_call.hpp"
+#include "autodiff/detail/recorded_op.hpp"
 
 namespace autodiff::detail {
-
-class RecordedOp {
- public:
-  virtual ~RecordedOp() = default;
-  virtual void backprop(Backward& call, std::span<const Tensor> dy) = 0;
-};
-
-struct WithBackprop {
-  int backprop;
-};
-
-// The name is ambiguous here if the op has it too, however it is declared there. So a backprop that
-// is overloaded gets called, and one that is private or takes other types does not compile.
-template <class Op>
-struct BackpropProbe : std::conditional_t<std::is_final_v<Op>, std::false_type, Op>,
-                       WithBackprop {};
-
-template <class Op>
-concept HasBackprop = (requires { &Op::backprop; }) ||
-                      !(requires { &BackpropProbe<Op>::backprop; });
-
-template <class Op>
-concept HasBackward = std::is_member_function_pointer_v<decltype(&Op::backward)> ||
-    std::is_function_v<decltype(Op::backward)>;
-
-template <class Op>
-inline constexpr Backprop backprop_of = HasBackprop<Op>   ? Backprop::present
-                                        : HasBackward<Op> ? Backprop::misnamed
-                                                          : Backprop::none;
-
-template <class Op, bool ManyOutputs>
-class Recorded final : public RecordedOp {
- public:
-  explicit Recorded(Op&& op) : op_(std::move(op)) {}
-
-  void backprop(Backward& call, std::span<const Tensor> dy) override {
-    if constexpr (ManyOutputs) {
-      op_.backprop(call, dy);
-    } else {
-      op_.backprop(call, dy[0]);
-    }
-  }
-
- private:
-  Op op_;
-};
 
 /// The names of the library's own ops, so that its tests can tell that they reach every one. An op
 /// is listed because code applies it, whether or not that code runs.
@@ -74,22 +28,35 @@ template <class Op>
 inline const ListedOp listed_op(Op::name);
 
 struct OpRunner {
+  /// What `apply` gives for an op whose forward takes these values.
   template <class Op, class... Values>
-  static auto run(Op& op, std::span<const Var* const> inputs, const Values&... values) {
+  using Result = std::conditional_t<
+      std::is_same_v<std::decay_t<decltype(std::declval<Op&>().forward(
+                         std::declval<Forward&>(), std::declval<const Values&>()...))>,
+                     Tensor>,
+      Var, std::vector<Var>>;
+
+  /// `Inputs` is OneByOne or AsList: how the op's functions take their inputs.
+  template <class Inputs, class Op, class... Values>
+  static Result<Op, Values...> run(Op& op, std::span<const Var* const> inputs,
+                                   const Values&... values) {
 #ifdef AUTODIFF_LIST_OPS
     if constexpr (!std::is_member_pointer_v<decltype(&Op::name)>) static_cast<void>(listed_op<Op>);
 #endif
     const std::string_view name = op.name;
     try {
-      Forward call(name, inputs, backprop_of<Op>);
+      Forward call(name, inputs, backprop_of<Op>());
+      if constexpr (HasRule<Op, Rule::reference>) {
+        if (call.needs_rule_) return Inputs::reference(op, inputs);
+      }
       auto result = op.forward(call, values...);
       if constexpr (std::is_same_v<decltype(result), Tensor>) {
         Var output(std::move(result));
-        call.finish(record<false>(call, op), {&output, 1});
+        call.finish(record<false, Inputs>(call, op), {&output, 1});
         return output;
       } else {
         std::vector<Var> outputs(result.begin(), result.end());
-        call.finish(record<true>(call, op), outputs);
+        call.finish(record<true, Inputs>(call, op), outputs);
         return outputs;
       }
     } catch (Error& error) {
@@ -98,16 +65,53 @@ struct OpRunner {
     }
   }
 
+  template <class Numbers>
+  struct OneByOne;
+
+  template <std::size_t... Number>
+  struct OneByOne<std::index_sequence<Number...>> {
+    template <class Op>
+    static auto run(Op op, [[maybe_unused]] std::span<const Var> inputs) {
+      return run_on_vars(op, inputs[Number]...);
+    }
+
+    template <class Op>
+    static auto reference(Op& op, [[maybe_unused]] std::span<const Var* const> inputs) {
+      return op.reference(*inputs[Number]...);
+    }
+  };
+
+  struct AsList {
+    template <class Op>
+    static Result<Op, std::span<const Tensor>> run(Op op, std::span<const Var> inputs) {
+      std::vector<const Var*> pointers(inputs.size());
+      std::vector<Tensor> values(inputs.size());
+      for (std::size_t i = 0; i < inputs.size(); ++i) {
+        pointers[i] = &inputs[i];
+        values[i] = inputs[i].value();
+      }
+      return OpRunner::run<AsList>(op, pointers, std::span<const Tensor>(values));
+    }
+
+    template <class Op>
+    static auto reference(Op& op, std::span<const Var* const> inputs) {
+      std::vector<Var> vars(inputs.size());
+      for (std::size_t i = 0; i < inputs.size(); ++i) vars[i] = *inputs[i];
+      return op.reference(std::span<const Var>(vars));
+    }
+  };
+
   template <class Op, class... Vars>
-  static auto run_on_vars(Op& op, const Vars&... inputs) {
+  static Result<Op, std::conditional_t<true, Tensor, Vars>...> run_on_vars(Op& op,
+                                                                           const Vars&... inputs) {
     const std::array<const Var*, sizeof...(Vars)> pointers{&inputs...};
-    return run(op, pointers, inputs.value()...);
+    return run<OneByOne<std::index_sequence_for<Vars...>>>(op, pointers, inputs.value()...);
   }
 
-  template <bool ManyOutputs, class Op>
+  template <bool ManyOutputs, class Inputs, class Op>
   static RecordedOp* record([[maybe_unused]] Forward& call, [[maybe_unused]] Op& op) {
-    if constexpr (HasBackprop<Op>) {
-      using Record = Recorded<Op, ManyOutputs>;
+    if constexpr (HasBackprop<Op> || hooks_of<Op>().has_rule()) {
+      using Record = Recorded<Op, ManyOutputs, Inputs>;
       if (call.recording()) {
         return new (call.allocate(sizeof(Record), alignof(Record))) Record(std::move(op));
       }

@@ -30,7 +30,7 @@ concept TensorOrNumber = std::same_as<T, Tensor> || Number<T>;
 template <class A, class B>
 auto operator_result(Var result) {
   if constexpr (TensorOrNumber<A> && TensorOrNumber<B>) {
-    return result.value();
+    return as_tensor(result);
   } else {
     return result;
   }

@@ -28,6 +28,7 @@ class TapeLink {
 
   [[nodiscard]] bool linked() const { return cell_ != nullptr; }
   [[nodiscard]] Tape* tape() const { return linked() ? cell_->tape : nullptr; }
+  friend bool operator==(const TapeLink& a, const TapeLink& b) { return a.cell_ == b.cell_; }
   void expire() { cell_->tape = nullptr; }
 
  private:

@@ -13,6 +13,9 @@ namespace autodiff::detail {
 struct TensorExtras;
 struct TensorAccess;
 
+/// Whether the elements are those of a tracked Var, or were made from them. See `as_tensor`.
+enum class Origin : std::uint8_t { none, var, copy_of_var };
+
 struct TensorBlock {
   std::atomic<std::int32_t> references{1};
   std::int32_t open_writers = 0;
@@ -25,6 +28,7 @@ struct TensorBlock {
   DType dtype = DType::f32;
   Device device;
   bool borrowed = false;
+  Origin origin = Origin::none;
   Shape shape;
 };
 

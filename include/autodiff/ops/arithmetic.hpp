@@ -1,7 +1,8 @@
 #pragma once
 
-// Elementwise arithmetic and logic. Operands have one dtype, and their shapes broadcast as in
-// NumPy.
+// Elementwise arithmetic and logic. Shapes broadcast as in NumPy. Bool takes the other operand's
+// dtype, an integer takes a real one, and two integer types give int64. float32 and float64 do not
+// mix, nor do uint64 and a signed type: `cast` one of them.
 
 #include <concepts>
 
@@ -12,14 +13,19 @@
 namespace autodiff {
 
 /// An argument that may be a Var, a Tensor, a Ragged or a plain number. A number takes the dtype of
-/// the other operand; an integer dtype must hold it exactly. Only for use as a parameter.
+/// the other operand, but a fraction beside bool or integers gives float32. An integer dtype must
+/// hold a whole one. Only for use as a parameter.
 class Operand {
  public:
   Operand(const Var& var) : var_(&var) {}
   Operand(const Tensor& tensor) : constant_(tensor), var_(&constant_) {}
   Operand(const Ragged& batch) : constant_(batch), var_(&constant_) {}
   template <detail::Number T>
-  Operand(T number) : number_(static_cast<long double>(number)) {}
+  Operand(T number)
+      : number_(static_cast<long double>(number)),
+        written_(std::same_as<T, bool> ? DType::boolean
+                 : std::integral<T>    ? DType::i64
+                                       : DType::f32) {}
   template <std::same_as<Parameter> P>
   Operand(const P&) = delete;  // a parameter enters as tape.parameter(p)
 
@@ -30,16 +36,17 @@ class Operand {
   friend struct detail::OperandAccess;
 
   mutable Var constant_;
-  const Var* var_ = nullptr;  // null for a number
-  long double number_ = 0;    // wide enough for every 64-bit integer
+  const Var* var_ = nullptr;    // null for a number
+  long double number_ = 0;      // wide enough for every 64-bit integer
+  DType written_ = DType::f32;  // the number's kind
 };
 
-/// a + b, a - b and a * b: `add`, `sub` and `mul` take reals and integers. Integers wrap around.
+/// a + b, a - b and a * b: `add`, `sub` and `mul` wrap around on integers. Two bools give int64.
 Var add(const Operand& a, const Operand& b);
 Var sub(const Operand& a, const Operand& b);
 Var mul(const Operand& a, const Operand& b);
 
-/// a / b, for reals only.
+/// a / b. Integers give float32.
 Var div(const Operand& a, const Operand& b);
 
 /// The larger (`maximum`) or smaller (`minimum`) of each pair. NaN propagates. On a tie, `a` takes
@@ -61,7 +68,8 @@ Var logical_and(const Var& a, const Var& b);
 Var logical_or(const Var& a, const Var& b);
 Var logical_not(const Var& x);
 
-/// `a` where the bool `condition` holds and `b` elsewhere. At most one of them is a number.
+/// `a` where the bool `condition` holds and `b` elsewhere. Two numbers give int64,
+/// or float32 if either is written as a real.
 Var where(const Var& condition, const Operand& a, const Operand& b);
 
 /// The kernels of the arithmetic ops, in `Ops`. Gradients are summed back to each operand's shape.
@@ -116,5 +124,13 @@ inline Var& operator+=(Var& a, const Operand& b) { return a = add(a, b); }
 inline Var& operator-=(Var& a, const Operand& b) { return a = sub(a, b); }
 inline Var& operator*=(Var& a, const Operand& b) { return a = mul(a, b); }
 inline Var& operator/=(Var& a, const Operand& b) { return a = div(a, b); }
+
+/// `operator+=`, `operator-=`, `operator*=` and `operator/=` do the same for a Tensor: other
+/// handles keep the old elements. They throw StateError if b is tracked, as its gradient would be
+/// lost.
+inline Tensor& operator+=(Tensor& a, const Operand& b) { return a = add(a, b); }
+inline Tensor& operator-=(Tensor& a, const Operand& b) { return a = sub(a, b); }
+inline Tensor& operator*=(Tensor& a, const Operand& b) { return a = mul(a, b); }
+inline Tensor& operator/=(Tensor& a, const Operand& b) { return a = div(a, b); }
 
 }  // namespace autodiff

@@ -17,6 +17,10 @@ Var reshape(const Var& x, std::initializer_list<Index> sizes);
 Var reshape(const Var& x, std::span<const Index> sizes);
 Var reshape(const Var& x, const Shape& shape);
 
+/// x repeated along the axes that it lacks or has once, as NumPy broadcasts it. Arithmetic needs no
+/// such copy.
+Var broadcast_to(const Var& x, const Shape& shape);
+
 /// Axis k of the result is axis `order[k]` of x. By default the axes are reversed.
 Var transpose(const Var& x, const std::vector<int>& order = {});
 

@@ -35,7 +35,7 @@ struct ReduceOptions {
 /// stays as it is.
 Var sum(const Var& x, const Axes& axes = {}, const ReduceOptions& options = {});
 
-/// The mean over the axes, for reals. The mean of nothing is 0.
+/// The mean over the axes. Integers and bool give float32. The mean of nothing is 0.
 Var mean(const Var& x, const Axes& axes = {}, const ReduceOptions& options = {});
 
 /// The largest (`max`) or smallest (`min`) element over the axes. NaN propagates. The first extreme

@@ -4,7 +4,10 @@
 // are masked, softmax gives zeros, and log_softmax and logsumexp give -infinity; no NaN appears,
 // forward or backward.
 
+#include <concepts>
+
 #include "autodiff/core/into.hpp"
+#include "autodiff/ops/reduce.hpp"
 #include "autodiff/tape/var.hpp"
 
 namespace autodiff {
@@ -33,6 +36,17 @@ Var log_softmax(const Var& x, const SoftmaxOptions& options = {});
 
 /// log(sum(e^x)) along an axis; -infinity along an empty one.
 Var logsumexp(const Var& x, const LogSumExpOptions& options = {});
+
+/// `softmax`, `log_softmax` and `logsumexp` also take the axis alone: `softmax(x, 1)`.
+Var softmax(const Var& x, std::integral auto axis) {
+  return softmax(x, SoftmaxOptions{.axis = static_cast<int>(axis)});
+}
+Var log_softmax(const Var& x, std::integral auto axis) {
+  return log_softmax(x, SoftmaxOptions{.axis = static_cast<int>(axis)});
+}
+Var logsumexp(const Var& x, std::integral auto axis, const ReduceOptions& options = {}) {
+  return logsumexp(x, LogSumExpOptions{static_cast<int>(axis), options.keepdims});
+}
 
 /// Softmax down the rows of each sequence of x (N, D), each column on its own.
 Var softmax_sequences(const Var& x);

@@ -16,7 +16,8 @@ namespace detail {
 class RecordedOp;
 struct Node;
 struct OpRunner;
-enum class Backprop : std::uint8_t { none, present, misnamed };
+struct TapeAccess;
+enum class Backprop : std::uint8_t { none, present, by_rule, misnamed, rule_unnamed };
 [[noreturn]] void throw_changed_since_saved();
 [[noreturn]] void throw_no_backprop(std::string_view sign_of_one);
 }  // namespace detail
@@ -99,6 +100,7 @@ class Forward {
   double start_seconds_ = 0;
   LayoutRule layout_rule_ = LayoutRule::by_row_count;
   bool recording_ = false;
+  bool needs_rule_ = false;     // the backprop will not do, so the node keeps its operands
   bool cuts_gradient_ = false;  // it would be recording, if the op had a backprop
 };
 
@@ -124,6 +126,7 @@ class Backward {
 
  private:
   friend struct detail::TapeState;
+  friend struct detail::TapeAccess;
   Backward(detail::TapeState& tape, const detail::Node& node, std::span<const Tensor> dy)
       : tape_(tape), node_(node), dy_(dy) {}
   [[nodiscard]] std::int32_t slot(std::size_t input) const;

@@ -4,6 +4,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <initializer_list>
 #include <utility>
 #include <vector>
 
@@ -28,20 +29,34 @@ class Var {
 
   /// A constant on no tape. It mixes with the values of any tape, and ops on constants alone give
   /// constants.
-  Var(Tensor value) : value_(std::move(value)) {}
-  Var(const Ragged& batch) : value_(batch.data()), layout_(batch.layout()) {}
+  Var(Tensor value) : value_(std::move(value)) {
+    if (value_.has_origin()) return_to_origin();
+  }
+  Var(const Ragged& batch) : Var(batch.data()) { layout_ = batch.layout(); }
   template <std::same_as<Parameter> P>
   Var(const P&) = delete;  // a parameter enters as tape.parameter(p)
+
+  /// Only a named Var can be assigned to: `x[0] = y` would change nothing, and does not compile.
+  Var(const Var&) = default;
+  Var(Var&&) = default;
+  Var& operator=(const Var&) & = default;
+  Var& operator=(Var&&) & = default;
+  ~Var() = default;
+
+  /// An op's result as a tensor: `Tensor u = exp(t)`. Throws StateError if a tape is tracking it,
+  /// since its gradient would be lost; `value` is for when that is meant.
+  operator Tensor() const&&;
 
   /// The tensor. A temporary Var gives a handle, as a reference would dangle.
   [[nodiscard]] const Tensor& value() const& { return value_; }
   [[nodiscard]] Tensor value() const&& { return value_; }
 
-  /// `defined`, `shape`, `rank`, `dtype` and `device` are those of the tensor.
+  /// `defined`, `shape`, `rank`, `size`, `dtype` and `device` are those of the tensor.
   [[nodiscard]] bool defined() const { return value_.defined(); }
   [[nodiscard]] const Shape& shape() const { return value_.shape(); }
   [[nodiscard]] Index shape(int axis) const { return value_.shape(axis); }
   [[nodiscard]] int rank() const { return value_.rank(); }
+  [[nodiscard]] Index size() const { return value_.size(); }
   [[nodiscard]] DType dtype() const { return value_.dtype(); }
   [[nodiscard]] Device device() const { return value_.device(); }
 
@@ -56,6 +71,21 @@ class Var {
   [[nodiscard]] std::vector<T> to_vector() const {
     return value_.to_vector<T>();
   }
+
+  /// A copy of position i of the first axis, or with `x(i, j)` of the first few, without those
+  /// axes. Negative positions count from the end, and one past an end throws ValueError. Its
+  /// gradient costs its own size.
+  template <std::integral Position>
+  Var operator[](Position i) const {
+    return (*this)(i);
+  }
+  template <std::integral... Positions>
+  Var operator()(Positions... positions) const {
+    return at({static_cast<Index>(positions)...});
+  }
+
+  /// The positions of the first axis that integers name, or the elements where a bool mask holds.
+  Var operator[](const Var& selection) const;
 
   /// How the rows divide into sequences; undefined unless this is a ragged batch.
   [[nodiscard]] const Layout& layout() const { return layout_; }
@@ -75,6 +105,8 @@ class Var {
 
  private:
   friend struct detail::TapeAccess;
+  [[nodiscard]] Var at(std::initializer_list<Index> positions) const;
+  void return_to_origin();
 
   Tensor value_;
   Layout layout_;
@@ -84,5 +116,11 @@ class Var {
 
 /// The same value on the same tape, through which no gradient flows.
 Var detach(const Var& x);
+
+namespace detail {
+/// For a result whose type must be Tensor. If it is tracked, it turns back into that Var when it
+/// next meets an op.
+Tensor as_tensor(const Var& x);
+}  // namespace detail
 
 }  // namespace autodiff
