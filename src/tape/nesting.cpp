@@ -120,13 +120,13 @@ Var Nesting::argument(const Var& source) {
 
 Var Nesting::argument(const Parameter& wanted) {
   const ParameterState* key = &ParameterAccess::state(wanted);
-  if (!parameters.contains(key)) parameters.emplace(key, argument(parameter(tape, wanted)));
+  if (!parameters.contains(key)) parameters.emplace(key, argument(tracked_value(tape, wanted)));
   return parameters.at(key);
 }
 
 // The newest of: a transform that differentiates the parameter, and the ordinary tape that the
 // arguments came from. Where they came from none, that is the thread's training tape.
-Var Nesting::parameter(TapeState& asked, const Parameter& wanted) const {
+Var Nesting::tracked_value(TapeState& asked, const Parameter& wanted) const {
   const ParameterState& shared = ParameterAccess::state(wanted);
   const Nesting* owner = this;
   while (owner != nullptr && !owner->parameters.contains(&shared)) owner = owner->enclosing;
@@ -135,14 +135,17 @@ Var Nesting::parameter(TapeState& asked, const Parameter& wanted) const {
   if (ordinary == nullptr && !shared.frozen) {
     ordinary = only_training_tape(owner != nullptr ? &owner->tape : nullptr);
   }
-  Var result;
   if (owner != nullptr && (ordinary == nullptr || ordinary->birth < owner->tape.birth)) {
-    result = owner->parameters.at(&shared);
-  } else if (ordinary != nullptr) {
-    result = ordinary->track(wanted);
-  } else {
-    TapeAccess::set_value(result, shared.value);
+    return owner->parameters.at(&shared);
   }
+  if (ordinary != nullptr) return ordinary->track(wanted);
+  Var constant;
+  TapeAccess::set_value(constant, shared.value);
+  return constant;
+}
+
+Var Nesting::parameter(TapeState& asked, const Parameter& wanted) const {
+  Var result = tracked_value(asked, wanted);
   const TapeState* tracking = tracking_tape(result);
   if (tracking == nullptr || tracking->birth < asked.birth) {
     TapeAccess::place(result, asked.link, asked.slot_of(result));
@@ -154,9 +157,7 @@ TapeState* Nesting::destination() const {
   TapeState* newest = nullptr;
   for (const Capture& capture : captures) {
     TapeState* owner = tracking_tape(capture.source);
-    if (owner != nullptr && owner != &tape) {
-      newest = newest == nullptr ? owner : &inner_of(*newest, *owner);
-    }
+    if (owner != nullptr) newest = newest == nullptr ? owner : &inner_of(*newest, *owner);
   }
   return newest;
 }
@@ -169,9 +170,7 @@ void Nesting::hand_over(std::span<Var> results) {
     new_slots.assign(needed.size(), untracked);
     to->op_memory.splice(to->op_memory.end(), tape.op_memory);
     for (const auto& [source, slot] : captures) {
-      if (!needed[slot]) continue;
-      const bool is_own = tracking_tape(source) == &tape;
-      new_slots[slot] = is_own ? new_slots[TapeAccess::slot(source)] : to->slot_of(source);
+      if (needed[slot]) new_slots[slot] = to->slot_of(source);
     }
     for (Node& node : tape.nodes) {
       if (node.output_count > 0 && needed[node.first_output]) move_node(node, tape, *to, new_slots);

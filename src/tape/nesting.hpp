@@ -35,6 +35,9 @@ struct Nesting {
   /// What `asked.parameter(wanted)` gives inside this transform.
   [[nodiscard]] Var parameter(TapeState& asked, const Parameter& wanted) const;
 
+  /// The same, on whichever tape tracks it.
+  [[nodiscard]] Var tracked_value(TapeState& asked, const Parameter& wanted) const;
+
   /// The newest tape that tracks something captured; null if the results are constants.
   [[nodiscard]] TapeState* destination() const;
 
