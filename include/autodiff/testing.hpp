@@ -37,6 +37,10 @@ struct GradientCheckOptions {
 
   /// For the inputs in reports; by default "input 0" and so on.
   std::vector<std::string> names = {};
+
+  /// The highest order to check, from 1 to 8, in every mix of forward and reverse mode. Each order
+  /// takes several times as long as the one before. Above 1, an op without a rule throws.
+  int order = 1;
 };
 
 /// One place where backward and finite differences do not simply agree. The slopes are those of the
@@ -46,10 +50,14 @@ struct GradientFinding {
   std::string input;
   /// The element's position along each axis.
   std::vector<Index> index;
-  double analytic = 0;  ///< From backward.
+  double analytic = 0;  ///< From `method`.
   double numeric = 0;   ///< The central difference.
   double left = 0;      ///< The difference to the left alone.
   double right = 0;     ///< The difference to the right alone.
+
+  /// What gave `analytic`: "backward", "jvp" or "vjp", and for a higher order as in "backward of
+  /// jvp".
+  std::string method = "backward";
 };
 
 /// What `check_gradients` found. Print it to see the places.
@@ -68,6 +76,10 @@ struct [[nodiscard]] GradientReport {
 
   /// How many slopes were too small to measure, and negligible both by backward and by differences.
   Index negligible = 0;
+
+  /// Whether forward mode and the ops' rules were checked too, as they are if backward is right and
+  /// every op has a rule.
+  bool rules_checked = false;
 
   /// Whether no gradient was wrong or left unjudged; `operator bool` says the same.
   [[nodiscard]] bool ok() const { return failures.empty() && unjudged.empty(); }

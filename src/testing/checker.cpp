@@ -1,36 +1,25 @@
+#include "testing/checker.hpp"
+
 #include <algorithm>
 #include <cmath>
-#include <list>
 #include <new>
+#include <numeric>
 
+#include "autodiff/detail/differentiate.hpp"
 #include "ops/check.hpp"
-#include "tape/gradient.hpp"
 #include "testing/judge.hpp"
 #include "testing/scales.hpp"
+#include "transforms/rules.hpp"
 
 namespace autodiff {
 namespace {
 
 constexpr Index faults_per_input = 4;
 
-/// Gives a parameter a float64 copy of its value, for as long as this lives.
-class WidenedParameter {
- public:
-  explicit WidenedParameter(const Parameter& parameter)
-      : value_(detail::ParameterAccess::state(parameter).value),
-        original_(std::exchange(value_, value_.to(DType::f64).clone())) {}
-  WidenedParameter(const WidenedParameter&) = delete;
-  WidenedParameter& operator=(const WidenedParameter&) = delete;
-  ~WidenedParameter() { value_ = original_; }
-
- private:
-  Tensor& value_;
-  Tensor original_;
-};
-
 /// A tensor that the function reads, and what backward says of it.
 struct Subject {
   std::string name;
+  std::size_t place;  // among the inputs and then the parameters
   Tensor value;
   std::vector<double> gradient;
   std::vector<double> original = value.to_vector<double>();
@@ -69,18 +58,20 @@ std::vector<Index> unravel(Index position, const Shape& shape) {
 class Checker {
  public:
   Checker(const CheckedFunction& function, std::span<const Var> inputs,
-          const GradientCheckOptions& options)
-      : function_(function), options_(options), rng_(Rng(options.seed).fork("checker")) {
+          std::span<const Parameter> parameters, const GradientCheckOptions& options)
+      : function_(function),
+        parameters_(parameters),
+        options_(options),
+        rng_(Rng(options.seed).fork("checker")) {
     for (const Var& input : inputs) {
       const Tensor& value = input.value();
       const bool real = input.defined() && is_real(value.dtype());
-      inputs_.push_back(
-          Var(real ? value.to(DType::f64).clone() : value).with_layout(input.layout()));
+      inputs_.push_back(Var(real ? value.clone() : value).with_layout(input.layout()));
     }
   }
 
-  GradientReport run(std::span<const Parameter> parameters) {
-    std::vector<Subject> subjects = differentiate(parameters);
+  GradientReport run(bool needs_rules) {
+    std::vector<Subject> subjects = differentiate();
     for (const Subject& subject : subjects) {
       for (std::size_t i = 0; i < subject.scales.size(); ++i) {
         const double slope = std::abs(subject.gradient[i] * subject.scales[i]);
@@ -88,6 +79,11 @@ class Checker {
       }
     }
     for (Subject& subject : subjects) check(subject);
+    try {
+      if (report_.ok()) check_rules(subjects);
+    } catch (const detail::NoRuleError&) {
+      if (needs_rules) throw;
+    }
     return std::move(report_);
   }
 
@@ -123,18 +119,19 @@ class Checker {
     std::vector<Seed> seeds;
     std::span<const double> unused = weights_;
     for (const Var& output : outputs) {
+      arriving_.emplace_back();
       if (!is_real(output.dtype())) continue;
       if (output.dtype() != DType::f64) {
         check_.fail<TypeError>("an output is float32, too coarse for finite differences");
       }
-      const Tensor weights = tensor(unused.first(output.value().size()), output.shape());
-      if (output.tracked()) seeds.push_back({output, weights.to(output.device())});
-      unused = unused.subspan(weights.size());
+      arriving_.back() = tensor(unused.first(output.size()), output.shape()).to(output.device());
+      if (output.tracked()) seeds.push_back({output, arriving_.back().value()});
+      unused = unused.subspan(output.size());
     }
     return seeds;
   }
 
-  std::vector<Subject> differentiate(std::span<const Parameter> parameters) {
+  std::vector<Subject> differentiate() {
     Tape tape(Mode::train, Rng(options_.seed));
     const std::vector<Var> vars = place_inputs(tape);
     const std::vector<Var> outputs = function_(tape, vars);
@@ -148,16 +145,14 @@ class Checker {
     for (std::size_t i = 0; i < vars.size(); ++i) {
       if (!vars[i].tracked()) continue;
       subjects.push_back(
-          {i < options_.names.size() ? options_.names[i] : fmt::format("input {}", i),
-           vars[i].value(),
+          {options_.names[i], i, vars[i].value(),
            (seeds.empty() ? zeros_like(vars[i].value()) : tape.grad(vars[i])).to_vector<double>()});
     }
-    for (std::size_t i = 0; i < parameters.size(); ++i) {
-      const Parameter& parameter = parameters[i];
-      if (parameter.frozen()) continue;
+    for (std::size_t i = 0; i < parameters_.size(); ++i) {
+      const Parameter& parameter = parameters_[i];
       subjects.push_back(
           {parameter.name().empty() ? fmt::format("parameter {}", i) : parameter.name(),
-           parameter.value(), gradients.grad(parameter).to_vector<double>()});
+           vars.size() + i, parameter.value(), gradients.grad(parameter).to_vector<double>()});
     }
     if (subjects.empty()) {
       check_.fail<TypeError>(
@@ -179,7 +174,7 @@ class Checker {
     return claim;
   }
 
-  Judgement judge_along(Subject& subject, Direction direction) const {
+  Judgement judge_along(Subject& subject, Direction direction, const Claim& claim) const {
     const auto place = [&](double offset) {
       std::vector<double> moved = subject.original;
       for (const auto [element, amount] : direction) moved[element] += offset * amount;
@@ -191,12 +186,12 @@ class Checker {
       return evaluate();
     };
     Differences differences(evaluate_at, outputs_, weights_, options_.step);
-    const Judgement judgement = judge(claim_of(subject, direction), differences, options_);
+    const Judgement judgement = judge(claim, differences, options_);
     place(0);
     return judgement;
   }
 
-  void record(const Subject& subject, Move move, const Judgement& judgement) {
+  GradientFinding& record(const Subject& subject, Move move, const Judgement& judgement) {
     const auto& [verdict, slopes] = judgement;
     const double amount = move.amount;
     const auto [left, right] =
@@ -207,11 +202,12 @@ class Checker {
     findings.push_back({subject.name, unravel(move.element, subject.value.shape()),
                         subject.gradient[move.element], slopes.central() / amount, left / amount,
                         right / amount});
+    return findings.back();
   }
 
   /// Reports a finding at one element, narrowing the direction down to find it.
   Verdict check(Subject& subject, Direction direction, bool kinks_matter) {
-    Judgement judgement = judge_along(subject, direction);
+    Judgement judgement = judge_along(subject, direction, claim_of(subject, direction));
     if (has_nan_output_) judgement.verdict = Verdict::wrong;
     const Verdict verdict = judgement.verdict;
     if (verdict == Verdict::negligible) ++report_.negligible;
@@ -238,13 +234,9 @@ class Checker {
     const Index count = std::ssize(groups);
     left_unresolved_ = false;
     for (Index i = 0; i < std::max(options_.directions, count); ++i) {
-      std::vector<Move> direction;
-      for (const Index element : groups[i % count]) {
-        direction.push_back(
-            {element, random_sign() * rng_.uniform(0.5, 1) * subject.scales[element]});
-      }
       ++report_.checked;
-      if (is_fault(check(subject, direction, i < count))) return true;
+      if (is_fault(check(subject, draw_direction(subject, groups[i % count]), i < count)))
+        return true;
     }
     return !left_unresolved_;
   }
@@ -265,17 +257,91 @@ class Checker {
     }
   }
 
+  /// Holds another method's slope to backward's, which has passed. Where the two differ, finite
+  /// differences decide. Gives whether it found a fault.
+  template <class SlopeAlong>
+  bool check_method(Subject& subject, Direction direction, std::string_view method,
+                    const SlopeAlong& slope_along) {
+    Claim claim = claim_of(subject, direction);
+    const double slope = slope_along(direction);
+    if (std::abs(slope - claim.slope) <= options_.relative_tolerance * claim.size) return false;
+    claim.slope = slope;
+    claim.size = std::max(claim.size, std::abs(slope));
+    const Judgement judgement = judge_along(subject, direction, claim);
+    if (!is_fault(judgement.verdict)) return false;
+    if (const std::size_t middle = direction.size() / 2; middle > 0) {
+      return check_method(subject, direction.first(middle), method, slope_along) ||
+             check_method(subject, direction.subspan(middle), method, slope_along);
+    }
+    GradientFinding& finding = record(subject, direction[0], judgement);
+    finding.analytic = slope / direction[0].amount;
+    finding.method = method;
+    return true;
+  }
+
+  [[nodiscard]] detail::Point point_on(Tape& tape) const {
+    return {place_inputs(tape), {parameters_.begin(), parameters_.end()}, &tape};
+  }
+
+  [[nodiscard]] double forward_slope(const Subject& subject, Direction direction) const {
+    std::vector<double> amounts(subject.original.size());
+    for (const auto [element, amount] : direction) amounts[element] = amount;
+    std::vector<Var> tangents(inputs_.size() + parameters_.size());
+    tangents[subject.place] = tensor(amounts, subject.value.shape()).to(subject.value.device());
+    Tape tape(Mode::train, Rng(options_.seed));
+    const std::vector<double> slopes =
+        flatten_reals(detail::push_forward(function_, point_on(tape), tangents).derivatives);
+    return std::inner_product(slopes.begin(), slopes.end(), weights_.begin(), 0.0);
+  }
+
+  /// Forward mode, and reverse mode as it runs under another derivative.
+  void check_rules(std::vector<Subject>& subjects) {
+    std::vector<Var> gradients;
+    {
+      Tape tape(Mode::train, Rng(options_.seed));
+      gradients = detail::pull_back("vjp", function_, point_on(tape), &arriving_).derivatives;
+    }
+    for (Subject& subject : subjects) {
+      const std::vector<double> gradient = gradients[subject.place].to_vector<double>();
+      const auto reverse = [&](Direction direction) {
+        double slope = 0;
+        for (const auto [element, amount] : direction) slope += gradient[element] * amount;
+        return slope;
+      };
+      const auto forward = [&](Direction direction) { return forward_slope(subject, direction); };
+      for (const auto& group : group_by_scale(subject.scales, subject.gradient)) {
+        const std::vector<Move> direction = draw_direction(subject, group);
+        if (check_method(subject, direction, "vjp", reverse) ||
+            check_method(subject, direction, "jvp", forward)) {
+          break;
+        }
+      }
+    }
+    report_.rules_checked = true;
+  }
+
+  std::vector<Move> draw_direction(const Subject& subject, std::span<const Index> elements) {
+    std::vector<Move> direction;
+    for (const Index element : elements) {
+      direction.push_back(
+          {element, random_sign() * rng_.uniform(0.5, 1) * subject.scales[element]});
+    }
+    return direction;
+  }
+
   double random_sign() { return rng_.below(2) == 0 ? -1 : 1; }
 
   static constexpr std::size_t kinks_followed = 8;
 
   const Check check_{"check_gradients"};
   const CheckedFunction& function_;
+  std::span<const Parameter> parameters_;
   const GradientCheckOptions& options_;
   Rng rng_;
   std::vector<Var> inputs_;
   std::vector<double> outputs_;  // every real output element, at the unmoved inputs
   std::vector<double> weights_;
+  std::vector<Var> arriving_;  // the weights, as the gradient of each output
   bool has_nan_output_ = false;
   double largest_slope_ = 0;
   std::size_t kink_limit_ = 0;
@@ -285,27 +351,10 @@ class Checker {
 
 }  // namespace
 
-GradientReport check_gradients(const CheckedFunction& function, std::span<const Var> inputs,
-                               std::span<const Parameter> parameters,
-                               const GradientCheckOptions& options) {
-  if (!(options.step > 0) || options.directions < 1) {
-    fail<ValueError>("check_gradients: the step and the number of directions must be positive");
-  }
-  std::vector<Parameter> distinct;
-  std::list<WidenedParameter> widened;
-  for (const Parameter& parameter : parameters) {
-    if (std::find(distinct.begin(), distinct.end(), parameter) != distinct.end()) continue;
-    distinct.push_back(parameter);
-    widened.emplace_back(parameter);
-  }
-  return Checker(function, inputs, options).run(distinct);
-}
-
-GradientReport check_gradients(const Model& model, const Var& input,
-                               const GradientCheckOptions& options) {
-  return check_gradients(
-      [&](Tape&, std::span<const Var> vars) { return std::vector<Var>{model(vars[0])}; },
-      {&input, 1}, model.parameters(), options);
+GradientReport check_first_order(const CheckedFunction& function, std::span<const Var> inputs,
+                                 std::span<const Parameter> parameters,
+                                 const GradientCheckOptions& options, bool needs_rules) {
+  return Checker(function, inputs, parameters, options).run(needs_rules);
 }
 
 }  // namespace autodiff

@@ -14,21 +14,21 @@ std::string to_string(const GradientReport& report) {
   if (report.negligible > 0) text += fmt::format(", {} too small to measure", report.negligible);
   if (!report.unjudged.empty()) text += fmt::format(", {} not judged", report.unjudged.size());
   for (const GradientFinding& failure : report.failures) {
-    text += fmt::format("\n  wrong: {} at [{}]: backward gives {:.9g}, finite differences {:.9g}",
-                        failure.input, fmt::join(failure.index, ", "), failure.analytic,
-                        failure.numeric);
+    text += fmt::format("\n  wrong: {} at [{}]: {} gives {:.9g}, finite differences {:.9g}",
+                        failure.input, fmt::join(failure.index, ", "), failure.method,
+                        failure.analytic, failure.numeric);
   }
   for (const GradientFinding& place : report.unjudged) {
     text += fmt::format(
-        "\n  not judged: {} at [{}]: backward gives {:.6g}, but finite differences are too inexact "
+        "\n  not judged: {} at [{}]: {} gives {:.6g}, but finite differences are too inexact "
         "here at every step; their best is {:.6g}",
-        place.input, fmt::join(place.index, ", "), place.analytic, place.numeric);
+        place.input, fmt::join(place.index, ", "), place.method, place.analytic, place.numeric);
   }
   for (std::size_t i = 0; i < std::min(report.kinks.size(), kinks_shown); ++i) {
     const GradientFinding& kink = report.kinks[i];
     text +=
-        fmt::format("\n  kink: {} at [{}]: backward gives {:.6g}; left {:.6g}, right {:.6g}",
-                    kink.input, fmt::join(kink.index, ", "), kink.analytic, kink.left, kink.right);
+        fmt::format("\n  kink: {} at [{}]: {} gives {:.6g}; left {:.6g}, right {:.6g}", kink.input,
+                    fmt::join(kink.index, ", "), kink.method, kink.analytic, kink.left, kink.right);
   }
   return text;
 }

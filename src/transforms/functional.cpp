@@ -17,6 +17,7 @@ Var with_layout_of(Var x, const Var& other) {
 /// Each derivative, or zeros for an undefined one, with the layout of the value that it belongs to.
 Vars filled(Vars derivatives, std::span<const Var> values) {
   for (std::size_t i = 0; i < values.size(); ++i) {
+    if (!values[i].defined()) continue;
     if (!derivatives[i].defined()) derivatives[i] = zeros_like(values[i].value());
     derivatives[i] = with_layout_of(std::move(derivatives[i]), values[i]);
   }
@@ -35,21 +36,14 @@ void require_like(const Check& check, std::string_view what, std::span<const Var
   }
 }
 
-Vars values_at(const Check& check, const Point& point, bool only_reals) {
+Vars values_at(const Point& point) {
   Vars values = point.values;
   for (const Parameter& parameter : point.parameters) values.emplace_back(parameter.value());
-  for (const Var& value : values) {
-    only_reals ? check.real("an argument", value.value())
-               : check.defined("an argument", value.value());
-  }
   return values;
 }
 
-void require_results(const Check& check, std::span<const Var> results, bool only_reals) {
-  for (const Var& result : results) {
-    only_reals ? check.real("the function's result", result.value())
-               : check.defined("the function's result", result.value());
-  }
+void require_reals(const Check& check, std::string_view what, std::span<const Var> values) {
+  for (const Var& value : values) check.real(what, value.value());
 }
 
 Index total_size(std::span<const Var> values) {
@@ -96,7 +90,7 @@ Function gradient_of(std::string_view name, const Function& function, const Poin
 Derivatives pull_back(std::string_view name, const Function& function, const Point& point,
                       const Vars* gradients) {
   const Check check(name);
-  values_at(check, point, gradients == nullptr);
+  if (gradients == nullptr) require_reals(check, "an argument", point.values);
   Recording recording(function, point, gradients != nullptr ? *gradients : Vars(), false);
   const Vars& results = recording.results();
   Vars one;
@@ -104,7 +98,7 @@ Derivatives pull_back(std::string_view name, const Function& function, const Poi
     if (results.size() != 1) {
       check.fail<ShapeError>("the function has {} results; use jacobian", results.size());
     }
-    require_results(check, results, true);
+    require_reals(check, "the function's result", results);
     if (results[0].size() != 1) {
       check.fail<ShapeError>(
           "the function's result is {}; reduce it to one element, or use jacobian",
@@ -119,19 +113,18 @@ Derivatives pull_back(std::string_view name, const Function& function, const Poi
 
 Derivatives push_forward(const Function& function, const Point& point, const Vars& tangents) {
   const Check check("jvp");
-  require_like(check, "tangent", tangents, "argument", values_at(check, point, false));
+  require_like(check, "tangent", tangents, "argument", values_at(point));
   Recording recording(function, point, tangents, true);
-  require_results(check, recording.results(), false);
   return recording.finish(filled(recording.forward(tangents), recording.results()));
 }
 
 Derivatives jacobians(const Function& function, const Point& point, Sweep sweep) {
   const Check check("jacobian");
-  values_at(check, point, true);
+  require_reals(check, "an argument", point.values);
   Recording recording(function, point, {}, sweep != Sweep::reverse);
   const Vars& xs = recording.arguments();
   const Vars& ys = recording.results();
-  require_results(check, ys, true);
+  require_reals(check, "the function's result", ys);
   // A sweep by the rules costs about twice a plain backward pass.
   const bool is_forward =
       sweep == Sweep::forward || (sweep == Sweep::cheaper && 2 * total_size(xs) <= total_size(ys) &&
@@ -158,7 +151,7 @@ Vars hessians(const Function& function, const Point& point) {
 
 Vars hessian_times(const Function& function, const Point& point, const Vars& directions) {
   const Check check("hvp");
-  require_like(check, "direction", directions, "argument", values_at(check, point, true));
+  require_like(check, "direction", directions, "argument", values_at(point));
   return pull_back("hvp", gradient_of("hvp", function, point), point, &directions).derivatives;
 }
 

@@ -13,6 +13,7 @@ namespace {
 
 /// The tape that the arguments are on, or for parameters the one that is training them.
 TapeState* outer_tape(const Point& point) {
+  if (point.outer != nullptr) return &TapeAccess::state(*point.outer);
   TapeState* newest = nullptr;
   for (const Var& value : point.values) {
     if (!value.tracked() && TapeAccess::link(value).tape() == nullptr) continue;
@@ -259,7 +260,7 @@ Derivatives Recording::finish(Vars derivatives) {
   Derivatives found{{all.begin(), first}, {}};
   for (auto derivative = first; derivative != all.end(); ++derivative) {
     // One tensor may be a seed, or serve as several derivatives, and users may write to theirs.
-    if (!derivative->tracked() && !is_sole_owner(derivative->value())) {
+    if (derivative->defined() && !derivative->tracked() && !is_sole_owner(derivative->value())) {
       TapeAccess::set_value(*derivative, derivative->value().clone());
     }
     found.derivatives.push_back(std::move(*derivative));

@@ -14,7 +14,7 @@ namespace autodiff::detail {
 namespace {
 
 [[noreturn]] void refuse_without_rule() {
-  fail<StateError>(
+  fail<NoRuleError>(
       "it has a backprop but no rule, so it has no forward mode and no higher derivative; see "
       "autodiff::Rule");
 }

@@ -28,6 +28,7 @@ using Function = std::function<Vars(Tape&, std::span<const Var>)>;
 struct Point {
   Vars values;
   std::vector<Parameter> parameters;
+  Tape* outer = nullptr;  // by default the values' tape, or the one that trains the parameters
 };
 
 struct Derivatives {
