@@ -27,7 +27,10 @@
 #include "kernels/rearrange.hpp"
 #include "kernels/recurrent.hpp"
 #include "kernels/reduce.hpp"
+#include "kernels/scan.hpp"
+#include "kernels/select.hpp"
 #include "kernels/softmax.hpp"
+#include "kernels/sort.hpp"
 #include "kernels/update.hpp"
 #include "kernels/window.hpp"
 #include "kernels/window_maxout.hpp"
@@ -96,7 +99,8 @@ class CudaBackend final : public DeviceBackend {
                  CrfKernels, CrossEntropyKernels, DenseKernels, DropoutKernels, EmbeddingKernels,
                  LogicKernels, LossKernels, MatmulKernels, MaxoutKernels, NormKernels,
                  PoolingKernels, PositionKernels, RearrangeKernels, RecurrentKernels, ReduceKernels,
-                 SoftmaxKernels, UpdateKernels, WindowKernels, WindowMaxoutKernels>();
+                 ScanKernels, SelectKernels, SoftmaxKernels, SortKernels, UpdateKernels,
+                 WindowKernels, WindowMaxoutKernels>();
     if (family == typeid(CollectiveKernels)) return collectives();
     const auto found = table.find(family);
     if (found == table.end()) fail<DeviceError>("the CUDA backend lacks {}", family.name());

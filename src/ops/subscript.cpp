@@ -1,8 +1,7 @@
 // `x[i]`, `x(i, j)` and `x[selection]`.
 
-#include "autodiff/ops/arithmetic.hpp"
-#include "autodiff/ops/rearrange.hpp"
 #include "ops/block.hpp"
+#include "ops/picking.hpp"
 
 namespace autodiff {
 
@@ -15,7 +14,8 @@ Var Var::at(std::initializer_list<Index> positions) const {
 }
 
 Var Var::operator[](const Var& selection) const {
-  return take(*this, where(selection < 0, selection + shape(0), selection));
+  if (selection.dtype() == DType::boolean) return gather_masked("index", *this, selection);
+  return gather_slices({.name = "index", .axis = 0, .from_end = true}, *this, selection);
 }
 
 Tensor Tensor::operator[](const Tensor& selection) const {

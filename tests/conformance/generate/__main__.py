@@ -9,7 +9,18 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from . import activation, dense, embedding, loss, optimizer, packing, pooling, recurrent, tape
+from . import (
+    activation,
+    dense,
+    embedding,
+    indexing,
+    loss,
+    optimizer,
+    packing,
+    pooling,
+    recurrent,
+    tape,
+)
 from .common import (
     TOL32,
 )
@@ -24,6 +35,7 @@ FAMILIES = (
     (recurrent.OPS, recurrent.recurrent_cases),
     (optimizer.OPS, optimizer.optimizer_cases),
     (tape.OPS, tape.tape_cases),
+    (indexing.OPS, indexing.indexing_cases),
     (loss.OPS, loss.loss_cases),
 )
 

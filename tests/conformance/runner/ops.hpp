@@ -18,6 +18,7 @@ struct Implementation {
 using Implementations = std::vector<Implementation>;
 
 Implementations array_ops();
+Implementations indexing_ops();
 Implementations recurrent_ops();
 Implementations sequence_ops();
 Implementations training_ops();
