@@ -17,13 +17,13 @@ namespace autodiff::HWY_NAMESPACE {
 namespace {
 
 void check_range(const Tensor& indices, Index rows) {
-  for (const Index index : indices.values<Index>()) {
-    if (index >= rows) fail<ValueError>("index {} is outside a table of {} rows", index, rows);
-  }
+  Index largest = -1;
+  for (const Index index : indices.values<Index>()) largest = std::max(largest, index);
+  if (largest >= rows) fail<ValueError>("index {} is outside a table of {} rows", largest, rows);
 }
 
 // The processor cannot guess which rows of a table come next, so it is told, this many ahead.
-constexpr Index lookahead = 8;
+constexpr Index lookahead = 16;
 
 template <class T>
 HWY_NOINLINE void gather_rows(const T* table, Index width, const Index* indices, Index per_row,
@@ -61,7 +61,7 @@ template <class T>
 class WideRows {
  public:
   WideRows(const T* table, Index width, std::span<const Index> indices)
-      : width_(width), frequent_(indices) {
+      : width_(width), frequent_(std::is_same_v<T, double> ? indices.first(0) : indices) {
     for (const Index row : frequent_.rows()) {
       sums_.insert(sums_.end(), table + row * width, table + (row + 1) * width);
     }
@@ -107,6 +107,55 @@ HWY_NOINLINE void scatter_rows(const T* values, Index width, std::span<const Ind
       put_row<T>({table + indices[i] * width, Write::add}, values, width);
     }
   }
+}
+
+/// Rows that are narrower than this are added element by element, on one thread.
+constexpr int narrow = 8;
+
+template <class T, class Sum>
+HWY_NOINLINE void scatter_narrow_rows(const T* values, Index width, std::span<const Index> indices,
+                                      Index per_row, Sum* table, WideRows<T>* wide) {
+  with_constant<narrow - 1>(width, [&](auto size) {
+    Index left = per_row;
+    for (const Index row : indices) {
+      if (row >= 0 && (wide == nullptr || !wide->add(row, values))) {
+        for (Index i = 0; i < size; ++i) table[row * size + i] += values[i];
+      }
+      if (--left > 0) continue;
+      left = per_row;
+      values += size;
+    }
+  });
+}
+
+// Each thread reads every index and keeps to its own share of the table's rows, so a row has one
+// writer and sums in the same order however many threads there are.
+template <class T>
+void scatter(const T* values, Index width, std::span<const Index> indices, Index per_row, T* table,
+             Index rows) {
+  const Index lookups = std::ssize(indices);
+  if (std::is_same_v<T, float> && width < narrow && lookups > std::max(most_narrow_terms, rows)) {
+    // Widening the whole table costs less than finding its frequent rows.
+    Tensor wide_table = empty({rows * width}, DType::f64);
+    auto* sums = output<double>(wide_table);
+    std::copy_n(table, rows * width, sums);
+    scatter_narrow_rows<T>(values, width, indices, per_row, sums, nullptr);
+    std::transform(sums, sums + rows * width, table,
+                   [](double sum) { return static_cast<T>(sum); });
+    return;
+  }
+  WideRows<T> wide(table, width, indices);
+  if (width < narrow) {
+    scatter_narrow_rows(values, width, indices, per_row, table, wide.empty() ? nullptr : &wide);
+  } else {
+    const Index shares = lookups * width > 8 * element_grain ? threads() : 1;
+    const Index share_rows = ceil_div(rows, shares);
+    run_tasks(shares, [&](Index share) {
+      scatter_rows(values, width, indices, per_row, share * share_rows, (share + 1) * share_rows,
+                   table, wide);
+    });
+  }
+  wide.copy_to(table);
 }
 
 struct HostEmbedding final : EmbeddingKernels {
@@ -162,23 +211,13 @@ struct HostEmbedding final : EmbeddingKernels {
     });
   }
 
-  // Each thread reads every index and keeps to its own share of the table's rows, so a row has one
-  // writer and sums in the same order however many threads there are.
   void scatter_add(const Tensor& values, const Tensor& indices, Into table) const override {
     check_range(indices, table.tensor->shape(0));
     clear_unless_adding(table);
-    const Index width = values.shape(1);
-    const Index per_row = indices.shape(1);
-    const Index shares = indices.size() * width > 8 * element_grain ? threads() : 1;
-    const Index share_rows = ceil_div(table.tensor->shape(0), shares);
+    if (values.size() == 0) return;
     with_real_type(values.dtype(), [&]<class T>(T) {
-      T* rows = output<T>(*table.tensor);
-      WideRows<T> wide(rows, width, indices.values<Index>());
-      run_tasks(shares, [&](Index share) {
-        scatter_rows(input<T>(values), width, indices.values<Index>(), per_row, share * share_rows,
-                     (share + 1) * share_rows, rows, wide);
-      });
-      wide.copy_to(rows);
+      scatter(input<T>(values), values.shape(1), indices.values<Index>(), indices.shape(1),
+              output<T>(*table.tensor), table.tensor->shape(0));
     });
   }
 };

@@ -13,6 +13,12 @@ const Family family("embedding", [](Samples& s) {
   s.accept({"gather, nothing", gather, {s.draw({3, 2}), zeros({0, 4}, DType::i32)}});
   s.accept({"gather, threaded", gather, {s.draw({50, 96}), s.draw.indices({300, 4}, 50)}});
   s.accept({"gather, frequent rows and rare", gather, {s.draw({3, 19}), s.draw.indices({770}, 3)}});
+  for (const Index width : {1, 7, 8}) {
+    s.accept({"gather, narrow rows", gather, {s.draw({5, width}), s.draw.indices({100, 3}, 5)}});
+  }
+  s.accept({"gather, a frequent row of a long table",
+            gather,
+            {s.draw({700, 2}), s.draw.indices({600}, 2)}});
   s.accept({"gather, long bags", gather, {s.draw({40, 3}, 0.1), s.draw.indices({2, 300}, 40)}});
   s.accept_long(
       {"gather, many lookups", gather, {s.terms({2, 2}), s.draw.indices({very_many}, 2)}});
