@@ -69,12 +69,12 @@ class WideRows {
 
   [[nodiscard]] bool empty() const { return sums_.empty(); }
 
-  /// Returns false for a row that is not frequent.
-  HWY_INLINE bool add(Index row, const T* values) {
+  /// Adds the columns [first, last). Returns false for a row that is not frequent.
+  HWY_INLINE bool add(Index row, const T* values, Index first, Index last) {
     const Index place = frequent_.place_of(row);
     if (place < 0) return false;
     double* sums = sums_.data() + place * width_;
-    for (Index i = 0; i < width_; ++i) sums[i] += values[i];
+    for (Index i = first; i < last; ++i) sums[i] += values[i];
     return true;
   }
 
@@ -91,20 +91,20 @@ class WideRows {
   std::vector<double> sums_;
 };
 
-/// Adds to the rows [first, last) of the table, and leaves out the others.
+/// Adds to the columns [first, last) of the table.
 template <class T>
 HWY_NOINLINE void scatter_rows(const T* values, Index width, std::span<const Index> indices,
                                Index per_row, Index first, Index last, T* table,
                                WideRows<T>& wide) {
-  const auto is_ours = [&](Index i) { return first <= indices[i] && indices[i] < last; };
   const bool any_is_wide = !wide.empty();
   for (Index i = 0; i < std::ssize(indices); values += width) {
     for (const Index next = i + per_row; i < next; ++i) {
-      if (i + lookahead < std::ssize(indices) && is_ours(i + lookahead)) {
-        prefetch(table + indices[i + lookahead] * width, std::min<Index>(width, 256));
+      if (i + lookahead < std::ssize(indices) && indices[i + lookahead] >= 0) {
+        prefetch(table + indices[i + lookahead] * width + first,
+                 std::min<Index>(last - first, 256));
       }
-      if (!is_ours(i) || (any_is_wide && wide.add(indices[i], values))) continue;
-      put_row<T>({table + indices[i] * width, Write::add}, values, width);
+      if (indices[i] < 0 || (any_is_wide && wide.add(indices[i], values, first, last))) continue;
+      put_row<T>({table + indices[i] * width + first, Write::add}, values + first, last - first);
     }
   }
 }
@@ -118,7 +118,7 @@ HWY_NOINLINE void scatter_narrow_rows(const T* values, Index width, std::span<co
   with_constant<narrow - 1>(width, [&](auto size) {
     Index left = per_row;
     for (const Index row : indices) {
-      if (row >= 0 && (wide == nullptr || !wide->add(row, values))) {
+      if (row >= 0 && (wide == nullptr || !wide->add(row, values, 0, size))) {
         for (Index i = 0; i < size; ++i) table[row * size + i] += values[i];
       }
       if (--left > 0) continue;
@@ -128,7 +128,7 @@ HWY_NOINLINE void scatter_narrow_rows(const T* values, Index width, std::span<co
   });
 }
 
-// Each thread reads every index and keeps to its own share of the table's rows, so a row has one
+// Each thread reads every index and keeps to its own columns, so an element has one
 // writer and sums in the same order however many threads there are.
 template <class T>
 void scatter(const T* values, Index width, std::span<const Index> indices, Index per_row, T* table,
@@ -149,10 +149,8 @@ void scatter(const T* values, Index width, std::span<const Index> indices, Index
     scatter_narrow_rows(values, width, indices, per_row, table, wide.empty() ? nullptr : &wide);
   } else {
     const Index shares = lookups * width > 8 * element_grain ? threads() : 1;
-    const Index share_rows = ceil_div(rows, shares);
-    run_tasks(shares, [&](Index share) {
-      scatter_rows(values, width, indices, per_row, share * share_rows, (share + 1) * share_rows,
-                   table, wide);
+    parallel_for(width, round_up(ceil_div(width, shares), 16), [&](Index first, Index last) {
+      scatter_rows(values, width, indices, per_row, first, last, table, wide);
     });
   }
   wide.copy_to(table);
