@@ -35,6 +35,11 @@ Tensor merged_into_depth(const Tensor& x, int depth, const Shape& result) {
       .reshape(Shape(sizes));
 }
 
+/// Row vectors as columns, or the reverse, which moves no element.
+Tensor turned_vectors(const Tensor& x) {
+  return x.reshape(x.shape().with(-2, x.shape(-1)).with(-1, x.shape(-2)));
+}
+
 /// The operands as stacks of matrices, and the shapes of their product.
 struct Product {
   Product(const Check& check, const Tensor& a, const Tensor& b) {
@@ -64,16 +69,25 @@ struct Product {
   }
 
   /// Puts p times q into the prepared gradient of `operand`, summed over its broadcast axes.
-  void multiply_back(const Tensor& p, const Tensor& q, GemmOptions options, const Tensor& operand,
+  void multiply_back(Tensor p, Tensor q, GemmOptions options, const Tensor& operand,
                      Into gradient) const {
     if (!gradient) return;
     std::vector<Index> sizes(stacked.rank() - operand.rank(), 1);
     sizes.insert(sizes.end(), operand.shape().begin(), operand.shape().end());
     Tensor matrices = gradient.tensor->reshape(Shape(sizes));
-    kernels<MatmulKernels>(p.device())
-        .matmul(merged_into_depth(p, options.transpose_a ? -2 : -1, operand.shape()),
-                merged_into_depth(q, options.transpose_b ? -1 : -2, operand.shape()), options,
-                {&matrices, gradient.write});
+    const Index depth = p.shape(options.transpose_a ? -2 : -1);
+    if (depth == 1 && options.transpose_b) {  // as rows, a stack of vectors is one matrix
+      p = turned_vectors(p);
+      q = turned_vectors(q);
+      options = {.transpose_a = true};
+    }
+    // The host adds up a stack's products where they lie. For small ones, a copy is quicker.
+    const bool is_large = depth >= 32 && depth * operand.shape(-2) * operand.shape(-1) >= 16384;
+    if (!is_large || !p.device().is_cpu()) {
+      p = merged_into_depth(p, options.transpose_a ? -2 : -1, operand.shape());
+      q = merged_into_depth(q, options.transpose_b ? -1 : -2, operand.shape());
+    }
+    kernels<MatmulKernels>(p.device()).matmul(p, q, options, {&matrices, gradient.write});
   }
 
   Tensor left;

@@ -30,6 +30,8 @@ const Family family("matmul", [](Samples& s) {
   accept({1, 2, 1, 3, 2}, {2, 1, 3, 2, 4});
   accept({3, 2}, {0, 2, 4});
   accept({40, 17, 3}, {40, 3, 19});
+  accept({4, 3}, {5, 3, 1});
+  accept({24, 24}, {2, 24, 33});
   s.accept_long({"two vectors", product, {s.terms({very_many}), s.terms({very_many})}});
   s.accept_long({"a tall stack", product, {s.terms({2, 2}), s.terms({very_many, 2, 1})}});
 
