@@ -37,17 +37,18 @@ xt::blas_index_t narrow(Index value) {
   return static_cast<xt::blas_index_t>(value);
 }
 
-/// y += a x, in one call.
+/// y += a x, for at most `max_elements`. gemv takes contiguous rows four at a time, and is slower
+/// than dot on long ones that are left over.
 template <class T>
 void add_block(Index rows, Index depth, Strided<const T> a, const T* x, Index x_step, T* y) {
-  if (rows == 1) {
-    T sum = 0;
-    cxxblas::dot<xt::blas_index_t>(narrow(depth), a.data, narrow(a.column_step), x, narrow(x_step),
-                                   sum);
-    *y += sum;
-    return;
-  }
   const bool by_rows = a.column_step == 1;
+  for (Index left = rows == 1 || (by_rows && depth >= 256) ? rows % 4 : 0; left > 0; --left) {
+    T sum = 0;
+    cxxblas::dot<xt::blas_index_t>(narrow(depth), a.at(--rows, 0).data, narrow(a.column_step), x,
+                                   narrow(x_step), sum);
+    y[rows] += sum;
+  }
+  if (rows == 0) return;
   cxxblas::gemv<xt::blas_index_t>(by_rows ? cxxblas::RowMajor : cxxblas::ColMajor, cxxblas::NoTrans,
                                   narrow(rows), narrow(depth), T{1}, a.data,
                                   narrow(by_rows ? a.row_step : a.column_step), x, narrow(x_step),
