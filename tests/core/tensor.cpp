@@ -116,7 +116,8 @@ TEST_CASE("what may be cached for reuse is made only on reuse, and within a boun
   }
   const Tensor kept = get(source);
   CHECK(same_bits(kept, source));
-  CHECK(get(source).bytes().data() == kept.bytes().data());
+  const Tensor again = get(source);
+  CHECK(again.bytes().data() == kept.bytes().data());
 
   int copies = 0;
   for (Index first = 1; first < 20; ++first) {
