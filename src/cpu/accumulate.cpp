@@ -4,7 +4,7 @@
 #define HWY_TARGET_INCLUDE "cpu/accumulate.cpp"
 #include <hwy/foreach_target.h>
 
-#include "cpu/simd-inl.hpp"
+#include "cpu/elementwise-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace autodiff::HWY_NAMESPACE {
@@ -13,12 +13,11 @@ namespace {
 struct HostAccumulate final : AccumulateKernels {
   void accumulate(const Tensor& source, double scale, Into destination) const override {
     with_real_type(source.dtype(), [&]<class T>(T) {
-      const T* from = input<T>(source);
-      const Sink<T> to(destination);
-      parallel_for(source.size(), element_grain, [=](Index begin, Index end) {
-        for_lanes<T>(end - begin,
-                     [&](auto at) { at.store(to + begin, at.load(from + begin) * scale); });
-      });
+      const auto kernel = [scale](Index count, Sink<T> to, const T* from) HWY_ATTR {
+        const Vec<T> factor = scale;
+        for_lanes<T>(count, [&](auto at) { at.store(to, at.load(from) * factor); });
+      };
+      map_elements<T, T>(kernel, destination, source);
     });
   }
 };

@@ -4,6 +4,7 @@
 #define HWY_TARGET_INCLUDE "cpu/activation.cpp"
 #include <hwy/foreach_target.h>
 
+#include "cpu/elementwise-inl.hpp"
 #include "cpu/special-inl.hpp"
 #include "cpu/streaming-inl.hpp"
 
@@ -36,25 +37,23 @@ HWY_NOINLINE void put_gradients(Formula formula, const T* dy, const T* saved, In
 struct HostActivation final : ActivationKernels {
   void activate(const FormulaCall& call, const Tensor& x, Into y) const override {
     with_real_type(x.dtype(), [&]<class T>(T) {
-      const Outlet<T> outlet(y, element_grain);
-      parallel_for(x.size(), element_grain, [&](Index begin, Index end) {
-        call.visit(Activations(), [&](auto formula) {
-          put_values(formula, input<T>(x) + begin, end - begin, outlet + begin);
-        });
-      });
+      const auto kernel = [&](Index count, Sink<T> to, const T* from) {
+        const Outlet<T> outlet(to, x.size());
+        call.visit(Activations(), [&](auto formula) { put_values(formula, from, count, outlet); });
+      };
+      map_elements<T, T>(kernel, y, x);
     });
   }
 
   void backprop(const FormulaCall& call, const Tensor& dy, const Tensor& saved,
                 Into dx) const override {
     with_real_type(dy.dtype(), [&]<class T>(T) {
-      const Outlet<T> outlet(dx, element_grain);
-      parallel_for(dy.size(), element_grain, [&](Index begin, Index end) {
-        call.visit(Activations(), [&](auto formula) {
-          put_gradients(formula, input<T>(dy) + begin, input<T>(saved) + begin, end - begin,
-                        outlet + begin);
-        });
-      });
+      const auto kernel = [&](Index count, Sink<T> to, const T* arriving, const T* at) {
+        const Outlet<T> outlet(to, to.data == arriving ? 0 : saved.size());
+        call.visit(Activations(),
+                   [&](auto formula) { put_gradients(formula, arriving, at, count, outlet); });
+      };
+      map_elements<T, T, T>(kernel, dx, dy, saved);
     });
   }
 };

@@ -2,76 +2,96 @@
 
 #include <cmath>
 
-#include "core/access.hpp"
-#include "core/parallel.hpp"
-#include "cpu/strided.hpp"
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/logic.cpp"
+#include <hwy/foreach_target.h>
 
-namespace autodiff {
+#include "cpu/elementwise-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace autodiff::HWY_NAMESPACE {
 namespace {
 
-/// An operand that can be read at every position of the result.
+// The compiler vectorises these loops, if it sees bool as a byte and no branch.
+using Byte = std::uint8_t;
+
 template <class T>
-class Spread {
- public:
-  Spread(const Tensor& x, const Shape& shape)
-      : tensor_(broadcast_unless_scalar(x, shape)),
-        data_(input<T>(tensor_)),
-        step_(x.size() == 1 ? 0 : 1) {}
+using Plain = std::conditional_t<std::is_same_v<T, bool>, Byte, T>;
 
-  T operator[](Index position) const { return data_[position * step_]; }
-
- private:
-  Tensor tensor_;
-  const T* data_;
-  Index step_;
-};
-
-template <class T, class Element>
-void generate(Tensor& y, const Element& element) {
-  T* to = output<T>(y);
-  parallel_for(y.size(), element_grain, [&](Index begin, Index end) {
-    for (Index i = begin; i < end; ++i) to[i] = element(i);
-  });
+template <class T>
+HWY_NOINLINE void compare_elements(Comparison op, Index count, Byte* HWY_RESTRICT y, const T* a,
+                                   const T* b) {
+  const auto each = [&](const auto& holds) {
+    for (Index i = 0; i < count; ++i) y[i] = holds(a[i], b[i]);
+  };
+  switch (op) {
+    case Comparison::equal: return each([](T p, T q) { return p == q; });
+    case Comparison::not_equal: return each([](T p, T q) { return p != q; });
+    case Comparison::less: return each([](T p, T q) { return p < q; });
+    case Comparison::less_equal: return each([](T p, T q) { return p <= q; });
+    case Comparison::same:
+      return each([](T p, T q) { return p == q || (std::isnan(p) && std::isnan(q)); });
+  }
 }
 
 template <class T>
-bool holds(Comparison op, T a, T b) {
-  switch (op) {
-    case Comparison::equal: return a == b;
-    case Comparison::not_equal: return a != b;
-    case Comparison::less: return a < b;
-    case Comparison::less_equal: return a <= b;
-    default: return a == b || (std::isnan(a) && std::isnan(b));
+void choose(Index count, Sink<T> y, const Byte* condition, const T* a, const T* b) {
+  for (Index i = 0; i < count; ++i) {
+    const T yes = a[i];
+    const T no = b[i];
+    y.data[i] = condition[i] != 0 ? yes : no;
   }
+}
+
+template <class T>
+HWY_NOINLINE void keep(bool wanted, Index count, Sink<T> y, const Byte* condition, const T* x) {
+  const typename Vec<T>::Tag tag;
+  const hn::Rebind<Byte, decltype(tag)> bytes;
+  const hn::Rebind<std::int32_t, decltype(tag)> integers;
+  const Vec<T> kept = wanted ? 1 : 0;
+  for_lanes<T>(count, [&]<bool Full>(Lanes<T, Full> at) {
+    std::array<Byte, Vec<T>::lanes> last{};
+    if (!Full) std::copy_n(condition + at.index, std::min(at.count, Vec<T>::lanes), last.begin());
+    const auto flags =
+        hn::PromoteTo(integers, hn::LoadU(bytes, Full ? condition + at.index : last.data()));
+    if constexpr (std::is_same_v<T, float>) {
+      at.store(y, select(equal(Vec<T>(hn::ConvertTo(tag, flags)), kept), at.load(x), Vec<T>()));
+    } else {
+      at.store(y, select(equal(Vec<T>(hn::PromoteTo(tag, flags)), kept), at.load(x), Vec<T>()));
+    }
+  });
 }
 
 struct HostLogic final : LogicKernels {
   void compare(Comparison op, const Tensor& a, const Tensor& b, Tensor& y) const override {
-    with_any_type(a.dtype(), [&]<class T>(T) {
-      const Spread<T> left(a, y.shape());
-      const Spread<T> right(b, y.shape());
-      generate<bool>(y, [&, op](Index i) { return holds(op, left[i], right[i]); });
+    with_any_type(a.dtype(), [&]<class Element>(Element) {
+      using T = Plain<Element>;
+      const auto kernel = [op](Index count, Sink<Byte> to, const T* p, const T* q) {
+        compare_elements(op, count, to.data, p, q);
+      };
+      map_elements<Byte, T, T>(kernel, overwrite(y), a, b);
     });
   }
 
   void where(const Tensor& condition, const Tensor& a, const Tensor& b, Tensor& y) const override {
-    const Spread<bool> chosen(condition, y.shape());
-    with_any_type(a.dtype(), [&]<class T>(T) {
-      const Spread<T> yes(a, y.shape());
-      const Spread<T> no(b, y.shape());
-      generate<T>(y, [&](Index i) {
-        const std::array<T, 2> choices{no[i], yes[i]};  // a branch on a mask would mispredict
-        return choices[chosen[i]];
-      });
+    with_any_type(a.dtype(), [&]<class Element>(Element) {
+      using T = Plain<Element>;
+      map_elements<T, Byte, T, T>(&choose<T>, overwrite(y), condition, a, b);
+    });
+  }
+
+  void mask(const Tensor& condition, bool wanted, const Tensor& x, Into y) const override {
+    with_real_type(x.dtype(), [&]<class T>(T) {
+      const auto kernel = [wanted](Index count, Sink<T> to, const Byte* flags, const T* from) {
+        keep(wanted, count, to, flags, from);
+      };
+      map_elements<T, Byte, T>(kernel, y, condition, x);
     });
   }
 };
 
 }  // namespace
+}  // namespace autodiff::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
 
-const LogicKernels& LogicKernels::host() {
-  static const HostLogic implementation;
-  return implementation;
-}
-
-}  // namespace autodiff
+AUTODIFF_EXPORT_KERNELS(LogicKernels, HostLogic)

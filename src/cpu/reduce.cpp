@@ -1,161 +1,146 @@
 #include "kernels/reduce.hpp"
 
-#include <cmath>
-#include <limits>
+#include <bit>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/reduce.cpp"
 #include <hwy/foreach_target.h>
 
-#include "autodiff/core/create.hpp"
-#include "cpu/simd-inl.hpp"
+#include "cpu/chunks-inl.hpp"
 #include "cpu/strided.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace autodiff::HWY_NAMESPACE {
 namespace {
 
-// Sums run in float64, so float32 neither drifts nor overflows on the way. The compiler vectorises
-// these loops, and their order of addition is the same on every instruction set.
+// Real extremes are found first and then their places, as neither pass has a branch to mispredict.
+// A line that has a NaN has it for its extreme, so any NaN is a match.
 
-template <class T>
-double sum_row(const T* x, Index count) {
-  constexpr Index ways = 16;
-  double total = 0;
-  Index i = 0;
-  if (count >= ways) {
-    std::array<double, ways> sums{};
-    for (; i + ways <= count; i += ways) {
-      for (Index way = 0; way < ways; ++way) sums[way] += x[i + way];
-    }
-    for (const double sum : sums) total += sum;
-  }
-  for (; i < count; ++i) total += x[i];
-  return total;
+template <class V>
+HWY_INLINE auto matches(V value, V extreme) {
+  return hn::Or(hn::Eq(value, extreme), hn::IsNaN(value));
 }
 
-template <class T, class Result>
-HWY_NOINLINE void sum_middle(const T* x, Around sizes, double divisor, Sink<Result> y) {
-  constexpr Index band = 256;  // columns that are summed together
-  const Index bands = ceil_div(sizes.inner, band);
-  const Index grain = row_grain(sizes.size * std::min(band, sizes.inner));
-  parallel_for(sizes.outer * bands, grain, [&](Index begin, Index end) {
+template <class Tag, class T>
+HWY_NOINLINE void locate_in_rows(const T* x, Index rows, Index width, const T* extremes,
+                                 Index* places) {
+  const Tag tag;
+  constexpr Index chunk = hn::MaxLanes(Tag());
+  for (Index row = 0; row < rows; ++row, x += width) {
+    const auto extreme = hn::Set(tag, extremes[row]);
+    const auto bits_at = [&](Index i) HWY_ATTR {
+      std::array<std::uint8_t, 8> bytes{};
+      hn::StoreMaskBits(tag, matches(hn::LoadU(tag, x + i), extreme), bytes.data());
+      return std::uint64_t{bytes[0]} | std::uint64_t{bytes[1]} << 8;
+    };
+    std::uint64_t bits = 0;  // of the matches among up to 64 elements from `first` on
+    Index first = 0;
+    for (; bits == 0 && first < width; first += 64) {
+      const Index last = std::min(first + 64, width) - chunk;
+      first = std::min(first, last);
+      for (Index i = first; i < last; i += chunk) bits |= bits_at(i) << (i - first);
+      bits |= bits_at(last) << (last - first);
+    }
+    places[row] = bits != 0 ? first - 64 + std::countr_zero(bits) : 0;
+  }
+}
+
+/// For `width` neighbouring columns, whose rows are `stride` apart. The last match to be noted is
+/// the first, since the rows are read backwards.
+template <class Tag, class T>
+HWY_NOINLINE void locate_in_columns(const T* x, Index rows, Index stride, Index width,
+                                    const T* extremes, Index* places) {
+  const Tag tag;
+  const hn::RebindToSigned<Tag> counter;
+  using Place = hn::TFromD<decltype(counter)>;
+  constexpr Index chunk = hn::MaxLanes(Tag());
+  constexpr Index band = 16;  // rows that are searched in registers
+  std::fill_n(places, width, 0);
+  for (Index end = rows; end > 0; end -= band) {
+    const Index begin = std::max<Index>(0, end - band);
+    for (Index next = 0; next < width; next += chunk) {
+      const Index i = std::min(next, width - chunk);
+      const auto extreme = hn::LoadU(tag, extremes + i);
+      auto found = hn::Set(counter, -1);
+      for (Index row = end - 1; row >= begin; --row) {
+        const auto match = matches(hn::LoadU(tag, x + row * stride + i), extreme);
+        found = hn::IfThenElse(hn::RebindMask(counter, match),
+                               hn::Set(counter, static_cast<Place>(row - begin)), found);
+      }
+      std::array<Place, chunk> lanes;
+      hn::StoreU(found, counter, lanes.data());
+      for (Index k = 0; k < chunk; ++k) {
+        places[i + k] = lanes[k] < 0 ? places[i + k] : begin + lanes[k];
+      }
+    }
+  }
+}
+
+template <class T>
+void locate(const T* x, Around sizes, const T* extremes, Index* places) {
+  if (sizes.inner == 1) {
+    return parallel_for(sizes.outer, row_grain(sizes.size), [&](Index begin, Index end) {
+      with_chunk<T>(sizes.size, [&]<class Tag>(Tag) {
+        locate_in_rows<Tag>(x + begin * sizes.size, end - begin, sizes.size, extremes + begin,
+                            places + begin);
+      });
+    });
+  }
+  constexpr Index strip = 1024;
+  const Index strips = ceil_div(sizes.inner, strip);
+  const Index grain = row_grain(sizes.size * std::min(strip, sizes.inner));
+  parallel_for(sizes.outer * strips, grain, [&](Index begin, Index end) {
     for (Index task = begin; task < end; ++task) {
-      if (sizes.inner == 1) {
-        y.put(task, static_cast<Result>(sum_row(x + task * sizes.size, sizes.size) / divisor));
-        continue;
-      }
-      const Index outer = task / bands;
-      const Index first = task % bands * band;
-      const Index width = std::min(band, sizes.inner - first);
-      std::array<double, band> sums;
-      std::fill_n(sums.begin(), width, 0);
-      for (Index row = 0; row < sizes.size; ++row) {
-        const T* values = x + (outer * sizes.size + row) * sizes.inner + first;
-        for (Index i = 0; i < width; ++i) sums[i] += values[i];
-      }
-      for (Index i = 0; i < width; ++i) {
-        y.put(outer * sizes.inner + first + i, static_cast<Result>(sums[i] / divisor));
-      }
+      const Index outer = strips == 1 ? task : task / strips;
+      const Index column = (task - outer * strips) * strip;
+      const Index width = std::min(strip, sizes.inner - column);
+      const Index result = outer * sizes.inner + column;
+      with_chunk<T>(width, [&]<class Tag>(Tag) {
+        locate_in_columns<Tag>(x + outer * sizes.size * sizes.inner + column, sizes.size,
+                               sizes.inner, width, extremes + result, places + result);
+      });
     }
   });
 }
 
-/// The same; but one long axis is first summed in pieces, which threads can share.
 template <class T>
-void sum_in_pieces(const T* x, Around sizes, double divisor, Sink<T> y) {
-  const Index piece_rows = std::max<Index>(64, 4 * row_grain(sizes.inner));
-  if (sizes.outer > 1 || sizes.size <= piece_rows) return sum_middle(x, sizes, divisor, y);
-  const Index pieces = ceil_div(sizes.size, piece_rows);
-  Tensor partial = empty({pieces, sizes.inner}, DType::f64);
-  const Sink<double> sink(overwrite(partial));
-  parallel_for(sizes.size, piece_rows, [&](Index begin, Index end) {
-    sum_middle(x + begin * sizes.inner, {1, end - begin, sizes.inner}, 1,
-               sink + begin / piece_rows * sizes.inner);
+void find_whole_extremes(Extreme which, const T* x, Around sizes, T* extremes, Index* places) {
+  parallel_for(sizes.outer * sizes.inner, row_grain(sizes.size), [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) {
+      const T* line = x + i / sizes.inner * sizes.size * sizes.inner + i % sizes.inner;
+      Index place = 0;
+      T best = line[0];
+      for (Index k = 1; k < sizes.size; ++k) {
+        const T value = line[k * sizes.inner];
+        if (which == Extreme::max ? value <= best : value >= best) continue;
+        best = value;
+        place = k;
+      }
+      extremes[i] = best;
+      if (places != nullptr) places[i] = place;
+    }
   });
-  sum_middle<double>(sink.data, {1, pieces, sizes.inner}, divisor, y);
-}
-
-template <class T>
-bool displaces(Extreme which, T candidate, T best) {
-  if constexpr (std::is_floating_point_v<T>) {
-    if (std::isnan(candidate)) return !std::isnan(best);
-  }
-  return which == Extreme::max ? candidate > best : candidate < best;
-}
-
-template <class T>
-HWY_NOINLINE Index find_extreme(Extreme which, const T* x, Index count, Index step) {
-  Index best = 0;
-  for (Index i = 1; i < count; ++i) {
-    if (displaces(which, x[i * step], x[best * step])) best = i;
-  }
-  return best;
-}
-
-/// Finds the value first and then its place, as neither pass has a branch to mispredict.
-template <class T>
-Index find_extreme_in_row(Extreme which, const T* x, Index count) {
-  const typename Vec<T>::Tag tag;
-  const Vec<T> sign = which == Extreme::max ? 1 : -1;
-  const Vec<T> lowest = -std::numeric_limits<T>::infinity();
-  Vec<T> best = lowest;
-  for_lanes<T>(count, [&](auto at) {
-    const Vec<T> value = at.pad(at.load(x) * sign, lowest);
-    best = select(beats(value, best), value, best);
-  });
-  if (!hn::AllFalse(tag, is_nan(best))) return find_extreme(which, x, count, 1);
-  const Vec<T> wanted = Vec<T>(best.max()) * sign;
-  Index position = count;
-  for_lanes<T>(count, [&](auto at) {
-    const Index lane = hn::FindFirstTrue(tag, equal(at.load(x), wanted));
-    position = std::min(position, lane < 0 ? count : at.index + lane);
-  });
-  return position;
 }
 
 struct HostReduce final : ReduceKernels {
   void sum(const Tensor& x, double divisor, Into y) const override {
     if (x.size() == 0) return clear_unless_adding(y);
-    const Walk walk(x.shape(), strides_of(x.shape()), strides_of(y.tensor->shape(), x.rank()));
-    if (!is_real(x.dtype())) {
-      const Tensor sums = x.size() == y.tensor->size() ? x : sum_strided(walk, x);
-      return y.tensor->copy_from(sums.reshape(y.tensor->shape()));
-    }
-    Around sizes{1, 1, 1};
-    int summed_axes = 0;
-    for (int axis = 0; axis < walk.rank; ++axis) {
-      const bool summed = walk.second.steps[axis] == 0;
-      summed_axes += summed ? 1 : 0;
-      (summed ? sizes.size : summed_axes == 0 ? sizes.outer : sizes.inner) *= walk.sizes[axis];
-    }
-    with_real_type(x.dtype(), [&]<class T>(T) {
-      if (summed_axes <= 1) return sum_in_pieces(input<T>(x), sizes, divisor, Sink<T>(y));
-      const Tensor sums = sum_strided(walk, x);
-      sum_middle(input<double>(sums), {1, 1, sums.size()}, divisor, Sink<T>(y));
-    });
+    strided::reduce(x, x.shape(), y, y.tensor->shape(), {strided::Fold::sum, divisor});
   }
 
   void extreme(Extreme which, const Tensor& x, Around sizes, Tensor& values,
                Tensor& positions) const override {
-    auto* places = output<Index>(positions);
+    if (x.size() == 0) return;
+    Index* places = positions.defined() ? output<Index>(positions) : nullptr;
     with_any_type(x.dtype(), [&]<class T>(T) {
-      const T* from = input<T>(x);
-      T* to = output<T>(values);
-      parallel_for(values.size(), row_grain(sizes.size), [&](Index begin, Index end) {
-        for (Index i = begin; i < end; ++i) {
-          if constexpr (std::is_floating_point_v<T>) {
-            if (sizes.inner == 1) {
-              places[i] = find_extreme_in_row(which, from + i * sizes.size, sizes.size);
-              to[i] = from[i * sizes.size + places[i]];
-              continue;
-            }
-          }
-          const T* line = from + start_of_line(sizes, i);
-          places[i] = find_extreme(which, line, sizes.size, sizes.inner);
-          to[i] = line[places[i] * sizes.inner];
-        }
-      });
+      if constexpr (std::is_floating_point_v<T>) {
+        strided::reduce(x, {sizes.outer, sizes.size, sizes.inner}, overwrite(values),
+                        {sizes.outer, 1, sizes.inner},
+                        {which == Extreme::max ? strided::Fold::max : strided::Fold::min});
+        if (places != nullptr) locate(input<T>(x), sizes, input<T>(values), places);
+      } else {
+        find_whole_extremes(which, input<T>(x), sizes, output<T>(values), places);
+      }
     });
   }
 
@@ -164,15 +149,10 @@ struct HostReduce final : ReduceKernels {
     with_real_type(dy.dtype(), [&]<class T>(T) {
       const T* from = input<T>(dy);
       T* to = output<T>(dx);
-      for (Index i = 0; i < dy.size(); ++i) {
-        to[start_of_line(sizes, i) + places[i] * sizes.inner] += from[i];
+      for (Index outer = 0; outer < sizes.outer; ++outer, to += sizes.size * sizes.inner) {
+        for (Index i = 0; i < sizes.inner; ++i) to[*places++ * sizes.inner + i] += *from++;
       }
     });
-  }
-
-  /// Where the elements that reduce to result `i` begin.
-  static Index start_of_line(Around sizes, Index i) {
-    return i / sizes.inner * sizes.size * sizes.inner + i % sizes.inner;
   }
 };
 

@@ -20,11 +20,15 @@ namespace autodiff::HWY_NAMESPACE {
 template <class T>
 class Outlet {
  public:
+  /// For one run of stores, in an output of `size` elements in all.
+  Outlet(Sink<T> sink, Index size)
+      : sink_(sink),
+        streams_(!sink.add && size * sizeof(T) >= least_bytes &&
+                 reinterpret_cast<std::uintptr_t>(sink.data) % sizeof(Vec<T>) == 0) {}
+
   /// Each run of stores must start at a multiple of `run` elements.
   Outlet(Into into, Index run)
-      : sink_(into),
-        streams_(!sink_.add && byte_size(*into.tensor) >= least_bytes && run % Vec<T>::lanes == 0 &&
-                 reinterpret_cast<std::uintptr_t>(sink_.data) % sizeof(Vec<T>) == 0) {}
+      : Outlet(Sink<T>(into), run % Vec<T>::lanes == 0 ? into.tensor->size() : 0) {}
 
   [[nodiscard]] bool streams() const { return streams_; }
 

@@ -1,107 +1,295 @@
 #include "cpu/strided.hpp"
 
-#include "kernels/backend.hpp"
-
-#include "autodiff/detail/xtensor_headers.hpp"
+#include "autodiff/core/runtime.hpp"
 #include "core/access.hpp"
 #include "core/parallel.hpp"
+#include "kernels/backend.hpp"
+#include "kernels/common_shape.hpp"
 
-namespace autodiff {
+namespace autodiff::strided {
 namespace {
 
-// xtensor steps through views of a fixed rank several times faster, so further axes are loops.
-constexpr int view_rank = 3;
+constexpr Index total_bytes = 8;
+constexpr Index cache_line = 64;
 
-template <class T>
-auto view(T* data, const Walk& walk, const Strides& strides) {
-  std::array<std::size_t, view_rank> sizes{1, 1, 1};
-  std::array<std::ptrdiff_t, view_rank> steps{};
-  for (int back = 1; back <= std::min(view_rank, walk.rank); ++back) {
-    const Index size = walk.sizes[walk.rank - back];
-    sizes[view_rank - back] = size;
-    steps[view_rank - back] = size == 1 ? 0 : strides.steps[walk.rank - back];
-  }
-  return xt::adapt(std::move(data), sizes[0] * sizes[1] * sizes[2], xt::no_ownership(), sizes,
-                   steps);
+Tiling tiling_of(const Shape& shape, std::span<const Access> operands) {
+  std::array<const Strides*, max_operands> strides;
+  for (std::size_t i = 0; i < operands.size(); ++i) strides[i] = &operands[i].strides;
+  return {shape, std::span(strides).first(operands.size())};
 }
 
-template <class T>
-void copy_from_axis(int axis, const Walk& walk, const T* from, T* to, Write write) {
-  if (walk.rank - axis > view_rank) {
-    for (Index i = 0; i < walk.sizes[axis]; ++i) {
-      copy_from_axis(axis + 1, walk, from + i * walk.first.steps[axis],
-                     to + i * walk.second.steps[axis], write);
-    }
-    return;
-  }
-  const auto source = view(from, walk, walk.first);
-  auto destination = view(to, walk, walk.second);
-  // By iterators, because assignment takes equal strides for a sign of contiguous memory.
-  if (write == Write::overwrite) {
-    std::copy(source.begin(), source.end(), destination.begin());
-  } else if constexpr (std::is_floating_point_v<T>) {
-    auto target = destination.begin();
-    for (const T value : source) {
-      *target += value;
-      ++target;
-    }
-  }
+/// Shares `count` jobs of `elements` each among the threads. A task has set-up of its own, so there
+/// are no more than the threads need. No result may depend on the cut.
+template <class Body>
+void share(Index count, Index elements, const Body& body) {
+  if (count * elements <= 2 * element_grain || threads() == 1) return body(Index{0}, count);
+  parallel_for(count, std::max(row_grain(elements), ceil_div(count, Index{8} * threads())), body);
 }
 
-template <class T>
-void copy_as(const Walk& walk, const Tensor& source, Into destination) {
-  const T* from = input<T>(source) + walk.first.offset;
-  T* to = output<T>(*destination.tensor) + walk.second.offset;
-  Index width = 1;
-  for (int axis = 1; axis < walk.rank; ++axis) width *= walk.sizes[axis];
-  parallel_for(walk.sizes[0], row_grain(width), [&](Index begin, Index end) {
-    Walk piece = walk;
-    piece.sizes[0] = end - begin;
-    copy_from_axis(0, piece, from + begin * walk.first.steps[0], to + begin * walk.second.steps[0],
-                   destination.write);
-  });
-}
-
-template <class T, class Sum>
-Tensor sum_as(const Walk& walk, const Tensor& x, DType dtype) {
-  const std::vector<std::size_t> sizes(walk.sizes.begin(), walk.sizes.begin() + walk.rank);
-  std::vector<std::size_t> axes;
-  for (int axis = 0; axis < walk.rank; ++axis) {
-    if (walk.second.steps[axis] == 0) axes.push_back(axis);
-  }
-  // Lazily, because xtensor 0.24's immediate strategy crashes here.
-  const auto sums = xt::sum<Sum>(xt::adapt(input<T>(x), x.size(), xt::no_ownership(), sizes), axes);
-  Tensor y = empty({static_cast<Index>(sums.size())}, dtype);
-  std::copy(sums.begin(), sums.end(), output<Sum>(y));
-  return y;
-}
+Tensor scratch(Index bytes) { return empty({bytes}, DType::boolean); }
 
 }  // namespace
 
-void copy_strided(const Walk& walk, const Tensor& source, Into destination) {
-  if (is_real(source.dtype())) {
-    return with_real_type(source.dtype(),
-                          [&]<class T>(T) { copy_as<T>(walk, source, destination); });
+Plan::Plan(const Shape& shape, std::span<const Access> operands, int inputs, Reduction reduction)
+    : tiling_(tiling_of(shape, operands)), inputs_(inputs), divisor_(reduction.divisor) {
+  Index widest = 4;
+  bool flat = tiling_.rank == 1;
+  for (int i = 0; i < tiling_.operands; ++i) {
+    element_bytes_[i] = static_cast<Index>(size_of(operands[i].dtype));
+    writes_[i] = operands[i].write;
+    widest = std::max(widest, element_bytes_[i]);
+    flat = flat && tiling_.all_axes[0].steps[i] == 1;
   }
-  switch (size_of(source.dtype())) {
-    case 1: return copy_as<unsigned char>(walk, source, destination);
-    case 4: return copy_as<std::uint32_t>(walk, source, destination);
-    default: return copy_as<std::uint64_t>(walk, source, destination);
+  tiling_.cut(flat ? element_grain : tile_bytes / widest);
+  reduces_ = std::ranges::any_of(tiling_.axes(), &Tiling::Axis::folded);
+  if (reduces_) folder_ = FoldLoops::host().folder(reduction.fold, operands.back().dtype);
+  for (int form = 0; form < tiling_.forms; ++form) plan_form(form, operands);
+  buffer_bytes_ = round_up(forms_[0].count * widest, cache_line);
+
+  constexpr Index enough_jobs = 32;
+  constexpr Index least_tiles = 32;
+  if (tiling_.tiles_per_group >= 2 * least_tiles && tiling_.groups < enough_jobs) {
+    pieces_ = std::min(tiling_.tiles_per_group / least_tiles, enough_jobs / tiling_.groups);
   }
 }
 
-Tensor broadcast_unless_scalar(const Tensor& x, const Shape& shape) {
-  if (x.size() == 1 || x.size() == shape.size()) return x;
-  Tensor y = empty_like(x, shape);
-  if (y.size() == 0) return y;
-  copy_strided({shape, strides_of(x.shape(), shape.rank()), strides_of(shape)}, x, overwrite(y));
-  return y;
+void Plan::plan_form(int number, std::span<const Access> operands) {
+  Form& form = forms_[number];
+  const auto axes = tiling_.axes();
+  for (int i = 0; i < tiling_.operands; ++i) {
+    const bool is_last = i + 1 == tiling_.operands;
+    std::array<CopyAxis, Shape::max_rank> copy;
+    Index dense = 1;
+    form.direct[i] = true;
+    for (int axis = tiling_.rank - 1; axis >= 0; --axis) {
+      const Index extent = is_last && axes[axis].folded ? 1 : axes[axis].extent_in(number);
+      const Index step = axes[axis].steps[i];
+      copy[axis] = i < inputs_ ? CopyAxis{extent, step, dense} : CopyAxis{extent, dense, step};
+      if (extent > 1 && step != dense) form.direct[i] = false;
+      dense *= extent;
+    }
+    if (is_last) form.results = dense;
+    if (form.direct[i]) continue;
+    form.copies[i].plan(std::span(copy).first(axes.size()), operands[i].dtype, writes_[i]);
+  }
+
+  form.count = 1;
+  for (const Tiling::Axis& axis : axes) form.count *= axis.extent_in(number);
+  if (!reduces_) return;
+  // Outer axes go first: their passes have long rows, and leave less for the others.
+  form.pass_count = 0;
+  Index outer = 1;
+  Index inner = form.count;
+  for (const Tiling::Axis& axis : axes) {
+    const Index extent = axis.extent_in(number);
+    if (extent == 1) continue;
+    inner /= extent;
+    if (axis.folded) form.passes[form.pass_count++] = {outer, extent, inner};
+    if (!axis.folded) outer *= extent;
+  }
+  if (form.pass_count == 0) form.passes[form.pass_count++] = {1, 1, form.count};
 }
 
-Tensor sum_strided(const Walk& walk, const Tensor& x) {
-  if (!is_real(x.dtype())) return sum_as<std::uint64_t, std::uint64_t>(walk, x, x.dtype());
-  return with_real_type(x.dtype(),
-                        [&]<class T>(T) { return sum_as<T, double>(walk, x, DType::f64); });
+/// One thread's buffers, and what it does to a tile.
+class Plan::Worker {
+ public:
+  Worker(const Plan& plan, std::span<void* const> data, const Kernel* kernel)
+      : plan_(plan), data_(data), kernel_(kernel), last_(plan.tiling_.operands - 1) {
+    for (int i = 0; i <= last_; ++i) {
+      buffers_[i] = nullptr;
+      held_forms_[i] = -1;
+    }
+  }
+
+  /// Runs the kernel on a tile, and delivers the outputs that are not reduced.
+  void map(const Cursor& at) {
+    const Form& form = plan_.forms_[at.form];
+    tile_.count = form.count;
+    for (int i = 0; i < plan_.inputs_; ++i) {
+      tile_.data[i] = form.direct[i] ? address(i, at) : gather(i, at);
+    }
+    if (kernel_ == nullptr) return;
+    const int delivered = plan_.reduces_ ? last_ : last_ + 1;
+    for (int i = plan_.inputs_; i <= last_; ++i) {
+      const bool direct = form.direct[i] && i < delivered;
+      tile_.data[i] = direct ? address(i, at) : buffer(i);
+      tile_.writes[i] = direct ? plan_.writes_[i] : Write::overwrite;
+    }
+    (*kernel_)(tile_);
+    for (int i = plan_.inputs_; i < delivered; ++i) {
+      if (!form.direct[i]) form.copies[i](buffers_[i], address(i, at));
+    }
+  }
+
+  /// Maps some tiles of one group, folds their results into `totals`, and moves past them.
+  void fold(Cursor& at, Index tiles, void* totals) {
+    for (Index tile = 0; tile < tiles; ++tile, at.advance()) {
+      map(at);
+      const Form& form = plan_.forms_[at.form];
+      const void* values = tile_.data[kernel_ != nullptr ? last_ : 0];
+      Folder::Pass pass = plan_.folder_.of_elements;
+      for (int i = 0; i + 1 < form.pass_count; ++i, pass = plan_.folder_.of_totals) {
+        void* partial = spare(partials_[i % 2], plan_.forms_[0].count / 2 * total_bytes);
+        pass(std::exchange(values, partial), form.passes[i], partial, false);
+      }
+      pass(values, form.passes[form.pass_count - 1], totals, tile > 0);
+    }
+  }
+
+  /// Writes a group's totals to the last output, at that offset.
+  void deliver(const void* totals, int form_number, Index offset) {
+    const Form& form = plan_.forms_[form_number];
+    void* y = static_cast<char*>(data_[last_]) + offset * plan_.element_bytes_[last_];
+    if (form.direct[last_]) {
+      return plan_.folder_.finish(totals, form.results, plan_.divisor_, y, plan_.writes_[last_]);
+    }
+    plan_.folder_.finish(totals, form.results, plan_.divisor_, buffer(last_), Write::overwrite);
+    form.copies[last_](buffers_[last_], y);
+  }
+
+ private:
+  [[nodiscard]] void* address(int operand, const Cursor& at) const {
+    return static_cast<char*>(data_[operand]) + at.offsets[operand] * plan_.element_bytes_[operand];
+  }
+
+  static void* spare(Tensor& memory, Index bytes) {
+    if (!memory.defined()) memory = scratch(bytes);
+    return output<void>(memory);
+  }
+
+  void* buffer(int operand) {
+    if (buffers_[operand] == nullptr) {
+      buffers_[operand] = spare(memory_[operand], plan_.buffer_bytes_);
+    }
+    return buffers_[operand];
+  }
+
+  void* gather(int input, const Cursor& at) {
+    if (held_forms_[input] != at.form || held_offsets_[input] != at.offsets[input]) {
+      plan_.forms_[at.form].copies[input](address(input, at), buffer(input));
+      held_forms_[input] = at.form;
+      held_offsets_[input] = at.offsets[input];
+    }
+    return buffers_[input];
+  }
+
+  const Plan& plan_;
+  std::span<void* const> data_;
+  const Kernel* kernel_;
+  int last_;
+  Tile tile_;
+  std::array<Tensor, max_operands> memory_;
+  std::array<Tensor, 2> partials_;
+  std::array<void*, max_operands> buffers_;
+  std::array<int, max_operands> held_forms_;  // what each input's buffer holds
+  PerOperand held_offsets_;
+};
+
+void Plan::run(std::span<void* const> data, const Kernel* kernel) const {
+  const Index tiles = tiling_.tiles_per_group;
+  const Index last = tiling_.operands - 1;
+  if (!reduces_) {
+    return share(tiling_.groups, forms_[0].count, [&](Index begin, Index end) {
+      Worker worker(*this, data, kernel);
+      for (Cursor at(tiling_, begin); begin < end; ++begin, at.advance()) worker.map(at);
+    });
+  }
+
+  const Index bytes = round_up(forms_[0].results * total_bytes, cache_line);
+  if (pieces_ == 1) {
+    return share(tiling_.groups, tiles * forms_[0].count, [&](Index begin, Index end) {
+      Worker worker(*this, data, kernel);
+      Tensor memory = scratch(bytes);
+      void* totals = output<void>(memory);
+      for (Cursor at(tiling_, begin * tiles); begin < end; ++begin) {
+        const int form = at.form;
+        const Index offset = at.offsets[last];
+        worker.fold(at, tiles, totals);
+        worker.deliver(totals, form, offset);
+      }
+    });
+  }
+
+  const Index jobs = tiling_.groups * pieces_;
+  Tensor memory = scratch(jobs * bytes);
+  char* totals = output<char>(memory);
+  const auto first_tile = [&](Index job) { return job * tiles / pieces_; };
+  share(jobs, element_grain, [&](Index begin, Index end) {
+    Worker worker(*this, data, kernel);
+    for (Cursor at(tiling_, first_tile(begin)); begin < end; ++begin) {
+      worker.fold(at, first_tile(begin + 1) - first_tile(begin), totals + begin * bytes);
+    }
+  });
+  Worker worker(*this, data, kernel);
+  for (Index job = 0; job < jobs; job += pieces_) {
+    const Cursor at(tiling_, first_tile(job));
+    for (Index other = job + 1; other < job + pieces_; ++other) {
+      folder_.of_totals(totals + other * bytes, {1, 1, forms_[at.form].results},
+                        totals + job * bytes, true);
+    }
+    worker.deliver(totals + job * bytes, at.form, at.offsets[last]);
+  }
 }
 
-}  // namespace autodiff
+void map(std::initializer_list<const Tensor*> inputs, Into y, Kernel kernel) {
+  const Shape shape = common_shape(inputs, *y.tensor);
+  if (shape.size() == 0) return clear_unless_adding(y);
+  constexpr std::size_t most = 4;
+  std::array<Access, most> operands;
+  std::array<void*, most> data{};
+  int count = 0;
+  for (const Tensor* x : inputs) {
+    operands.at(count) = {strides_of(x->shape(), shape.rank()), x->dtype()};
+    data[count++] = const_cast<void*>(input<void>(*x));
+  }
+  operands.at(count) = {strides_of(y.tensor->shape(), shape.rank()), y.tensor->dtype(), y.write};
+  data[count] = output<void>(*y.tensor);
+  Plan(shape, std::span(operands).first(count + 1), count).run(data, &kernel);
+}
+
+void reduce(const Tensor& x, const Shape& shape, Into y, const Shape& kept, Reduction reduction) {
+  const Walk walk(shape, strides_of(shape), strides_of(kept, shape.rank()));
+  const bool is_one_pass = walk.rank == 1 || (walk.rank == 2 && walk.second.steps[0] != 0);
+  // Small rows need no plan; and where no axis is reduced, a plan would not divide.
+  if (x.size() == kept.size() || (is_one_pass && x.size() <= tile_bytes / total_bytes)) {
+    const Folder folder = FoldLoops::host().folder(reduction.fold, x.dtype());
+    const auto bytes = static_cast<Index>(size_of(x.dtype()));
+    const Index width = x.size() / kept.size();
+    char* to = output<char>(*y.tensor);
+    return parallel_for(kept.size(), tile_bytes / total_bytes, [&](Index begin, Index end) {
+      alignas(cache_line) std::array<std::byte, tile_bytes> totals;
+      const Around sizes = width == 1 ? Around{1, 1, end - begin} : Around{end - begin, width, 1};
+      folder.of_elements(input<char>(x) + begin * width * bytes, sizes, totals.data(), false);
+      folder.finish(totals.data(), end - begin, reduction.divisor, to + begin * bytes, y.write);
+    });
+  }
+  const std::array operands{Access{strides_of(shape), x.dtype()},
+                            Access{strides_of(kept, shape.rank()), x.dtype(), y.write}};
+  const std::array data{const_cast<void*>(input<void>(x)), output<void>(*y.tensor)};
+  Plan(shape, operands, 1, reduction).run(data, nullptr);
+}
+
+void copy(const Shape& block, const Tensor& source, const Strides& from, Into destination,
+          const Strides& to) {
+  const auto bytes = static_cast<Index>(size_of(source.dtype()));
+  Tiling tiling(block, std::array{&from, &to});
+  const Index capacity = tiling.transposes() ? 2 * tile_bytes / bytes : 2 * element_grain;
+  tiling.cut(capacity);
+  std::array<BlockCopy, max_forms> copies;
+  for (int form = 0; form < tiling.forms; ++form) {
+    std::array<CopyAxis, Shape::max_rank> axes;
+    std::ranges::transform(tiling.axes(), axes.begin(), [&](const Tiling::Axis& axis) {
+      return CopyAxis{axis.extent_in(form), axis.steps[0], axis.steps[1]};
+    });
+    copies[form].plan(std::span(axes).first(tiling.rank), source.dtype(), destination.write);
+  }
+  const char* x = input<char>(source);
+  char* y = output<char>(*destination.tensor);
+  share(tiling.groups, capacity, [&](Index begin, Index end) {
+    for (Cursor at(tiling, begin); begin < end; ++begin, at.advance()) {
+      copies[at.form](x + at.offsets[0] * bytes, y + at.offsets[1] * bytes);
+    }
+  });
+}
+
+}  // namespace autodiff::strided

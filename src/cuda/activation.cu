@@ -3,8 +3,8 @@
 #include "kernels/activation.hpp"
 
 #include "cuda/families.hpp"
-#include "cuda/launch.cuh"
 #include "cuda/scalar.cuh"
+#include "cuda/strided_index.cuh"
 #include "kernels/dropout.hpp"
 
 namespace autodiff::gpu {
@@ -22,10 +22,10 @@ void put_values(Formula formula, const Tensor& x, Into y) {
 
 template <class T, class Formula>
 void put_gradients(Formula formula, const Tensor& dy, const Tensor& saved, Into dx) {
-  const T* arriving = input<T>(dy);
+  const Spread<T> arriving(dy, saved.shape());
   const T* at = input<T>(saved);
   const Sink<T> to(dx);
-  for_each(dy.device(), dy.size(),
+  for_each(dy.device(), saved.size(),
            [=] __device__(Index i) { to.put(i, arriving[i] * formula.slope(at[i])); });
 }
 

@@ -6,36 +6,64 @@
 #include "cuda/scalar.cuh"
 #include "cuda/strided_index.cuh"
 #include "kernels/accumulate.hpp"
+#include "kernels/common_shape.hpp"
+#include "kernels/formulas/formula.hpp"
 #include "kernels/logic.hpp"
+#include "kernels/reduce.hpp"
 
 namespace autodiff::gpu {
 namespace {
 
-/// Integers wrap around, as their unsigned forms do.
-template <class T>
-using Wrapping = typename std::conditional_t<std::is_integral_v<T>, std::make_unsigned<T>,
-                                             std::type_identity<T>>::type;
+#include "kernels/formulas/binary-inl.hpp"
+
+/// Calls `body(whole)` with y; or, if y is smaller than the operands, with a tensor to sum into it.
+template <class Body>
+void summing_into(Into y, std::initializer_list<const Tensor*> operands, const Body& body) {
+  const Shape shape = common_shape(operands, *y.tensor);
+  if (shape == y.tensor->shape()) return body(y);
+  Tensor whole = empty_like(*y.tensor, shape);
+  body(overwrite(whole));
+  kernels<ReduceKernels>(whole.device()).sum(whole, 1, y);
+}
+
+template <Arithmetic Op, class T>
+void combine_reals(const Tensor& a, const Tensor& b, Into y) {
+  const Spread<T> left(a, y.tensor->shape());
+  const Spread<T> right(b, y.tensor->shape());
+  const Sink<T> sink(y);
+  for_each(a.device(), y.tensor->size(),
+           [=] __device__(Index i) { sink.put(i, combined<Op>(left[i], right[i])); });
+}
+
+template <Partial Of, class T>
+void put_partials(const Tensor& dy, const Tensor& a, const Tensor& b, Into y) {
+  const Spread<T> arriving(dy, y.tensor->shape());
+  const Spread<T> left(a, y.tensor->shape());
+  const Spread<T> right(b, y.tensor->shape());
+  const Sink<T> sink(y);
+  for_each(a.device(), y.tensor->size(),
+           [=] __device__(Index i) { sink.put(i, gradient<Of>(arriving[i], left[i], right[i])); });
+}
 
 template <class T>
-__device__ T combined(Arithmetic op, T a, T b) {
-  using W = Wrapping<T>;
+__device__ T combined_integers(Arithmetic op, T a, T b) {
+  using Wrapping = std::make_unsigned_t<T>;
   switch (op) {
-    case Arithmetic::add: return static_cast<T>(W(a) + W(b));
-    case Arithmetic::sub: return static_cast<T>(W(a) - W(b));
-    case Arithmetic::mul: return static_cast<T>(W(a) * W(b));
-    case Arithmetic::maximum: return beats(b, a) ? b : a;
-    case Arithmetic::minimum: return b >= a || is_nan(a) ? a : b;
-    default: return std::is_floating_point_v<T> ? a / b : T(0);
+    case Arithmetic::add: return static_cast<T>(Wrapping(a) + Wrapping(b));
+    case Arithmetic::sub: return static_cast<T>(Wrapping(a) - Wrapping(b));
+    case Arithmetic::mul: return static_cast<T>(Wrapping(a) * Wrapping(b));
+    case Arithmetic::maximum: return b > a ? b : a;
+    default: return b < a ? b : a;
   }
 }
 
 template <class T>
-void combine_elements(Arithmetic op, const Tensor& a, const Tensor& b, Into y) {
-  const Spread<T> left(a, y.tensor->shape());
-  const Spread<T> right(b, y.tensor->shape());
-  const Sink<T> sink(is_real(a.dtype()) ? y : overwrite(*y.tensor));
-  for_each(a.device(), y.tensor->size(),
-           [=] __device__(Index i) { sink.put(i, combined(op, left[i], right[i])); });
+void combine_integers(Arithmetic op, const Tensor& a, const Tensor& b, Tensor& y) {
+  const Spread<T> left(a, y.shape());
+  const Spread<T> right(b, y.shape());
+  T* out = output<T>(y);
+  for_each(a.device(), y.size(),
+           [=] __device__(Index i) { out[i] = combined_integers(op, left[i], right[i]); });
 }
 
 template <class T>
@@ -68,16 +96,41 @@ void choose_elements(const Tensor& condition, const Tensor& a, const Tensor& b, 
 }
 
 template <class T>
+void mask_elements(const Tensor& condition, bool wanted, const Tensor& x, Into y) {
+  const Spread<bool> flags(condition, y.tensor->shape());
+  const Spread<T> from(x, y.tensor->shape());
+  const Sink<T> to(y);
+  for_each(x.device(), y.tensor->size(),
+           [=] __device__(Index i) { to.put(i, flags[i] == wanted ? from[i] : T(0)); });
+}
+
+template <class T>
 void add_scaled(const Tensor& source, T scale, Into destination) {
-  const T* from = input<T>(source);
+  const Spread<T> from(source, destination.tensor->shape());
   const Sink<T> to(destination);
-  for_each(source.device(), source.size(), [=] __device__(Index i) { to.put(i, scale * from[i]); });
+  for_each(source.device(), destination.tensor->size(),
+           [=] __device__(Index i) { to.put(i, scale * from[i]); });
 }
 
 struct DeviceArithmetic final : ArithmeticKernels {
   void combine(Arithmetic op, const Tensor& a, const Tensor& b, Into y) const override {
     with_any_type(a.dtype(), [&]<class T>(T) {
-      if constexpr (!std::is_same_v<T, bool>) combine_elements<T>(op, a, b, y);
+      if constexpr (std::is_floating_point_v<T>) {
+        const auto kernel =
+            with_enumerator(op, []<class Op>(Op) { return &combine_reals<Op::value, T>; });
+        summing_into(y, {&a, &b}, [&](Into whole) { kernel(a, b, whole); });
+      } else if constexpr (!std::is_same_v<T, bool>) {
+        combine_integers<T>(op, a, b, *y.tensor);
+      }
+    });
+  }
+
+  void backprop(Partial partial, const Tensor& dy, const Tensor& a, const Tensor& b,
+                Into y) const override {
+    with_real_type(dy.dtype(), [&]<class T>(T) {
+      const auto kernel =
+          with_enumerator(partial, []<class Of>(Of) { return &put_partials<Of::value, T>; });
+      summing_into(y, {&dy, &a, &b}, [&](Into whole) { kernel(dy, a, b, whole); });
     });
   }
 };
@@ -89,6 +142,12 @@ struct DeviceLogic final : LogicKernels {
 
   void where(const Tensor& condition, const Tensor& a, const Tensor& b, Tensor& y) const override {
     with_bits_type(a.dtype(), [&]<class T>(T) { choose_elements<T>(condition, a, b, y); });
+  }
+
+  void mask(const Tensor& condition, bool wanted, const Tensor& x, Into y) const override {
+    summing_into(y, {&condition, &x}, [&](Into whole) {
+      with_real_type(x.dtype(), [&]<class T>(T) { mask_elements<T>(condition, wanted, x, whole); });
+    });
   }
 };
 

@@ -53,12 +53,12 @@ template <class T>
 void find_extremes(bool minimum, const Tensor& x, Around sizes, Tensor& values, Tensor& positions) {
   const T* from = input<T>(x);
   T* extremes = output<T>(values);
-  auto* places = output<Index>(positions);
+  Index* places = positions.defined() ? output<Index>(positions) : nullptr;
   for_each_axis_loop(x.device(), AxisLoops::along(sizes), [=] __device__(const AxisLoop& loop) {
     const Extremum<T> best = find_extreme(loop, from, minimum);
     if (!loop.leads()) return;
     extremes[loop.number] = best.value;
-    places[loop.number] = best.position;
+    if (places != nullptr) places[loop.number] = best.position;
   });
 }
 

@@ -8,6 +8,7 @@ namespace autodiff {
 struct AccumulateKernels : KernelFamily {
   static const AccumulateKernels& host();
 
+  /// The source broadcasts to the destination.
   virtual void accumulate(const Tensor& source, double scale, Into destination) const = 0;
 };
 

@@ -12,7 +12,7 @@ struct ActivationKernels : KernelFamily {
 
   virtual void activate(const FormulaCall& formula, const Tensor& x, Into y) const = 0;
 
-  /// `saved` is the input or the output, whichever the formula's slope takes.
+  /// `saved` is the input or the output, whichever the formula's slope takes. dy broadcasts to it.
   virtual void backprop(const FormulaCall& formula, const Tensor& dy, const Tensor& saved,
                         Into dx) const = 0;
 };

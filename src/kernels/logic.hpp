@@ -1,6 +1,6 @@
 #pragma once
 
-#include "autodiff/core/tensor.hpp"
+#include "autodiff/core/into.hpp"
 #include "kernels/backend.hpp"
 
 namespace autodiff {
@@ -15,6 +15,10 @@ struct LogicKernels : KernelFamily {
   virtual void compare(Comparison op, const Tensor& a, const Tensor& b, Tensor& y) const = 0;
   virtual void where(const Tensor& condition, const Tensor& a, const Tensor& b,
                      Tensor& y) const = 0;
+
+  /// The real x where the condition equals `wanted`, and 0 elsewhere. If y is smaller than they
+  /// are, the results are summed into it. y may be x.
+  virtual void mask(const Tensor& condition, bool wanted, const Tensor& x, Into y) const = 0;
 };
 
 }  // namespace autodiff

@@ -15,7 +15,8 @@ struct ReduceKernels : KernelFamily {
   /// then divided by `divisor`.
   virtual void sum(const Tensor& x, double divisor, Into y) const = 0;
 
-  /// The first extreme or NaN along the middle axis, which is not empty, and its int64 position.
+  /// The first extreme or NaN along the middle axis, which is not empty, and its int64 position
+  /// unless `positions` is undefined.
   virtual void extreme(Extreme which, const Tensor& x, Around sizes, Tensor& values,
                        Tensor& positions) const = 0;
 
