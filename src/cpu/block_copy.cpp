@@ -15,6 +15,8 @@ namespace {
 using strided::CopyAxis;
 using strided::PlaneCopy;
 
+constexpr Index long_row = 2048;  // bytes, from which memcpy has quicker ways than a loop
+
 // T is float, double or a byte. Integers move as the reals of their size, hence memcpy.
 template <class T>
 HWY_INLINE T read(const T* from) {
@@ -62,6 +64,14 @@ void copy_rows(const void* source, void* destination, CopyAxis outer, CopyAxis i
   auto* to = static_cast<T*>(destination);
   for (Index row = 0; row < outer.size; ++row) {
     copy_row<Add, Repeat>(Tag(), from + row * outer.from, to + row * outer.to, inner.size);
+  }
+}
+
+template <class T>
+void copy_long_rows(const void* from, void* to, CopyAxis outer, CopyAxis inner) {
+  for (Index row = 0; row < outer.size; ++row) {
+    std::memcpy(static_cast<T*>(to) + row * outer.to,
+                static_cast<const T*>(from) + row * outer.from, inner.size * sizeof(T));
   }
 }
 
@@ -132,6 +142,7 @@ void copy_transposed(const void* source, void* destination, CopyAxis outer, Copy
 template <class T, bool Add>
 PlaneCopy choose_plane([[maybe_unused]] CopyAxis outer, CopyAxis inner) {
   if (inner.to != 1) return copy_elements<T, Add>;
+  if (!Add && inner.from == 1 && inner.size * sizeof(T) >= long_row) return copy_long_rows<T>;
   if (inner.from == 0 || inner.from == 1) {
     return with_chunk<T>(inner.size, [&]<class Tag>(Tag) -> PlaneCopy {
       return inner.from == 0 ? copy_rows<T, Add, true, Tag> : copy_rows<T, Add, false, Tag>;
@@ -148,15 +159,27 @@ PlaneCopy choose_plane([[maybe_unused]] CopyAxis outer, CopyAxis inner) {
 }
 
 template <class Tag>
-void take_rows(const std::uint8_t* from, std::span<const Index> rows, Index bytes,
+bool take_rows(const std::uint8_t* from, Index count, std::span<const Index> rows, Index bytes,
                std::uint8_t* to) {
-  constexpr std::uint8_t zero = 0;
-  for (const Index row : rows) {
-    HWY_LIKELY(row >= 0)
-    ? copy_row<false, false>(Tag(), from + row * bytes, to, bytes)
-    : copy_row<false, true>(Tag(), &zero, to, bytes);
-    to += bytes;
-  }
+  const auto each = [&](auto size, const auto& copy) HWY_ATTR {
+    for (const Index row : rows) {
+      if (HWY_LIKELY(static_cast<std::uint64_t>(row) < static_cast<std::uint64_t>(count))) {
+        copy(from + row * size);
+      } else if (row < 0) {
+        constexpr std::uint8_t zero = 0;
+        copy_row<false, true>(Tag(), &zero, to, bytes);
+      } else {
+        return false;
+      }
+      to += size;
+    }
+    return true;
+  };
+  constexpr std::integral_constant<Index, hn::MaxLanes(Tag())> chunk;
+  if (bytes == chunk) return each(chunk, [&](const auto* row) { std::memcpy(to, row, chunk); });
+  if (is_whole_vector<Tag> && bytes >= long_row) return each(bytes, [&](const auto* row) { std::memcpy(to, row, bytes); });
+  return each(bytes,
+              [&](const auto* row) HWY_ATTR { copy_row<false, false>(Tag(), row, to, bytes); });
 }
 
 struct HostCopyLoops final : strided::CopyLoops {
@@ -170,11 +193,11 @@ struct HostCopyLoops final : strided::CopyLoops {
     return size_of(dtype) == 4 ? choose(float{}) : choose(double{});
   }
 
-  void take(const void* from, std::span<const Index> rows, Index row_bytes,
-            void* to) const override {
-    with_chunk<std::uint8_t>(row_bytes, [&]<class Tag>(Tag) {
-      take_rows<Tag>(static_cast<const std::uint8_t*>(from), rows, row_bytes,
-                     static_cast<std::uint8_t*>(to));
+  [[nodiscard]] bool take(const void* from, Index count, std::span<const Index> rows,
+                          Index row_bytes, void* to) const override {
+    return with_chunk<std::uint8_t>(row_bytes, [&]<class Tag>(Tag) {
+      return take_rows<Tag>(static_cast<const std::uint8_t*>(from), count, rows, row_bytes,
+                            static_cast<std::uint8_t*>(to));
     });
   }
 };

@@ -46,9 +46,10 @@ struct CopyLoops {
   [[nodiscard]] virtual PlaneCopy plane(CopyAxis outer, CopyAxis inner, DType dtype,
                                         Write write) const = 0;
 
-  /// Row n of `to` is row rows[n] of `from`, or zeros if that is negative.
-  virtual void take(const void* from, std::span<const Index> rows, Index row_bytes,
-                    void* to) const = 0;
+  /// Row n of `to` is row rows[n] of the `count` in `from`, or zeros if that is negative. Returns
+  /// false, and stops, at one that is too large.
+  [[nodiscard]] virtual bool take(const void* from, Index count, std::span<const Index> rows,
+                                  Index row_bytes, void* to) const = 0;
 };
 
 }  // namespace autodiff::strided

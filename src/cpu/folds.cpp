@@ -29,9 +29,14 @@ HWY_INLINE V join(V total, V value) {
   if constexpr (Kind == Fold::sum) {
     return hn::Add(total, value);
   } else {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_SSSE3
+    // These instructions give their second operand if either is NaN.
+    const V best = Kind == Fold::max ? hn::Max(value, total) : hn::Min(value, total);
+#else
     const V best = hn::IfThenElse(Kind == Fold::max ? hn::Gt(value, total) : hn::Lt(value, total),
                                   value, total);
-    return hn::IfThenElse(hn::Eq(value, value), best, value);
+#endif
+    return hn::IfThenElse(hn::IsNaN(value), value, best);
   }
 }
 

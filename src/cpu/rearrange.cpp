@@ -17,16 +17,22 @@ struct HostRearrange final : RearrangeKernels {
   void take(const Tensor& x, const Tensor& indices, Tensor& y) const override {
     const auto rows = indices.values<Index>();
     const Index count = x.shape(0);
-    for (const Index row : rows) {
-      if (row >= count) fail<ValueError>("take: index {} is outside the {} rows of x", row, count);
-    }
-    if (y.size() == 0) return;
-    const Index width = y.size() / indices.size();
+    const Index width = x.shape().with(0, 1).size();
     const auto bytes = static_cast<Index>(width * size_of(x.dtype()));
+    const auto check = [&] {
+      for (const Index row : rows) {
+        if (row < count) continue;
+        fail<ValueError>("take: index {} is outside the {} rows of x", row, count);
+      }
+    };
+    if (width == 0) return check();
     char* to = output<char>(y);
     parallel_for(indices.size(), row_grain(width), [&](Index begin, Index end) {
-      strided::CopyLoops::host().take(input<void>(x), rows.subspan(begin, end - begin), bytes,
-                                      to + begin * bytes);
+      const auto part = rows.subspan(begin, end - begin);
+      if (!strided::CopyLoops::host().take(input<void>(x), count, part, bytes,
+                                           to + begin * bytes)) {
+        check();
+      }
     });
   }
 };

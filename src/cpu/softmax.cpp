@@ -1,5 +1,7 @@
 #include "kernels/softmax.hpp"
 
+#include "cpu/regrouping.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/softmax.cpp"
 #include <hwy/foreach_target.h>
@@ -90,66 +92,79 @@ void backprop_logsumexp_lines(auto lines, const T* dy, const T* x, Sink<T> dx) {
   lines.each([&](auto at, Index k) { at.store(dx, weight(at, k) * factors[k]); });
 }
 
+/// Calls `formula(lines, a, b, sink)` until it has covered the groups. b may be undefined.
+template <class Formula>
+void along_lines(const ColumnGroups& groups, const Tensor& a, const Tensor& b, Into y,
+                 const Formula& formula) {
+  const Index size = b.defined() ? b.size() : a.size();
+  const auto run = [&](const ColumnGroups& form, const Tensor& p, const Tensor& q, Into to) {
+    with_real_type(a.dtype(), [&]<class T>(T) {
+      const T* second = q.defined() ? input<T>(q) : nullptr;
+      for_lines<T>(form, size, [&, sink = Sink<T>(to)](auto lines) {
+        formula(lines, input<T>(p), second, sink);
+      });
+    });
+  };
+  run_regrouped(groups, a, b, y, run);
+}
+
 struct HostSoftmax final : SoftmaxKernels {
   void softmax(const Tensor& x, const ColumnGroups& groups, double scale,
                Tensor& y) const override {
-    with_real_type(x.dtype(), [&]<class T>(T) {
-      for_lines<T>(groups, x.size(), [&, out = output<T>(y)](auto lines) {
-        softmax_lines(lines, input<T>(x), static_cast<T>(scale), out);
-      });
-    });
+    along_lines(groups, x, {}, overwrite(y),
+                [=]<class T>(auto lines, const T* from, const T* /*none*/, Sink<T> to) {
+                  softmax_lines(lines, from, static_cast<T>(scale), to.data);
+                });
   }
 
   void backprop_softmax(const Tensor& dy, const Tensor& y, const ColumnGroups& groups, double scale,
                         Into dx) const override {
-    with_real_type(y.dtype(), [&]<class T>(T) {
+    const bool streamed = with_real_type(y.dtype(), [&]<class T>(T) {
       const Index width = groups.rows;
       const Outlet<T> outlet(dx, width);
-      if (outlet.streams() && groups.columns == 1 && !groups.layout.defined()) {
-        return parallel_for(y.size(), 4 * width * row_grain(width), [&](Index begin, Index end) {
-          stream_backprop_softmax(end - begin, width, input<T>(dy) + begin, input<T>(y) + begin,
-                                  static_cast<T>(scale), outlet + begin);
-        });
-      }
-      for_lines<T>(groups, y.size(), [&, sink = Sink<T>(dx)](auto lines) {
-        backprop_softmax_lines(lines, input<T>(dy), input<T>(y), static_cast<T>(scale), sink);
+      if (!outlet.streams() || groups.columns > 1 || groups.layout.defined()) return false;
+      parallel_for(y.size(), 4 * width * row_grain(width), [&](Index begin, Index end) {
+        stream_backprop_softmax(end - begin, width, input<T>(dy) + begin, input<T>(y) + begin,
+                                static_cast<T>(scale), outlet + begin);
       });
+      return true;
     });
+    if (streamed) return;
+    along_lines(groups, dy, y, dx,
+                [=]<class T>(auto lines, const T* arriving, const T* shares, Sink<T> to) {
+                  backprop_softmax_lines(lines, arriving, shares, static_cast<T>(scale), to);
+                });
   }
 
   void log_softmax(const Tensor& x, const ColumnGroups& groups, double scale,
                    Tensor& y) const override {
-    with_real_type(x.dtype(), [&]<class T>(T) {
-      for_lines<T>(groups, x.size(), [&, out = output<T>(y)](auto lines) {
-        log_softmax_lines(lines, input<T>(x), static_cast<T>(scale), out);
-      });
-    });
+    along_lines(groups, x, {}, overwrite(y),
+                [=]<class T>(auto lines, const T* from, const T* /*none*/, Sink<T> to) {
+                  log_softmax_lines(lines, from, static_cast<T>(scale), to.data);
+                });
   }
 
   void backprop_log_softmax(const Tensor& dy, const Tensor& y, const ColumnGroups& groups,
                             double scale, Into dx) const override {
-    with_real_type(y.dtype(), [&]<class T>(T) {
-      for_lines<T>(groups, y.size(), [&, sink = Sink<T>(dx)](auto lines) {
-        backprop_log_softmax_lines(lines, input<T>(dy), input<T>(y), static_cast<T>(scale), sink);
-      });
-    });
+    along_lines(groups, dy, y, dx,
+                [=]<class T>(auto lines, const T* arriving, const T* logs, Sink<T> to) {
+                  backprop_log_softmax_lines(lines, arriving, logs, static_cast<T>(scale), to);
+                });
   }
 
   void logsumexp(const Tensor& x, const ColumnGroups& groups, Tensor& y) const override {
-    with_real_type(x.dtype(), [&]<class T>(T) {
-      for_lines<T>(groups, x.size(), [&, out = output<T>(y)](auto lines) {
-        logsumexp_lines(lines, input<T>(x), out);
-      });
-    });
+    along_lines(groups, x, {}, overwrite(y),
+                []<class T>(auto lines, const T* from, const T* /*none*/, Sink<T> to) {
+                  logsumexp_lines(lines, from, to.data);
+                });
   }
 
   void backprop_logsumexp(const Tensor& dy, const Tensor& x, const ColumnGroups& groups,
                           Into dx) const override {
-    with_real_type(x.dtype(), [&]<class T>(T) {
-      for_lines<T>(groups, x.size(), [&, sink = Sink<T>(dx)](auto lines) {
-        backprop_logsumexp_lines(lines, input<T>(dy), input<T>(x), sink);
-      });
-    });
+    along_lines(groups, dy, x, dx,
+                []<class T>(auto lines, const T* arriving, const T* from, Sink<T> to) {
+                  backprop_logsumexp_lines(lines, arriving, from, to);
+                });
   }
 };
 

@@ -223,3 +223,40 @@ TEST_CASE("a long real sum has the same bits on any number of threads") {
   }
   set_threads(old_threads);
 }
+
+TEST_CASE("take copies rows of every length") {
+  Random random(4);
+  for (const Index width : {1, 2, 3, 4, 7, 8, 16, 17, 100, 600}) {
+    for (const DType dtype : {DType::f32, DType::f64, DType::boolean}) {
+      const Tensor x = random_values(random, 9 * width, dtype).reshape({9, width});
+      const std::vector<Index> rows{8, 0, -1, 3, 3};
+      const auto values = x.to_vector<double>();
+      std::vector<double> expected;
+      for (const Index row : rows) {
+        for (Index i = 0; i < width; ++i) expected.push_back(row < 0 ? 0 : values[row * width + i]);
+      }
+      expect_everywhere(zeros({5, width}, dtype), expected,
+                        [&](Tensor& y) { y = Ops::take(x, tensor(rows)); });
+      CHECK_THROWS_AS(Ops::take(x, tensor(std::vector<Index>{0, 9})), ValueError);
+    }
+  }
+}
+
+TEST_CASE("softmax along a narrow axis agrees with its formula") {
+  Random random(5);
+  for (const Shape& shape : {Shape{100, 3, 1}, Shape{30, 7, 3}, Shape{2, 70, 5}}) {
+    const Tensor x = random_values(random, shape.size(), DType::f64).reshape(shape);
+    const Tensor weights = random_values(random, shape.size(), DType::f64).reshape(shape);
+    const auto loss = [&](const Var& shares, const Var& logs, const Var& total) {
+      return sum(shares * weights) + sum(logs * logs) + sum(total * total);
+    };
+    const auto fused = grad([&](const Var& v) {
+      return loss(softmax(v, {.axis = 1}), log_softmax(v, {.axis = 1}), logsumexp(v, {.axis = 1}));
+    });
+    const auto plain = grad([&](const Var& v) {
+      const Var total = log(sum(exp(v), 1, {.keepdims = true}));
+      return loss(exp(v - total), v - total, total);
+    });
+    CHECK(max(abs(fused(x) - plain(x))).value().item() < 1e-10);
+  }
+}
