@@ -12,6 +12,11 @@ namespace {
 
 struct HostAccumulate final : AccumulateKernels {
   void accumulate(const Tensor& source, double scale, Into destination) const override {
+    const Shape& shape = destination.tensor->shape();
+    if (scale == 1 && source.size() > 1 && source.size() < shape.size()) {
+      return strided::copy(shape, source, strides_of(source.shape(), shape.rank()), destination,
+                           strides_of(shape));
+    }
     with_real_type(source.dtype(), [&]<class T>(T) {
       const auto kernel = [scale](Index count, Sink<T> to, const T* from) HWY_ATTR {
         const Vec<T> factor = scale;

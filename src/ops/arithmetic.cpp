@@ -1,8 +1,10 @@
 #include "autodiff/ops/arithmetic.hpp"
 
+#include "kernels/accumulate.hpp"
 #include "kernels/arithmetic.hpp"
-#include "kernels/logic.hpp"
+#include "kernels/common_shape.hpp"
 #include "ops/broadcast.hpp"
+#include "tape/lean_gradients.hpp"
 
 namespace autodiff {
 namespace {
@@ -36,21 +38,13 @@ void prepare(const Check& check, const Tensor& dy, const Tensor& a, const Tensor
 
 /// Puts `dy op other` into a prepared gradient, summed back if its operand was broadcast.
 void combine_back(Arithmetic op, const Tensor& dy, const Tensor& other, Into gradient) {
-  if (!gradient) return;
-  const auto& arithmetic = kernels<ArithmeticKernels>(dy.device());
-  if (gradient.tensor->shape() == dy.shape()) return arithmetic.combine(op, dy, other, gradient);
-  Tensor whole = empty_like(dy);
-  arithmetic.combine(op, dy, other, overwrite(whole));
-  sum_back(whole, gradient);
+  if (gradient) kernels<ArithmeticKernels>(dy.device()).combine(op, dy, other, gradient);
 }
 
-void backprop_choice(const Check& check, Arithmetic op, const Tensor& dy, const Tensor& a,
-                     const Tensor& b, Into da, Into db) {
-  prepare(check, dy, a, b, da, db);
-  Tensor chose_a = empty(dy.shape(), DType::boolean, dy.device());
-  kernels<LogicKernels>(dy.device())
-      .compare(Comparison::same, combine(check, op, a, b), a, chose_a);
-  ArithmeticOps::backprop_where(dy, chose_a, a.shape(), b.shape(), da, db);
+/// The same, for a gradient that needs both operands.
+void partial_back(Partial partial, const Tensor& dy, const Tensor& a, const Tensor& b,
+                  Into gradient) {
+  if (gradient) kernels<ArithmeticKernels>(dy.device()).backprop(partial, dy, a, b, gradient);
 }
 
 }  // namespace
@@ -100,24 +94,25 @@ void ArithmeticOps::backprop_mul(const Tensor& dy, const Tensor& a, const Tensor
   combine_back(Arithmetic::mul, dy, a, db);
 }
 
-// db = -(dy / b) (a / b), because b squared could overflow.
 void ArithmeticOps::backprop_div(const Tensor& dy, const Tensor& a, const Tensor& b, Into da,
                                  Into db) {
   prepare(Check("backprop_div"), dy, a, b, da, db);
-  if (!db) return combine_back(Arithmetic::div, dy, b, da);
-  const Tensor share = div(dy, b);
-  sum_back(share, da);
-  sum_back(mul(share, div(a, b)), db, true);
+  combine_back(Arithmetic::div, dy, b, da);
+  partial_back(Partial::divisor, dy, a, b, db);
 }
 
 void ArithmeticOps::backprop_maximum(const Tensor& dy, const Tensor& a, const Tensor& b, Into da,
                                      Into db) {
-  backprop_choice(Check("backprop_maximum"), Arithmetic::maximum, dy, a, b, da, db);
+  prepare(Check("backprop_maximum"), dy, a, b, da, db);
+  partial_back(Partial::maximum_a, dy, a, b, da);
+  partial_back(Partial::maximum_b, dy, a, b, db);
 }
 
 void ArithmeticOps::backprop_minimum(const Tensor& dy, const Tensor& a, const Tensor& b, Into da,
                                      Into db) {
-  backprop_choice(Check("backprop_minimum"), Arithmetic::minimum, dy, a, b, da, db);
+  prepare(Check("backprop_minimum"), dy, a, b, da, db);
+  partial_back(Partial::minimum_a, dy, a, b, da);
+  partial_back(Partial::minimum_b, dy, a, b, db);
 }
 
 namespace {
@@ -145,28 +140,56 @@ struct AddingOp {
   static void deliver(Backward& call, std::size_t input, const Tensor& dy, bool negate) {
     if (!call.wants(input)) return;
     const Shape& shape = call.shape(input);
-    if (!negate && shape == dy.shape()) return call.add_grad(input, dy);
-    sum_back(dy, Check("backprop").prepare("the gradient", call.grad(input), dy, shape), negate);
+    const Shape& whole = output_shape(call);
+    if (!negate && shape == whole) return add_compact_grad(call, input, dy);
+    if (dy.shape() == whole) return sum_back(dy, grad_in_place_of(dy, call, input), negate);
+    add_compact_grad(call, input, sum_compact(dy, whole, shape, negate ? -1 : 1));
+  }
+
+  /// `sign` times the sums, down to `shape`, of what a compact dy stands for. They are compact too.
+  static Tensor sum_compact(const Tensor& dy, const Shape& whole, const Shape& shape, double sign) {
+    Shape kept = shape;
+    double repeats = 1;
+    for (int back = 1; back <= whole.rank(); ++back) {
+      if (back <= dy.rank() && dy.shape(-back) != 1) continue;
+      if (back > shape.rank() || shape[-back] == 1) repeats *= static_cast<double>(whole[-back]);
+      if (back <= shape.rank()) kept = kept.with(-back, 1);
+    }
+    Tensor sums = empty_like(dy, kept);
+    sum_back(dy, overwrite(sums));
+    kernels<AccumulateKernels>(dy.device()).accumulate(sums, sign * repeats, overwrite(sums));
+    return sums;
   }
 };
 
-/// An op whose backprop needs both operands.
-template <auto Kernel, auto Backprop>
+/// Delivers `dy op other`, which stays compact if both are. With `last`, dy is not needed again.
+void deliver_product(Backward& call, std::size_t input, Arithmetic op, const Tensor& dy,
+                     const Tensor& other, bool last) {
+  const Shape& whole = output_shape(call);
+  if (dy.shape() != whole && call.shape(input) == whole) {
+    if (const Shape shape = common_shape({&dy}, other); shape.size() < whole.size()) {
+      Tensor product = empty_like(dy, shape);
+      combine_back(op, dy, other, overwrite(product));
+      return add_compact_grad(call, input, product);
+    }
+  }
+  combine_back(op, dy, other,
+               last ? grad_in_place_of(dy, call, input) : prepared_grad(call, input));
+}
+
+/// An op whose backprop needs the operands.
+template <auto Kernel>
 struct SavingOp {
   static constexpr auto rule = Rule::elementwise;
   Saved saved_a;
   Saved saved_b;
 
-  Tensor forward(Forward& call, const Tensor& a, const Tensor& b) {
+  Tensor run(Forward& call, const Tensor& a, const Tensor& b, bool needs_a, bool needs_b) {
     Tensor y = Kernel(a, b);
     keep_layout_of_rows(call, {&a, &b}, y);
-    saved_a = call.save(a);
-    saved_b = call.save(b);
+    if (needs_a) saved_a = call.save(a);
+    if (needs_b) saved_b = call.save(b);
     return y;
-  }
-
-  void backprop(Backward& call, const Tensor& dy) const {
-    Backprop(dy, *saved_a, *saved_b, call.grad(0), call.grad(1));
   }
 };
 
@@ -178,16 +201,48 @@ struct SubOp : AddingOp<ArithmeticOps::sub, true> {
   static constexpr std::string_view name = "sub";
 };
 
-struct MulOp : SavingOp<ArithmeticOps::mul, ArithmeticOps::backprop_mul> {
+struct MulOp : SavingOp<ArithmeticOps::mul> {
   static constexpr std::string_view name = "mul";
+
+  Tensor forward(Forward& call, const Tensor& a, const Tensor& b) {
+    return run(call, a, b, call.wants(1), call.wants(0));
+  }
+
+  void backprop(Backward& call, const Tensor& dy) const {
+    if (is_same_input(call, 0, 1)) {
+      return partial_back(Partial::square, dy, *saved_a, *saved_b, grad_in_place_of(dy, call, 0));
+    }
+    // The operand that was not broadcast goes last, and may take dy's place.
+    const bool both = call.wants(0) && call.wants(1);
+    const std::size_t last = !call.wants(0) || (both && saved_a->size() < saved_b->size()) ? 1 : 0;
+    if (both) deliver_product(call, 1 - last, Arithmetic::mul, dy, operand(last), false);
+    if (!call.wants(last)) return;
+    deliver_product(call, last, Arithmetic::mul, dy, operand(1 - last), true);
+  }
+
+  [[nodiscard]] const Tensor& operand(std::size_t input) const {
+    return input == 0 ? *saved_a : *saved_b;
+  }
 
   static Var partial(const RuleCall& call, std::size_t input, const Var& d) {
     return d * call.input(1 - input);
   }
 };
 
-struct DivOp : SavingOp<ArithmeticOps::div, ArithmeticOps::backprop_div> {
+struct DivOp : SavingOp<ArithmeticOps::div> {
   static constexpr std::string_view name = "div";
+
+  Tensor forward(Forward& call, const Tensor& a, const Tensor& b) {
+    return run(call, a, b, call.wants(1), true);
+  }
+
+  void backprop(Backward& call, const Tensor& dy) const {
+    if (call.wants(1)) {
+      partial_back(Partial::divisor, dy, *saved_a, *saved_b,
+                   call.wants(0) ? prepared_grad(call, 1) : grad_in_place_of(dy, call, 1));
+    }
+    if (call.wants(0)) deliver_product(call, 0, Arithmetic::div, dy, *saved_b, true);
+  }
 
   static Var partial(const RuleCall& call, std::size_t input, const Var& d) {
     const Var share = d / call.input(1);
@@ -195,8 +250,17 @@ struct DivOp : SavingOp<ArithmeticOps::div, ArithmeticOps::backprop_div> {
   }
 };
 
-template <auto Kernel, auto Backprop>
-struct ChoosingOp : SavingOp<Kernel, Backprop> {
+template <auto Kernel, Partial OfA, Partial OfB>
+struct ChoosingOp : SavingOp<Kernel> {
+  Tensor forward(Forward& call, const Tensor& a, const Tensor& b) {
+    return this->run(call, a, b, true, true);
+  }
+
+  void backprop(Backward& call, const Tensor& dy) const {
+    partial_back(OfB, dy, *this->saved_a, *this->saved_b, prepared_grad(call, 1));
+    partial_back(OfA, dy, *this->saved_a, *this->saved_b, grad_in_place_of(dy, call, 0));
+  }
+
   static Var partial(const RuleCall& call, std::size_t input, const Var& d) {
     const Var& a = call.input(0);
     const Var chose_a = logical_or(equal(call.output(), a), not_equal(a, a));
@@ -204,21 +268,33 @@ struct ChoosingOp : SavingOp<Kernel, Backprop> {
   }
 };
 
-struct MaximumOp : ChoosingOp<ArithmeticOps::maximum, ArithmeticOps::backprop_maximum> {
+struct MaximumOp : ChoosingOp<ArithmeticOps::maximum, Partial::maximum_a, Partial::maximum_b> {
   static constexpr std::string_view name = "maximum";
 };
 
-struct MinimumOp : ChoosingOp<ArithmeticOps::minimum, ArithmeticOps::backprop_minimum> {
+struct MinimumOp : ChoosingOp<ArithmeticOps::minimum, Partial::minimum_a, Partial::minimum_b> {
   static constexpr std::string_view name = "minimum";
 };
 
 }  // namespace
 
-Var add(const Operand& a, const Operand& b) { return apply_to_operands(AddOp{}, a, b); }
-Var sub(const Operand& a, const Operand& b) { return apply_to_operands(SubOp{}, a, b); }
-Var mul(const Operand& a, const Operand& b) { return apply_to_operands(MulOp{}, a, b); }
-Var div(const Operand& a, const Operand& b) { return apply_to_operands(DivOp{}, a, b, Use::real); }
-Var maximum(const Operand& a, const Operand& b) { return apply_to_operands(MaximumOp{}, a, b); }
-Var minimum(const Operand& a, const Operand& b) { return apply_to_operands(MinimumOp{}, a, b); }
+Var add(const Operand& a, const Operand& b) {
+  return taking_compact_dy(apply_to_operands(AddOp{}, a, b));
+}
+Var sub(const Operand& a, const Operand& b) {
+  return taking_compact_dy(apply_to_operands(SubOp{}, a, b));
+}
+Var mul(const Operand& a, const Operand& b) {
+  return taking_compact_dy(apply_to_operands(MulOp{}, a, b));
+}
+Var div(const Operand& a, const Operand& b) {
+  return taking_compact_dy(apply_to_operands(DivOp{}, a, b, Use::real));
+}
+Var maximum(const Operand& a, const Operand& b) {
+  return taking_compact_dy(apply_to_operands(MaximumOp{}, a, b));
+}
+Var minimum(const Operand& a, const Operand& b) {
+  return taking_compact_dy(apply_to_operands(MinimumOp{}, a, b));
+}
 
 }  // namespace autodiff

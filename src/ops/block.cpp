@@ -17,14 +17,27 @@ Shape distinct_part(const Block& block) {
   return shape;
 }
 
+bool is_in_order(const Shape& distinct, const Strides& strides) {
+  const Strides in_order = strides_of(distinct);
+  for (int axis = 0; axis < distinct.rank(); ++axis) {
+    if (distinct[axis] > 1 && strides.steps[axis] != in_order.steps[axis]) return false;
+  }
+  return true;
+}
+
+/// Zeroes at least the elements outside a block that has no repeats.
+void clear_around(const Shape& distinct, const Strides& strides, Tensor& whole) {
+  const Index count = distinct.size();
+  if (count < 4096 || !is_in_order(distinct, strides)) return whole.fill(0);
+  const Tensor flat = whole.reshape({whole.size()});
+  flat.rows(0, strides.offset).fill(0);
+  flat.rows(strides.offset + count, flat.size()).fill(0);
+}
+
 /// Whether the block is the whole of a tensor in its own order, perhaps with repeats.
 bool is_broadcast_of(const Block& block, const Shape& whole) {
   const Shape distinct = distinct_part(block);
-  const Strides in_order = strides_of(distinct);
-  for (int axis = 0; axis < distinct.rank(); ++axis) {
-    if (distinct[axis] > 1 && block.strides.steps[axis] != in_order.steps[axis]) return false;
-  }
-  return distinct.size() == whole.size();
+  return distinct.size() == whole.size() && is_in_order(distinct, block.strides);
 }
 
 struct GatherBlockOp : GatherBlock {
@@ -110,7 +123,9 @@ void copy_in(const Tensor& part, const Block& block, Into whole) {
     sum_back(source, overwrite(sums));
     source = sums;
   }
-  if (distinct.size() != whole.tensor->size()) clear_unless_adding(whole);
+  if (whole.write == Write::overwrite && distinct.size() != whole.tensor->size()) {
+    clear_around(distinct, block.strides, *whole.tensor);
+  }
   kernels<RearrangeKernels>(part.device())
       .copy(distinct, source, strides_of(distinct), whole, block.strides);
 }

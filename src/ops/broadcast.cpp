@@ -1,7 +1,7 @@
 #include "ops/broadcast.hpp"
 
-#include "autodiff/ops/accumulate.hpp"
 #include "autodiff/ops/reduce.hpp"
+#include "kernels/accumulate.hpp"
 #include "kernels/reduce.hpp"
 #include "ops/block.hpp"
 
@@ -55,7 +55,8 @@ void sum_back(const Tensor& gradient, Into destination, bool negate) {
   const Tensor& target = *destination.tensor;
   const double sign = negate ? -1 : 1;
   if (target.size() == gradient.size()) {
-    return AccumulateOps::accumulate(gradient.reshape(target.shape()), destination, sign);
+    return kernels<AccumulateKernels>(gradient.device())
+        .accumulate(gradient.reshape(target.shape()), sign, destination);
   }
   kernels<ReduceKernels>(gradient.device()).sum(gradient, sign, destination);
 }

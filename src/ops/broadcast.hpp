@@ -26,9 +26,4 @@ void sum_back(const Tensor& gradient, Into destination, bool negate = false);
 void keep_layout_of_rows(Forward& call, std::initializer_list<const Tensor*> inputs,
                          const Tensor& y);
 
-/// A gradient's shape, for an `Ops` backprop that needs one even if the gradient is not wanted.
-inline const Shape& shape_or(const Backward& call, std::size_t input, const Tensor& dy) {
-  return call.wants(input) ? call.shape(input) : dy.shape();
-}
-
 }  // namespace autodiff

@@ -3,6 +3,7 @@
 #include "kernels/logic.hpp"
 
 #include "ops/broadcast.hpp"
+#include "tape/lean_gradients.hpp"
 
 namespace autodiff {
 namespace {
@@ -32,9 +33,9 @@ void ArithmeticOps::backprop_where(const Tensor& dy, const Tensor& condition, co
   check.shape("dy", dy, where_shape(check, condition, a, b));
   da = check.prepare("da", da, dy, a);
   db = check.prepare("db", db, dy, b);
-  const Tensor zero = zeros({}, dy.dtype(), dy.device());
-  if (da) sum_back(where(condition, dy, zero), da);
-  if (db) sum_back(where(condition, zero, dy), db);
+  const auto& logic = kernels<LogicKernels>(dy.device());
+  if (da) logic.mask(condition, true, dy, da);
+  if (db) logic.mask(condition, false, dy, db);
 }
 
 namespace {
@@ -52,8 +53,9 @@ struct WhereOp {
   }
 
   void backprop(Backward& call, const Tensor& dy) const {
-    ArithmeticOps::backprop_where(dy, *saved_condition, shape_or(call, 1, dy),
-                                  shape_or(call, 2, dy), call.grad(1), call.grad(2));
+    const auto& logic = kernels<LogicKernels>(dy.device());
+    if (call.wants(2)) logic.mask(*saved_condition, false, dy, prepared_grad(call, 2));
+    if (call.wants(1)) logic.mask(*saved_condition, true, dy, grad_in_place_of(dy, call, 1));
   }
 
   static Var partial(const RuleCall& call, std::size_t input, const Var& d) {

@@ -6,10 +6,11 @@
 #include "autodiff/ops/arithmetic.hpp"
 #include "autodiff/ops/rearrange.hpp"
 #include "autodiff/tape/op.hpp"
-#include "kernels/arithmetic.hpp"
+#include "kernels/accumulate.hpp"
 #include "kernels/reduce.hpp"
 #include "ops/check.hpp"
 #include "ops/layout_rules.hpp"
+#include "tape/lean_gradients.hpp"
 
 namespace autodiff {
 namespace {
@@ -62,65 +63,90 @@ Tensor add_up(const Check& check, const Tensor& x, const Axes& axes, const Reduc
   return y.reshape(reduction.shape(options));
 }
 
+/// What each reduced element gets of dy, with 1 on the reduced axes.
+Tensor share_of(const Tensor& dy, const Reduction& reduction, bool mean) {
+  if (!mean || reduction.count <= 1) return dy.reshape(reduction.kept);
+  Tensor share = empty_like(dy, reduction.kept);
+  kernels<ReduceKernels>(dy.device())
+      .sum(dy.reshape(reduction.kept), reduction.divisor(mean), overwrite(share));
+  return share;
+}
+
 void spread(const Check& check, const Tensor& dy, const Shape& x, const Axes& axes, bool mean,
             Into dx) {
   const Reduction reduction(check, x, axes);
   reduction.check_dy(check, dy);
   dx = check.prepare("dx", dx, dy, x);
-  if (!dx) return;
-  const Tensor factor = full({}, reduction.divisor(mean), dy.dtype(), dy.device());
-  kernels<ArithmeticKernels>(dy.device())
-      .combine(mean ? Arithmetic::div : Arithmetic::mul, dy.reshape(reduction.kept), factor, dx);
+  if (dx) kernels<AccumulateKernels>(dy.device()).accumulate(share_of(dy, reduction, mean), 1, dx);
 }
 
-/// The extremes of x. Reduced axes that are not neighbours are first moved to the end.
-struct Extremes {
-  Extremes(const Check& check, Extreme which, const Tensor& x, const Axes& axes,
-           const ReduceOptions& options) {
+/// The search for extremes. It takes one run of neighbouring axes at a time, from the last, so that
+/// the first in row-major order wins a tie.
+class Search {
+ public:
+  /// The extremes. With `locate`, their positions are kept.
+  Tensor run(const Check& check, Extreme which, const Tensor& x, const Axes& axes,
+             const ReduceOptions& options, bool locate) {
     check.defined("x", x);
     const Reduction reduction(check, x.shape(), axes);
     if (reduction.count == 0) check.fail<ShapeError>("x is {}: a reduced axis is empty", x.shape());
-    int begin = 0;
-    while (begin < x.rank() && !reduction.reduces[begin]) ++begin;
-    int end = begin;
-    while (end < x.rank() && reduction.reduces[end]) ++end;
-    sizes = around(x.shape(), begin, end);
-    if (sizes.size != reduction.count) {
-      for (const bool reduced : {false, true}) {
-        for (int axis = 0; axis < x.rank(); ++axis) {
-          if (reduction.reduces[axis] == reduced) order.push_back(axis);
-        }
-      }
-      sizes = {reduction.dropped.size(), reduction.count, 1};
+    stages_.clear();
+    Tensor values = x;
+    Shape shape = x.shape();
+    for (int end = x.rank(); stages_.empty() || values.size() > reduction.kept.size();) {
+      while (end > 0 && (!reduction.reduces[end - 1] || shape[end - 1] == 1)) --end;
+      int begin = end;
+      while (begin > 0 && (reduction.reduces[begin - 1] || shape[begin - 1] == 1)) --begin;
+      Stage& stage = stages_.emplace_back(Stage{around(shape, begin, end)});
+      for (; end > begin; --end) shape = shape.with(end - 1, 1);
+      Tensor found = empty_like(x, shape);
+      if (locate) stage.positions = empty(shape, DType::i64, x.device());
+      kernels<ReduceKernels>(x.device())
+          .extreme(which, values, stage.sizes, found, stage.positions);
+      values = std::move(found);
     }
-    searched = order.empty() ? x : RearrangeOps::transpose(x, order);
-    values = empty_like(x, reduction.shape(options));
-    positions = empty(values.shape(), DType::i64, x.device());
-    kernels<ReduceKernels>(x.device()).extreme(which, searched, sizes, values, positions);
+    return values.reshape(reduction.shape(options));
   }
 
-  std::vector<int> order;  // empty if x was not transposed
-  Around sizes{};
-  Tensor searched;
-  Tensor values;
-  Tensor positions;
+  /// Along the only axis.
+  [[nodiscard]] const Tensor& positions() const { return stages_.front().positions; }
+
+  /// Sends dy to where the extremes were, in a prepared destination.
+  void backprop(Tensor dy, Into dx) const {
+    const auto& reduce = kernels<ReduceKernels>(dy.device());
+    for (std::size_t i = stages_.size() - 1; i > 0; --i) {
+      Tensor wider = zeros(stages_[i - 1].positions.shape(), dy.dtype(), dy.device());
+      reduce.add_at(dy, stages_[i].positions, stages_[i].sizes, wider);
+      dy = std::move(wider);
+    }
+    clear_unless_adding(dx);
+    reduce.add_at(dy, stages_[0].positions, stages_[0].sizes, *dx.tensor);
+  }
+
+ private:
+  struct Stage {
+    Around sizes;
+    Tensor positions;
+  };
+
+  std::vector<Stage> stages_;
 };
+
+Tensor find_positions(const Check& check, Extreme which, const Tensor& x, int axis,
+                      const ReduceOptions& options) {
+  Search search;
+  const Tensor values = search.run(check, which, x, axis, options, true);
+  return search.positions().reshape(values.shape());
+}
 
 void backprop_extreme(const Check& check, Extreme which, const Tensor& dy, const Tensor& x,
                       const Axes& axes, Into dx) {
-  const Extremes found(check, which, x, axes, {});
+  Search search;
+  search.run(check, which, x, axes, {}, true);
   Reduction(check, x.shape(), axes).check_dy(check, dy);
   check.same_type("dy", dy, x);
   dx = check.prepare("dx", dx, x);
-  if (!dx) return;
-  const auto& reduce = kernels<ReduceKernels>(x.device());
-  if (found.order.empty()) {
-    clear_unless_adding(dx);
-    return reduce.add_at(dy, found.positions, found.sizes, *dx.tensor);
-  }
-  Tensor transposed = zeros_like(found.searched);
-  reduce.add_at(dy, found.positions, found.sizes, transposed);
-  RearrangeOps::backprop_transpose(transposed, found.order, dx);
+  if (dx) search.backprop(dy, dx);
 }
 
 }  // namespace
@@ -139,19 +165,19 @@ Tensor ReduceOps::mean(const Tensor& x, const Axes& axes, const ReduceOptions& o
 }
 
 Tensor ReduceOps::max(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
-  return Extremes(Check("max"), Extreme::max, x, axes, options).values;
+  return Search().run(Check("max"), Extreme::max, x, axes, options, false);
 }
 
 Tensor ReduceOps::min(const Tensor& x, const Axes& axes, const ReduceOptions& options) {
-  return Extremes(Check("min"), Extreme::min, x, axes, options).values;
+  return Search().run(Check("min"), Extreme::min, x, axes, options, false);
 }
 
 Tensor ReduceOps::argmax(const Tensor& x, int axis, const ReduceOptions& options) {
-  return Extremes(Check("argmax"), Extreme::max, x, axis, options).positions;
+  return find_positions(Check("argmax"), Extreme::max, x, axis, options);
 }
 
 Tensor ReduceOps::argmin(const Tensor& x, int axis, const ReduceOptions& options) {
-  return Extremes(Check("argmin"), Extreme::min, x, axis, options).positions;
+  return find_positions(Check("argmin"), Extreme::min, x, axis, options);
 }
 
 void ReduceOps::backprop_sum(const Tensor& dy, const Shape& x, const Axes& axes, Into dx) {
@@ -177,7 +203,7 @@ void keep_layout_unless_reduced(Forward& call, const Tensor& x, const Axes& axes
   keep_layout_if(call, axes.listed && std::ranges::none_of(*axes.listed, is_first));
 }
 
-template <auto Kernel, auto Backprop, bool Mean>
+template <auto Kernel, bool Mean>
 struct AddUpOp {
   static constexpr auto rule = Rule::linear;
   Axes axes;
@@ -189,7 +215,9 @@ struct AddUpOp {
   }
 
   void backprop(Backward& call, const Tensor& dy) const {
-    Backprop(dy, call.shape(0), axes, call.grad(0));
+    if (!call.wants(0)) return;
+    add_compact_grad(call, 0,
+                     share_of(dy, Reduction(Check("backprop"), call.shape(0), axes), Mean));
   }
 
   void adjoint(Adjoints& call, const Var& dy) const {
@@ -215,21 +243,21 @@ struct WinnersOp {
   }
 };
 
-template <auto Kernel, auto Backprop>
+template <Extreme Which, auto Backprop>
 struct ExtremeOp {
   static constexpr auto rule = Rule::by_hand;
   Axes axes;
   ReduceOptions options;
-  Saved saved_x;
+  Search search;
 
   Tensor forward(Forward& call, const Tensor& x) {
     keep_layout_unless_reduced(call, x, axes);
-    saved_x = call.save(x);
-    return Kernel(x, axes, options);
+    return search.run(Check(Which == Extreme::max ? "max" : "min"), Which, x, axes, options,
+                      call.recording());
   }
 
   void backprop(Backward& call, const Tensor& dy) const {
-    Backprop(dy, *saved_x, axes, call.grad(0));
+    if (call.wants(0)) search.backprop(dy, prepared_grad(call, 0));
   }
 
   void adjoint(Adjoints& call, const Var& dy) const {
@@ -250,19 +278,19 @@ struct PositionOp {
   }
 };
 
-struct SumOp : AddUpOp<ReduceOps::sum, ReduceOps::backprop_sum, false> {
+struct SumOp : AddUpOp<ReduceOps::sum, false> {
   static constexpr std::string_view name = "sum";
 };
 
-struct MeanOp : AddUpOp<ReduceOps::mean, ReduceOps::backprop_mean, true> {
+struct MeanOp : AddUpOp<ReduceOps::mean, true> {
   static constexpr std::string_view name = "mean";
 };
 
-struct MaxOp : ExtremeOp<ReduceOps::max, ReduceOps::backprop_max> {
+struct MaxOp : ExtremeOp<Extreme::max, ReduceOps::backprop_max> {
   static constexpr std::string_view name = "max";
 };
 
-struct MinOp : ExtremeOp<ReduceOps::min, ReduceOps::backprop_min> {
+struct MinOp : ExtremeOp<Extreme::min, ReduceOps::backprop_min> {
   static constexpr std::string_view name = "min";
 };
 

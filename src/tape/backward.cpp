@@ -2,14 +2,28 @@
 
 #include <algorithm>
 
-#include "autodiff/ops/accumulate.hpp"
 #include "core/access.hpp"
+#include "kernels/accumulate.hpp"
+#include "kernels/arithmetic.hpp"
+#include "kernels/common_shape.hpp"
 #include "ops/check.hpp"
 #include "tape/state.hpp"
 
 namespace autodiff {
 
 using detail::Slot;
+
+namespace {
+
+bool is_writable(const Slot& slot) { return !slot.is_compact && is_sole_owner(slot.gradient); }
+
+/// Broadcasts a gradient into a destination for the slot's.
+void spread(const Tensor& gradient, Into destination, const Slot& slot) {
+  destination = Check("backward").prepare("the gradient", destination, gradient, slot.shape);
+  kernels<AccumulateKernels>(slot.device).accumulate(gradient, 1, destination);
+}
+
+}  // namespace
 
 void detail::throw_changed_since_saved() {
   fail<StateError>(
@@ -21,19 +35,33 @@ Into detail::TapeState::destination(std::int32_t slot_number) {
   Slot& slot = slots[slot_number];
   if (slot.kind == Slot::Kind::parameter) return parameters[slot.parameter].destination->dense();
   // Ops such as add hand one tensor to several inputs, so copy on write.
-  if (slot.gradient.defined() && !is_sole_owner(slot.gradient)) {
-    slot.gradient = slot.gradient.clone();
+  if (slot.gradient.defined() && !is_writable(slot)) {
+    Tensor whole;
+    spread(slot.gradient, overwrite(whole), slot);
+    slot.gradient = std::move(whole);
+    slot.is_compact = false;
   }
   return add_to(slot.gradient);
 }
 
 void detail::TapeState::add_gradient(std::int32_t slot_number, const Tensor& gradient) {
   Slot& slot = slots[slot_number];
-  if (slot.kind != Slot::Kind::parameter && !slot.gradient.defined()) {
-    slot.gradient = gradient;
-  } else {
-    AccumulateOps::accumulate(gradient, destination(slot_number));
+  const bool is_first = !slot.gradient.defined();
+  if (slot.kind == Slot::Kind::parameter || (!is_first && is_writable(slot))) {
+    return spread(gradient, destination(slot_number), slot);
   }
+  if (is_first) {
+    const bool is_compact = gradient.shape() != slot.shape;
+    if (is_compact && !slot.takes_compact) return spread(gradient, overwrite(slot.gradient), slot);
+    slot.gradient = gradient;
+    slot.is_compact = is_compact;
+    return;
+  }
+  Tensor sum = empty_like(gradient, common_shape({&gradient}, slot.gradient));
+  kernels<ArithmeticKernels>(slot.device)
+      .combine(Arithmetic::add, slot.gradient, gradient, overwrite(sum));
+  slot.is_compact = sum.shape() != slot.shape;
+  slot.gradient = std::move(sum);
 }
 
 std::int32_t Backward::slot(std::size_t input) const {

@@ -26,6 +26,8 @@ struct Slot {
   std::int32_t parameter = -1;  // its place in TapeState::parameters
   Tensor gradient;
   const Node* claimed_by = nullptr;  // the last op that asked to write the gradient
+  bool takes_compact = false;        // see lean_gradients.hpp
+  bool is_compact = false;
 };
 
 /// One recorded op. Its outputs have consecutive slots.
@@ -89,6 +91,8 @@ struct TapeState {
 
   /// The destination for one more contribution to a slot's gradient.
   Into destination(std::int32_t slot);
+
+  /// The gradient broadcasts to the slot's shape.
   void add_gradient(std::int32_t slot, const Tensor& gradient);
 
   void sweep(std::span<const Seed> seeds, const BackwardOptions& backward_options);

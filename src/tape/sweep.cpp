@@ -43,7 +43,7 @@ void TapeState::check_gradients(const Node& node) const {
     const Tensor& gradient = slot.kind == Slot::Kind::parameter
                                  ? parameters[slot.parameter].destination->sum()
                                  : slot.gradient;
-    if (gradient.defined()) require_fit(gradient, slot, input);
+    if (gradient.defined() && !slot.is_compact) require_fit(gradient, slot, input);
     if (options.check_finite) require_finite(gradient, "the gradient of input", input);
   }
 }
@@ -59,6 +59,7 @@ void TapeState::visit(const Node& node, std::vector<Tensor>& dy) {
   for (Slot& slot : outputs) {
     const bool unused = !has_gradient(slot) && is_real(slot.dtype) && node.op->hooks().backprop;
     dy.push_back(unused ? zeros(slot.shape, slot.dtype, slot.device) : std::move(slot.gradient));
+    slot.is_compact = false;
   }
 
   const double start = options.profile != nullptr ? seconds_now() : 0;
@@ -88,6 +89,7 @@ void TapeState::sweep(std::span<const Seed> seeds, const BackwardOptions& backwa
     for (Slot& slot : slots) {
       slot.gradient = {};
       slot.claimed_by = nullptr;
+      slot.is_compact = false;
     }
   }
   spent = true;  // also keeps a backprop from adding to the nodes that are being walked
