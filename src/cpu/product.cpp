@@ -53,6 +53,7 @@ class Blocks {
     if (const Index most = block_bytes / Index{sizeof(T)}; columns_ * depth_ > most) {
       columns_ = round_up(ceil_div(columns, ceil_div(columns_ * depth_, most)), width_);
     }
+    is_far_ = p_.panels != nullptr && columns * depth * Index{sizeof(T)} > block_bytes;
     // A long stride would crowd the columns of a into a few sets of the cache.
     packs_a_ =
         a_is_transposed && columns > panel_width && p_.a.column_step * Index{sizeof(T)} % 1024 == 0;
@@ -127,8 +128,7 @@ class Blocks {
           panels = std::max<Index>(1, (columns - j) / width_);
           repeat = {panels, 0, width_ * b.column_step, width_};
         }
-        const bool fetches =
-            p.panels != nullptr && row == 0 && column + j + width_ < p.size.columns;
+        const bool fetches = is_far_ && row == 0 && column + j + width_ < p.size.columns;
         multiply_panel<T>({a.data,
                            a.row_step,
                            a.column_step,
@@ -153,6 +153,7 @@ class Blocks {
   Index depth_;         // likewise
   Index width_;         // of a panel
   bool is_shallow_;
+  bool is_far_;  // b comes packed, and is too large to be in cache
   bool packs_a_;
   bool packs_b_;
   T* packed_ = nullptr;

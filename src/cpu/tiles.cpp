@@ -11,8 +11,8 @@ namespace {
 /// Where the kernel has got to in fetching the next panel, and the bytes that it moves at each
 /// step.
 struct Fetch {
-  const char* at;
-  Index step;
+  const char* at = nullptr;
+  Index step = 0;
 };
 
 template <class T, int Rows, int Vectors>
@@ -59,25 +59,35 @@ HWY_INLINE void store_sums(const Sums<T, Rows, Vectors>& sums, T* c, Index strid
 // Rows x Vectors sums stay in registers while the depth streams by: per step, Vectors loads and
 // Rows broadcasts feed Rows * Vectors multiply-adds. Each sum is one chain in depth order, so a
 // row's result does not depend on which other rows share its tile.
-template <class T, int Rows, int Vectors>
-HWY_INLINE void multiply_tile(const Tile<T>& tile, const T* a, const T* panel, const T* bias, T* c,
-                              Fetch& fetch) {
-  constexpr Index lanes = Vec<T>::lanes;
-  Sums<T, Rows, Vectors> sums;
+template <bool Fetches, class T, int Rows, int Vectors>
+HWY_INLINE void add_products(const Tile<T>& tile, const T* a, const T* panel, Fetch& fetch,
+                             Sums<T, Rows, Vectors>& sums) {
   for (Index k = tile.depth; k > 0; --k, a += tile.a_step, panel += tile.panel_step) {
-    if constexpr (Vectors == tile_vectors) {
+    if constexpr (Fetches) {
       __builtin_prefetch(fetch.at, 0, 2);
       fetch.at += fetch.step;
     }
     std::array<Vec<T>, Vectors> weights;
     HWY_UNROLL(3)
-    for (Index v = 0; v < Vectors; ++v) weights[v] = Vec<T>::load(panel + v * lanes);
+    for (Index v = 0; v < Vectors; ++v) weights[v] = Vec<T>::load(panel + v * Vec<T>::lanes);
     HWY_UNROLL(8)
     for (Index row = 0; row < Rows; ++row) {
       const Vec<T> value = a[row * tile.a_stride];
       HWY_UNROLL(3)
       for (Index v = 0; v < Vectors; ++v) sums[v][row] = mul_add(value, weights[v], sums[v][row]);
     }
+  }
+}
+
+template <class T, int Rows, int Vectors>
+HWY_INLINE void multiply_tile(const Tile<T>& tile, const T* a, const T* panel, const T* bias, T* c,
+                              Fetch& fetch) {
+  constexpr Index lanes = Vec<T>::lanes;
+  Sums<T, Rows, Vectors> sums;
+  if (Vectors == tile_vectors && fetch.step != 0) {
+    add_products<true, T, Rows, Vectors>(tile, a, panel, fetch, sums);
+  } else {
+    add_products<false, T, Rows, Vectors>(tile, a, panel, fetch, sums);
   }
   if (bias != nullptr) {
     HWY_UNROLL(3)
@@ -115,7 +125,7 @@ HWY_NOINLINE void multiply_tiles(const Tile<T>& HWY_RESTRICT tile, Index first, 
 template <class T>
 void multiply_panel(const Tile<T>& tile, Index rows) {
   const Index vectors = ceil_div(tile.columns, Vec<T>::lanes);
-  Fetch fetch{reinterpret_cast<const char*>(tile.panel), 0};
+  Fetch fetch;
   if (tile.next_panel != nullptr && rows > 0) {
     const Index share = tile.panel_step * Index{sizeof(T)} / ceil_div(rows, tile_rows);
     fetch = {reinterpret_cast<const char*>(tile.next_panel), std::min<Index>(64, share)};
