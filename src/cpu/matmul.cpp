@@ -4,6 +4,7 @@
 #include "kernels/matmul.hpp"
 
 #include "cpu/blas.hpp"
+#include "cpu/block_copy.hpp"
 #include "cpu/long_sums.hpp"
 #include "kernels/strides.hpp"
 
@@ -138,24 +139,23 @@ void multiply_and_transpose(const Matmul<T>& p) {
   plain.repeat.c = rows * columns;
   plain.write = Write::overwrite;
   multiply(plain);
-  parallel_for(p.repeat.count, row_grain(rows * columns), [&](Index begin, Index end) {
-    for (Index i = begin; i < end; ++i) {
-      const T* from = plain.c.data + i * plain.repeat.c;
-      const Sink<T> to(p.c.data + i * p.repeat.c, p.write);
-      for (Index first = 0; first < columns; first += 64) {
-        for (Index row = 0; row < rows; ++row) {
-          for (Index column = first; column < std::min(columns, first + 64); ++column) {
-            to.put(column * p.c.column_step + row, from[row * columns + column]);
-          }
-        }
-      }
-    }
+  parallel_for(p.repeat.count, row_grain(rows * columns), [&](Index first, Index last) {
+    parallel_for(columns, row_grain(rows), [&](Index begin, Index end) {
+      const std::array<strided::CopyAxis, 3> axes{{{last - first, plain.repeat.c, p.repeat.c},
+                                                   {end - begin, 1, p.c.column_step},
+                                                   {rows, columns, 1}}};
+      strided::BlockCopy copy;
+      copy.plan(axes, dtype_of<T>, p.write);
+      copy(plain.matrices(first, last).c.at(0, begin).data,
+           p.matrices(first, last).c.at(0, begin).data);
+    });
   });
 }
 
 /// `weight` is b's tensor if that is a single matrix, whose panels may then be kept.
 template <class T>
 void multiply_best_way(const Matmul<T>& product, const Tensor* weight) {
+  if (product.size.rows == 0 || product.size.columns == 0) return;
   Matmul<T> p = folded(product);
   const Matmul<T> turned = folded(product.transposed());
   const Index count = std::min(p.repeat.count, turned.repeat.count);
