@@ -4,23 +4,25 @@
 
 namespace autodiff {
 
-/// Cuts each of `lines` lines of that length into pieces of up to `width`, and shares them among
-/// the threads. Each task calls `start()` once, and then what that returns with (line, begin, end)
-/// for each of its pieces. `cost` is the number of elements behind one position of a line.
-template <class Start>
-void for_line_pieces(Index lines, Index length, Index width, Index cost, const Start& start) {
+/// The positions [begin, end) along an axis.
+struct Positions {
+  Index begin;
+  Index end;
+};
+
+/// Shares `count` lines of that length among the threads, as calls of `body(lines, part)`: several
+/// whole lines, or up to `width` positions of one. `cost` is the number of elements at a position.
+template <class Body>
+void for_line_pieces(Index count, Index length, Index width, Index cost, const Body& body) {
   if (length == 0) return;
   const Index per_line = ceil_div(length, width);
   const Index grain = row_grain(std::min(length, width) * cost);
-  parallel_for(lines * per_line, grain, [&](Index first, Index last) {
-    auto body = start();
-    Index line = first / per_line;
-    Index begin = first % per_line * width;
+  parallel_for(count * per_line, grain, [&](Index first, Index last) {
+    if (per_line == 1) return body(Positions{first, last}, Positions{0, length});
     for (Index piece = first; piece < last; ++piece) {
-      const Index end = std::min(length, begin + width);
-      body(line, begin, end);
-      begin = end == length ? 0 : end;
-      line += end == length ? 1 : 0;
+      const Index line = piece / per_line;
+      const Index begin = piece % per_line * width;
+      body(Positions{line, line + 1}, Positions{begin, std::min(length, begin + width)});
     }
   });
 }

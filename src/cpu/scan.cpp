@@ -40,17 +40,18 @@ void scan_lines(Around sizes, bool reverse, Carry<T> start, T* y, Next next) {
     });
   }
   constexpr Index width = 1024;
-  for_line_pieces(sizes.outer, inner, width, size, [=] {
-    return [=](Index o, Index begin, Index end) {
-      std::array<Carry<T>, width> carries;
-      std::fill_n(carries.begin(), end - begin, start);
-      for (Index k = 0, at = o * size * inner + first + begin; k < size; ++k, at += step) {
-        for (Index i = 0; i < end - begin; ++i) {
+  for_line_pieces(sizes.outer, inner, width, size, [=](Positions outer, Positions columns) {
+    const Index count = columns.end - columns.begin;
+    std::array<Carry<T>, width> carries;
+    for (Index o = outer.begin; o < outer.end; ++o) {
+      std::fill_n(carries.begin(), count, start);
+      for (Index k = 0, at = o * size * inner + first + columns.begin; k < size; ++k, at += step) {
+        for (Index i = 0; i < count; ++i) {
           carries[i] = next(carries[i], at + i);
           y[at + i] = static_cast<T>(carries[i]);
         }
       }
-    };
+    }
   });
 }
 

@@ -2,8 +2,8 @@
 
 #include "core/access.hpp"
 #include "core/fail.hpp"
+#include "cpu/frequent_rows.hpp"
 #include "cpu/line_pieces.hpp"
-#include "kernels/embedding.hpp"
 #include "kernels/wrapping.hpp"
 
 namespace autodiff {
@@ -21,112 +21,131 @@ Index checked_place(IndexRange range, Index index) {
   return range.place(index);
 }
 
-struct Positions {
-  Index begin;
-  Index end;
+/// Some of the picks.
+struct Box {
+  Positions outer;
+  Positions ks;
+  Positions columns;
 };
 
-/// Picks as plain numbers, which a loop can keep in registers.
-struct Picker {
-  explicit Picker(const Picks& picks)
-      : count(picks.count),
-        inner(picks.inner),
-        range(picks.range),
-        indices(input<Index>(picks.indices)),
-        whole_rows(picks.indices.shape(2) == 1),
-        outer_step(picks.indices.shape(0) == 1 ? 0 : count * picks.indices.shape(2)) {}
-
-  /// Calls `body(place, k, i)` for some of the picks at one outer position.
-  template <class Body>
-  [[gnu::always_inline]] void each(Index o, Positions ks, Positions columns,
-                                   const Body& body) const {
-    const Index* own = indices + o * outer_step;
-    if (inner == 1) {
-      for (Index k = ks.begin; k < ks.end; ++k) body(checked_place(range, own[k]), k, 0);
-    } else if (whole_rows) {
-      for (Index k = ks.begin; k < ks.end; ++k) {
-        const Index place = checked_place(range, own[k]);
-        for (Index i = columns.begin; i < columns.end; ++i) body(place, k, i);
-      }
-    } else {
-      for (Index k = ks.begin; k < ks.end; ++k) {
-        for (Index i = columns.begin; i < columns.end; ++i) {
-          body(checked_place(range, own[k * inner + i]), k, i);
-        }
+/// Calls `body(cell, value, length)` for each run of picks that lie side by side, with where it
+/// starts in x and among the values.
+template <class Body>
+[[gnu::noinline]] void for_each_run(const Picks& picks, const Box box, const Body body) {
+  const IndexRange range = picks.range;
+  const Index count = picks.count;
+  const Index inner = picks.inner;
+  const Index lanes = picks.indices.shape(2);
+  const Index outer_step = picks.indices.shape(0) == 1 ? 0 : count * lanes;
+  const auto* indices = input<Index>(picks.indices);
+  const auto for_each_row = [&](const auto& visit) {
+    for (Index o = box.outer.begin; o < box.outer.end; ++o) {
+      for (Index k = box.ks.begin; k < box.ks.end; ++k) {
+        visit(indices + o * outer_step, k, o * range.size, o * count + k);
       }
     }
+  };
+  const Index begin = box.columns.begin;
+  const Index end = box.columns.end;
+  if (inner == 1) {
+    for_each_row([&](const Index* own, Index k, Index first, Index row) {
+      body(first + checked_place(range, own[k]), row, 1);
+    });
+  } else if (lanes == 1) {
+    for_each_row([&](const Index* own, Index k, Index first, Index row) {
+      body((first + checked_place(range, own[k])) * inner + begin, row * inner + begin,
+           end - begin);
+    });
+  } else {
+    for_each_row([&](const Index* own, Index k, Index first, Index row) {
+      const Index* index = own + k * inner + begin;
+      Index cell = first * inner + begin;
+      Index value = row * inner + begin;
+      for (const Index* last = index + (end - begin); index < last; ++index) {
+        body(cell++ + checked_place(range, *index) * inner, value++, 1);
+      }
+    });
   }
-
-  /// How many columns of x to work on at a time, so that they stay in the cache.
-  [[nodiscard]] Index tile_width() const {
-    const Index fitting = round_up(32768 / (range.size + 1) + 1, 16);
-    return std::min(inner, whole_rows ? std::max<Index>(fitting, 256) : fitting);
-  }
-
-  Index count;
-  Index inner;
-  IndexRange range;
-  const Index* indices;
-  bool whole_rows;
-  Index outer_step;
-};
+}
 
 template <class T>
-void gather_values(const T* x, Index outer, Picker p, T* values) {
-  for_line_pieces(outer, p.count, row_grain(p.inner), p.inner, [=] {
-    return [=](Index o, Index begin, Index end) {
-      const T* __restrict from = x + o * p.range.size * p.inner;
-      T* __restrict to = values + o * p.count * p.inner;
-      p.each(o, {begin, end}, {0, p.inner}, [=](Index place, Index k, Index i) {
-        to[k * p.inner + i] = from[place * p.inner + i];
-      });
-    };
+void copy_run(const T* from, Index length, T* to) {
+  if (length >= 8) {
+    std::copy_n(from, length, to);
+  } else {
+    for (Index i = 0; i < length; ++i) to[i] = from[i];
+  }
+}
+
+template <class T>
+void add_run(const T* __restrict from, Index length, T* __restrict to) {
+  for (Index i = 0; i < length; ++i) to[i] += from[i];
+}
+
+template <class T>
+void gather_values(const T* x, const Picks& picks, T* values) {
+  const Index inner = picks.inner;
+  for_line_pieces(picks.outer, picks.count, row_grain(inner), inner, [&](auto outer, auto ks) {
+    for_each_run(picks, {outer, ks, {0, inner}}, [=](Index cell, Index value, Index length) {
+      copy_run(x + cell, length, values + value);
+    });
   });
 }
 
-// A task has whole columns of x, so each element has one writer and one order.
-template <bool Add, class T>
-void scatter_values(const T* values, Index outer, Picker p, T* x) {
-  for_line_pieces(outer, p.inner, p.tile_width(), p.count, [=] {
-    return [=](Index o, Index begin, Index end) {
-      const T* __restrict from = values + o * p.count * p.inner;
-      T* __restrict to = x + o * p.range.size * p.inner;
-      p.each(o, {0, p.count}, {begin, end}, [=](Index place, Index k, Index i) {
-        T& cell = to[place * p.inner + i];
-        cell = Add ? T(cell + from[k * p.inner + i]) : from[k * p.inner + i];
-      });
-    };
+/// Shares out whole columns of x, so that each element has one writer and one order.
+void for_each_box(const Picks& picks, FunctionRef<void(const Box&)> body) {
+  constexpr Index width = 1024;  // narrower strips of the indices would not be prefetched
+  for_line_pieces(picks.outer, picks.inner, width, picks.count, [&](auto outer, auto columns) {
+    body({outer, {0, picks.count}, columns});
   });
 }
 
-/// Adds in float64, for when many values may meet in one place.
-void scatter_long_sums(const float* values, Index outer, Picker p, float* x) {
-  const Index size = p.range.size;
-  const Index width = p.tile_width();
-  for_line_pieces(outer, p.inner, width, p.count, [=] {
-    return [=, room = empty({size, width}, DType::f64)](Index o, Index begin, Index end) mutable {
-      const float* from = values + o * p.count * p.inner + begin;
-      float* to = x + o * size * p.inner + begin;
-      auto* sums = output<double>(room);
-      const auto each_pick = [&](const auto& body) {
-        p.each(o, {0, p.count}, {begin, end}, [&](Index place, Index k, Index i) {
-          body(place * width + i - begin, place * p.inner + i - begin, k * p.inner + i - begin);
-        });
+template <auto Put, class T>
+void scatter_values(const T* values, const Picks& picks, T* x) {
+  for_each_box(picks, [&](const Box& box) {
+    for_each_run(picks, box, [=](Index cell, Index value, Index length) {
+      Put(values + value, length, x + cell);
+    });
+  });
+}
+
+/// Whether so many values may meet in one place that their sum needs float64. It looks at the
+/// indices only where each moves many values, so that looking is cheap.
+bool may_sum_many(const Picks& picks) {
+  if (picks.count <= most_narrow_terms) return false;
+  if (picks.indices.size() != picks.count || picks.outer * picks.inner < 16) return true;
+  Tensor places = empty_like(picks.indices);
+  SelectKernels::host().resolve(picks.indices, picks.range, places);
+  return !FrequentRows(places.values<Index>()).rows().empty();
+}
+
+/// Adds in a float64 copy of x, one outer position at a time.
+void scatter_long_sums(const float* values, const Picks& picks, float* x) {
+  const Index size = picks.range.size;
+  const Index inner = picks.inner;
+  for_each_box(picks, [&](const Box& box) {
+    const Index width = box.columns.end - box.columns.begin;
+    Tensor room = empty({size, inner}, DType::f64);
+    auto* sums = output<double>(room);
+    for (Index o = box.outer.begin; o < box.outer.end; ++o) {
+      const Box own{{o, o + 1}, box.ks, box.columns};
+      const Index first = o * size * inner;
+      const auto for_each_touched = [&](const auto& body) {
+        if (size > 4 * picks.count) return for_each_run(picks, own, body);  // few of many
+        if (width == inner) return body(first, 0, size * inner);
+        for (Index row = 0; row < size; ++row)
+          body(first + row * inner + box.columns.begin, 0, width);
       };
-      const auto each_cell = [&](const auto& body) {
-        if (size > 4 * p.count) return each_pick(body);  // the cost must not follow the size of x
-        if (p.inner == 1) {
-          for (Index place = 0; place < size; ++place) body(place, place, 0);
-          return;
-        }
-        for (Index place = 0; place < size; ++place) {
-          for (Index i = 0; i < end - begin; ++i) body(place * width + i, place * p.inner + i, 0);
-        }
-      };
-      each_cell([=](Index sum, Index cell, Index) { sums[sum] = to[cell]; });
-      each_pick([=](Index sum, Index, Index value) { sums[sum] += from[value]; });
-      each_cell([=](Index sum, Index cell, Index) { to[cell] = static_cast<float>(sums[sum]); });
-    };
+      for_each_touched([=](Index cell, Index, Index length) {
+        for (Index i = cell; i < cell + length; ++i) sums[i - first] = x[i];
+      });
+      for_each_run(picks, own, [=](Index cell, Index value, Index length) {
+        for (Index i = 0; i < length; ++i) sums[cell - first + i] += values[value + i];
+      });
+      for_each_touched([=](Index cell, Index, Index length) {
+        for (Index i = cell; i < cell + length; ++i) x[i] = static_cast<float>(sums[i - first]);
+      });
+    }
   });
 }
 
@@ -139,21 +158,21 @@ struct HostSelect final : SelectKernels {
   void gather(const Tensor& x, const Picks& picks, Tensor& values) const override {
     with_any_type(x.dtype(), [&]<class Element>(Element) {
       using T = Wrapping<Element>;
-      gather_values(input<T>(x), picks.outer, Picker(picks), output<T>(values));
+      gather_values(input<T>(x), picks, output<T>(values));
     });
   }
 
   void scatter(const Tensor& values, const Picks& picks, Write write, Tensor& x) const override {
-    const Picker picker(picks);
-    if (write == Write::add && x.dtype() == DType::f32 && picks.count > most_narrow_terms) {
-      return scatter_long_sums(input<float>(values), picks.outer, picker, output<float>(x));
+    if (write == Write::add && x.dtype() == DType::f32 && may_sum_many(picks)) {
+      return scatter_long_sums(input<float>(values), picks, output<float>(x));
     }
     with_any_type(x.dtype(), [&]<class Element>(Element) {
       using T = Wrapping<Element>;
-      constexpr bool can_add = !std::is_same_v<T, bool>;
-      const auto kernel =
-          write == Write::add ? scatter_values<can_add, T> : scatter_values<false, T>;
-      kernel(input<T>(values), picks.outer, picker, output<T>(x));
+      if (write == Write::overwrite) {
+        scatter_values<copy_run<T>>(input<T>(values), picks, output<T>(x));
+      } else if constexpr (!std::is_same_v<T, bool>) {
+        scatter_values<add_run<T>>(input<T>(values), picks, output<T>(x));
+      }
     });
   }
 };

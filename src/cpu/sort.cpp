@@ -3,15 +3,19 @@
 #include <array>
 #include <numeric>
 #include <span>
-#include <vector>
 
-#include "core/access.hpp"
-#include "cpu/line_pieces.hpp"
+// The loops are plain, and the compiler vectorises them for each instruction set.
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/sort.cpp"
+#include <hwy/foreach_target.h>
 
-namespace autodiff {
+#include "cpu/simd-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace autodiff::HWY_NAMESPACE {
 namespace {
 
-/// Sorts one line after another. No step branches on a comparison, which could not be predicted.
+/// Sorts one line after another. It avoids branching on single keys, which could not be predicted.
 template <class Key>
 class LineSorter {
  public:
@@ -43,6 +47,12 @@ class LineSorter {
 
   static constexpr Index most_counted = 48;
 
+  static Key least(const Key* keys, Index count) {
+    Key found = ~Key{0};
+    for (Index i = 0; i < count; ++i) found = keys[i] < found ? keys[i] : found;
+    return found;
+  }
+
   /// Each of `count` groups has a key no larger than the largest of their minima. So no key above
   /// that is needed, and about count log(count) are left.
   [[nodiscard]] Index keep_candidates(Side line, Index count) const {
@@ -53,17 +63,17 @@ class LineSorter {
       return size;
     }
     Key bound = 0;
-    for (const Key* keys = line.keys; keys < line.keys + count * group; keys += group) {
-      Key least = keys[0];
-      for (Index i = 0; i < group; ++i) least = std::min(least, keys[i]);
-      bound = std::max(bound, least);
-    }
+    for (Index n = 0; n < count; ++n) bound = std::max(bound, least(line.keys + n * group, group));
     Index kept = 0;
-    for (Index i = 0; i < size; ++i) {
-      const Key key = line.keys[i];
-      line.keys[kept] = key;
-      line.places[kept] = i;
-      kept += key <= bound ? 1 : 0;
+    constexpr Index block = 32;
+    for (Index first = 0; first < size; first += block) {
+      if (first + block <= size && least(line.keys + first, block) > bound) continue;
+      for (Index i = first; i < std::min(first + block, size); ++i) {
+        const Key key = line.keys[i];
+        line.keys[kept] = key;
+        line.places[kept] = i;
+        kept += key <= bound ? 1 : 0;
+      }
     }
     return kept;
   }
@@ -106,25 +116,31 @@ class LineSorter {
   Tensor places_;
 };
 
+template <class T, class Key>
+void write_keys(const T* line, Index size, Index step, Key flip, Key* __restrict keys) {
+  const auto key = [=](T value) { return sort_key<T>(std::bit_cast<Key>(value)) ^ flip; };
+  if (step == 1) {
+    for (Index k = 0; k < size; ++k) keys[k] = key(line[k]);
+  } else {
+    for (Index k = 0; k < size; ++k) keys[k] = key(line[k * step]);
+  }
+}
+
 template <class T>
 void sort_lines(const T* x, Around sizes, Index count, bool descending, Index* positions) {
   using Key = SortKey<T>;
   const Index size = sizes.size;
   const Index inner = sizes.inner;
   const Key flip = descending ? ~Key{0} : 0;
-  for_line_pieces(sizes.outer, inner, 1, size, [=] {
-    return [=, sorter = LineSorter<Key>(size)](Index o, Index i, Index) mutable {
-      const T* line = x + o * size * inner + i;
-      Key* keys = sorter.keys();
-      const auto key = [=](T value) { return sort_key<T>(std::bit_cast<Key>(value)) ^ flip; };
-      if (inner == 1) {
-        std::transform(line, line + size, keys, key);
-      } else {
-        for (Index k = 0; k < size; ++k) keys[k] = key(line[k * inner]);
-      }
+  parallel_for(sizes.outer * inner, row_grain(size), [=](Index begin, Index end) {
+    LineSorter<Key> sorter(size);
+    for (Index number = begin; number < end; ++number) {
+      const Index o = number / inner;
+      const Index i = number % inner;
+      write_keys(x + o * size * inner + i, size, inner, flip, sorter.keys());
       const Index* sorted = sorter.smallest(count);
       for (Index k = 0; k < count; ++k) positions[(o * count + k) * inner + i] = sorted[k];
-    };
+    }
   });
 }
 
@@ -140,10 +156,7 @@ struct HostSort final : SortKernels {
 };
 
 }  // namespace
+}  // namespace autodiff::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
 
-const SortKernels& SortKernels::host() {
-  static const HostSort implementation;
-  return implementation;
-}
-
-}  // namespace autodiff
+AUTODIFF_EXPORT_KERNELS(SortKernels, HostSort)

@@ -39,8 +39,9 @@ Tensor scattered(Tensor x, const Picks& picks, Write write, const Tensor& values
 Tensor last_writes(const Shape& x, const Picks& picks) {
   const Device device = picks.indices.device();
   const Shape shape{picks.outer, picks.count, picks.inner};
-  const Tensor turns = broadcast_to(steps_along(shape, 1, 1, device), shape).value();
-  const Tensor last = scattered(empty(x, DType::i64, device), picks, Write::overwrite, turns);
+  const DType dtype = picks.count >> 32 == 0 ? DType::u32 : DType::i64;
+  const Tensor turns = broadcast_to(steps_along(shape, 1, 1, device).to(dtype), shape).value();
+  const Tensor last = scattered(empty(x, dtype, device), picks, Write::overwrite, turns);
   return equal(gathered(last, picks, shape), turns).value();
 }
 

@@ -1,5 +1,6 @@
 #include "autodiff/ops/statistics.hpp"
 
+#include <cfenv>
 #include <cmath>
 #include <limits>
 
@@ -9,6 +10,7 @@
 #include "autodiff/ops/shaping.hpp"
 #include "autodiff/ops/sort.hpp"
 #include "autodiff/tape/op.hpp"
+#include "core/access.hpp"
 #include "ops/composition.hpp"
 #include "ops/layout_rules.hpp"
 
@@ -24,6 +26,20 @@ Index reduced_count(const Shape& x, const Axes& axes) {
   return count;
 }
 
+/// The sums of the squares on the host, or undefined if any may have overflowed or underflowed.
+Tensor plain_squares(const Tensor& x, const Axes& axes) {
+  std::fenv_t environment;
+  std::feholdexcept(&environment);  // a failed attempt must raise no flag
+  const Tensor total = ReduceOps::sum(x * x, axes, keeping_axes);
+  const bool fits = with_real_type(x.dtype(), [&]<class T>(T) {
+    const T least = std::sqrt(std::numeric_limits<T>::min());
+    return std::ranges::all_of(total.values<T>(),
+                               [=](T t) { return t >= least && std::isfinite(t); });
+  });
+  std::fesetenv(&environment);
+  return fits ? total : Tensor();
+}
+
 /// The norm for a finite p other than 0, with the reduced axes kept. None of them is empty.
 struct NormOp {
   static constexpr std::string_view name = "norm";
@@ -31,9 +47,12 @@ struct NormOp {
   double p;
   Axes axes;
 
-  // In units of the element that counts most, the powers are at most 1 and sum to at least 1.
   Tensor forward(Forward& call, const Tensor& x) const {
     keep_layout_if(call, !axis_set(x.shape(), axes)[0]);
+    if (p == 2 && x.device().is_cpu()) {
+      if (const Tensor total = plain_squares(x, axes); total.defined()) return sqrt(total).value();
+    }
+    // In units of the element that counts most, the powers are at most 1 and sum to at least 1.
     const Var sizes = abs(x);
     const Var leading = p > 0 ? max(sizes, axes, keeping_axes) : min(sizes, axes, keeping_axes);
     const double infinity = std::numeric_limits<double>::infinity();

@@ -22,7 +22,12 @@ void add_gathers(Samples& s) {
   s.accept({"no rows", along(1), {s.draw({0, 3}), at({1, 2}, 3)}});
   s.accept({"threaded", along(1), {s.draw({70, 40}), at({70, 300}, 40)}});
   s.accept({"many from few columns", along(0), {s.draw({3, 5}), at({260, 5}, 3)}});
-  s.accept({"few from several tiles", along(0), {s.draw({2100, 19}), at({260, 19}, 2100)}});
+  s.accept({"many from far more", along(1), {s.draw({2, 1100, 2}), at({2, 260, 2}, 1100)}});
+  s.accept({"several strips", along(0), {s.draw({3, 1030}), at({9, 1030}, 3)}});
+  s.accept({"frequent slices", along(1), {s.draw({2, 2, 9}), at({1, 600, 1}, 4) - 2}});
+  s.accept({"rare slices", along(1), {s.draw({2, 9, 9}), at({1, 260, 1}, 9)}});
+  s.accept_long({"several strips", along(0), {s.terms({2, 1030}), at({600, 1}, 2)}});
+  s.accept_long({"slices", along(1), {s.terms({2, 2, 8}), at({1, very_many / 4, 1}, 2) - 2}});
   s.accept_long({"many times", along(0), {s.terms({2}), at({very_many}, 2)}});
   s.accept_long({"many rows read one", along(1), {s.terms({1, 2}), at({very_many, 1}, 2)}});
   s.reject({"index 3 is outside an axis of size 3", along(0), {s.draw({3}), tensor({3})}});
