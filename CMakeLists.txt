@@ -35,7 +35,8 @@ target_link_libraries(autodiff PRIVATE
 target_compile_definitions(autodiff PRIVATE "HWY_DISABLED_TARGETS=(~(${autodiff_simd_targets}))")
 target_compile_definitions(autodiff PRIVATE $<$<BOOL:${AUTODIFF_BUILD_TESTS}>:AUTODIFF_LIST_OPS>)
 # One seed must give the same weights whether or not the processor fuses multiply and add.
-set_source_files_properties(src/core/random.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+set_source_files_properties(src/core/random.cpp src/ops/sampling.cpp
+  PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 
 # The headers under src/, for the library and its tests.
 add_library(autodiff_internals INTERFACE)

@@ -1,6 +1,8 @@
 // The rarer functions of a Vec, which only the activations need. Polynomials are minimax fits.
 
+#include "cpu/by_lane-inl.hpp"
 #include "cpu/math-inl.hpp"
+#include "cpu/power-inl.hpp"
 
 #if defined(AUTODIFF_SPECIAL_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef AUTODIFF_SPECIAL_INL
@@ -86,49 +88,42 @@ HWY_INLINE Vec<T> erfcx(Vec<T> x) {
   }
 }
 
-/// Highway's sine and cosine hold up to 39000. The C library takes the lanes past that, and NaN.
-template <class T, class Fast, class Exact>
-HWY_INLINE Vec<T> periodic(Vec<T> x, const Fast& fast, const Exact& exact) {
-  const typename Vec<T>::Tag tag;
-  const auto in_range = abs(x) < 39000;
-  const Vec<T> y = fast(tag, select(in_range, x, Vec<T>()).raw);
-  if (HWY_LIKELY(hn::AllTrue(tag, in_range))) return y;
-  std::array<T, Vec<T>::lanes> lanes;
-  x.store(lanes.data());
-  for (T& lane : lanes) lane = exact(lane);
-  return select(in_range, y, Vec<T>::load(lanes.data()));
+/// e^x - 1 = 2^n r q + (2^n - 1), all halved so that 2^n stays in range.
+template <class T>
+HWY_INLINE Vec<T> expm1(Vec<T> x) {
+  const ExpParts<T, -1> parts(at_least(at_most(x, is_float32<T> ? 89 : 710), -40));
+  const Vec<T> half = parts.power();
+  return select(abs(x) < 0x1p-60, x, 2 * mul_add(half, parts.r * parts.q, half - 0.5));
 }
+
+/// log(1 + e^-x) for x >= 0. With e = e^-x and s = e / (2 + e), it is 2 atanh(s), and 2 s = e - s
+/// e.
+template <class T>
+HWY_INLINE Vec<T> log1p_decay(Vec<T> x) {
+  const Vec<T> e = exp_of_negative(-x);
+  // Where s no longer counts, its powers would underflow, which is slow.
+  const Vec<T> s = select(e < (is_float32<T> ? 0x1p-26 : 0x1p-56), Vec<T>(), e) / (2 + e);
+  const Vec<T> z = s * s;
+  return mul_add(s, mul_add(z, mul_add(z, atanh_series(z), 2.0 / 3), -e), e);
+}
+
+/// Highway's sine and cosine hold up to here. The C library takes the lanes past that, and NaN.
+inline constexpr double largest_angle = 39000;
 
 template <class T>
 HWY_INLINE Vec<T> sin(Vec<T> x) {
-  return periodic(
-      x, [](auto tag, auto raw) { return hn::Sin(tag, raw); }, [](T v) { return std::sin(v); });
+  const auto in_range = abs(x) < largest_angle;
+  const Vec<T> y = hn::Sin(typename Vec<T>::Tag(), select(in_range, x, Vec<T>()).raw);
+  return or_by_lane(
+      in_range, select(equal(x, 0), x, y), [](T v) { return std::sin(v); }, x);
 }
 
 template <class T>
 HWY_INLINE Vec<T> cos(Vec<T> x) {
-  return periodic(
-      x, [](auto tag, auto raw) { return hn::Cos(tag, raw); }, [](T v) { return std::cos(v); });
-}
-
-/// x^exponent, for a finite exponent. Small whole and half exponents multiply; the others go
-/// through the logarithm, and lose about |log(result)| units in the last place.
-template <class T>
-HWY_INLINE Vec<T> pow(Vec<T> x, double exponent) {
-  constexpr double max_factors = 8;
-  const bool whole = std::floor(exponent) == exponent;
-  const double factors = std::abs(whole ? exponent : 2 * exponent);
-  if (factors == 0) return 1;
-  if (factors <= max_factors && std::floor(factors) == factors) {
-    Vec<T> base = whole ? x : sqrt(x + 0);  // the sum turns -0 into 0
-    if (exponent < 0) base = 1 / base;
-    Vec<T> y = base;
-    for (int done = 1; done < static_cast<int>(factors); ++done) y = y * base;
-    return y;
-  }
-  const Vec<T> y = exp(exponent * log(whole ? abs(x) : x));
-  const bool odd = whole && std::floor(exponent / 2) != exponent / 2;
-  return odd ? copysign(y, x) : y;
+  const auto in_range = abs(x) < largest_angle;
+  const Vec<T> y = hn::Cos(typename Vec<T>::Tag(), select(in_range, x, Vec<T>()).raw);
+  return or_by_lane(
+      in_range, y, [](T v) { return std::cos(v); }, x);
 }
 
 }  // namespace autodiff::HWY_NAMESPACE

@@ -2,8 +2,8 @@
 
 #include "kernels/activation.hpp"
 
+#include "cuda/calculator.cuh"
 #include "cuda/families.hpp"
-#include "cuda/scalar.cuh"
 #include "cuda/strided_index.cuh"
 #include "kernels/dropout.hpp"
 

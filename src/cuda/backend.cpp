@@ -19,6 +19,7 @@
 #include "kernels/embedding.hpp"
 #include "kernels/logic.hpp"
 #include "kernels/loss.hpp"
+#include "kernels/math.hpp"
 #include "kernels/matmul.hpp"
 #include "kernels/maxout.hpp"
 #include "kernels/norm.hpp"
@@ -97,7 +98,7 @@ class CudaBackend final : public DeviceBackend {
     static const auto table =
         table_of<AccumulateKernels, ActivationKernels, ArithmeticKernels, AttentionKernels,
                  CrfKernels, CrossEntropyKernels, DenseKernels, DropoutKernels, EmbeddingKernels,
-                 LogicKernels, LossKernels, MatmulKernels, MaxoutKernels, NormKernels,
+                 LogicKernels, LossKernels, MathKernels, MatmulKernels, MaxoutKernels, NormKernels,
                  PoolingKernels, PositionKernels, RearrangeKernels, RecurrentKernels, ReduceKernels,
                  ScanKernels, SelectKernels, SoftmaxKernels, SortKernels, UpdateKernels,
                  WindowKernels, WindowMaxoutKernels>();

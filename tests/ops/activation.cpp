@@ -2,81 +2,13 @@
 
 #include "autodiff/ops/activation.hpp"
 
-#include <cfenv>
-
 #include "autodiff/core/error.hpp"
-#include "autodiff/tape/tape.hpp"
-#include "ops/vector_log1p.hpp"
-#include "support/catch.hpp"
-#include "support/tensors.hpp"
+#include "autodiff/ops/arithmetic.hpp"
+#include "autodiff/ops/reduce.hpp"
+#include "ops/whole_range.hpp"
 
 namespace autodiff::test {
 namespace {
-
-using Real = long double;
-using Exact = std::function<Real(Real)>;
-using Function = std::function<Var(const Var&)>;
-
-/// Every binade of the type, subnormals included, and a fine grid where functions bend.
-template <class T>
-Tensor whole_range() {
-  using Limits = std::numeric_limits<T>;
-  Values x{0, Limits::max()};
-  for (int power = Limits::min_exponent - Limits::digits; power < Limits::max_exponent; ++power) {
-    x.push_back(std::ldexp(1 + (power & 7) / 8.3, power));
-  }
-  for (int step = 1; step < 1200; ++step) x.push_back(step * (step < 800 ? 0.01003 : 0.0331));
-  for (int step = 1; step < 300; ++step) x.push_back(step * 2.503);
-  for (const double value : Values(x)) x.push_back(-value);
-  return tensor(x).to(dtype_of<T>);
-}
-
-std::pair<Values, Values> value_and_slope(const Function& f, const Tensor& at) {
-  Tape tape;
-  const Var x = tape.variable(at);
-  const Var y = f(x);
-  tape.backward(y, ones_like(at));
-  return {values(y.value()), values(tape.grad(x))};
-}
-
-/// Errors are relative, in epsilons, to |exact| + floor(x). Near underflow they are absolute.
-template <class T>
-void check_range(const Function& f, bool slope, const Exact& exact, double limit,
-                 const Exact& floor) {
-  using Limits = std::numeric_limits<T>;
-  const Tensor points = whole_range<T>();
-  const Values x = values(points);
-  std::vector<Real> want(x.size());
-  std::transform(x.begin(), x.end(), want.begin(), exact);
-  const RuntimeGuard guard;
-  for (const std::string& set : instruction_sets()) {
-    set_instruction_set(set);
-    const Values got = slope ? value_and_slope(f, points).second : values(f(points).value());
-    Real worst = 0;
-    double worst_x = 0;
-    for (std::size_t i = 0; i < x.size(); ++i) {
-      if (got[i] == static_cast<T>(want[i]) || (std::isnan(got[i]) && std::isnan(want[i])))
-        continue;
-      const Real size = std::abs(want[i]) + (floor ? floor(x[i]) : 0) + 1024 * Real{Limits::min()};
-      const Real error = std::abs(got[i] - want[i]) / size / Limits::epsilon();
-      if (error <= worst) continue;
-      worst = std::isnan(error) ? std::numeric_limits<Real>::infinity() : error;
-      worst_x = x[i];
-    }
-    INFO(set << ", " << to_string(dtype_of<T>) << (slope ? " slope" : " value") << " at "
-             << worst_x);
-    CHECK(worst <= limit);
-  }
-}
-
-struct Case {
-  std::string name;
-  Function function;
-  Exact value;
-  Exact slope;
-  Exact slope_floor;  // where a slope crosses zero
-  double limit = 8;
-};
 
 Real logistic(Real x) { return 1 / (1 + std::exp(-x)); }
 Real soft(Real x) { return x > 99 ? x : std::log1p(std::exp(x)); }
@@ -102,7 +34,12 @@ std::vector<Case> cases() {
       {"cos", cos, cosl, [](Real x) { return -std::sin(x); }},
       {"sigmoid", sigmoid, logistic, [](Real x) { return sech2(x / 2) / 4; }, {}, 4},
       {"tanh", tanh, tanhl, sech2, {}, 4},
-      {"softplus", softplus, soft, logistic},
+      {"softplus", softplus, soft, logistic, {}, 4},
+      {"log_sigmoid", log_sigmoid, [](Real x) { return -soft(-x); },
+       [](Real x) { return logistic(-x); }, {}, 4},
+      {"elu", [](Var x) { return elu(x, 1.5); },
+       [](Real x) { return x > 0 ? x : 1.5 * std::expm1(x); },
+       [](Real x) { return x > 0 ? 1 : 1.5 * std::exp(x); }, {}, 4},
       {"sechsq", sechsq, sech2, [](Real x) { return -2 * sech2(x) * std::tanh(x); }},
       {"erf", erf, erfl, [=](Real x) { return 2 / root_pi * std::exp(-x * x); }},
       {"swish", swish, [](Real x) { return x * logistic(x); },
@@ -114,15 +51,14 @@ std::vector<Case> cases() {
       {"gelu", gelu, [](Real x) { return x * phi(x); },
        [=](Real x) { return phi(x) + x * std::exp(-x * x / 2) / root_pi / std::sqrt(2.0L); },
        near_zero},
-      // This and the larger powers round an exponent of up to 700, and e^x magnifies that.
+      // This rounds an exponent of up to 700, and e^x magnifies that.
       {"gelu_approx", gelu_approx, [](Real x) { return x * logistic(cubic(x, 1)); },
        [](Real x) { return logistic(cubic(x, 1)) + cubic(x, 3) * sech2(cubic(x, 1) / 2) / 4; },
        near_zero, 1500}};
   for (const double p : {2.0, 3.0, -1.0, -2.0, 0.5, -1.5, 1.25, 11.0, -12.0}) {
     all.push_back({"pow " + std::to_string(p), [=](Var x) { return pow(x, p); },
                    [=](Real x) { return std::pow(x, p); },
-                   [=](Real x) { return p * std::pow(x, p - 1); },
-                   {}, p == 1.25 || std::abs(p) > 8 ? 1500.0 : 8.0});
+                   [=](Real x) { return p * std::pow(x, p - 1); }});
   }
   return all;
 }
@@ -131,49 +67,11 @@ std::vector<Case> cases() {
 }  // namespace
 
 TEST_CASE("smooth functions are accurate over the whole range, on every instruction set") {
-  for (const Case& c : cases()) {
-    INFO(c.name);
-    check_range<float>(c.function, false, c.value, c.limit, {});
-    check_range<double>(c.function, false, c.value, c.limit, {});
-    check_range<float>(c.function, true, c.slope, c.limit, c.slope_floor);
-    check_range<double>(c.function, true, c.slope, c.limit, c.slope_floor);
-  }
+  for (const Case& c : cases()) check_accuracy(c);
 }
 
 TEST_CASE("no smooth function raises a floating-point flag where it and its slope are finite") {
-  const RuntimeGuard guard;
-  for (const Case& c : cases()) {
-    for (const Tensor& range : {whole_range<float>(), whole_range<double>()}) {
-      const Values x = values(range);
-      const auto [y, slope] = value_and_slope(c.function, range);
-      Values valid;
-      for (std::size_t i = 0; i < x.size(); ++i) {
-        if (std::isfinite(y[i]) && std::isfinite(slope[i])) valid.push_back(x[i]);
-      }
-      const Tensor points = tensor(valid).to(range.dtype());
-      for (const std::string& set : instruction_sets()) {
-        CAPTURE(c.name, set, to_string(range.dtype()));
-        set_instruction_set(set);
-        std::feclearexcept(FE_ALL_EXCEPT);
-        value_and_slope(c.function, points);
-        CHECK(std::fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW) == 0);
-      }
-    }
-  }
-}
-
-TEST_CASE("log1p is accurate over the whole range, on every instruction set") {
-  const auto function = [](Var x) { return vector_log1p(x.value()); };
-  check_range<float>(function, false, log1pl, 4, {});
-  check_range<double>(function, false, log1pl, 4, {});
-  const RuntimeGuard guard;
-  for (const std::string& set : instruction_sets()) {
-    set_instruction_set(set);
-    for (const DType dtype : {DType::f32, DType::f64}) {
-      const Tensor y = vector_log1p(tensor({-inf, -1.0, inf, nan}).to(dtype));
-      CHECK(distance(y, tensor({nan, -inf, inf, nan})) == 0);
-    }
-  }
+  for (const Case& c : cases()) check_flags(c);
 }
 
 TEST_CASE("NaN passes through activations, and infinities give the limits") {
@@ -191,6 +89,10 @@ TEST_CASE("NaN passes through activations, and infinities give the limits") {
                                 {tanh, -1, 1},
                                 {sechsq, 0, 0},
                                 {softplus, 0, inf},
+                                {log_sigmoid, -inf, 0},
+                                {[](Var x) { return elu(x); }, -1, inf},
+                                {[](Var x) { return leaky_relu(x); }, -inf, inf},
+                                {[](Var x) { return leaky_relu(x, 0); }, 0, inf},
                                 {swish, 0, inf},
                                 {dish, 0, inf},
                                 {gelu, 0, inf},
@@ -229,6 +131,8 @@ TEST_CASE("values and slopes at the kinks") {
     }
   };
   expect(relu, {-1, 0, 2}, {0, 0, 2}, {0, 0, 1});
+  expect([](Var x) { return leaky_relu(x, 0.25); }, {-1, 0, 2}, {-0.25, 0, 2}, {0.25, 0.25, 1});
+  expect([](Var x) { return elu(x, 2); }, {0, 2}, {0, 2}, {2, 1});
   expect(abs, {-1, 0, 2}, {1, 0, 2}, {-1, 0, 1});
   expect([](Var x) { return relu_k(x); }, {0, 5, 6, 7}, {0, 5, 6, 6}, {0, 1, 0, 0});
   expect([](Var x) { return clamp(x, 0, 6); }, {-1, 0, 6, 7}, {0, 0, 6, 6}, {0, 1, 1, 0});
@@ -247,6 +151,17 @@ TEST_CASE("values and slopes at the kinks") {
   expect([](Var x) { return mish(x, 1); }, {0, 1}, {0, 1}, {0.6, 1});
   expect([](Var x) { return mish(x, 20.5); }, {-1, 0, 1, 20, 21}, {-0.303401, 0, 0.865098, 20, 21},
          {0.059217, 0.6, 1.049036, 1, 1});
+}
+
+TEST_CASE("an activation under a sum has the gradient that a full dy gives") {
+  const Tensor at = Draw()({40, 37});
+  for (const Function& f :
+       std::vector<Function>{exp, tanh, gelu, [](Var x) { return sin(x * x); }}) {
+    Tape tape;
+    const Var x = tape.variable(at);
+    tape.backward(sum(f(x)));
+    CHECK(values(tape.grad(x)) == value_and_slope(f, at).second);
+  }
 }
 
 TEST_CASE("activations work in place, but not on a shifted view") {

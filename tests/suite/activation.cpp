@@ -13,23 +13,34 @@ Call on_first(const Function& function) {
 }
 
 const Family family("activation", [](Samples& s) {
-  const auto add_between = [&](const std::string& name, const Function& f, double low,
-                               double high) {
+  const auto accept_between = [&](const std::string& name, const Function& f, double low,
+                                  double high) {
     s.accept({name, on_first(f), {s.draw.between({3, 2, 7}, low, high)}});
     s.accept({name + ", a scalar", on_first(f), {s.draw.between({}, low, high)}});
     s.accept({name + ", empty", on_first(f), {s.draw({0, 3})}});
+  };
+  const auto add_between = [&](const std::string& name, const Function& f, double low,
+                               double high) {
+    accept_between(name, f, low, high);
     s.reject({"x must be float32 or float64, not int32", on_first(f), {tensor({1, 2})}});
   };
   const auto add = [&](const std::string& name, const Function& f) { add_between(name, f, -7, 7); };
 
-  add("abs", abs);
-  add("clamp", [](Var x) { return clamp(x, -2, 3); });
-  add("clamp, one side", [](Var x) { return clamp(x, 1, inf); });
+  const auto add_with_integers = [&](const std::string& name, const Function& f) {
+    accept_between(name, f, -7, 7);
+    s.accept({name + " of integers", on_first(f), {tensor({-5, 0, 2, 9})}});
+    s.reject({"x must be float32 or float64, not bool", on_first(f), {tensor({true})}});
+  };
+
+  add_with_integers("abs", abs);
+  add_with_integers("clamp", [](Var x) { return clamp(x, -2, 3); });
+  add_with_integers("clamp, one side", [](Var x) { return clamp(x, 1, inf); });
   add("clipped_linear", [](Var x) { return clipped_linear(x, {-0.5, 0.25, -1, 1.75}); });
   add("cos", cos);
   add("dish", dish);
   add("dsigmoid", dsigmoid);
   add("dtanh", dtanh);
+  add("elu", [](Var x) { return elu(x, 1.5); });
   add("erf", erf);
   add("exp", exp);
   add("gelu", gelu);
@@ -38,7 +49,9 @@ const Family family("activation", [](Samples& s) {
   add("hard_swish", hard_swish);
   add("hard_swish_mobilenet", hard_swish_mobilenet);
   add("hard_tanh", hard_tanh);
+  add("leaky_relu", [](Var x) { return leaky_relu(x, 0.2); });
   add_between("log", log, 0.05, 9);
+  add("log_sigmoid", log_sigmoid);
   add("mish", [](Var x) { return mish(x); });
   add("mish, low threshold", [](Var x) { return mish(x, 2); });
   add("relu", relu);
@@ -53,8 +66,8 @@ const Family family("activation", [](Samples& s) {
   for (const double exponent : {0.0, 1.0, 2.0, 3.0, -2.0, 11.0, 0.5, -1.5, 0.3}) {
     const auto power = [=](Var x) { return pow(x, exponent); };
     const std::string name = "pow " + std::to_string(exponent);
-    add_between(name, power, 0.3, 2);
-    if (std::floor(exponent) == exponent) add_between(name + ", negative", power, -2, -0.3);
+    accept_between(name, power, 0.3, 2);
+    if (std::floor(exponent) == exponent) accept_between(name + ", negative", power, -2, -0.3);
   }
 
   // All activations share one pair of loops.
@@ -75,6 +88,11 @@ const Family family("activation", [](Samples& s) {
   reject("the slope must be finite", [](Var x) { return clipped_linear(x, {.slope = inf}); });
   reject("the offset must be finite", [](Var x) { return clipped_linear(x, {.offset = nan}); });
   reject("pow: the exponent must be finite", [](Var x) { return pow(x, inf); });
+  reject("elu: alpha must be finite", [](Var x) { return elu(x, nan); });
+  reject("leaky_relu: the slope must be finite", [](Var x) { return leaky_relu(x, inf); });
+  s.reject({"clamp: the bound 0.5 does not fit int32",
+            [](Inputs in) { return clamp(in[0], 0.5, 2); },
+            {tensor({1})}});
   reject("mish: the threshold is NaN", [](Var x) { return mish(x, nan); });
 });
 

@@ -1,6 +1,8 @@
 #pragma once
 
-// Layer normalization.
+// Layers that normalize each row.
+
+#include <optional>
 
 #include "autodiff/detail/option.hpp"
 #include "autodiff/layers/model.hpp"
@@ -20,6 +22,20 @@ struct LayerNormOptions {
 class LayerNorm : public Model {
  public:
   explicit LayerNorm(const LayerNormOptions& options = {});
+};
+
+/// The width and the epsilon of an RMSNorm.
+struct RMSNormOptions {
+  Index in = 0;  ///< The input's width. 0: inferred.
+
+  /// Added to the mean square. By default the machine epsilon of the type, as in PyTorch.
+  std::optional<double> epsilon = {};
+};
+
+/// Divides each row by its root mean square, then scales it by "weight" (ones at first).
+class RMSNorm : public Model {
+ public:
+  explicit RMSNorm(const RMSNormOptions& options = {});
 };
 
 }  // namespace autodiff

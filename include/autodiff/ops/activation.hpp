@@ -1,7 +1,7 @@
 #pragma once
 
 // Functions of each element of a real value of any shape. NaN passes through them all, and a result
-// is finite wherever the true one is.
+// is finite wherever the true one is. math.hpp has the rest of the C library's functions.
 
 #include "autodiff/core/into.hpp"
 #include "autodiff/tape/var.hpp"
@@ -18,6 +18,12 @@ struct ClippedLinearOptions {
 
 /// max(x, 0).
 Var relu(const Var& x);
+
+/// x where it is positive, and negative_slope * x elsewhere. The slope at 0 is `negative_slope`.
+Var leaky_relu(const Var& x, double negative_slope = 0.01);
+
+/// x where it is positive, and alpha (e^x - 1) elsewhere. The slope at 0 is `alpha`.
+Var elu(const Var& x, double alpha = 1);
 
 /// x clamped to [0, n].
 Var relu_k(const Var& x, double n = 6);
@@ -54,6 +60,9 @@ Var sechsq(const Var& x);
 /// log(1 + e^x).
 Var softplus(const Var& x);
 
+/// log(sigmoid(x)), which stays finite where sigmoid has underflowed.
+Var log_sigmoid(const Var& x);
+
 /// x sigmoid(x).
 Var swish(const Var& x);
 
@@ -77,13 +86,15 @@ Var sin(const Var& x);
 Var cos(const Var& x);
 
 /// x^exponent, for a finite exponent; x^0 is 1. A negative x gives NaN unless the exponent is
-/// whole.
+/// whole. Small whole and half exponents multiply; any other is first rounded to the type of x.
+/// Integers give integers if the exponent is whole, and float32 otherwise.
 Var pow(const Var& x, double exponent);
 
-/// |x|. The slope at 0 is 0.
+/// |x|, of integers too, where the lowest one wraps around to itself. The slope at 0 is 0.
 Var abs(const Var& x);
 
-/// x limited to [low, high]. Either bound may be infinite. The slope at a bound is 1.
+/// x limited to [low, high]. Either bound may be infinite. The slope at a bound is 1. For
+/// integers, a bound within the range of their type must be whole.
 Var clamp(const Var& x, double low, double high);
 
 /// The kernels of the elementwise functions, in `Ops`. Each returns its result, which is a new

@@ -5,8 +5,7 @@
 #include "kernels/formulas/piecewise-inl.hpp"
 #include "kernels/formulas/smooth-inl.hpp"
 
-using Activations =
-    FormulaList<Abs, Clamp, ClippedLinear, Cos, Dish, DSigmoid, DTanh, Erf, Exp, Gelu, GeluApprox,
-                HardSigmoid, HardSwish, HardSwishMobilenet, HardTanh, Log, Mish, Pow, Relu, ReluK,
-                SechSq, Sigmoid, SigmoidKeepingInput, Sin, Softplus, Sqrt, Swish, Tanh,
-                TanhKeepingInput>;
+using Activations = FormulaList<Abs, Clamp, ClippedLinear, Cos, Dish, DSigmoid, DTanh, Elu, Erf,
+                                Exp, Gelu, GeluApprox, HardGate, LeakyRelu, Log, LogSigmoid, Mish,
+                                Pow, Relu, SechSq, Sigmoid, SigmoidKeepingInput, Sin, SmallPow,
+                                Softplus, Sqrt, Square, Swish, Tanh, TanhKeepingInput>;

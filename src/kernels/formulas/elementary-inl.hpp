@@ -41,17 +41,57 @@ struct Sqrt {
   }
 };
 
+struct Square {
+  static constexpr std::string_view name = "pow";
+
+  template <class V>
+  AUTODIFF_FORMULA V value(V x) const {
+    return x * x;
+  }
+  template <class V>
+  AUTODIFF_FORMULA V slope(V x) const {
+    return x + x;
+  }
+};
+
+/// A small whole or half power, as a product of factors x or sqrt(x).
+struct SmallPow {
+  static constexpr std::string_view name = "pow";
+  double exponent;
+  int factors;  // negative for the reciprocal
+  bool of_root;
+
+  template <class V>
+  AUTODIFF_FORMULA V product(V x, int count) const {
+    if (count == 0) return V(1);
+    V base = of_root ? sqrt(x + 0) : x;  // the sum turns -0 into 0
+    if (count < 0) base = 1 / base;
+    V y = base;
+    for (int left = count < 0 ? -count : count; left > 1; --left) y = y * base;
+    return y;
+  }
+
+  template <class V>
+  AUTODIFF_FORMULA V value(V x) const {
+    return product(x, factors);
+  }
+  template <class V>
+  AUTODIFF_FORMULA V slope(V x) const {
+    return factors == 0 ? V(0) : V(exponent) * product(x, factors - (of_root ? 2 : 1));
+  }
+};
+
 struct Pow {
   static constexpr std::string_view name = "pow";
   double exponent;
 
   template <class V>
   AUTODIFF_FORMULA V value(V x) const {
-    return pow(x, exponent);
+    return pow(x, V(exponent));
   }
   template <class V>
   AUTODIFF_FORMULA V slope(V x) const {
-    return exponent == 0 ? V(0) : V(exponent) * pow(x, exponent - 1);
+    return V(exponent) * pow(x, V(exponent - 1));
   }
 };
 

@@ -1,17 +1,18 @@
 #pragma once
 
 // Element maths that every backend shares. A formula is a struct whose fields are its attributes
-// (doubles), and whose functions are templates over the number type V: a SIMD vector on the host,
+// (numbers), and whose functions are templates over the number type V: a SIMD vector on the host,
 // a plain float or double on a device.
 //
 // The compiler ties a function to one instruction set where it is defined. So the "-inl" files of
 // this folder have no include guard, and each user includes them inside a namespace of its own,
-// after defining for its V: select, is_nan, at_least, at_most, mul_add, abs, sqrt, exp, log, log1p,
-// sigmoid, tanh, erf, erfcx, sin, cos, pow and square_error.
+// after defining for its V: select, is_nan, at_least, at_most, mul_add, abs, square_error,
+// sigmoid, erfcx, log1p_decay, and those functions of <cmath> that the formulas call.
 
 #include <array>
 #include <cstddef>
 #include <cstring>
+#include <limits>
 #include <numbers>
 #include <string_view>
 #include <type_traits>

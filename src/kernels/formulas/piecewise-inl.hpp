@@ -25,6 +25,20 @@ struct Relu {
   }
 };
 
+struct LeakyRelu {
+  static constexpr std::string_view name = "leaky_relu";
+  double leak;
+
+  template <class V>
+  AUTODIFF_FORMULA V value(V x) const {
+    return x * select(x > 0, V(1), V(leak));
+  }
+  template <class V>
+  AUTODIFF_FORMULA V slope(V x) const {
+    return unless_nan(x, select(x > 0, V(1), V(leak)));
+  }
+};
+
 struct Abs {
   static constexpr std::string_view name = "abs";
 
@@ -71,20 +85,9 @@ struct ClippedLinear {
   }
 };
 
-struct ReluK : ClippedLinear {
-  static constexpr std::string_view name = "relu_k";
-};
-
-struct HardSigmoid : ClippedLinear {
-  static constexpr std::string_view name = "hard_sigmoid";
-};
-
-struct HardTanh : ClippedLinear {
-  static constexpr std::string_view name = "hard_tanh";
-};
-
 /// x times a gate that rises in a line from 0 at -edge to 1 at edge.
 struct HardGate {
+  static constexpr std::string_view name = "hard_swish";
   double edge;
 
   template <class V>
@@ -96,14 +99,6 @@ struct HardGate {
     const V inside = (x + V(edge / 2)) * V(1 / edge);
     return select(x < V(-edge), V(0), select(x > V(edge), V(1), inside));
   }
-};
-
-struct HardSwish : HardGate {
-  static constexpr std::string_view name = "hard_swish";
-};
-
-struct HardSwishMobilenet : HardGate {
-  static constexpr std::string_view name = "hard_swish_mobilenet";
 };
 
 struct DSigmoid {

@@ -92,11 +92,38 @@ struct Softplus {
 
   template <class V>
   AUTODIFF_FORMULA V value(V x) const {
-    return at_least(x, V(0)) + log1p(exp(-abs(x)));
+    return at_least(x, V(0)) + log1p_decay(abs(x));
   }
   template <class V>
   AUTODIFF_FORMULA V slope(V x) const {
     return sigmoid(x);
+  }
+};
+
+struct LogSigmoid {
+  static constexpr std::string_view name = "log_sigmoid";
+
+  template <class V>
+  AUTODIFF_FORMULA V value(V x) const {
+    return -Softplus().value(-x);
+  }
+  template <class V>
+  AUTODIFF_FORMULA V slope(V x) const {
+    return sigmoid(-x);
+  }
+};
+
+struct Elu {
+  static constexpr std::string_view name = "elu";
+  double alpha;
+
+  template <class V>
+  AUTODIFF_FORMULA V value(V x) const {
+    return select(x > 0, x, V(alpha) * expm1(at_most(x, V(0))));
+  }
+  template <class V>
+  AUTODIFF_FORMULA V slope(V x) const {
+    return select(x > 0, V(1), V(alpha) * exp(-abs(x)));
   }
 };
 

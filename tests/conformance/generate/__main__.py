@@ -15,6 +15,7 @@ from . import (
     embedding,
     indexing,
     loss,
+    math_functions,
     optimizer,
     packing,
     pooling,
@@ -37,6 +38,7 @@ FAMILIES = (
     (tape.OPS, tape.tape_cases),
     (indexing.OPS, indexing.indexing_cases),
     (loss.OPS, loss.loss_cases),
+    (math_functions.OPS, math_functions.math_cases),
 )
 
 

@@ -21,8 +21,8 @@ constexpr double float32_tolerance = 2e-5;
 constexpr double float64_tolerance = 1e-10;
 
 Implementations implementations_of(const std::string& op) {
-  static const std::vector<Implementations> tables{array_ops(), indexing_ops(), recurrent_ops(),
-                                                   sequence_ops(), training_ops()};
+  static const std::vector<Implementations> tables{array_ops(),     indexing_ops(), math_ops(),
+                                                   recurrent_ops(), sequence_ops(), training_ops()};
   Implementations found;
   for (const Implementations& table : tables) {
     for (const Implementation& implementation : table) {

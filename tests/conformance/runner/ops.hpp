@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "autodiff/kernels/loss.hpp"
 #include "run.hpp"
 
 namespace autodiff::conformance {
@@ -17,8 +18,12 @@ struct Implementation {
 
 using Implementations = std::vector<Implementation>;
 
+/// A loss's attribute of that name.
+Reduction reduction(Run& r);
+
 Implementations array_ops();
 Implementations indexing_ops();
+Implementations math_ops();
 Implementations recurrent_ops();
 Implementations sequence_ops();
 Implementations training_ops();

@@ -8,7 +8,6 @@
 #include "ops.hpp"
 
 namespace autodiff::conformance {
-namespace {
 
 Reduction reduction(Run& r) {
   const std::string name = r.text("reduction");
@@ -17,6 +16,8 @@ Reduction reduction(Run& r) {
   if (name == "none") return Reduction::none;
   throw BadCase("unknown reduction '" + name + "'");
 }
+
+namespace {
 
 void run_cross_entropy(Run& r) {
   const CrossEntropyOptions options{.label_smoothing = r.number("label_smoothing"),
