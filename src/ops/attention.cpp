@@ -2,6 +2,7 @@
 
 #include "autodiff/tape/op.hpp"
 #include "kernels/attention.hpp"
+#include "ops/attention_rule.hpp"
 #include "ops/check.hpp"
 
 namespace autodiff {
@@ -72,6 +73,7 @@ namespace {
 
 struct AttentionOp {
   static constexpr std::string_view name = "attention";
+  static constexpr auto rule = Rule::by_hand;
   AttentionOptions options;
   Layout query_layout;
   Layout key_layout;
@@ -101,6 +103,14 @@ struct AttentionOp {
     AttentionOps::backprop_attention(
         dy, {*saved_queries, *saved_keys, *saved_values, query_layout, key_layout},
         {*output, normalizers}, options, call.grad(0), call.grad(1), call.grad(2));
+  }
+
+  [[nodiscard]] Var tangent(const Tangents& call) const {
+    return BlockwiseAttentionOp::of(call, options).tangent(call)[0];
+  }
+
+  void adjoint(Adjoints& call, const Var& dy) const {
+    BlockwiseAttentionOp::of(call, options).adjoint(call, {&dy, 1});
   }
 };
 

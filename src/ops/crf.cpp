@@ -3,6 +3,7 @@
 #include "autodiff/tape/op.hpp"
 #include "kernels/crf.hpp"
 #include "ops/check.hpp"
+#include "ops/crf_reference.hpp"
 
 namespace autodiff {
 namespace {
@@ -62,14 +63,13 @@ namespace {
 
 struct CrfNllOp {
   static constexpr std::string_view name = "crf_nll";
+  static constexpr auto rule = Rule::reference;
   Layout layout;
   std::array<Saved, 5> saved;
 
   Tensor forward(Forward& call, const Tensor& emissions, const Tensor& transitions,
                  const Tensor& start, const Tensor& end, const Tensor& tags) {
-    if (call.layout(4).defined() && call.layout(4) != layout) {
-      Check(name).fail<ShapeError>("emissions and tags must have the same sequence lengths");
-    }
+    check_tag_layout(call.layout(4));
     saved = {call.save(emissions), call.save(transitions), call.save(start), call.save(end),
              call.save(tags)};
     call.set_layout({});
@@ -79,6 +79,21 @@ struct CrfNllOp {
   void backprop(Backward& call, const Tensor& dy) const {
     CRFOps::backprop_crf_nll(dy, {*saved[0], *saved[1], *saved[2], *saved[3]}, *saved[4], layout,
                              {call.grad(0), call.grad(1), call.grad(2), call.grad(3)});
+  }
+
+  [[nodiscard]] Var reference(const Var& emissions, const Var& transitions, const Var& start,
+                              const Var& end, const Var& tags) const {
+    check_tag_layout(tags.layout());
+    // Only the kernel checks the range of the tags, and it costs little beside what follows.
+    CRFOps::crf_nll({emissions.value(), transitions.value(), start.value(), end.value()},
+                    tags.value(), layout);
+    return crf_nll_reference(emissions, transitions, start, end, tags);
+  }
+
+  void check_tag_layout(const Layout& of_tags) const {
+    if (of_tags.defined() && of_tags != layout) {
+      Check(name).fail<ShapeError>("emissions and tags must have the same sequence lengths");
+    }
   }
 };
 

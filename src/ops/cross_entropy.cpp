@@ -1,6 +1,12 @@
 #include "kernels/cross_entropy.hpp"
 
+#include <limits>
+
+#include "autodiff/ops/arithmetic.hpp"
 #include "autodiff/ops/loss.hpp"
+#include "autodiff/ops/rearrange.hpp"
+#include "autodiff/ops/reduce.hpp"
+#include "autodiff/ops/softmax.hpp"
 #include "autodiff/tape/op.hpp"
 #include "ops/check.hpp"
 
@@ -51,8 +57,38 @@ void LossOps::backprop_cross_entropy(const Tensor& dy, const Tensor& logits, con
 
 namespace {
 
+/// The derivative of the loss by the logits z, which is `values` in the rows that are `counted`.
+struct LogitSlopes {
+  /// With the target q, a row's slopes are sum(q) softmax(z) - q.
+  LogitSlopes(const RuleCall& call, const CrossEntropyOptions& options, const Tensor& weights) {
+    const Var z = call.input(0).with_layout({});
+    const Index classes = z.shape(1);
+    const Var labels = reshape(cast(call.input(1).with_layout({}), DType::i64), {z.shape(0), 1});
+    counted = not_equal(labels, options.ignore_index);
+    const Tensor numbers = arange(0, static_cast<double>(classes), 1, DType::i64).to(z.device());
+    const Var weighted =
+        weights.defined() ? cast(counted, z.dtype()) * weights : cast(counted, z.dtype());
+    Var target = where(equal(labels, numbers), weighted, 0);
+    const Var total = sum(target);
+    if (const double s = options.label_smoothing; s > 0 && classes > 0) {
+      target = (1 - s) * target + s / static_cast<double>(classes) * weighted;
+    }
+    if (options.reduction == Reduction::mean) {
+      target /= where(equal(total, 0), std::numeric_limits<double>::infinity(), total);
+    }
+    values = sum(target, 1, {.keepdims = true}) * softmax(only_counted(z)) - target;
+  }
+
+  /// An ignored row may hold anything, and 0 times that need not be 0.
+  [[nodiscard]] Var only_counted(const Var& x) const { return where(counted, x, 0); }
+
+  Var counted;  // (N, 1)
+  Var values;
+};
+
 struct CrossEntropyOp {
   static constexpr std::string_view name = "cross_entropy";
+  static constexpr auto rule = Rule::by_hand;
   CrossEntropyOptions options;
   Saved saved_logits;
   Saved saved_labels;
@@ -77,6 +113,18 @@ struct CrossEntropyOp {
     unchanged.class_weights = *saved_weights;
     LossOps::backprop_cross_entropy(dy, *saved_logits, *saved_labels, normalizers, unchanged,
                                     call.grad(0));
+  }
+
+  [[nodiscard]] Var tangent(const Tangents& call) const {
+    const LogitSlopes slopes(call, options, *saved_weights);
+    const Var terms = slopes.values * slopes.only_counted(call.tangent(0));
+    return options.reduction == Reduction::none ? sum(terms, 1) : sum(terms);
+  }
+
+  void adjoint(Adjoints& call, const Var& dy) const {
+    const LogitSlopes slopes(call, options, *saved_weights);
+    const Var arriving = dy.rank() == 0 ? dy : reshape(dy, {dy.shape(0), 1});
+    call.add_grad(0, slopes.values * slopes.only_counted(arriving));
   }
 };
 

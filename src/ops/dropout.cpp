@@ -6,6 +6,7 @@
 #include "autodiff/tape/op.hpp"
 #include "kernels/dropout.hpp"
 #include "ops/check.hpp"
+#include "ops/dropout_with_key.hpp"
 
 namespace autodiff {
 namespace {
@@ -46,6 +47,7 @@ namespace {
 
 struct DropoutOp {
   static constexpr std::string_view name = "dropout";
+  static constexpr auto rule = Rule::linear;
   double rate;
   std::uint64_t key;
 
@@ -61,10 +63,14 @@ struct DropoutOp {
 
 }  // namespace
 
+Var dropout_with_key(const Var& x, double rate, std::uint64_t key) {
+  return apply(DropoutOp{rate, key}, x);
+}
+
 Var dropout(const Var& x, double rate) {
   Check("dropout").probability("the rate", rate);
   if (rate == 0 || x.tape().mode() != Mode::train) return x;
-  return apply(DropoutOp{rate, x.tape().rng().next()}, x);
+  return dropout_with_key(x, rate, x.tape().rng().next());
 }
 
 }  // namespace autodiff

@@ -72,6 +72,7 @@ namespace {
 
 struct GatherAddOp {
   static constexpr std::string_view name = "gather_add";
+  static constexpr auto rule = Rule::linear;
   Saved saved_indices;
 
   Tensor forward(Forward& call, const Tensor& table, const Tensor& indices) {
@@ -88,6 +89,7 @@ struct GatherAddOp {
 
 struct ScatterAddOp {
   static constexpr std::string_view name = "scatter_add";
+  static constexpr auto rule = Rule::linear;
   Saved saved_indices;
 
   Tensor forward(Forward& call, const Tensor& table, const Tensor& indices, const Tensor& values) {

@@ -2,6 +2,10 @@
 
 #include "autodiff/ops/loss.hpp"
 
+#include "autodiff/ops/activation.hpp"
+#include "autodiff/ops/arithmetic.hpp"
+#include "autodiff/ops/rearrange.hpp"
+#include "autodiff/ops/reduce.hpp"
 #include "autodiff/tape/op.hpp"
 #include "kernels/loss.hpp"
 #include "ops/check.hpp"
@@ -61,9 +65,55 @@ void backprop_compare(const Tensor& dy, const Tensor& a, const Tensor& b, Reduct
   }
 }
 
+// The derivative of each element's or row's loss by an input, 0 or 1.
+
+Var loss_slope(BceWithLogits, std::size_t input, const Var& x, const Var& t) {
+  return input == 0 ? where(less(x, 0), sigmoid(x) - t, (1 - t) - sigmoid(-x)) : -x;
+}
+
+Var loss_slope(SquaredError, std::size_t input, const Var& x, const Var& t) {
+  return 2 * (input == 0 ? x - t : t - x);
+}
+
+Var loss_slope(LogLoss, std::size_t input, const Var& y, const Var& p) {
+  const Var yes = p + LogLoss::epsilon;
+  const Var no = (1 - p) + LogLoss::epsilon;
+  return input == 0 ? log(no) - log(yes) : (1 - y) / no - y / yes;
+}
+
+/// Rows as unit vectors. A row of zeros stays zeros, and has no derivatives.
+struct UnitRows {
+  explicit UnitRows(const Var& x) {
+    // Any divisor cancels, so it may be a constant. This one keeps the squares in range.
+    const Var largest = max(abs(detach(x)), 1, {.keepdims = true});
+    const Var is_zero = equal(largest, 0);
+    divisor = where(is_zero, 1, largest);
+    const Var scaled = x / divisor;
+    const Var squares = where(is_zero, 1, sum(scaled * scaled, 1, {.keepdims = true}));
+    inverse_norm = where(is_zero, 0, 1 / sqrt(squares));
+    values = scaled * inverse_norm;
+  }
+
+  Var divisor;
+  Var inverse_norm;  // after the division
+  Var values;
+};
+
+// d cos / da = (unit(b) - cos unit(a)) / |a|.
+template <ComparesRows Loss>
+Var loss_slope(Loss, std::size_t input, const Var& a, const Var& b) {
+  if (a.shape(1) == 0) return a;
+  const UnitRows own(input == 0 ? a : b);
+  const UnitRows other(input == 0 ? b : a);
+  const Var cosine = sum(own.values * other.values, 1, {.keepdims = true});
+  const Var slope = (other.values - cosine * own.values) * own.inverse_norm / own.divisor;
+  return Loss::distance ? -slope : slope;
+}
+
 template <class Loss>
 struct LossOp {
   static constexpr auto name = Loss::name;
+  static constexpr auto rule = Rule::by_hand;
   Reduction reduction;
   Saved saved_a;
   Saved saved_b;
@@ -80,6 +130,34 @@ struct LossOp {
 
   void backprop(Backward& call, const Tensor& dy) const {
     backprop_compare<Loss>(dy, *saved_a, *saved_b, reduction, call.grad(0), call.grad(1));
+  }
+
+  [[nodiscard]] Var tangent(const Tangents& call) const {
+    Var each;
+    for (const std::size_t input : {0, 1}) {
+      if (!call.has(input)) continue;
+      const Var term = slope(call, input) * call.tangent(input).with_layout({});
+      each = each.defined() ? each + term : term;
+    }
+    if (ComparesRows<Loss>) each = sum(each, 1);
+    if (reduction == Reduction::none) return each;
+    return reduction == Reduction::mean ? mean(each) : sum(each);
+  }
+
+  void adjoint(Adjoints& call, const Var& dy) const {
+    const Shape& whole = call.input(0).shape();
+    const Shape shape = ComparesRows<Loss> ? whole.with(1, 1) : whole;
+    const Var arriving = reduction == Reduction::none
+                             ? reshape(dy, shape)
+                             : dy * reduction_scale(reduction, shape.size());
+    for (const std::size_t input : {0, 1}) {
+      if (call.wants(input)) call.add_grad(input, slope(call, input) * arriving);
+    }
+  }
+
+  // The layouts of a reduced loss's operands need not agree.
+  static Var slope(const RuleCall& call, std::size_t input) {
+    return loss_slope(Loss(), input, call.input(0).with_layout({}), call.input(1).with_layout({}));
   }
 };
 

@@ -6,6 +6,7 @@
 #include "kernels/maxout.hpp"
 #include "kernels/pieces.hpp"
 #include "ops/check_which.hpp"
+#include "ops/winners.hpp"
 
 namespace autodiff {
 
@@ -36,6 +37,7 @@ namespace {
 
 struct MaxoutOp {
   static constexpr std::string_view name = "maxout";
+  static constexpr auto rule = Rule::by_hand;
   Saved which;
 
   Tensor forward(Forward& call, const Tensor& x) {
@@ -47,6 +49,10 @@ struct MaxoutOp {
 
   void backprop(Backward& call, const Tensor& dy) const {
     MaxoutOps::backprop_maxout(dy, *which, call.shape(0)[-1], call.grad(0));
+  }
+
+  [[nodiscard]] Var tangent(const Tangents& call) const {
+    return winning_pieces(call.tangent(0), *which);
   }
 };
 

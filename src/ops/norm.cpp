@@ -1,5 +1,8 @@
 #include "autodiff/ops/norm.hpp"
 
+#include "autodiff/ops/arithmetic.hpp"
+#include "autodiff/ops/rearrange.hpp"
+#include "autodiff/ops/reduce.hpp"
 #include "autodiff/tape/op.hpp"
 #include "kernels/norm.hpp"
 #include "ops/check.hpp"
@@ -14,14 +17,19 @@ Shape statistics_shape(const Check& check, const Tensor& x, const Tensor& gain) 
   return {x.shape().with(-1, 1).size(), 2};
 }
 
-}  // namespace
-
-LayerNormResult NormOps::layer_norm(const Tensor& x, const Tensor& gain, const Tensor& bias,
-                                    double epsilon) {
+Shape check_forward(const Tensor& x, const Tensor& gain, const Tensor& bias, double epsilon) {
   const Check check("layer_norm");
   const Shape statistics = statistics_shape(check, x, gain);
   check.like("the bias", bias, gain);
   if (!(epsilon >= 0)) check.fail<ValueError>("epsilon must not be negative, but is {}", epsilon);
+  return statistics;
+}
+
+}  // namespace
+
+LayerNormResult NormOps::layer_norm(const Tensor& x, const Tensor& gain, const Tensor& bias,
+                                    double epsilon) {
+  const Shape statistics = check_forward(x, gain, bias, epsilon);
   LayerNormResult result{empty_like(x), empty_like(x, statistics)};
   kernels<NormKernels>(x.device()).layer_norm(x, gain, bias, epsilon, result);
   return result;
@@ -40,8 +48,46 @@ void NormOps::backprop_layer_norm(const Tensor& dy, const Tensor& x, const Tenso
 
 namespace {
 
+Var row_means(const Var& x) { return mean(x, -1, {.keepdims = true}); }
+
+/// Gives r = 1 / sqrt(variance + epsilon) for each row, after n = r (x - mean). Their derivatives
+/// are made of those two alone, so every order is as stable as the kernel.
+struct StandardizeOp {
+  static constexpr std::string_view name = "layer_norm";
+  static constexpr auto rule = Rule::by_hand;
+  double epsilon;
+
+  std::vector<Tensor> forward(Forward& call, const Tensor& x) const {
+    const Shape row{x.shape(-1)};
+    const auto [n, statistics] = NormOps::layer_norm(x, ones(row, x.dtype(), x.device()),
+                                                     zeros(row, x.dtype(), x.device()), epsilon);
+    call.set_layout(call.layout());
+    const Tensor r = RearrangeOps::slice(statistics, {.axis = 1, .start = 1});
+    return {n, r.reshape(x.shape().with(-1, 1))};
+  }
+
+  static std::vector<Var> tangent(const Tangents& call) {
+    const Var& n = call.output(0);
+    const Var& r = call.output(1);
+    const Var dx = call.tangent(0);
+    const Var spread = row_means(n * dx);
+    return {(dx - row_means(dx) - n * spread) * r, -r * (r * spread)};
+  }
+
+  static void adjoint(Adjoints& call, std::span<const Var> dy) {
+    const Var& n = call.output(0);
+    const Var& r = call.output(1);
+    if (n.shape(-1) == 0) return;
+    const Var dn = dy[0].defined() ? dy[0] : Var(zeros_like(n.value()));
+    Var spread = row_means(n * dn);
+    if (dy[1].defined()) spread += dy[1] * r / n.shape(-1);
+    call.add_grad(0, (dn - row_means(dn) - n * spread) * r);
+  }
+};
+
 struct LayerNormOp {
   static constexpr std::string_view name = "layer_norm";
+  static constexpr auto rule = Rule::reference;
   double epsilon;
   Saved saved_x;
   Saved saved_gain;
@@ -59,6 +105,11 @@ struct LayerNormOp {
   void backprop(Backward& call, const Tensor& dy) const {
     NormOps::backprop_layer_norm(dy, *saved_x, *saved_gain, *statistics, call.grad(0), call.grad(1),
                                  call.grad(2));
+  }
+
+  [[nodiscard]] Var reference(const Var& x, const Var& gain, const Var& bias) const {
+    check_forward(x.value(), gain.value(), bias.value(), epsilon);
+    return apply(StandardizeOp{epsilon}, x)[0] * gain.with_layout({}) + bias.with_layout({});
   }
 };
 

@@ -1,5 +1,8 @@
 #include "autodiff/ops/pooling.hpp"
 
+#include "autodiff/ops/arithmetic.hpp"
+#include "autodiff/ops/rearrange.hpp"
+#include "autodiff/ops/select.hpp"
 #include "autodiff/tape/op.hpp"
 #include "kernels/pooling.hpp"
 #include "ops/check.hpp"
@@ -118,6 +121,7 @@ namespace {
 
 template <auto Pool, auto Backprop>
 struct LinearPoolingOp {
+  static constexpr auto rule = Rule::linear;
   Layout layout;
 
   Tensor forward(Forward& call, const Tensor& x) {
@@ -149,6 +153,7 @@ struct ReduceLastOp : LinearPoolingOp<PoolingOps::reduce_last, PoolingOps::backp
 
 struct ReduceMaxOp {
   static constexpr std::string_view name = "reduce_max";
+  static constexpr auto rule = Rule::by_hand;
   Layout layout;
   Tensor which;
 
@@ -163,10 +168,18 @@ struct ReduceMaxOp {
   void backprop(Backward& call, const Tensor& dy) const {
     PoolingOps::backprop_reduce_max(dy, which, layout, call.grad(0));
   }
+
+  [[nodiscard]] Var tangent(const Tangents& call) const {
+    const std::vector<Index> starts(layout.offsets().begin(), layout.offsets().end() - 1);
+    const Var rows =
+        cast(which, DType::i64) + tensor(starts, {layout.count(), 1}).to(which.device());
+    return take_along_axis(call.tangent(0).with_layout({}), rows, 0);
+  }
 };
 
 struct RepeatOverSequencesOp {
   static constexpr std::string_view name = "repeat_over_sequences";
+  static constexpr auto rule = Rule::linear;
   Layout layout;
 
   Tensor forward(Forward& call, const Tensor& x) const {

@@ -55,6 +55,7 @@ namespace {
 
 struct AddPositionsOp {
   static constexpr std::string_view name = "add_positions";
+  static constexpr auto rule = Rule::by_hand;
   PositionOptions options;
 
   Tensor forward(Forward& call, const Tensor& x) const {
@@ -63,6 +64,9 @@ struct AddPositionsOp {
   }
 
   void backprop(Backward& call, const Tensor& dy) const { call.add_grad(0, dy); }
+
+  static Var tangent(const Tangents& call) { return call.tangent(0); }
+  static void adjoint(Adjoints& call, const Var& dy) { call.add_grad(0, dy); }
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "autodiff/ops/rearrange.hpp"
 #include "autodiff/tape/op.hpp"
+#include "ops/recurrent_reference.hpp"
 #include "ops/recurrent_stack.hpp"
 #include "tape/state.hpp"
 
@@ -12,6 +13,7 @@ namespace {
 
 // The inputs are x, h0, c0, the dropout masks, and then four for each set of weights.
 struct RecurrentOp {
+  static constexpr auto rule = Rule::reference;
   static constexpr std::size_t first_weight = 4;
 
   std::string_view name = "lstm";
@@ -51,6 +53,18 @@ struct RecurrentOp {
     }
     RecurrentOps::backprop_recurrent(dy[0], {dy[1], dy.size() > 2 ? dy[2] : Tensor()}, with(in),
                                      reserve, into);
+  }
+
+  [[nodiscard]] std::vector<Var> reference(std::span<const Var> in) const {
+    std::vector<Tensor> values(in.size());
+    for (std::size_t i = 0; i < in.size(); ++i) values[i] = in[i].value();
+    std::vector<CellWeights<Var>> weights;
+    for (std::size_t i = first_weight; i < in.size(); i += 4) {
+      weights.push_back({in[i], in[i + 1], in[i + 2], in[i + 3]});
+    }
+    const auto [y, state] = recurrent_reference(with(values), in[0], weights, {in[1], in[2]});
+    if (settings.cell != Cell::lstm) return {y, state.h};
+    return {y, state.h, state.c};
   }
 };
 

@@ -3,7 +3,7 @@
 #include "ops/recurrent_stack.hpp"
 
 #include "autodiff/ops/arithmetic.hpp"
-#include "autodiff/ops/dropout.hpp"
+#include "ops/dropout_with_key.hpp"
 
 namespace autodiff {
 
@@ -74,13 +74,13 @@ CellLayer RecurrentStack::layer(Index number, const Tensor& x) const {
           {part(inputs_.initial.h, number), part(inputs_.initial.c, number)}};
 }
 
-Tensor RecurrentStack::drop(const Tensor& y, Index layer) const {
+Var RecurrentStack::drop(const Var& y, Index layer) const {
   const RecurrentOptions& options = inputs_.options;
   if (options.dropout_masks.defined()) {
-    return ArithmeticOps::mul(y, options.dropout_masks.rows(layer, layer + 1).reshape(y.shape()));
+    return y * options.dropout_masks.rows(layer, layer + 1).reshape(y.shape());
   }
   if (options.dropout == 0) return y;
-  return DropoutOps::dropout(y, options.dropout, Rng(inputs_.dropout_key).fork(layer).next());
+  return dropout_with_key(y, options.dropout, Rng(inputs_.dropout_key).fork(layer).next());
 }
 
 // For each layer the reserve has the kernel's own, and then, but for the last, the next one's
@@ -100,7 +100,7 @@ RecurrentResult RecurrentOps::recurrent(const RecurrentInputs& inputs) {
     cells.forward(layer, result.y, state, reserve);
     if (inputs.keep_reserve) result.reserve.push_back(reserve);
     if (number + 1 == stack.depth()) break;
-    x = stack.drop(result.y, number);
+    x = stack.drop(result.y, number).value();
     if (inputs.keep_reserve) result.reserve.push_back(x);
   }
   return result;
@@ -178,7 +178,7 @@ void RecurrentOps::backprop_recurrent(const Tensor& dy, const CellState<Tensor>&
             {number == 0 ? ready.x : overwrite(dx),
              std::span(ready.weights).subspan(number * stack.directions(), stack.directions()),
              {part(ready.initial.h, dinitial.h), part(ready.initial.c, dinitial.c)}});
-    if (number > 0) arriving = stack.drop(dx, number - 1);
+    if (number > 0) arriving = stack.drop(dx, number - 1).value();
   }
 }
 

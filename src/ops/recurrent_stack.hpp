@@ -26,6 +26,7 @@ class RecurrentStack {
  public:
   RecurrentStack(const Check& check, const RecurrentInputs& inputs);
 
+  [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] Index depth() const { return depth_; }
   [[nodiscard]] Index directions() const { return directions_; }
   [[nodiscard]] Shape output_shape() const { return {layout_.rows(), directions_ * hidden_}; }
@@ -41,7 +42,7 @@ class RecurrentStack {
   }
 
   /// The output of a layer below the last, or its gradient, after dropout.
-  [[nodiscard]] Tensor drop(const Tensor& y, Index layer) const;
+  [[nodiscard]] Var drop(const Var& y, Index layer) const;
 
  private:
   void check_weights(const Check& check, Index position) const;

@@ -4,6 +4,11 @@
 #include <cmath>
 #include <limits>
 
+#include "autodiff/ops/activation.hpp"
+#include "autodiff/ops/arithmetic.hpp"
+#include "autodiff/ops/pooling.hpp"
+#include "autodiff/ops/rearrange.hpp"
+#include "autodiff/ops/reduce.hpp"
 #include "autodiff/tape/op.hpp"
 #include "core/access.hpp"
 #include "kernels/softmax.hpp"
@@ -126,9 +131,17 @@ void SoftmaxOps::backprop_softmax_sequences(const Tensor& dy, const Tensor& y, c
 
 namespace {
 
+Var total_along(const Var& x, int axis) { return sum(x, axis, {.keepdims = true}); }
+
+Var tempered(const Var& x, const SoftmaxOptions& options) {
+  if (options.temperature == 1) return x;
+  return x * inverse_temperature(Check("softmax"), options.temperature, x.value());
+}
+
 /// An op whose backprop needs only its output.
 template <auto Compute, auto Backprop, class Options = SoftmaxOptions>
 struct Normalization {
+  static constexpr auto rule = Rule::by_hand;
   Options options;
   Saved saved_y;
 
@@ -146,19 +159,46 @@ struct Normalization {
 
 struct SoftmaxOp : Normalization<SoftmaxOps::softmax, SoftmaxOps::backprop_softmax> {
   static constexpr std::string_view name = "softmax";
+
+  [[nodiscard]] Var tangent(const Tangents& call) const { return times(call, call.tangent(0)); }
+  void adjoint(Adjoints& call, const Var& dy) const { call.add_grad(0, times(call, dy)); }
+
+  /// The Jacobian, which is symmetric, times v.
+  [[nodiscard]] Var times(const RuleCall& call, const Var& v) const {
+    const Var& y = call.output(0);
+    return tempered(y * (v - total_along(y * v, options.axis)), options);
+  }
 };
 
 struct LogSoftmaxOp : Normalization<SoftmaxOps::log_softmax, SoftmaxOps::backprop_log_softmax> {
   static constexpr std::string_view name = "log_softmax";
+
+  [[nodiscard]] Var tangent(const Tangents& call) const {
+    const Var dx = call.tangent(0);
+    return tempered(dx - total_along(exp(call.output(0)) * dx, options.axis), options);
+  }
+
+  void adjoint(Adjoints& call, const Var& dy) const {
+    call.add_grad(0, tempered(dy - exp(call.output(0)) * total_along(dy, options.axis), options));
+  }
 };
 
 struct SoftmaxSequencesOp
     : Normalization<SoftmaxOps::softmax_sequences, SoftmaxOps::backprop_softmax_sequences, Layout> {
   static constexpr std::string_view name = "softmax_sequences";
+
+  [[nodiscard]] Var tangent(const Tangents& call) const { return times(call, call.tangent(0)); }
+  void adjoint(Adjoints& call, const Var& dy) const { call.add_grad(0, times(call, dy)); }
+
+  [[nodiscard]] Var times(const RuleCall& call, const Var& v) const {
+    const Var& y = call.output(0);
+    return y * (v - repeat_over_sequences(reduce_sum(y * v), options.or_one_sequence(y.shape(0))));
+  }
 };
 
 struct LogSumExpOp {
   static constexpr std::string_view name = "logsumexp";
+  static constexpr auto rule = Rule::by_hand;
   LogSumExpOptions options;
   Saved saved_x;
 
@@ -171,6 +211,17 @@ struct LogSumExpOp {
 
   void backprop(Backward& call, const Tensor& dy) const {
     SoftmaxOps::backprop_logsumexp(dy, *saved_x, options, call.grad(0));
+  }
+
+  [[nodiscard]] Var tangent(const Tangents& call) const {
+    const Var terms = softmax(call.input(0), {.axis = options.axis}) * call.tangent(0);
+    return sum(terms, options.axis, {.keepdims = options.keepdims});
+  }
+
+  void adjoint(Adjoints& call, const Var& dy) const {
+    const Var& x = call.input(0);
+    const Var factors = reshape(dy, x.shape().with(options.axis, 1));
+    call.add_grad(0, softmax(x, {.axis = options.axis}) * factors);
   }
 };
 

@@ -33,6 +33,7 @@ namespace {
 
 struct Seq2ColOp {
   static constexpr std::string_view name = "seq2col";
+  static constexpr auto rule = Rule::linear;
   Index window;
   Layout layout;
 

@@ -5,6 +5,7 @@
 #include "kernels/pieces.hpp"
 #include "ops/check_which.hpp"
 #include "ops/window_size.hpp"
+#include "ops/winners.hpp"
 
 namespace autodiff {
 namespace {
@@ -62,6 +63,7 @@ namespace {
 
 struct WindowMaxoutOp {
   static constexpr std::string_view name = "window_maxout";
+  static constexpr auto rule = Rule::by_hand;
   Index window;
   Layout layout;
   Saved saved_x;
@@ -80,6 +82,25 @@ struct WindowMaxoutOp {
   void backprop(Backward& call, const Tensor& dy) const {
     MaxoutOps::backprop_window_maxout(dy, *which, *saved_x, *saved_weight, window, layout,
                                       call.grad(0), call.grad(1), call.grad(2));
+  }
+
+  [[nodiscard]] Var tangent(const Tangents& call) const {
+    const auto given = [&](std::size_t input) {
+      return call.has(input) ? call.tangent(input) : Var();
+    };
+    return winners(call).tangent(call.input(0), call.input(1), given(0), given(1), given(2));
+  }
+
+  void adjoint(Adjoints& call, const Var& dy) const {
+    if (call.wants(0)) call.add_grad(0, winners(call).input_gradient(dy, call.input(1)));
+    if (!call.wants(1) && !call.wants(2)) return;
+    const std::vector<Var> gradients = winners(call).weight_gradients(dy, call.input(0));
+    call.add_grad(1, gradients[0]);
+    call.add_grad(2, gradients[1]);
+  }
+
+  [[nodiscard]] WindowWinners winners(const RuleCall& call) const {
+    return {*which, window, layout, call.input(0).shape(), call.input(1).shape()};
   }
 };
 

@@ -1,6 +1,3 @@
-#include "autodiff/ops/activation.hpp"
-#include "autodiff/ops/arithmetic.hpp"
-#include "autodiff/ops/dense.hpp"
 #include "autodiff/ops/rearrange.hpp"
 #include "suite/samples.hpp"
 #include "support/cells.hpp"
@@ -34,47 +31,6 @@ std::vector<Var> draw_inputs(Samples& s, Cell cell, const Layout& layout, const 
   return inputs;
 }
 
-Var part(const Var& x, int axis, Index start, Index size) {
-  return slice(x, {.axis = axis, .start = start, .stop = start + size});
-}
-
-// The textbook cell, from general ops.
-RecurrentState plain_step(Cell cell, const Var& x, const CellWeights<Var>& w,
-                          const RecurrentState& s) {
-  const Var u = affine(x, w.weight_ih, w.bias_ih);
-  const Var v = affine(s.h, w.weight_hh, w.bias_hh);
-  const auto gate = [n = s.h.shape(1)](const Var& all, Index k) { return part(all, 1, k * n, n); };
-  if (cell == Cell::rnn_relu) return {relu(u + v)};
-  if (cell == Cell::rnn_tanh) return {tanh(u + v)};
-  const Var open = sigmoid(u + v);
-  if (cell == Cell::gru) {
-    return {(1 - gate(open, 1)) * tanh(gate(u, 2) + gate(open, 0) * gate(v, 2)) +
-            gate(open, 1) * s.h};
-  }
-  const Var c = gate(open, 1) * s.c + gate(open, 0) * tanh(gate(u + v, 2));
-  return {gate(open, 3) * tanh(c), c};
-}
-
-// One bidirectional layer from shared states, a row at a time.
-Var plain_layer(Cell cell, Inputs in) {
-  const auto weights = in_sets(in.subspan(3));
-  const auto offsets = in[0].layout().offsets();
-  std::vector<Var> halves;
-  for (const Index d : {0, 1}) {
-    std::vector<Var> rows(in[0].shape(0));
-    for (std::size_t s = 0; s + 1 < offsets.size(); ++s) {
-      RecurrentState state{part(in[1], 0, d, 1), in[2].defined() ? part(in[2], 0, d, 1) : Var()};
-      for (Index t = 0; t < offsets[s + 1] - offsets[s]; ++t) {
-        const Index row = d == 0 ? offsets[s] + t : offsets[s + 1] - 1 - t;
-        state = plain_step(cell, part(in[0], 0, row, 1), weights[d], state);
-        rows[row] = state.h;
-      }
-    }
-    halves.push_back(concat(rows, 0));
-  }
-  return concat(halves, 1);
-}
-
 void add_cell(Samples& s, Cell cell) {
   const std::string name(cell_name(cell));
   const RecurrentOptions both{.bidirectional = true};
@@ -97,9 +53,8 @@ void add_cell(Samples& s, Cell cell) {
         "c alone", [=](Inputs in) { return run(cell, in, {}).state.c; }, {2, 3}, {}, Start::own);
   }
 
-  s.accept({name + ", against the textbook", [=](Inputs in) { return run(cell, in, both).y; },
-            draw_inputs(s, cell, {2, 0, 4, 1}, {3, 19, 1, 2}, Start::shared),
-            [=](Inputs in) { return plain_layer(cell, in); }});
+  accept("wider than a vector", all_outputs(cell, both), {2, 0, 4, 1}, {3, 19, 1, 2},
+         Start::shared);
   s.accept(
       {name + ", threaded, in several chunks",
        [=](Inputs in) { return run(cell, in, both).y; },
@@ -116,8 +71,8 @@ void add_cell(Samples& s, Cell cell) {
   for (Index i = 0; i < layout.rows(); ++i) rows[i] = i % 3 == 0 ? i : i % 5;
   auto repeating = draw_inputs(s, cell, layout, {5, 3, 1, 2}, Start::shared);
   repeating[0] = Ragged(RearrangeOps::take(repeating[0].value(), tensor(rows)), layout);
-  s.accept({name + ", with repeated rows", [=](Inputs in) { return run(cell, in, both).y; },
-            repeating, [=](Inputs in) { return plain_layer(cell, in); }});
+  s.accept(
+      {name + ", with repeated rows", [=](Inputs in) { return run(cell, in, both).y; }, repeating});
   s.accept_long({name + ", many sequences", all_outputs(cell),
                  draw_inputs(s, cell, Layout::uniform(very_many / 2, 1), {}, Start::shared)});
 
