@@ -13,12 +13,12 @@ struct InputForm {
     if (x.defined() && is_real(x.dtype())) {
       real = Slot{x.shape(), x.dtype(), x.device(), Slot::Kind::result};
     } else {
-      other = x;
+      other = x.value();  // its tape may end first
     }
   }
 
   std::optional<Slot> real;
-  Var other;
+  Tensor other;
   Layout layout;
   bool wanted;
 };
@@ -100,7 +100,7 @@ struct TransposedOp {
     std::vector<Var> values;
     auto next = for_wanted.begin();
     for (const InputForm& input : inputs) {
-      Var value = input.wanted ? *next++ : input.other;
+      Var value = input.wanted ? *next++ : Var(input.other);
       if (input.real && !value.defined()) {
         value = zeros(input.real->shape, input.real->dtype, input.real->device);
       }
