@@ -44,7 +44,8 @@ bool Tangents::has(std::size_t input) const {
 }
 
 Var Tangents::tangent(std::size_t input) const {
-  if (has(input)) return tangents_[input];
+  // `with_layout` is not an op, so the layout may have changed since the tangent was made.
+  if (has(input)) return tangents_[input].with_layout(inputs_[input].layout());
   const Var& still = inputs_[input];
   return still.defined() ? Var(zeros_like(still.value())).with_layout(still.layout()) : Var();
 }

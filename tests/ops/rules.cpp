@@ -112,6 +112,12 @@ TEST_CASE("the first of equal maxima takes every derivative") {
   }
 }
 
+TEST_CASE("a tangent follows the layout that its value was given") {
+  const Scalar f = [](const Var& x) { return reduce_sum(x.with_layout({1, 2})); };
+  const Tensor x = tensor({{1.0}, {2.0}, {4.0}});
+  expect_near(jvp(f, x, x).second, tensor({{1.0}, {6.0}}));
+}
+
 TEST_CASE("the CRF's second derivatives are those of the sum over its allowed paths") {
   Draw draw;
   const Tensor allowed = tensor({{true, false, false}, {true, true, false}, {true, true, false}});
