@@ -5,7 +5,6 @@
 #include "cpu/blas.hpp"
 
 #include <limits>
-#include <mutex>
 #include <vector>
 #include <xtensor-blas/xblas.hpp>
 
@@ -23,12 +22,6 @@ namespace {
 // OpenBLAS keeps a gemv on the calling thread below 2,304 elements times its
 // GEMM_MULTITHREAD_THRESHOLD, which is 4, and a dot up to 10,000.
 constexpr Index max_elements = 9215;
-
-/// OpenBLAS's serial build gives two threads that call it at once the same scratch memory.
-std::unique_lock<std::mutex> lock_if_serial() {
-  static constinit std::mutex mutex;
-  return openblas_get_parallel() == 0 ? std::unique_lock(mutex) : std::unique_lock<std::mutex>();
-}
 
 xt::blas_index_t narrow(Index value) {
   if (value > std::numeric_limits<xt::blas_index_t>::max()) {
@@ -71,6 +64,11 @@ void add_product(Index rows, Index depth, Strided<const T> a, const T* x, Index 
 }
 
 }  // namespace
+
+std::unique_lock<std::mutex> lock_if_serial() {
+  static constinit std::mutex mutex;
+  return openblas_get_parallel() == 0 ? std::unique_lock(mutex) : std::unique_lock<std::mutex>();
+}
 
 // The depth is cut into pieces, whose sums are added in float64. BLAS sums a contiguous row in
 // several chains at once, so such pieces may be longer.

@@ -14,6 +14,7 @@ from . import (
     dense,
     embedding,
     indexing,
+    linalg,
     loss,
     math_functions,
     optimizer,
@@ -38,6 +39,7 @@ FAMILIES = (
     (tape.OPS, tape.tape_cases),
     (indexing.OPS, indexing.indexing_cases),
     (loss.OPS, loss.loss_cases),
+    (linalg.OPS, linalg.linalg_cases),
     (math_functions.OPS, math_functions.math_cases),
 )
 

@@ -21,8 +21,9 @@ constexpr double float32_tolerance = 2e-5;
 constexpr double float64_tolerance = 1e-10;
 
 Implementations implementations_of(const std::string& op) {
-  static const std::vector<Implementations> tables{array_ops(),     indexing_ops(), math_ops(),
-                                                   recurrent_ops(), sequence_ops(), training_ops()};
+  static const std::vector<Implementations> tables{array_ops(),   indexing_ops(),  math_ops(),
+                                                   linalg_ops(),  recurrent_ops(), sequence_ops(),
+                                                   training_ops()};
   Implementations found;
   for (const Implementations& table : tables) {
     for (const Implementation& implementation : table) {
@@ -81,11 +82,26 @@ void check_implementation(const Case& source, const Implementation& implementati
   }
 }
 
-Faults check_file(const fs::path& path, const CheckOptions& options) {
+bool device_refuses(const Case& source, const Implementation& implementation, Device device) {
+  try {
+    Run run(source, DType::f32, device, Mode::infer);
+    implementation.compute(run);
+  } catch (const DeviceError& error) {
+    return std::string_view(error.what()).find("host only") != std::string_view::npos;
+  }
+  return false;
+}
+
+/// Gives nothing for a host-only case that a device has rightly refused.
+std::optional<Faults> check_file(const fs::path& path, const CheckOptions& options) {
   Faults faults;
   try {
     const Case source(read_safetensors(path.string()));
     for (const Implementation& implementation : implementations_of(source.op)) {
+      if (implementation.host_only && !options.device.is_cpu()) {
+        if (device_refuses(source, implementation, options.device)) return std::nullopt;
+        return Faults{"it runs on the host only, and a device must say so"};
+      }
       for (const std::string& name : options.instruction_sets) {
         set_instruction_set(name);
         check_implementation(source, implementation, options.device, faults);
@@ -120,16 +136,19 @@ bool check_folder(const std::string& folder, const CheckOptions& options, std::o
   const std::set<fs::path> paths = list_cases(folder);
   require_available(options);
 
-  std::size_t failed = 0;
+  std::size_t failed = 0, host_only = 0;
   for (const fs::path& path : paths) {
-    const Faults faults = check_file(path, options);
+    const std::optional<Faults> outcome = check_file(path, options);
+    if (!outcome) ++host_only;
+    const Faults faults = outcome.value_or(Faults());
     for (const std::string& fault : faults) {
       report << "FAIL " << path.stem().string() << ": " << fault << '\n' << std::flush;
     }
     if (!faults.empty()) ++failed;
   }
   if (options.remarks) options.remarks(report);
-  report << paths.size() - failed << " passed, " << failed << " failed\n";
+  if (host_only > 0) report << host_only << " cases run on the host only, and were refused\n";
+  report << paths.size() - failed - host_only << " passed, " << failed << " failed\n";
   return failed == 0;
 }
 

@@ -14,6 +14,7 @@ struct Implementation {
   std::string op;
   std::function<void(Run&)> compute;
   std::string variant;  ///< Tells them apart in reports.
+  bool host_only = false;
 };
 
 using Implementations = std::vector<Implementation>;
@@ -24,6 +25,7 @@ Reduction reduction(Run& r);
 Implementations array_ops();
 Implementations indexing_ops();
 Implementations math_ops();
+Implementations linalg_ops();
 Implementations recurrent_ops();
 Implementations sequence_ops();
 Implementations training_ops();
