@@ -8,7 +8,7 @@ foreach(source IN LISTS benchmarks)
   add_dependencies(benchmarks bench-${stem})
 endforeach()
 
-foreach(stem IN ITEMS step_profile traffic user_loop)
+foreach(stem IN ITEMS derivatives step_profile traffic user_loop)
   target_link_libraries(bench-${stem} PRIVATE autodiff_tagger_internals)
 endforeach()
 target_link_libraries(bench-sweep PRIVATE nlohmann_json::nlohmann_json)

@@ -48,16 +48,22 @@ inline void use_one_thread() {
   if (const char* name = std::getenv("BENCH_INSTRUCTION_SET")) autodiff::set_instruction_set(name);
 }
 
-// Prints a line of JSON, with the best time of the calls made in about that many seconds.
-inline void report(const std::string& name, const Call& call, double seconds) {
-  std::vector<std::string> digests;
-  for (const autodiff::Tensor& result : call()) digests.push_back(digest(result));
+// The best of at least three calls, in about that many seconds.
+inline double best_seconds(const std::function<void()>& work, double seconds) {
   double best = INFINITY;
   for (int calls = 0; calls < 3 || seconds > 0; ++calls) {
-    const double time = seconds_of(call);
+    const double time = seconds_of(work);
     best = std::min(best, time);
     seconds -= time;
   }
+  return best;
+}
+
+// Prints a line of JSON.
+inline void report(const std::string& name, const Call& call, double seconds) {
+  std::vector<std::string> digests;
+  for (const autodiff::Tensor& result : call()) digests.push_back(digest(result));
+  const double best = best_seconds(call, seconds);
   fmt::print("{{\"name\": \"{}\", \"seconds\": {}, \"digests\": [{}]}}\n", name, best,
              fmt::join(digests, ", "));
 }

@@ -58,7 +58,7 @@ def parse_arguments() -> argparse.Namespace:
         metavar="DIR",
         help="our programs",
     )
-    add = parser.add_argument_group("for the sections programs and sweep").add_argument
+    add = parser.add_argument_group("for the sections programs, sweep and derivatives").add_argument
     add(
         "--call-seconds",
         type=float,

@@ -49,6 +49,7 @@ Op find_op(const std::string& name) {
              {.axis = a.axes[0], .start = a.range[0], .stop = a.range[1], .step = a.range[2]});
        }},
       {"take", [](A a) { return ad::take(a.x[0], a.selector); }},
+      {"gather", [](A a) { return ad::gather(a.x[0], a.axes[0], a.selector); }},
       {"matmul", [](A a) { return ad::matmul(a.x[0], a.x[1]); }},
       {"affine", [](A a) { return ad::affine(a.x[0], a.x[1], a.x[2]); }},
   };

@@ -82,6 +82,11 @@ def slicing(rng: Random, turn: int) -> Case:
 
 def gather(rng: Random, turn: int) -> Case:
     sizes = shape(rng)
+    if turn % 2:
+        axis = rng.randrange(len(sizes))
+        picks = rng.choice([1, sizes[axis], size(rng, 1, sizes[axis])])
+        along = [picks if i == axis else n for i, n in enumerate(sizes)]
+        return {"op": "gather", "shapes": [sizes], "axes": [axis], "indices": along}
     row = math.prod(sizes[1:])
     count = max(1, size(rng, FEWEST, MOST) // row)
     indices = rng.choice([[count], [count], [max(1, count // 4), min(4, count)]])

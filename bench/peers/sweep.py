@@ -63,6 +63,8 @@ def ways(case: dict[str, Any]) -> list[Way]:
             return [lambda x: copy(x.permute(axes))]
         case "slice":
             return [slice_way(axis, shape[axis], *case["range"])]
+        case "gather":
+            return [lambda x: x.gather(axis, indices)]
         case "take":
             flat, result = indices.view(-1), [*indices.shape, *shape[1:]]
             return [lambda x: x.index_select(0, flat).view(result), lambda x: x[indices]]

@@ -95,7 +95,7 @@ TEST_CASE("L-BFGS steps back from NaN and infinity") {
   const int fault = GENERATE(0, 1, 2, 3);
   int faults = 0;
   const auto barrier = [&](const Var& x) {
-    const Var y = 1000 * x - log(x);
+    Var y = 1000 * x - log(x);
     if (x.item() > 0) return y;
     ++faults;
     if (fault == 0) throw NonFiniteError("outside");

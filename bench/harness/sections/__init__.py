@@ -2,6 +2,7 @@
 
 from harness import Section
 from harness.sections import (
+    derivatives,
     kernels,
     programs,
     ranks,
@@ -21,6 +22,7 @@ SECTIONS: dict[str, Section] = {
     "ranks": ranks,
     "programs": programs,
     "sweep": sweep,
+    "derivatives": derivatives,
     "small-op": small_op,
     "kernels": kernels,
     "scaling": scaling,

@@ -13,6 +13,7 @@ from harness.process import measure
 
 WORDS = 16_000
 LENGTH = 25
+HEADER = ["Ten times the", "Time", "Job needs", "Memory", "Job needs"]
 NOISE = 1.2  # growth may pass the job's own by this factor
 
 
@@ -109,7 +110,7 @@ def table(parts: Mapping[str, Figures]) -> str:
         [CASES[part].label, *(f"{x:.2f}×" for pair in against_need(part, repeats) for x in pair)]
         for part, repeats in parts.items()
     ]
-    return markdown.table(["Ten times the", "Time", "Job needs", "Memory", "Job needs"], rows)
+    return markdown.table(HEADER, rows)
 
 
 def goals(parts: Mapping[str, Figures]) -> list[Goal]:
