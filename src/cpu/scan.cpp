@@ -1,6 +1,7 @@
 #include "kernels/scan.hpp"
 
 #include <array>
+#include <utility>
 
 #include "core/access.hpp"
 #include "cpu/line_pieces.hpp"
@@ -9,9 +10,14 @@
 namespace autodiff {
 namespace {
 
-/// `next(carry, at)` is the result at an element, from the one before it.
-template <class T, class Next>
+/// `next(carry, at)` takes in an element. Its result is the carry after that if `Inclusive`, and
+/// otherwise the one before.
+template <bool Inclusive, class T, class Next>
 void scan_lines(Around sizes, bool reverse, Carry<T> start, T* y, Next next) {
+  const auto advance = [=](Carry<T>& carry, Index at) {
+    const Carry<T> before = std::exchange(carry, next(carry, at));
+    y[at] = static_cast<T>(Inclusive ? carry : before);
+  };
   const Index size = sizes.size;
   const Index inner = sizes.inner;
   const Index step = reverse ? -inner : inner;
@@ -21,10 +27,7 @@ void scan_lines(Around sizes, bool reverse, Carry<T> start, T* y, Next next) {
     std::array<Carry<T>, lines> carries;
     carries.fill(start);
     for (Index k = 0; k < size; ++k, at += step) {
-      for (Index n = 0; n < lines; ++n) {
-        carries[n] = next(carries[n], at + n * apart);
-        y[at + n * apart] = static_cast<T>(carries[n]);
-      }
+      for (Index n = 0; n < lines; ++n) advance(carries[n], at + n * apart);
     }
   };
   if (inner < 8) {
@@ -46,10 +49,7 @@ void scan_lines(Around sizes, bool reverse, Carry<T> start, T* y, Next next) {
     for (Index o = outer.begin; o < outer.end; ++o) {
       std::fill_n(carries.begin(), count, start);
       for (Index k = 0, at = o * size * inner + first + columns.begin; k < size; ++k, at += step) {
-        for (Index i = 0; i < count; ++i) {
-          carries[i] = next(carries[i], at + i);
-          y[at + i] = static_cast<T>(carries[i]);
-        }
+        for (Index i = 0; i < count; ++i) advance(carries[i], at + i);
       }
     }
   });
@@ -61,12 +61,14 @@ void scan_as(const Tensor& factors, const Tensor& terms, Around sizes, bool reve
   const T* b = terms.defined() ? input<T>(terms) : nullptr;
   T* out = output<T>(y);
   if (!factors.defined()) {
-    scan_lines(sizes, reverse, 0, out, [=](Carry<T> carry, Index at) { return carry + b[at]; });
+    scan_lines<true>(sizes, reverse, 0, out,
+                     [=](Carry<T> carry, Index at) { return carry + b[at]; });
   } else if (!terms.defined()) {
-    scan_lines(sizes, reverse, 1, out, [=](Carry<T> carry, Index at) { return carry * a[at]; });
+    scan_lines<false>(sizes, reverse, 1, out,
+                      [=](Carry<T> carry, Index at) { return carry * a[at]; });
   } else {
-    scan_lines(sizes, reverse, 0, out,
-               [=](Carry<T> carry, Index at) { return carry * a[at] + b[at]; });
+    scan_lines<false>(sizes, reverse, 0, out,
+                      [=](Carry<T> carry, Index at) { return carry * a[at] + b[at]; });
   }
 }
 

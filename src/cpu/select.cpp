@@ -28,10 +28,10 @@ struct Box {
   Positions columns;
 };
 
-/// Calls `body(cell, value, length)` for each run of picks that lie side by side, with where it
-/// starts in x and among the values.
-template <class Body>
-[[gnu::noinline]] void for_each_run(const Picks& picks, const Box box, const Body body) {
+/// Calls `body(row, column, run, length)` for each run of the values whose picks lie side by side.
+/// They start at that row of x, as a matrix of `inner` columns, and that column of the box.
+template <class T, class Body>
+[[gnu::noinline]] void for_each_run(const Picks& picks, const Box box, T* values, const Body body) {
   const IndexRange range = picks.range;
   const Index count = picks.count;
   const Index inner = picks.inner;
@@ -46,24 +46,26 @@ template <class Body>
     }
   };
   const Index begin = box.columns.begin;
-  const Index end = box.columns.end;
+  const Index width = box.columns.end - begin;
   if (inner == 1) {
     for_each_row([&](const Index* own, Index k, Index first, Index row) {
-      body(first + checked_place(range, own[k]), row, 1);
+      body(first + checked_place(range, own[k]), 0, values + row, 1);
     });
   } else if (lanes == 1) {
     for_each_row([&](const Index* own, Index k, Index first, Index row) {
-      body((first + checked_place(range, own[k])) * inner + begin, row * inner + begin,
-           end - begin);
+      body(first + checked_place(range, own[k]), 0, values + row * inner + begin, width);
     });
   } else {
     for_each_row([&](const Index* own, Index k, Index first, Index row) {
-      const Index* index = own + k * inner + begin;
-      Index cell = first * inner + begin;
-      Index value = row * inner + begin;
-      for (const Index* last = index + (end - begin); index < last; ++index) {
-        body(cell++ + checked_place(range, *index) * inner, value++, 1);
+      const Index* chosen = own + k * inner + begin;
+      T* run = values + row * inner + begin;
+      constexpr Index ahead = 8;  // the processor does not foresee the next rows of a strip
+      for (Index i = 0; width < inner && k + ahead < count && i < width; i += 8) {
+        __builtin_prefetch(chosen + ahead * inner + i);
+        __builtin_prefetch(run + ahead * inner + i);
       }
+      for (Index i = 0; i < width; ++i)
+        body(first + checked_place(range, chosen[i]), i, run + i, 1);
     });
   }
 }
@@ -86,15 +88,18 @@ template <class T>
 void gather_values(const T* x, const Picks& picks, T* values) {
   const Index inner = picks.inner;
   for_line_pieces(picks.outer, picks.count, row_grain(inner), inner, [&](auto outer, auto ks) {
-    for_each_run(picks, {outer, ks, {0, inner}}, [=](Index cell, Index value, Index length) {
-      copy_run(x + cell, length, values + value);
-    });
+    for_each_run(picks, {outer, ks, {0, inner}}, values,
+                 [=](Index row, Index column, T* run, Index length) {
+                   copy_run(x + row * inner + column, length, run);
+                 });
   });
 }
 
-/// Shares out whole columns of x, so that each element has one writer and one order.
+/// Shares out strips of whole columns of x, so that each element has one writer and one order.
+/// Where each column has its own indices, a strip is narrow enough to stay in the cache.
 void for_each_box(const Picks& picks, FunctionRef<void(const Box&)> body) {
-  constexpr Index width = 1024;  // narrower strips of the indices would not be prefetched
+  const Index fitting = round_up(32768 / (picks.range.size + 1) + 1, 32);
+  const Index width = picks.indices.shape(2) == 1 ? 1024 : fitting;
   for_line_pieces(picks.outer, picks.inner, width, picks.count, [&](auto outer, auto columns) {
     body({outer, {0, picks.count}, columns});
   });
@@ -102,9 +107,11 @@ void for_each_box(const Picks& picks, FunctionRef<void(const Box&)> body) {
 
 template <auto Put, class T>
 void scatter_values(const T* values, const Picks& picks, T* x) {
+  const Index inner = picks.inner;
   for_each_box(picks, [&](const Box& box) {
-    for_each_run(picks, box, [=](Index cell, Index value, Index length) {
-      Put(values + value, length, x + cell);
+    T* strip = x + box.columns.begin;
+    for_each_run(picks, box, values, [=](Index row, Index column, const T* run, Index length) {
+      Put(run, length, strip + row * inner + column);
     });
   });
 }
@@ -119,31 +126,36 @@ bool may_sum_many(const Picks& picks) {
   return !FrequentRows(places.values<Index>()).rows().empty();
 }
 
-/// Adds in a float64 copy of x, one outer position at a time.
+/// Adds in a float64 copy of a strip of x, one outer position at a time.
 void scatter_long_sums(const float* values, const Picks& picks, float* x) {
   const Index size = picks.range.size;
   const Index inner = picks.inner;
   for_each_box(picks, [&](const Box& box) {
     const Index width = box.columns.end - box.columns.begin;
-    Tensor room = empty({size, inner}, DType::f64);
+    float* strip = x + box.columns.begin;
+    Tensor room = empty({size, width}, DType::f64);
     auto* sums = output<double>(room);
     for (Index o = box.outer.begin; o < box.outer.end; ++o) {
       const Box own{{o, o + 1}, box.ks, box.columns};
-      const Index first = o * size * inner;
+      const Index first = o * size;
       const auto for_each_touched = [&](const auto& body) {
-        if (size > 4 * picks.count) return for_each_run(picks, own, body);  // few of many
-        if (width == inner) return body(first, 0, size * inner);
-        for (Index row = 0; row < size; ++row)
-          body(first + row * inner + box.columns.begin, 0, width);
+        const auto visit = [=](Index row, Index column, const float*, Index length) {
+          body(strip + row * inner + column, sums + (row - first) * width + column, length);
+        };
+        if (size > 4 * picks.count) return for_each_run(picks, own, values, visit);  // few of many
+        if (width == inner) return visit(first, 0, nullptr, size * inner);
+        for (Index row = first; row < first + size; ++row) visit(row, 0, nullptr, width);
       };
-      for_each_touched([=](Index cell, Index, Index length) {
-        for (Index i = cell; i < cell + length; ++i) sums[i - first] = x[i];
+      for_each_touched([](float* cells, double* wide, Index length) {
+        for (Index i = 0; i < length; ++i) wide[i] = cells[i];
       });
-      for_each_run(picks, own, [=](Index cell, Index value, Index length) {
-        for (Index i = 0; i < length; ++i) sums[cell - first + i] += values[value + i];
-      });
-      for_each_touched([=](Index cell, Index, Index length) {
-        for (Index i = cell; i < cell + length; ++i) x[i] = static_cast<float>(sums[i - first]);
+      for_each_run(picks, own, values,
+                   [=](Index row, Index column, const float* run, Index length) {
+                     for (Index i = 0; i < length; ++i)
+                       sums[(row - first) * width + column + i] += run[i];
+                   });
+      for_each_touched([](float* cells, double* wide, Index length) {
+        for (Index i = 0; i < length; ++i) cells[i] = static_cast<float>(wide[i]);
       });
     }
   });

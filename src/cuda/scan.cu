@@ -36,7 +36,8 @@ struct Recurrence {
   const T* factors;
   const T* terms;
   Around sizes;
-  bool reverse;
+  bool reverse = false;
+  bool inclusive = false;
 };
 
 /// A stretch acts on the value that enters it as one step would, with this factor and term.
@@ -55,16 +56,17 @@ void summarize(Device device, const Recurrence<T> r, Carry<T>* factors, Carry<T>
   });
 }
 
-/// Takes every step, given the result at the end of each stretch.
+/// Takes every step, given the value that enters each stretch, if there are several.
 template <class T>
-void finish(Device device, const Recurrence<T> r, const Carry<T>* ends, T* y) {
+void finish(Device device, const Recurrence<T> r, const Carry<T>* starts, T* y) {
   const Index inner = r.sizes.inner;
   for_each(device, r.sizes.outer * r.stretches(), inner, [=] __device__(Index row, Index column) {
     Carry<T> carry = r.terms != nullptr ? 0 : 1;
-    if (row % r.stretches() > 0) carry = ends[(row - 1) * inner + column];
+    if (starts != nullptr) carry = starts[row * inner + column];
     r.along(row, column, [&](Index at) {
+      const Carry<T> before = carry;
       carry = r.next(carry, at);
-      y[at] = static_cast<T>(carry);
+      y[at] = static_cast<T>(r.inclusive ? carry : before);
     });
   });
 }
@@ -75,12 +77,12 @@ void scan_stretches(Device device, const Recurrence<T>& r, T* y) {
   const Around sizes{r.sizes.outer, r.stretches(), r.sizes.inner};
   const Index count = sizes.outer * sizes.size * sizes.inner;
   const Buffer<Carry<T>> memory(device, 3 * count);
-  Carry<T>* ends = memory.data();
-  Carry<T>* factors = r.factors != nullptr ? ends + count : nullptr;
-  Carry<T>* terms = r.terms != nullptr ? ends + 2 * count : nullptr;
+  Carry<T>* starts = memory.data();
+  Carry<T>* factors = r.factors != nullptr ? starts + count : nullptr;
+  Carry<T>* terms = r.terms != nullptr ? starts + 2 * count : nullptr;
   summarize(device, r, factors, terms);
-  scan_stretches<Carry<T>>(device, {factors, terms, sizes, false}, ends);
-  finish(device, r, ends, y);
+  scan_stretches<Carry<T>>(device, {factors, terms, sizes}, starts);
+  finish(device, r, starts, y);
 }
 
 struct DeviceScan final : ScanKernels {
@@ -88,7 +90,8 @@ struct DeviceScan final : ScanKernels {
             Tensor& y) const override {
     const auto run = [&]<class T>(T) {
       scan_stretches<T>(y.device(),
-                        {optional_input<T>(factors), optional_input<T>(terms), sizes, reverse},
+                        {optional_input<T>(factors), optional_input<T>(terms), sizes, reverse,
+                         !factors.defined()},
                         output<T>(y));
     };
     is_real(y.dtype()) ? with_real_type(y.dtype(), run) : run(std::uint64_t{});

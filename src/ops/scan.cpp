@@ -30,14 +30,6 @@ struct Scan {
         .scan(factors, terms, around(y.shape(), along, along + 1), reverse, y);
     return y;
   }
-
-  /// Each element's predecessor, which is `start` for the first.
-  [[nodiscard]] Var previous(const Var& x, double start) const {
-    if (x.shape(axis) == 0) return x;
-    const Var edge = full(x.shape().with(axis, 1), start, x.dtype(), x.device());
-    return reverse ? concat({slice(x, {.axis = axis, .start = 1}), edge}, axis)
-                   : concat({edge, slice(x, {.axis = axis, .stop = -1})}, axis);
-  }
 };
 
 struct CumsumOp {
@@ -55,8 +47,8 @@ struct CumsumOp {
   }
 };
 
-/// y[k] = a[k] y[k - 1] + b[k], or without b the running product of a. The gradient that reaches
-/// each y[k] follows the same recurrence backwards, and so does every higher derivative.
+/// y[k + 1] = a[k] y[k] + b[k], or without b the product of the earlier a. The gradient that
+/// reaches each step follows the same recurrence backwards, and so does every higher derivative.
 struct RecurrenceOp {
   static constexpr auto rule = Rule::by_hand;
   std::string_view name;
@@ -68,27 +60,32 @@ struct RecurrenceOp {
   }
 
   void adjoint(Adjoints& call, const Var& dy) const {
-    const bool has_terms = call.inputs() > 1;
-    const Scan back = scan.reversed();
-    const std::array inputs{back.previous(call.input(0), 0), dy};
-    const Var reaching = apply_list(RecurrenceOp{name, back}, inputs);
-    if (call.wants(0)) call.add_grad(0, reaching * scan.previous(call.output(), has_terms ? 0 : 1));
-    if (has_terms) call.add_grad(1, reaching);
+    const std::array inputs{call.input(0), dy};
+    const Var reaching = apply_list(RecurrenceOp{name, scan.reversed()}, inputs);
+    if (call.wants(0)) call.add_grad(0, reaching * call.output());
+    if (call.inputs() > 1) call.add_grad(1, reaching);
   }
 };
+
+Var earlier_products(std::string_view name, const Var& x, int axis) {
+  return apply_list(RecurrenceOp{name, {axis}}, {&x, 1});
+}
 
 }  // namespace
 
 Var cumsum(const Var& x, int axis) { return apply(CumsumOp{{axis}}, x); }
 
-Var cumprod(const Var& x, int axis) { return apply_list(RecurrenceOp{"cumprod", {axis}}, {&x, 1}); }
+Var cumprod(const Var& x, int axis) {
+  const Var earlier = earlier_products("cumprod", x, axis);
+  return (earlier * x).with_layout(earlier.layout());
+}
 
 Var prod(const Var& x, const Axes& axes, const ReduceOptions& options) {
   return as_op("prod", [&] {
     const auto [lines, axis, result] = Merged(x, axes, options);
     if (lines.shape(axis) == 0) return reshape(sum(lines, axis) + 1, result);
-    const Var products = apply_list(RecurrenceOp{"prod", {axis}}, {&lines, 1});
-    return reshape(slice(products, {.axis = axis, .start = -1}), result);
+    const SliceOptions last{.axis = axis, .start = -1};
+    return reshape(slice(earlier_products("prod", lines, axis), last) * slice(lines, last), result);
   });
 }
 

@@ -78,6 +78,11 @@ struct NormOp {
   }
 };
 
+/// In float32, whose sums are the fastest.
+Var rough_count(const Var& mask, const Axes& axes, const ReduceOptions& options) {
+  return sum(cast(mask, DType::f32), axes, options);
+}
+
 /// What the variance and the standard deviation share.
 struct Deviations {
   Deviations(const Check& check, const Var& x, const Axes& axes, double correction) {
@@ -147,13 +152,11 @@ Var count_nonzero(const Var& x, const Axes& axes, const ReduceOptions& options) 
 }
 
 Var any(const Var& x, const Axes& axes, const ReduceOptions& options) {
-  return as_op("any", [&] { return sum(cast(x, DType::boolean), axes, options) > 0; });
+  return as_op("any", [&] { return rough_count(cast(x, DType::boolean), axes, options) > 0; });
 }
 
 Var all(const Var& x, const Axes& axes, const ReduceOptions& options) {
-  return as_op("all", [&] {
-    return equal(sum(cast(x, DType::boolean), axes, options), reduced_count(x.shape(), axes));
-  });
+  return as_op("all", [&] { return rough_count(equal(x, 0), axes, options) < 1; });
 }
 
 }  // namespace autodiff

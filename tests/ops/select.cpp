@@ -71,6 +71,19 @@ TEST_CASE("gathers and scatters agree with plain loops, for every pattern of bro
   }
 }
 
+TEST_CASE("a scatter in strips of columns agrees with one along the rows") {
+  Draw draw;
+  const DType dtype = GENERATE(DType::f32, DType::i64);
+  const Index count = GENERATE(20, 260, 600);
+  const Tensor x = draw.indices({1100, 70}, 99).to(dtype);
+  const Tensor indices = draw.indices({count, 70}, 1100);
+  const Tensor given = draw.indices({count, 70}, 99).to(dtype);
+  for (const auto write : {scatter, static_cast<decltype(&scatter)>(scatter_add)}) {
+    const Var along_rows = write(transpose(x), 1, transpose(indices), transpose(given));
+    CHECK(same_bits(write(x, 0, indices, given), transpose(along_rows)));
+  }
+}
+
 TEST_CASE("the last write to a place stays, and only it gets a gradient") {
   const Tensor indices = tensor({2, 0, 2});
   const Tensor x = tensor({1.0, 2.0, 3.0});

@@ -86,9 +86,9 @@ TEST_CASE("a norm neither overflows nor underflows, and is flat at the origin") 
     CAPTURE(p);
     const auto length = [=](Var v) { return norm(v, p); };
     CHECK(is(grad(length)(zeros({2}, dtype)), {2}, {0, 0}));
+    CHECK(is(hessian(length)(zeros({2}, dtype)), {2, 2}, {0, 0, 0, 0}));
     CHECK(is(grad(length)(tensor({0.0, -2.0})), {2}, {0, -1}));
   }
-  CHECK(is(hessian([](Var v) { return norm(v); })(zeros({2}, dtype)), {2, 2}, {0, 0, 0, 0}));
   CHECK(std::fetestexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW) == 0);
 }
 

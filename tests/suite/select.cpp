@@ -23,7 +23,7 @@ void add_gathers(Samples& s) {
   s.accept({"threaded", along(1), {s.draw({70, 40}), at({70, 300}, 40)}});
   s.accept({"many from few columns", along(0), {s.draw({3, 5}), at({260, 5}, 3)}});
   s.accept({"many from far more", along(1), {s.draw({2, 1100, 2}), at({2, 260, 2}, 1100)}});
-  s.accept({"several strips", along(0), {s.draw({3, 1030}), at({9, 1030}, 3)}});
+  s.accept({"several strips", along(0), {s.draw({1030, 33}), at({260, 33}, 1030)}});
   s.accept({"frequent slices", along(1), {s.draw({2, 2, 9}), at({1, 600, 1}, 4) - 2}});
   s.accept({"rare slices", along(1), {s.draw({2, 9, 9}), at({1, 260, 1}, 9)}});
   s.accept_long({"several strips", along(0), {s.terms({2, 1030}), at({600, 1}, 2)}});
