@@ -18,6 +18,9 @@ namespace {
 
 constexpr double forbidden_score = -std::numeric_limits<double>::infinity();
 
+/// Rules out the tags that a label excludes. Infinity would trip `TapeOptions::check_finite`.
+constexpr double excluded_score = -1e200;
+
 /// The scores of a batch, with the start and the end added to its sequences' first and last rows.
 struct ChainScores {
   /// The logarithm of the sum over all paths through `rows`, for each sequence; log K if it is
@@ -83,14 +86,15 @@ Var crf_nll_reference(const Var& emissions, const Var& transitions, const Var& s
   const Var is_label =
       equal(label, arange(0, static_cast<double>(count), 1, DType::i64).to(device));
   const Var some_paths =
-      chain.all_paths(where(logical_or(is_label, is_unlabelled), rows, forbidden_score));
+      chain.all_paths(where(logical_or(is_label, is_unlabelled), rows, excluded_score));
 
   // A lone path is added up, so that it has a gradient even if it is forbidden.
   const Var move = where(less(previous, 0), -1, take(labels, previous) * count + label);
   const Var one_path = chain.per_sequence(sum(where(is_label, rows, 0), 1, {.keepdims = true}) +
                                           take(reshape(chain.transitions, {count * count}), move));
   const Var has_gaps = greater(chain.per_sequence(cast(is_unlabelled, DType::f64)), 0);
-  const Var labelled = where(has_gaps, some_paths, one_path);
+  const Var has_no_path = less(some_paths, excluded_score / 2);
+  const Var labelled = where(has_gaps, where(has_no_path, forbidden_score, some_paths), one_path);
 
   const Var is_empty = equal(tensor(chain.layout.lengths()).to(device), 0);
   const Var all = where(is_empty, 0, chain.all_paths(rows));

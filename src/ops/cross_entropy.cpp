@@ -1,7 +1,5 @@
 #include "kernels/cross_entropy.hpp"
 
-#include <limits>
-
 #include "autodiff/ops/arithmetic.hpp"
 #include "autodiff/ops/loss.hpp"
 #include "autodiff/ops/rearrange.hpp"
@@ -74,7 +72,8 @@ struct LogitSlopes {
       target = (1 - s) * target + s / static_cast<double>(classes) * weighted;
     }
     if (options.reduction == Reduction::mean) {
-      target /= where(equal(total, 0), std::numeric_limits<double>::infinity(), total);
+      const Var is_nothing = equal(total, 0);
+      target *= where(is_nothing, 0, 1 / where(is_nothing, 1, total));
     }
     values = sum(target, 1, {.keepdims = true}) * softmax(only_counted(z)) - target;
   }

@@ -143,6 +143,18 @@ TEST_CASE("the CRF's second derivatives are those of the sum over its allowed pa
   expect_near(jvp(f, moves, moves).first, f(moves));
 }
 
+TEST_CASE("a sequence that has no allowed path loses infinity under any derivative") {
+  const Tensor zero = zeros({2}, DType::f64);
+  const Tensor transitions =
+      GENERATE(tensor({{0.0, -inf}, {0.0, 0.0}}), full({2, 2}, -inf, DType::f64));
+  const Scalar f = [&](const Var& x) {
+    return sum(crf_nll(x, transitions, zero, zero, tensor({0, -1, 1})));
+  };
+  const Tensor x = Draw()({3, 2});
+  CHECK(jvp(f, x, x).first.item() == inf);
+  expect_near(jvp(grad(f), x, x).first, grad(f)(x));
+}
+
 TEST_CASE("attention's derivatives are the dense ones, however it is cut into blocks") {
   const bool causal = GENERATE(false, true);
   const Index length = 300;
@@ -161,6 +173,31 @@ TEST_CASE("attention's derivatives are the dense ones, however it is cut into bl
     return [&](const Var& at) { return jvp(g, at, x).second; };
   };
   expect_same_curvature(slope_of(f), slope_of(plain), x);
+}
+
+TEST_CASE("attention's second derivatives take memory linear in the length") {
+  const auto bytes_for = [](Index length) {
+    const Tensor x = Draw()({length, 2}).to(DType::f32);
+    release_cached_memory();
+    const std::size_t before = memory_stats().reserved_bytes;
+    hvp([](const Var& z) { return sum(sin(attention(z, z, z))); }, x, x);
+    return memory_stats().reserved_bytes - before;
+  };
+  const std::size_t shorter = bytes_for(300);
+  CHECK(bytes_for(1200) <= 6 * shorter);
+}
+
+TEST_CASE("the rules make no infinities of their own") {
+  Draw draw;
+  Tape tape(Mode::train, {.check_finite = true});
+  const Tensor transitions = draw({2, 2}), ends = draw({2});
+  const Scalar f = [&](const Var& x) {
+    return sum(crf_nll(attention(x, x, x, {.causal = true}), transitions, ends, ends,
+                       tensor({0, -1, 1}))) +
+           cross_entropy(x, tensor({-1, -1, -1}));
+  };
+  const Ragged x(draw({3, 2}), {2, 0, 1});
+  expect_curvature(f, tape.input(x), x, hvp(f, x, x));
 }
 
 TEST_CASE("a recurrent stack drops the same elements under any derivative") {

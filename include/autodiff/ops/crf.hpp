@@ -14,7 +14,8 @@ namespace autodiff {
 
 /// Each sequence's negative log-likelihood (B) of the integer `tags` (N). A negative tag means
 /// unlabelled, and is summed over; one past K throws ValueError. An empty sequence gives 0, and
-/// one whose tags no allowed path has gives infinity.
+/// one whose tags no allowed path has gives infinity. Forward mode and higher derivatives keep N
+/// K^2 numbers.
 Var crf_nll(const Var& emissions, const Var& transitions, const Var& start, const Var& end,
             const Var& tags);
 
