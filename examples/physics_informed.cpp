@@ -34,7 +34,7 @@ int main() {
     return ad::mean(residual * residual);
   };
   ad::LBFGS lbfgs(network.parameters(), {.max_iterations = 300, .history = 30});
-  std::cout << lbfgs.minimize(loss) << '\n';
+  std::cout << "mean squared residual: " << lbfgs.minimize(loss).loss << '\n';
 
   ad::Tape tape(ad::Mode::infer);
   const ad::Var t = tape.input(times(201));
