@@ -11,6 +11,7 @@
 #include "core/backend.hpp"
 #include "core/convert.hpp"
 #include "core/fail.hpp"
+#include "core/parallel.hpp"
 
 namespace autodiff {
 
@@ -47,8 +48,11 @@ Tensor Tensor::to(DType new_dtype) const {
   with_any_type(dtype(), [&]<class From>(From) {
     with_any_type(new_dtype, [&]<class To>(To) {
       const From* source = input<From>(*this);
-      std::transform(source, source + size(), output<To>(result),
-                     [](From value) { return convert_element<To>(value); });
+      To* destination = output<To>(result);
+      parallel_for(size(), 4 * element_grain, [=](Index begin, Index end) {
+        std::transform(source + begin, source + end, destination + begin,
+                       [](From value) { return convert_element<To>(value); });
+      });
     });
   });
   return result;

@@ -75,6 +75,24 @@ void copy_long_rows(const void* from, void* to, CopyAxis outer, CopyAxis inner) 
   }
 }
 
+/// In aligned stores, several to a turn of the loop.
+template <class T>
+void fill_long_rows(const void* source, void* destination, CopyAxis outer, CopyAxis inner) {
+  const hn::ScalableTag<T> tag;
+  constexpr Index lanes = hn::MaxLanes(decltype(tag)());
+  for (Index row = 0; row < outer.size; ++row) {
+    const auto value = hn::Set(tag, read(static_cast<const T*>(source) + row * outer.from));
+    const auto put_four = [&](T* first) HWY_ATTR {
+      for (Index k = 0; k < 4; ++k) hn::StoreU(value, tag, first + k * lanes);
+    };
+    T* to = static_cast<T*>(destination) + row * outer.to;
+    hn::StoreU(value, tag, to);
+    Index i = lanes - static_cast<Index>(reinterpret_cast<std::uintptr_t>(to) / sizeof(T) % lanes);
+    for (; i + 4 * lanes < inner.size; i += 4 * lanes) put_four(to + i);
+    put_four(to + inner.size - 4 * lanes);
+  }
+}
+
 /// Element by element. Inner steps that are known here let the compiler use shuffles.
 template <class T, bool Add, Index FromStep = 0, Index ToStep = 0>
 void copy_elements(const void* source, void* destination, CopyAxis outer, CopyAxis inner) {
@@ -143,6 +161,7 @@ template <class T, bool Add>
 PlaneCopy choose_plane([[maybe_unused]] CopyAxis outer, CopyAxis inner) {
   if (inner.to != 1) return copy_elements<T, Add>;
   if (!Add && inner.from == 1 && inner.size * sizeof(T) >= long_row) return copy_long_rows<T>;
+  if (!Add && inner.from == 0 && inner.size * sizeof(T) >= long_row / 2) return fill_long_rows<T>;
   if (inner.from == 0 || inner.from == 1) {
     return with_chunk<T>(inner.size, [&]<class Tag>(Tag) -> PlaneCopy {
       return inner.from == 0 ? copy_rows<T, Add, true, Tag> : copy_rows<T, Add, false, Tag>;
@@ -177,7 +196,8 @@ bool take_rows(const std::uint8_t* from, Index count, std::span<const Index> row
   };
   constexpr std::integral_constant<Index, hn::MaxLanes(Tag())> chunk;
   if (bytes == chunk) return each(chunk, [&](const auto* row) { std::memcpy(to, row, chunk); });
-  if (is_whole_vector<Tag> && bytes >= long_row) return each(bytes, [&](const auto* row) { std::memcpy(to, row, bytes); });
+  if (is_whole_vector<Tag> && bytes >= long_row)
+    return each(bytes, [&](const auto* row) { std::memcpy(to, row, bytes); });
   return each(bytes,
               [&](const auto* row) HWY_ATTR { copy_row<false, false>(Tag(), row, to, bytes); });
 }

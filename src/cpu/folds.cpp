@@ -50,6 +50,23 @@ HWY_INLINE auto load_wide(Tag tag, const T* x) {
   }
 }
 
+/// Folds `Count` neighbouring vectors of each row into totals that stay in registers.
+template <Fold Kind, class Tag, class T, std::size_t Count>
+HWY_INLINE void fold_strip(Tag tag, const T* x, Index rows, Index stride,
+                           std::array<hn::Vec<Tag>, Count>& totals) {
+  for (Index row = 0; row < rows; ++row, x += stride) {
+    for (std::size_t k = 0; k < Count; ++k) {
+      const auto value = load_wide(tag, x + k * hn::MaxLanes(Tag()));
+      // The same sum; but conversions keep the adders busy, and the multipliers are idle.
+      if constexpr (HWY_NATIVE_FMA && Count == 8 && !std::is_same_v<T, hn::TFromD<Tag>>) {
+        totals[k] = hn::MulAdd(value, hn::Set(tag, 1), totals[k]);
+      } else {
+        totals[k] = join<Kind>(totals[k], value);
+      }
+    }
+  }
+}
+
 /// Folds the lanes of one vector into *total.
 template <Fold Kind, class Tag>
 HWY_INLINE void put_lanes(Tag tag, hn::Vec<Tag> v, hn::TFromD<Tag>* total, bool onto) {
@@ -75,12 +92,10 @@ HWY_NOINLINE void fold_rows(const T* x, Index rows, Index width, Total* totals, 
     if constexpr (is_whole_vector<Tag>) {
       Index i = 0;
       if (whole >= 8 * chunk) {
-        std::array chains{total, none, none, none};
-        for (; i + 4 * chunk <= whole; i += 4 * chunk) {
-          for (Index k = 0; k < 4; ++k) {
-            chains[k] = join<Kind>(chains[k], load_wide(tag, x + i + k * chunk));
-          }
-        }
+        std::array chains{total, none, none, none, none, none, none, none};
+        fold_strip<Kind>(tag, x, whole / (8 * chunk), 8 * chunk, chains);
+        i = whole / (8 * chunk) * (8 * chunk);
+        for (Index k = 0; k < 4; ++k) chains[k] = join<Kind>(chains[k], chains[k + 4]);
         total = join<Kind>(join<Kind>(chains[0], chains[1]), join<Kind>(chains[2], chains[3]));
       }
       for (; i < whole; i += chunk) total = join<Kind>(total, load_wide(tag, x + i));
@@ -91,46 +106,56 @@ HWY_NOINLINE void fold_rows(const T* x, Index rows, Index width, Total* totals, 
   }
 }
 
+/// The rows are `stride` apart.
 template <Fold Kind, class Tag, class T, class Total>
-HWY_NOINLINE void fold_columns(const T* x, Around sizes, Total* totals, bool onto) {
+HWY_NOINLINE void fold_columns(const T* x, Around sizes, Index stride, Total* totals, bool onto) {
   const Tag tag;
   constexpr Index chunk = hn::MaxLanes(Tag());
   const Index rows = sizes.size;
   const Index width = sizes.inner;
-  const Index last = width - chunk;
-  const auto start = [&](Index i) HWY_ATTR {
-    return onto ? hn::LoadU(tag, totals + i) : neutral<Kind>(tag);
-  };
-  const auto column = [&](Index i) HWY_ATTR {
-    auto total = start(i);
-    for (Index row = 0; row < rows; ++row) {
-      total = join<Kind>(total, load_wide(tag, x + row * width + i));
+  const auto strip = [&](Index first, auto count) HWY_ATTR {
+    std::array<hn::Vec<Tag>, count> results;
+    for (Index k = 0; k < count; ++k) {
+      results[k] = onto ? hn::LoadU(tag, totals + first + k * chunk) : neutral<Kind>(tag);
     }
-    return total;
+    fold_strip<Kind>(tag, x + first, rows, stride, results);
+    return results;
   };
-  for (Index outer = 0; outer < sizes.outer; ++outer, x += rows * width, totals += width) {
+  const auto strips = [&](Index first, auto count) HWY_ATTR {
+    for (; first + count * chunk <= width; first += count * chunk) {
+      const auto results = strip(first, count);
+      for (Index k = 0; k < count; ++k) hn::StoreU(results[k], tag, totals + first + k * chunk);
+    }
+    return first;
+  };
+  constexpr std::integral_constant<Index, 1> one;
+  for (Index outer = 0; outer < sizes.outer; ++outer, x += rows * stride, totals += width) {
     const bool overlaps = width % chunk != 0;
-    const auto tail = overlaps ? column(last) : neutral<Kind>(tag);
-    Index i = 0;
-    for (; is_whole_vector<Tag> && i + 4 * chunk <= width; i += 4 * chunk) {
-      std::array strip{start(i), start(i + chunk), start(i + 2 * chunk), start(i + 3 * chunk)};
-      for (Index row = 0; row < rows; ++row) {
-        for (Index k = 0; k < 4; ++k) {
-          strip[k] = join<Kind>(strip[k], load_wide(tag, x + row * width + i + k * chunk));
-        }
-      }
-      for (Index k = 0; k < 4; ++k) hn::StoreU(strip[k], tag, totals + i + k * chunk);
+    const auto tail = overlaps ? strip(width - chunk, one)[0] : neutral<Kind>(tag);
+    Index done = 0;
+    if constexpr (is_whole_vector<Tag>) {
+      done =
+          strips(strips(0, std::integral_constant<Index, 8>()), std::integral_constant<Index, 4>());
     }
-    for (; i <= last; i += chunk) hn::StoreU(column(i), tag, totals + i);
-    if (overlaps) hn::StoreU(tail, tag, totals + last);
+    strips(done, one);
+    if (overlaps) hn::StoreU(tail, tag, totals + width - chunk);
   }
+}
+
+template <Fold Kind, class T, class Total>
+void fold_spaced_rows(const void* values, Index rows, Index stride, Index width, void* totals,
+                      bool onto) {
+  with_chunk<Total>(width, [&]<class Tag>(Tag) {
+    fold_columns<Kind, Tag>(static_cast<const T*>(values), {1, rows, width}, stride,
+                            static_cast<Total*>(totals), onto);
+  });
 }
 
 template <Fold Kind, class T, class Total>
 HWY_NOINLINE void fold_plainly(const T* x, Around sizes, Total* totals, bool onto) {
   with_chunk<Total>(sizes.inner == 1 ? sizes.size : sizes.inner, [&]<class Tag>(Tag) {
     sizes.inner == 1 ? fold_rows<Kind, Tag>(x, sizes.outer, sizes.size, totals, onto)
-                     : fold_columns<Kind, Tag>(x, sizes, totals, onto);
+                     : fold_columns<Kind, Tag>(x, sizes, sizes.inner, totals, onto);
   });
 }
 
@@ -142,11 +167,11 @@ void fold(const void* values, Around sizes, void* results, bool onto) {
   const auto* x = static_cast<const T*>(values);
   auto* totals = static_cast<Total*>(results);
   const auto [outer, rows, width] = sizes;
-  if (width == 1 || width >= wide || rows < 4 * wide) {
+  Index together = 1;
+  while (width > 1 && together * width < wide) together *= 2;
+  if (together == 1 || rows < std::max<Index>(32, 4 * together)) {
     return fold_plainly<Kind>(x, sizes, totals, onto);
   }
-  Index together = 2;
-  while (together * width < wide) together *= 2;
   const Index groups = rows / together;
   const Index done = groups * together;
   std::array<Total, 2 * wide> partial;
@@ -176,7 +201,7 @@ void finish(const void* results, Index count, double divisor, void* y, Write wri
 
 template <Fold Kind, class T, class Total>
 constexpr strided::Folder folder_of{fold<Kind, T, Total>, fold<Kind, Total, Total>,
-                                    finish<T, Total>};
+                                    fold_spaced_rows<Kind, T, Total>, finish<T, Total>};
 
 struct HostFoldLoops final : strided::FoldLoops {
   [[nodiscard]] strided::Folder folder(Fold kind, DType dtype) const override {

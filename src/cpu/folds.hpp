@@ -20,6 +20,10 @@ struct Folder {
   Pass of_elements;
   Pass of_totals;
 
+  /// As `of_elements` for sizes (1, rows, width), where the rows are `stride` apart.
+  void (*of_spaced_rows)(const void* values, Index rows, Index stride, Index width, void* totals,
+                         bool onto);
+
   /// Turns totals into elements. A real sum is divided by `divisor`.
   void (*finish)(const void* totals, Index count, double divisor, void* y, Write write);
 };

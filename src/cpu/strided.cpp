@@ -123,6 +123,11 @@ class Plan::Worker {
 
   /// Maps some tiles of one group, folds their results into `totals`, and moves past them.
   void fold(Cursor& at, Index tiles, void* totals) {
+    const Form& whole = plan_.forms_[0];
+    if (kernel_ == nullptr && tiles > 1 && whole.results == whole.count &&
+        plan_.forms_[at.form].direct[0]) {
+      return fold_wide_rows(at, tiles, totals);
+    }
     for (Index tile = 0; tile < tiles; ++tile, at.advance()) {
       map(at);
       const Form& form = plan_.forms_[at.form];
@@ -148,6 +153,16 @@ class Plan::Worker {
   }
 
  private:
+  /// Where each tile is a part of one row, several at a time spare loads and stores of the totals.
+  void fold_wide_rows(Cursor& at, Index tiles, void* totals) const {
+    for (Index done = 0; done < tiles;) {
+      const Index rows = std::min({Index{8}, tiles - done, at.tiles_left()});
+      plan_.folder_.of_spaced_rows(address(0, at), rows, at.fastest_axis().steps[0],
+                                   plan_.forms_[at.form].count, totals, done > 0);
+      for (const Index end = done + rows; done < end; ++done) at.advance();
+    }
+  }
+
   [[nodiscard]] void* address(int operand, const Cursor& at) const {
     return static_cast<char*>(data_[operand]) + at.offsets[operand] * plan_.element_bytes_[operand];
   }

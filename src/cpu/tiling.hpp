@@ -77,6 +77,11 @@ class Cursor {
     }
   }
 
+  /// The axis along which `advance` moves, and how many tiles it has from this one on. There must
+  /// be several tiles.
+  [[nodiscard]] const Tiling::Axis& fastest_axis() const { return *axes_[0]; }
+  [[nodiscard]] Index tiles_left() const { return axes_[0]->tiles - positions_[0]; }
+
   PerOperand offsets;  // of the tile's first element
   int form = 0;
 

@@ -41,6 +41,19 @@ Tensor random_values(Random& random, Index count, DType dtype) {
   return tensor(values).to(dtype);
 }
 
+/// Where each element of a block lies, in row-major order.
+std::vector<Index> places_of(const Shape& shape, const Strides& strides) {
+  std::vector<Index> places{strides.offset};
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    std::vector<Index> next;
+    for (const Index place : places) {
+      for (Index i = 0; i < shape[axis]; ++i) next.push_back(place + i * strides.steps[axis]);
+    }
+    places = std::move(next);
+  }
+  return places;
+}
+
 /// A block within a flat tensor: permuted, with gaps, backwards, and standing still if it may.
 struct View {
   View(Random& random, const Shape& shape, DType dtype, bool may_repeat) {
@@ -57,19 +70,12 @@ struct View {
       span = std::abs(step) * shape[axis] + (dense ? 0 : pick(random, {0, 0, 1}));
     }
     memory = random_values(random, span, dtype);
-    places = {strides.offset};
-    for (int axis = 0; axis < shape.rank(); ++axis) {
-      std::vector<Index> next;
-      for (const Index place : places) {
-        for (Index i = 0; i < shape[axis]; ++i) next.push_back(place + i * strides.steps[axis]);
-      }
-      places = std::move(next);
-    }
+    places = places_of(shape, strides);
   }
 
   Strides strides;
   Tensor memory;
-  std::vector<Index> places;  // of each element, in row-major order
+  std::vector<Index> places;
 };
 
 /// Runs `compute` on a copy of `start`, on every instruction set and on 1 and 3 threads.
@@ -176,6 +182,30 @@ TEST_CASE("a plan maps, scatters and reduces as a plain loop does") {
       strided::Plan(shape, operands, 2, {fold}).run(data, &kernel);
     });
     CHECK((other.memory.to_vector<double>() == sums));
+  }
+}
+
+TEST_CASE("sums over any axes agree with a plain loop") {
+  Random random(6);
+  for (int round = 0; round < 250; ++round) {
+    const Shape shape = random_shape(random, round % 5 == 0 ? 400000 : 30000);
+    const DType dtype = std::array{DType::f32, DType::f32, DType::f64, DType::i64}[random() % 4];
+    Shape kept = shape;
+    for (int axis = 0; axis < shape.rank(); ++axis) {
+      if (random() % 2 == 0) kept = kept.with(axis, 1);
+    }
+    const Tensor x = random_values(random, shape.size(), dtype).reshape(shape);
+    const Tensor start = random_values(random, kept.size(), dtype).reshape(kept);
+    const Write write = is_real(dtype) && random() % 2 == 0 ? Write::add : Write::overwrite;
+    const double divisor = is_real(dtype) ? static_cast<double>(pick(random, {1, 4})) : 1;
+    auto expected = (write == Write::add ? start : zeros(kept)).to_vector<double>();
+    const auto values = x.to_vector<double>();
+    const auto places = places_of(shape, strides_of(kept));
+    for (std::size_t i = 0; i < places.size(); ++i) expected[places[i]] += values[i] / divisor;
+    INFO("round " << round << ": " << shape << " to " << kept << ' ' << dtype);
+    expect_everywhere(start, expected, [&](Tensor& y) {
+      ReduceKernels::host().sum(x, divisor, {&y, write});
+    });
   }
 }
 
