@@ -96,6 +96,12 @@ void fill_long_rows(const void* source, void* destination, CopyAxis outer, CopyA
 /// Element by element. Inner steps that are known here let the compiler use shuffles.
 template <class T, bool Add, Index FromStep = 0, Index ToStep = 0>
 void copy_elements(const void* source, void* destination, CopyAxis outer, CopyAxis inner) {
+  // The side with gaps reads the most memory, which comes fastest in ascending order.
+  if (FromStep == 0 && inner.from + inner.to < 0) {
+    source = static_cast<const T*>(source) + (inner.size - 1) * inner.from;
+    destination = static_cast<T*>(destination) + (inner.size - 1) * inner.to;
+    inner = {inner.size, -inner.from, -inner.to};
+  }
   const Index from_step = FromStep != 0 ? FromStep : inner.from;
   const Index to_step = ToStep != 0 ? ToStep : inner.to;
   for (Index row = 0; row < outer.size; ++row) {
