@@ -162,7 +162,9 @@ ActivationCall relu_k_formula(double n) {
 
 ActivationCall power(double exponent) {
   constexpr double max_factors = 8;
-  if (finite_option("pow", "the exponent", exponent) == 2) return formulas::Square{};
+  if (finite_option("pow", "the exponent", exponent) == 2) return formulas::Monomial<2>{};
+  if (exponent == 3) return formulas::Monomial<3>{};
+  if (exponent == 4) return formulas::Monomial<4>{};
   const bool of_root = std::floor(exponent) != exponent;
   const double factors = of_root ? 2 * exponent : exponent;
   if (std::abs(factors) > max_factors || std::floor(factors) != factors) {

@@ -23,9 +23,14 @@ Var curved(Tanh /*f*/, const Var& w, const Var& y) { return times_slope(DTanh{},
 Var curved(Log /*f*/, const Var& w, const Var& x) { return times_slope(power(-1), w, x); }
 Var curved(Sin /*f*/, const Var& w, const Var& x) { return times_slope(Cos{}, w, x); }
 Var curved(Cos /*f*/, const Var& w, const Var& x) { return times_slope(Sin{}, -w, x); }
-Var curved(Square /*f*/, const Var& w, const Var& /*x*/) { return 2 * w; }
+Var curved(Monomial<2> /*f*/, const Var& w, const Var& /*x*/) { return 2 * w; }
 Var curved(DSigmoid /*f*/, const Var& w, const Var& /*x*/) { return -2 * w; }
 Var curved(DTanh /*f*/, const Var& w, const Var& /*x*/) { return -2 * w; }
+
+template <int Exponent>
+Var curved(Monomial<Exponent> /*f*/, const Var& w, const Var& x) {
+  return times_slope(Monomial<Exponent - 1>{}, Exponent * w, x);
+}
 
 /// A whole power ends in zeros, rather than in 0 x^-1, which is NaN at 0.
 Var curved(OneOf<Pow, SmallPow> auto f, const Var& w, const Var& x) {

@@ -55,6 +55,10 @@ Var sloped(Erfc /*f*/, const Var& d, const Var& x, const Var& /*y*/) {
 
 Var sloped(LGamma /*f*/, const Var& d, const Var& x, const Var& /*y*/) { return d * digamma(x); }
 
+Var sloped(Digamma /*f*/, const Var& d, const Var& x, const Var& /*y*/) {
+  return d * polygamma(1, x);
+}
+
 Var sloped(Polygamma f, const Var& d, const Var& x, const Var& /*y*/) {
   return d * polygamma(f.order + 1, x);
 }
@@ -99,9 +103,8 @@ struct MathFunctionOp {
 };
 
 template <class Formula>
-Var function_of(const Var& x, const Formula& formula = {},
-                std::string_view name = listed_name<Formula>()) {
-  return apply(MathFunctionOp{name, {formula, formulas::MathFunctions()}}, x);
+Var function_of(const Var& x, const Formula& formula = {}) {
+  return apply(MathFunctionOp{listed_name<Formula>(), {formula, formulas::MathFunctions()}}, x);
 }
 
 template <class Formula>
@@ -118,7 +121,7 @@ Var asinh(const Var& x) { return function_of<formulas::Asinh>(x); }
 Var atan(const Var& x) { return function_of<formulas::Atan>(x); }
 Var atanh(const Var& x) { return function_of<formulas::Atanh>(x); }
 Var cosh(const Var& x) { return function_of<formulas::Cosh>(x); }
-Var digamma(const Var& x) { return function_of(x, formulas::Polygamma{0}, "digamma"); }
+Var digamma(const Var& x) { return function_of<formulas::Digamma>(x); }
 Var erfc(const Var& x) { return function_of<formulas::Erfc>(x); }
 Var expm1(const Var& x) { return function_of<formulas::Expm1>(x); }
 Var lgamma(const Var& x) { return function_of<formulas::LGamma>(x); }
@@ -149,7 +152,7 @@ Var polygamma(int order, const Var& x) {
   if (order < 0 || order > highest) {
     Check("polygamma").fail<ValueError>("the order must be from 0 to {}, not {}", highest, order);
   }
-  return function_of(x, formulas::Polygamma{order});
+  return order == 0 ? digamma(x) : function_of(x, formulas::Polygamma{order});
 }
 
 Var nan_to_num(const Var& x, const NanToNumOptions& options) {

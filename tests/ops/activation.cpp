@@ -55,7 +55,7 @@ std::vector<Case> cases() {
       {"gelu_approx", gelu_approx, [](Real x) { return x * logistic(cubic(x, 1)); },
        [](Real x) { return logistic(cubic(x, 1)) + cubic(x, 3) * sech2(cubic(x, 1) / 2) / 4; },
        near_zero, 1500}};
-  for (const double p : {2.0, 3.0, -1.0, -2.0, 0.5, -1.5, 1.25, 11.0, -12.0}) {
+  for (const double p : {2.0, 3.0, 4.0, 7.0, -1.0, -2.0, 0.5, -1.5, 1.25, 11.0, -12.0}) {
     all.push_back({"pow " + std::to_string(p), [=](Var x) { return pow(x, p); },
                    [=](Real x) { return std::pow(x, p); },
                    [=](Real x) { return p * std::pow(x, p - 1); }});

@@ -198,6 +198,21 @@ TEST_CASE("digamma and polygamma have their known values") {
   }
 }
 
+TEST_CASE("digamma is accurate over the whole range") {
+  const auto exact = [](Real x) -> Real {
+    const Real pi = std::acos(-1.0L);
+    if (x == 0) return -1 / x;
+    if (x < 0 && x == std::floor(x)) return nan;
+    Real sum = x < 0 ? -pi / std::tan(pi * (x - std::rint(x))) : 0;
+    for (x = x < 0 ? 1 - x : x; x < 200; x += 1) sum -= 1 / x;
+    const Real r = 1 / (x * x);
+    return sum + std::log(x) - 0.5 / x - r * (1.0L / 12 - r * (1.0L / 120 - r / 252));
+  };
+  const auto floor = [](Real x) { return x < 0 ? std::log(1 - x) : 0.01; };
+  check_range<float>(digamma, false, exact, 8, floor);
+  check_range<double>(digamma, false, exact, 8, floor);
+}
+
 TEST_CASE("floor_divide and remainder are Python's") {
   for (const DType dtype : {DType::f32, DType::f64, DType::i32, DType::i64}) {
     const Tensor a = tensor({7, -7, 7, -7, 6, 0}).to(dtype);

@@ -63,7 +63,7 @@ const Family family("activation", [](Samples& s) {
   add_between("sqrt", sqrt, 0.05, 9);
   add("swish", swish);
   add("tanh", tanh);
-  for (const double exponent : {0.0, 1.0, 2.0, 3.0, -2.0, 11.0, 0.5, -1.5, 0.3}) {
+  for (const double exponent : {0.0, 1.0, 2.0, 3.0, 4.0, 5.0, -2.0, 11.0, 0.5, -1.5, 0.3}) {
     const auto power = [=](Var x) { return pow(x, exponent); };
     const std::string name = "pow " + std::to_string(exponent);
     accept_between(name, power, 0.3, 2);

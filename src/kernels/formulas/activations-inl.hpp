@@ -5,7 +5,8 @@
 #include "kernels/formulas/piecewise-inl.hpp"
 #include "kernels/formulas/smooth-inl.hpp"
 
-using Activations = FormulaList<Abs, Clamp, ClippedLinear, Cos, Dish, DSigmoid, DTanh, Elu, Erf,
-                                Exp, Gelu, GeluApprox, HardGate, LeakyRelu, Log, LogSigmoid, Mish,
-                                Pow, Relu, SechSq, Sigmoid, SigmoidKeepingInput, Sin, SmallPow,
-                                Softplus, Sqrt, Square, Swish, Tanh, TanhKeepingInput>;
+using Activations =
+    FormulaList<Abs, Clamp, ClippedLinear, Cos, Dish, DSigmoid, DTanh, Elu, Erf, Exp, Gelu,
+                GeluApprox, HardGate, LeakyRelu, Log, LogSigmoid, Mish, Monomial<2>, Monomial<3>,
+                Monomial<4>, Pow, Relu, SechSq, Sigmoid, SigmoidKeepingInput, Sin, SmallPow,
+                Softplus, Sqrt, Swish, Tanh, TanhKeepingInput>;

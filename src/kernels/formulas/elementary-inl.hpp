@@ -41,16 +41,22 @@ struct Sqrt {
   }
 };
 
-struct Square {
+/// The commonest powers, which have no loop or branch.
+template <int Exponent>
+struct Monomial {
   static constexpr std::string_view name = "pow";
 
   template <class V>
   AUTODIFF_FORMULA V value(V x) const {
-    return x * x;
+    if constexpr (Exponent == 1) {
+      return x;
+    } else {
+      return Monomial<Exponent - 1>().value(x) * x;
+    }
   }
   template <class V>
   AUTODIFF_FORMULA V slope(V x) const {
-    return x + x;
+    return Exponent * Monomial<Exponent - 1>().value(x);
   }
 };
 
