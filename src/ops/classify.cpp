@@ -10,9 +10,9 @@ namespace {
 
 constexpr double unbounded = std::numeric_limits<double>::infinity();
 
-const Var& defined_input(std::string_view op, const Var& x) {
+bool holds_reals(std::string_view op, const Var& x) {
   Check(op).defined("x", x.value());
-  return x;
+  return is_real(x.dtype());
 }
 
 Var close_elements(std::string_view op, const Var& a, const Operand& b,
@@ -40,15 +40,18 @@ Var close_elements(std::string_view op, const Var& a, const Operand& b,
 
 }  // namespace
 
-Var isnan(const Var& x) { return not_equal(defined_input("isnan", x), x); }
+Var isnan(const Var& x) {
+  Check("isnan").defined("x", x.value());
+  return not_equal(x, x);
+}
 
 Var isinf(const Var& x) {
-  if (!is_real(defined_input("isinf", x).dtype())) return isnan(x);
+  if (!holds_reals("isinf", x)) return isnan(x);
   return equal(abs(detach(x)), unbounded);
 }
 
 Var isfinite(const Var& x) {
-  if (!is_real(defined_input("isfinite", x).dtype())) return equal(x, x);
+  if (!holds_reals("isfinite", x)) return equal(x, x);
   return abs(detach(x)) < unbounded;
 }
 

@@ -204,7 +204,8 @@ TEST_CASE("digamma is accurate over the whole range") {
     if (x == 0) return -1 / x;
     if (x < 0 && x == std::floor(x)) return nan;
     Real sum = x < 0 ? -pi / std::tan(pi * (x - std::rint(x))) : 0;
-    for (x = x < 0 ? 1 - x : x; x < 200; x += 1) sum -= 1 / x;
+    if (x < 0) x = 1 - x;
+    while (x < 200) sum -= 1 / x++;
     const Real r = 1 / (x * x);
     return sum + std::log(x) - 0.5 / x - r * (1.0L / 12 - r * (1.0L / 120 - r / 252));
   };
