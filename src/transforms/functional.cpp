@@ -115,7 +115,7 @@ Derivatives push_forward(const Function& function, const Point& point, const Var
   const Check check("jvp");
   require_like(check, "tangent", tangents, "argument", values_at(point));
   Recording recording(function, point, tangents, true);
-  return recording.finish(filled(recording.forward(tangents), recording.results()));
+  return recording.finish(filled(recording.forward(tangents, true), recording.results()));
 }
 
 Derivatives jacobians(const Function& function, const Point& point, Sweep sweep) {
@@ -130,9 +130,10 @@ Derivatives jacobians(const Function& function, const Point& point, Sweep sweep)
       sweep == Sweep::forward || (sweep == Sweep::cheaper && 2 * total_size(xs) <= total_size(ys) &&
                                   recording.has_every_rule());
   const auto parts =
-      is_forward ? sweep_each_element(xs, ys, [&](const Vars& dx) { return recording.forward(dx); })
-                 : sweep_each_element(ys, xs,
-                                      [&](const Vars& dy) { return recording.reverse(dy, false); });
+      is_forward
+          ? sweep_each_element(xs, ys, [&](const Vars& dx) { return recording.forward(dx, false); })
+          : sweep_each_element(ys, xs,
+                               [&](const Vars& dy) { return recording.reverse(dy, false); });
   Vars blocks;
   for (std::size_t y = 0; y < ys.size(); ++y) {
     for (std::size_t x = 0; x < xs.size(); ++x) {

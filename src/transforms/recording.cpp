@@ -127,7 +127,8 @@ RuleCall Recording::open(const Node& node) {
 }
 
 template <class Body>
-void Recording::at_node(const Node& node, const Body& body) {
+void Recording::at_node(std::size_t number, bool is_last, const Body& body) {
+  const Node node = state_.nodes[number];
   try {
     state_.scope = node.scope;
     body(open(node));
@@ -137,9 +138,12 @@ void Recording::at_node(const Node& node, const Body& body) {
     if (node.scope >= 0) error.set_layer(state_.scope_labels[node.scope]);
     throw;
   }
+  if (!is_last) return;
+  slopes_[number] = {};
+  if (!roles_[node.first_output].outer) state_.release(state_.nodes[number]);
 }
 
-Vars Recording::forward(std::span<const Var> tangents) {
+Vars Recording::forward(std::span<const Var> tangents, bool is_last) {
   Vars moving(roles_.size());
   for (std::size_t i = 0; i < arguments_.size(); ++i) {
     if (!tangents[i].defined() || !arguments_[i].tracked()) continue;
@@ -164,13 +168,13 @@ Vars Recording::forward(std::span<const Var> tangents) {
     if (!is_between(node)) continue;
     arriving.clear();
     for (const std::int32_t slot : state_.inputs_of(node)) {
-      const bool is_last = slot != untracked && --readers[slot] == 0;
+      const bool is_done = slot != untracked && --readers[slot] == 0;
       arriving.push_back(slot == untracked ? Var()
-                         : is_last         ? std::move(moving[slot])
+                         : is_done         ? std::move(moving[slot])
                                            : moving[slot]);
     }
     if (std::ranges::none_of(arriving, &Var::defined)) continue;
-    at_node(node, [&](const RuleCall& call) {
+    at_node(number, is_last, [&](const RuleCall& call) {
       Vars leaving = tangents_of(*node.op, RuleAccess::tangents(call, arriving), slopes_[number]);
       for (std::size_t i = 0; i < leaving.size(); ++i) {
         if (!is_real(call.output(i).dtype())) continue;
@@ -189,13 +193,14 @@ Vars Recording::forward(std::span<const Var> tangents) {
 Vars Recording::reverse(std::span<const Var> gradients, bool is_last) {
   for (std::size_t i = 0; i < results_.size() && !roles_.empty(); ++i) {
     if (!gradients[i].defined() || own_slot(results_[i]) == untracked) continue;
-    if (is_outer(results_[i]) || is_outer(gradients[i])) return reverse_by_rules(gradients);
+    if (is_outer(results_[i]) || is_outer(gradients[i]))
+      return reverse_by_rules(gradients, is_last);
   }
   // A plain pass releases the ops, which an outer tape may still have to take over.
   return reverse_by_backprop(gradients, is_last && nesting_.captures.empty());
 }
 
-Vars Recording::reverse_by_rules(std::span<const Var> gradients) {
+Vars Recording::reverse_by_rules(std::span<const Var> gradients, bool is_last) {
   std::vector<GradientSum> sums(roles_.size());
   for (std::size_t i = 0; i < results_.size(); ++i) {
     const std::int32_t slot = own_slot(results_[i]);
@@ -211,7 +216,7 @@ Vars Recording::reverse_by_rules(std::span<const Var> gradients) {
     for (const std::int32_t slot : state_.inputs_of(node)) {
       wanted.push_back(slot != untracked && roles_[slot].moves ? &sums[slot] : nullptr);
     }
-    at_node(node, [&](const RuleCall& call) {
+    at_node(number, is_last, [&](const RuleCall& call) {
       arriving.clear();
       for (GradientSum& sum : outputs) {
         arriving.push_back(sum.take());

@@ -24,10 +24,11 @@ class Recording {
   /// Whether `forward` can pass every op.
   [[nodiscard]] bool has_every_rule() const;
 
-  /// The results' tangents from the arguments'. Undefined stands for zeros, in and out.
-  Vars forward(std::span<const Var> tangents);
+  /// The results' tangents from the arguments'. Undefined stands for zeros, in and out. Unless
+  /// `is_last`, another sweep may follow.
+  Vars forward(std::span<const Var> tangents, bool is_last);
 
-  /// The arguments' gradients from the results', likewise. Unless `is_last`, it may run again.
+  /// The arguments' gradients from the results', likewise.
   Vars reverse(std::span<const Var> gradients, bool is_last);
 
   /// Ends it. The results, and these derivatives of them, become the caller's.
@@ -47,10 +48,10 @@ class Recording {
   [[nodiscard]] bool is_outer(const Var& var) const;
   [[nodiscard]] std::int32_t own_slot(const Var& var) const;
   RuleCall open(const Node& node);
-  Vars reverse_by_rules(std::span<const Var> gradients);
+  Vars reverse_by_rules(std::span<const Var> gradients, bool is_last);
   Vars reverse_by_backprop(std::span<const Var> gradients, bool is_last);
   template <class Body>
-  void at_node(const Node& node, const Body& body);
+  void at_node(std::size_t number, bool is_last, const Body& body);
 
   Tape tape_;
   TapeState& state_;
