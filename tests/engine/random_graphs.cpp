@@ -39,12 +39,16 @@ class RandomGraph {
     recomputed_.initialize({.dtype = DType::f64, .input_width = width_});
   }
 
-  GradientReport check() {
+  GradientReport check(const GradientCheckOptions& options = {.max_elements = 16,
+                                                              .directions = 2}) {
     const auto function = [&](Tape& tape, std::span<const Var> inputs) {
       return build(tape, inputs);
     };
-    return check_gradients(function, inputs_, parameters_, {.max_elements = 16, .directions = 2});
+    return check_gradients(function, inputs_, parameters_, options);
   }
+
+  /// Lets a step be a derivative of an op, or of such a derivative, up to this depth.
+  int nesting = 0;
 
   std::vector<int> ops_used;
 
@@ -60,10 +64,26 @@ class RandomGraph {
     ops_used.clear();
     for (Index count = 3 + rng.below(12); count > 0; --count) {
       const Var a = pick(), b = pick(), c = pick();
-      ops_used.push_back(static_cast<int>(rng.below(op_count)));
-      pool.push_back(run_op(ops_used.back(), tape, a, b, c).with_layout(layout_));
+      pool.push_back(step(rng, nesting, a, b, c));
     }
     return {pool.back(), pick(), sum(pick()) + mean(inputs[0])};
+  }
+
+  // A transform's function moves one operand, and captures the others and the parameters.
+  Var step(Rng& rng, int depth, const Var& a, const Var& b, const Var& c) {
+    const auto inner = [&](const Var& x) { return step(rng, depth - 1, x, x * b / 2, c); };
+    const auto energy = [&](const Var& x) { return sum(sin(inner(x))); };
+    const auto bounded = [](const Var& x) { return sin(x / 4); };
+    switch (depth > 0 ? rng.below(10) : 9) {
+      case 0: return bounded(grad(energy)(a));
+      case 1: return bounded(jvp(inner, a, b).second);
+      case 2: return bounded(vjp(inner, a, c).second);
+      case 3: return bounded(hvp(energy, a, b));
+      case 4: return bounded(sum(jacobian(inner, Sweep::forward)(a), {2, 3})).with_layout(layout_);
+      default: break;
+    }
+    ops_used.push_back(static_cast<int>(rng.below(op_count)));
+    return run_op(ops_used.back(), a.tape(), a, b, c).with_layout(layout_);
   }
 
   static constexpr int op_count = 34;
@@ -134,6 +154,18 @@ TEST_CASE("random graphs of ops have the right gradients") {
     const GradientReport report = graph.check();
     CAPTURE(seed, graph.ops_used);
     CHECK_THAT(report, GradientsAgree());
+  }
+}
+
+TEST_CASE("random graphs that mix the transforms have the right derivatives") {
+  for (int seed = 0; seed < graph_count / 5; ++seed) {
+    RandomGraph graph(seed);
+    graph.nesting = seed % 3;
+    const GradientReport report =
+        graph.check({.max_elements = 1, .directions = 1, .order = graph.nesting == 2 ? 1 : 2});
+    CAPTURE(seed, graph.ops_used);
+    CHECK_THAT(report, GradientsAgree());
+    CHECK(report.rules_checked);
   }
 }
 

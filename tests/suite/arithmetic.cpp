@@ -50,6 +50,7 @@ void add_where(Samples& s) {
 }
 
 const Family family("arithmetic", [](Samples& s) {
+  s.order = 3;
   add_broadcasts(s, "add", add);
   add_broadcasts(s, "sub", sub);
   add_broadcasts(s, "mul", mul);

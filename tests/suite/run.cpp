@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "autodiff/tape/functional.hpp"
 #include "autodiff/tape/op.hpp"
 #include "core/allocator.hpp"
 #include "support/catch.hpp"
@@ -109,6 +110,35 @@ Result run(const Call& call, const std::vector<Var>& inputs, const RunOptions& o
 
 Result run(const Sample& sample, const RunOptions& options) {
   return run(sample.call, sample.inputs, options);
+}
+
+void check_close(const Result& got, const Result& want, double tolerance) {
+  REQUIRE(got.outputs.size() == want.outputs.size());
+  for (std::size_t i = 0; i < got.outputs.size(); ++i) {
+    INFO("output " << i);
+    CHECK(distance(got.outputs[i], want.outputs[i]) <= tolerance);
+  }
+  for (const auto& [input, gradient] : got.gradients) {
+    INFO("gradient of input " << input);
+    CHECK(distance(gradient, want.gradients.at(input)) <= tolerance);
+  }
+}
+
+Call reverse_by_rules(const Call& call) {
+  return [call](Inputs inputs) {
+    std::vector<Var> arriving;
+    const auto function = [&](Tape&, Inputs moving) {
+      std::vector<Var> outputs = call.run(moving);
+      Draw draw(2);
+      for (const Var& y : outputs)
+        arriving.emplace_back(draw(y.shape()).to(y.device()).to(y.dtype()));
+      return outputs;
+    };
+    auto gradients =
+        detail::pull_back("vjp", function, {{inputs.begin(), inputs.end()}}, &arriving).derivatives;
+    std::erase_if(gradients, std::not_fn(differentiable));
+    return gradients;
+  };
 }
 
 }  // namespace autodiff::test

@@ -49,4 +49,11 @@ struct Result {
 Result run(const Call& call, const std::vector<Var>& inputs, const RunOptions& options = {});
 Result run(const Sample& sample, const RunOptions& options = {});
 
+inline constexpr double float64_tolerance = 1e-11;
+
+void check_close(const Result& got, const Result& want, double tolerance);
+
+/// The gradients that `run` finds, as outputs that a tape tracks, and so by the ops' rules.
+Call reverse_by_rules(const Call& call);
+
 }  // namespace autodiff::test

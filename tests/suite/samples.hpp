@@ -70,6 +70,9 @@ struct Samples {
   /// Whether a device must refuse every sample of the family.
   bool host_only = false;
 
+  /// The highest derivative that is checked.
+  int order = 2;
+
   void accept(Sample sample) { accepted.push_back(std::move(sample)); }
   void reject(Rejection rejection) { rejected.push_back(std::move(rejection)); }
 

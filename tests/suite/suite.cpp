@@ -15,20 +15,6 @@
 namespace autodiff::test {
 namespace {
 
-void check_close(const Result& got, const Result& want, double tolerance) {
-  REQUIRE(got.outputs.size() == want.outputs.size());
-  for (std::size_t i = 0; i < got.outputs.size(); ++i) {
-    INFO("output " << i);
-    CHECK(distance(got.outputs[i], want.outputs[i]) <= tolerance);
-  }
-  for (const auto& [input, gradient] : got.gradients) {
-    INFO("gradient of input " << input);
-    CHECK(distance(gradient, want.gradients.at(input)) <= tolerance);
-  }
-}
-
-constexpr double float64_tolerance = 1e-11;
-
 std::set<std::string> listed_ops() {
   std::set<std::string> names;
   for (const auto* op = detail::ListedOp::first; op != nullptr; op = op->next) {
@@ -42,7 +28,10 @@ std::set<std::string> listed_ops() {
 TEST_CASE("every op has samples") {
   if (std::getenv("AUTODIFF_FAMILY") != nullptr || !tested_device().is_cpu()) return;
   Profile profile;
-  for_each_sample([&](const Sample& sample) { run(sample, {.profile = &profile}); });
+  for_each_sample([&](const Sample& sample) {
+    run(sample, {.profile = &profile});
+    run(reverse_by_rules(sample.call), sample.inputs, {.profile = &profile});
+  });
   std::set<std::string> missing = listed_ops();
   REQUIRE(missing.contains("seq2col"));
   for (const auto& row : profile.rows()) missing.erase(row.op);

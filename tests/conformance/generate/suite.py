@@ -28,6 +28,7 @@ from .common import (
     require,
     worst_error,
 )
+from .second_order import along
 
 TOL_EXACT = 1e-11  # two float64 peers that both compute the true formula
 TOL_FINITE_DIFFERENCE = 1e-5
@@ -74,6 +75,7 @@ class Suite:
     rng: np.random.Generator
     names: set[str] = field(default_factory=set)
     counts: Counter[str] = field(default_factory=Counter)
+    ops_with_second: set[str] = field(default_factory=set)
     worst32: tuple[float, str] = (0.0, "")
 
     def dim(self, low: int = 2, high: int = 5) -> int:
@@ -162,9 +164,41 @@ class Suite:
         error = max(worst_error(outputs32, outputs), worst_error(grads32, grads))
         require(error, TOL32, "PyTorch float32")
         self.worst32 = max(self.worst32, (error, name))
-        self._write(
-            name, {"in": inputs, "out": outputs, "dout": upstream, "din": grads}, attrs, metadata
+        groups = {"in": inputs, "out": outputs, "dout": upstream, "din": grads}
+        self._write(name, groups, attrs, metadata)
+        if grads and all(grad.size for grad in grads.values()):
+            self._add_second(name.split(".")[0], groups, attrs, metadata)
+
+    def _add_second(
+        self, op_name: str, groups: dict[str, Arrays], attrs: Attrs, metadata: dict[str, str]
+    ) -> None:
+        """Repeat an op's first case that is smooth and tame, with derivatives along a direction."""
+        if op_name in self.ops_with_second:
+            return
+        op, inputs, upstream = self.ops[op_name], groups["in"], groups["dout"]
+        rng, step = np.random.default_rng(zlib.crc32(op_name.encode())), 2.0**-20
+        direction = {key: floats(rng.uniform(-1, 1, g.shape)) for key, g in groups["din"].items()}
+        exact, rough = (
+            along(op, inputs, attrs, upstream, direction, dtype)
+            for dtype in (torch.float64, torch.float32)
         )
+        right, left = (
+            run_torch(
+                op, inputs | {k: inputs[k] + h * v for k, v in direction.items()}, attrs, upstream
+            )
+            for h in (step, -step)
+        )
+        for want, want32, after, before in zip(exact, rough, right, left, strict=True):
+            differences = {key: (after[key] - before[key]) / (2 * step) for key in want}
+            if not (
+                worst_error(differences, want) <= TOL_FINITE_DIFFERENCE
+                and worst_error(want32, want) <= TOL32 / 4
+            ):
+                return
+        self.ops_with_second.add(op_name)
+        self.counts["with second derivatives"] += 1
+        tangents = {"tin": direction, "tout": exact[0], "tdin": exact[1]}
+        self._write(f"{op_name}.second", groups | tangents, attrs, metadata)
 
     def _check_gradients(
         self, name: str, op: Op, inputs: Arrays, attrs: Attrs, upstream: Arrays, grads: Arrays
@@ -214,7 +248,7 @@ class Suite:
         given = {
             k: v
             for k, v in tensors.items()
-            if k.startswith(("in.", "dout.")) and v.dtype.kind == "f"
+            if k.startswith(("in.", "dout.", "tin.")) and v.dtype.kind == "f"
         }
         require(
             worst_error({k: floats(v) for k, v in given.items()}, given),

@@ -51,7 +51,10 @@ Case::Case(const TensorFile& file)
   const std::map<std::string, Tensors*> groups{{"in.", &inputs},
                                                {"out.", &outputs},
                                                {"dout.", &output_gradients},
-                                               {"din.", &input_gradients}};
+                                               {"din.", &input_gradients},
+                                               {"tin.", &direction},
+                                               {"tout.", &output_tangents},
+                                               {"tdin.", &gradient_tangents}};
   for (const auto& [name, tensor] : file.tensors) {
     const std::string prefix = name.substr(0, name.find('.') + 1);
     if (!groups.contains(prefix)) throw BadCase("tensor '" + name + "' has no known prefix");
@@ -64,6 +67,10 @@ Case::Case(const TensorFile& file)
   if (!error && outputs.empty()) throw BadCase("the case expects neither outputs nor an error");
   if (output_gradients.empty() != input_gradients.empty()) {
     throw BadCase("the case has only one of dout and din");
+  }
+  if (direction.empty() != gradient_tangents.empty() ||
+      direction.empty() != output_tangents.empty()) {
+    throw BadCase("the case has only some of tin, tout and tdin");
   }
 }
 

@@ -36,6 +36,11 @@ struct Case {
   Tensors outputs;
   Tensors output_gradients;
   Tensors input_gradients;
+
+  /// A direction for the inputs, and the derivatives along it of the outputs and of the gradients.
+  Tensors direction;
+  Tensors output_tangents;
+  Tensors gradient_tangents;
 };
 
 }  // namespace autodiff::conformance

@@ -59,7 +59,15 @@ Faults evaluate(const Case& source, const Implementation& implementation, DType 
     const Precision precision{dtype, source.tolerance.value_or(usual)};
     Faults faults = compare("out.", run.outputs(), source.outputs, precision);
     if (!faults.empty() || mode == Mode::infer) return faults;
-    return compare("din.", run.backward(), source.input_gradients, precision);
+    faults = compare("din.", run.backward(), source.input_gradients, precision);
+    if (!faults.empty() || source.direction.empty()) return faults;
+
+    const Run::Slopes slopes = run.along_direction(implementation.compute);
+    faults = compare("tout.", slopes.outputs, source.output_tangents, precision);
+    for (const Tensors& found : {slopes.forward_of_reverse, slopes.reverse_of_reverse}) {
+      if (faults.empty()) faults = compare("tdin.", found, source.gradient_tangents, precision);
+    }
+    return faults;
   } catch (const Error& error) {
     return {std::string("threw: ") + error.what()};
   }

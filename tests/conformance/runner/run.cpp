@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "autodiff/tape/functional.hpp"
+
 namespace autodiff::conformance {
 namespace {
 
@@ -113,6 +115,41 @@ Tensors Run::backward() {
   Tensors gradients;
   for (const auto& [name, variable] : variables_) gradients[name] = tape_.grad(variable);
   return gradients;
+}
+
+Run::Slopes Run::along_direction(const std::function<void(Run&)>& compute) {
+  const auto listed = [&](const Tensors& names, const Tensors& stored) {
+    std::vector<Tensor> list;
+    for (const auto& [name, unused] : names) {
+      if (!stored.contains(name)) throw BadCase("tin." + name + " belongs to no input");
+      list.push_back(convert(stored.at(name)));
+    }
+    return list;
+  };
+  const auto named = [](const Tensors& names, const std::vector<Tensor>& list) {
+    Tensors found;
+    for (const auto& [name, unused] : names) found.emplace(name, list[found.size()]);
+    return found;
+  };
+  const auto function = [&](std::span<const Var> moving) {
+    variables_.clear();
+    for (const auto& [name, unused] : case_.direction) {
+      variables_.emplace(name, moving[variables_.size()]);
+    }
+    compute(*this);
+    std::vector<Var> results;
+    for (const auto& [name, unused] : case_.output_gradients) results.push_back(outputs_.at(name));
+    return results;
+  };
+  const auto x = listed(case_.direction, case_.inputs);
+  const auto v = listed(case_.direction, case_.direction);
+  const auto dy = listed(case_.output_gradients, case_.output_gradients);
+  const auto gradient = [&](std::span<const Var> moving) {
+    return vjp(function, moving, dy).second;
+  };
+  return {named(case_.output_gradients, jvp(function, x, v).second),
+          named(case_.direction, jvp(gradient, x, v).second),
+          named(case_.direction, vjp(gradient, x, v).second)};
 }
 
 }  // namespace autodiff::conformance

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <set>
 #include <span>
 
@@ -55,6 +56,14 @@ class Run {
 
   /// Sends the case's `dout` back through the tape, and gives the gradient of each real input.
   Tensors backward();
+
+  /// Along the case's direction: the outputs' tangents, and the gradients' in each of two ways.
+  struct Slopes {
+    Tensors outputs;
+    Tensors forward_of_reverse;
+    Tensors reverse_of_reverse;
+  };
+  Slopes along_direction(const std::function<void(Run&)>& compute);
 
  private:
   template <class T>
