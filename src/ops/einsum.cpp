@@ -12,6 +12,7 @@
 #include "autodiff/ops/shaping.hpp"
 #include "ops/composition.hpp"
 #include "ops/einsum_equation.hpp"
+#include "ops/promotion.hpp"
 
 namespace autodiff {
 namespace {
@@ -181,7 +182,10 @@ Var einsum(std::string_view equation, std::span<const Var> operands) {
   });
 }
 
-Var dot(const Var& a, const Var& b) {
+Var dot(const Operand& left, const Operand& right) {
+  const auto operands = detail::OperandAccess::vars("dot", Use::arithmetic, left, right);
+  const Var& a = operands.first;
+  const Var& b = operands.second;
   return as_op("dot", [&] {
     if (a.rank() == 0 || b.rank() == 0) return a * b;
     if (a.rank() == 1 || b.rank() <= 2) return matmul(a, b);

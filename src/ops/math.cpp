@@ -141,11 +141,7 @@ Var sign(const Var& x) {
   return holds_integers(x) ? clamp(x, -1, 1) : function_of<formulas::Sign>(x);
 }
 
-Var square(const Var& x) {
-  if (holds_integers(x)) return x * x;
-  Check("square").real("x", x.value());
-  return pow(x, 2);
-}
+Var square(const Operand& x) { return mul(x, x); }
 
 Var polygamma(int order, const Var& x) {
   constexpr int highest = 170;  // whose factorial is the last to fit a double

@@ -22,4 +22,6 @@ Tensor Tensor::operator[](const Tensor& selection) const {
   return detail::as_tensor(Var(*this)[selection]);
 }
 
+Var Tensor::operator[](const Var& selection) const { return Var(*this)[selection]; }
+
 }  // namespace autodiff

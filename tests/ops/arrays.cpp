@@ -269,6 +269,8 @@ TEST_CASE("positions, axes and sizes have their short spellings") {
   CHECK(t(1, -3).item() == 3);
   CHECK(values(t[tensor({-1, 0})]) == Values{3, 4, 5, 0, 1, 2});
   CHECK(values(grad([](Var x) { return x(0, 1) * sum(x[1]); })(t)) == Values{0, 12, 0, 1, 1, 1});
+  const Var order = argsort(-t[0]);
+  CHECK(values(t[0][order]) == Values{2, 1, 0});
   CHECK_THROWS_AS(t[2], ValueError);
   CHECK_THROWS_AS(Var(t)(0, -4), ValueError);
   CHECK_THROWS_AS(t(0, 0, 0), ShapeError);

@@ -13,6 +13,7 @@ Call on_first(const Function& function) {
 }
 
 const Family family("activation", [](Samples& s) {
+  s.order = 3;
   const auto accept_between = [&](const std::string& name, const Function& f, double low,
                                   double high) {
     s.accept({name, on_first(f), {s.draw.between({3, 2, 7}, low, high)}});

@@ -37,7 +37,7 @@ void add_one_operand(Samples& s) {
   add("rsqrt", rsqrt, 0.1, 9);
   add("sign", sign);
   add("sinh", autodiff::sinh);
-  add("square", square);
+  add("square", [](const Var& x) { return square(x); });
   add("tan", autodiff::tan, -1.3, 1.3);
   add("trunc", autodiff::trunc);
 
@@ -104,6 +104,7 @@ void add_tests_of_values(Samples& s) {
 }
 
 const Family math_family("math", [](Samples& s) {
+  s.order = 3;
   add_one_operand(s);
   add_two_operands(s);
   add_tests_of_values(s);

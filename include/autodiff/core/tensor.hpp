@@ -15,6 +15,7 @@ namespace autodiff {
 
 template <Element T>
 class Writer;
+class Var;
 
 /// A handle to a contiguous, row-major array. Copies and views share the elements, which live until
 /// the last handle goes; `clone` copies them. Any number of threads may read one tensor.
@@ -101,8 +102,8 @@ class Tensor {
     return reshape(detail::reshaped(shape(), sizes));
   }
 
-  /// A view of position i of the first axis, or with `t(i, j)` of the first few, without those
-  /// axes. Negative positions count from the end, and one past an end throws ValueError.
+  /// A view of one position of the first axis, or with `operator()` of the first few, without those
+  /// axes: `t[i]`, `t(i, j)`. Negative ones count from the end; one past an end throws ValueError.
   template <std::integral Position>
   Tensor operator[](Position i) const {
     return (*this)(i);
@@ -115,6 +116,7 @@ class Tensor {
   /// A copy of the positions of the first axis that integers name, or of the elements where a bool
   /// mask holds.
   Tensor operator[](const Tensor& selection) const;
+  Var operator[](const Var& selection) const;
 
   /// A view of positions [begin, end) of the first axis.
   [[nodiscard]] Tensor rows(Index begin, Index end) const;

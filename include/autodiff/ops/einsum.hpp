@@ -6,7 +6,7 @@
 #include <span>
 #include <string_view>
 
-#include "autodiff/tape/var.hpp"
+#include "autodiff/ops/arithmetic.hpp"
 
 namespace autodiff {
 
@@ -30,7 +30,7 @@ Var einsum(std::string_view equation, const Var& first, const Operands&... other
 
 /// NumPy's `dot`: the sum of products over the last axis of a and the last but one of b, or its
 /// only one. A scalar just multiplies.
-Var dot(const Var& a, const Var& b);
+Var dot(const Operand& a, const Operand& b);
 
 /// a[i] * b[j], for vectors in the last axis. Any axes before it broadcast.
 Var outer(const Var& a, const Var& b);

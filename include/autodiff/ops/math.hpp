@@ -25,7 +25,7 @@ Var log10(const Var& x);
 Var logaddexp(const Operand& a, const Operand& b);
 
 /// x * x, of integers too.
-Var square(const Var& x);
+Var square(const Operand& x);
 
 /// 1 / sqrt(x).
 Var rsqrt(const Var& x);

@@ -72,9 +72,9 @@ class Var {
     return value_.to_vector<T>();
   }
 
-  /// A copy of position i of the first axis, or with `x(i, j)` of the first few, without those
-  /// axes. Negative positions count from the end, and one past an end throws ValueError. Its
-  /// gradient costs its own size.
+  /// A copy of one position of the first axis, or with `operator()` of the first few, without those
+  /// axes: `x[i]`, `x(i, j)`. Negative ones count from the end; one past an end throws ValueError.
+  /// Its gradient costs its own size.
   template <std::integral Position>
   Var operator[](Position i) const {
     return (*this)(i);

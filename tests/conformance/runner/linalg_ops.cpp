@@ -70,7 +70,7 @@ Implementations linalg_ops() {
       {"lstsq", [](Run& r) { r.out(lstsq(r.in("A"), r.in("B"))); }}};
   for (Implementation& op : ops) op.host_only = true;
   ops.insert(ops.end(), {{"einsum", [](Run& r) { r.out(einsum(r.text("equation"), r.list("X"))); }},
-                         of_two("dot", dot),
+                         of_two("dot", [](const Var& a, const Var& b) { return dot(a, b); }),
                          of_two("outer", outer),
                          {"trace", [](Run& r) { r.out(trace(r.in("A"))); }},
                          {"cross", [](Run& r) { r.out(cross(r.in("A"), r.in("B"), r.axis())); }},

@@ -47,7 +47,7 @@ Implementations math_ops() {
       of_x("rsqrt", rsqrt),
       of_x("sign", sign),
       of_x("sinh", sinh),
-      of_x("square", square),
+      of_x("square", [](const Var& x) { return square(x); }),
       of_x("tan", tan),
       of_x("trunc", trunc),
       {"polygamma",
