@@ -24,14 +24,14 @@ struct RankRequest {
 
   RankRequest(const Tensor& requests, int rank) {
     const auto own = requests.values<std::uint64_t>().subspan(rank * words);
-    call = static_cast<Call>(own[0]);
+    call = static_cast<Collective>(own[0]);
     signature = own[1];
     value = std::bit_cast<double>(own[2]);
   }
 
   [[nodiscard]] std::string_view name() const { return call_names.at(static_cast<int>(call)); }
 
-  Call call;
+  Collective call;
   std::uint64_t signature;
   double value;
 };
@@ -39,7 +39,7 @@ struct RankRequest {
 /// How the requests differ; empty if they agree. Every rank finds the same difference.
 std::string disagreement(const Tensor& requests, int size, std::string_view signature_covers) {
   for (int rank = 0; rank < size; ++rank) {
-    if (RankRequest(requests, rank).call == Call::leave)
+    if (RankRequest(requests, rank).call == Collective::leave)
       return fmt::format("rank {} has left the job", rank);
   }
   const RankRequest root(requests, 0);
@@ -90,7 +90,7 @@ void Coordinator::leave() noexcept {
     options_.give_up = nullptr;
     try {
       ended_ = "this rank has left the job";
-      static_cast<void>(exchange_requests({.call = Call::leave}));
+      static_cast<void>(exchange_requests({.call = Collective::leave}));
     } catch (...) {
       host_->abandon();
     }

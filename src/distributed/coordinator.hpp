@@ -37,11 +37,11 @@ class HostChannel : public Channel {
   virtual void abandon() = 0;
 };
 
-enum class Call : std::uint8_t { leave, sum, broadcast, on_root, check_same, gradients };
+enum class Collective : std::uint8_t { leave, sum, broadcast, on_root, check_same, gradients };
 
 /// What a rank is about to do. All ranks must have the same call and signature.
 struct Request {
-  Call call = Call::leave;
+  Collective call = Collective::leave;
   std::uint64_t signature = 0;
   std::string_view signature_covers;  ///< What the signature stands for, as an error names it.
   double value = 0;                   ///< This rank's own.

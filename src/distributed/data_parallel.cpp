@@ -106,7 +106,7 @@ Index DataParallel::average_gradients(Index count) {
   const auto own = static_cast<double>(count);
   double total = 0;
   coordinator->synchronize(
-      {detail::Call::gradients, signature_of(parameters_, 1), signature_covers, own},
+      {detail::Collective::gradients, signature_of(parameters_, 1), signature_covers, own},
       [&](std::span<const double> counts) {
         total = std::accumulate(counts.begin(), counts.end(), 0.0);
         sum_scaled(*coordinator, parameters_, count == 0 ? 0 : own / total, options_.bucket_bytes);
@@ -118,7 +118,7 @@ void DataParallel::sum_gradients() {
   Coordinator* const coordinator = detail::WorldAccess::coordinator(world_);
   if (coordinator == nullptr) return;
   coordinator->synchronize(
-      {detail::Call::gradients, signature_of(parameters_, 0), signature_covers},
+      {detail::Collective::gradients, signature_of(parameters_, 0), signature_covers},
       [&](auto) { sum_scaled(*coordinator, parameters_, 1, options_.bucket_bytes); });
 }
 

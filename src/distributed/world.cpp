@@ -13,7 +13,7 @@
 namespace autodiff {
 namespace {
 
-using detail::Call;
+using detail::Collective;
 using detail::Coordinator;
 
 /// A core is divided among the ranks that may run on it, and the quota among all on the machine.
@@ -26,7 +26,7 @@ void share_cores(const detail::RankInfo& info) {
 }
 
 /// A copy of the tensor, after one of a channel's operations.
-Tensor exchanged(Coordinator* coordinator, Call call, const Tensor& values,
+Tensor exchanged(Coordinator* coordinator, Collective call, const Tensor& values,
                  void (Channel::*operation)(Tensor)) {
   Tensor result = values.clone();
   if (coordinator == nullptr) return result;
@@ -75,26 +75,26 @@ int World::local_rank() const { return coordinator_ ? coordinator_->rank_info().
 double World::sum(double value) const {
   if (!coordinator_) return value;
   coordinator_->synchronize(
-      {Call::sum, 0, "summing a number or a tensor", value},
+      {Collective::sum, 0, "summing a number or a tensor", value},
       [&](auto values) { value = std::accumulate(values.begin(), values.end(), 0.0); });
   return value;
 }
 
 Tensor World::sum(const Tensor& values) const {
   Check("sum").real("the tensor", values);
-  return exchanged(coordinator_.get(), Call::sum, values, &Channel::sum);
+  return exchanged(coordinator_.get(), Collective::sum, values, &Channel::sum);
 }
 
 double World::broadcast(double value) const {
   if (!coordinator_) return value;
-  coordinator_->synchronize({Call::broadcast, 0, "sending a number or a tensor", value},
+  coordinator_->synchronize({Collective::broadcast, 0, "sending a number or a tensor", value},
                             [&](auto values) { value = values[0]; });
   return value;
 }
 
 Tensor World::broadcast(const Tensor& values) const {
   Check("broadcast").defined("the tensor", values);
-  return exchanged(coordinator_.get(), Call::broadcast, values, &Channel::broadcast);
+  return exchanged(coordinator_.get(), Collective::broadcast, values, &Channel::broadcast);
 }
 
 void World::on_root(const std::function<void()>& work) const {
@@ -110,8 +110,9 @@ void World::on_root(const std::function<void()>& work) const {
     message.assign(letters.values<std::int32_t>().begin(), letters.values<std::int32_t>().end());
   };
   try {
-    coordinator_->synchronize({.call = Call::on_root, .value = static_cast<double>(message.size())},
-                              tell_the_others);
+    coordinator_->synchronize(
+        {.call = Collective::on_root, .value = static_cast<double>(message.size())},
+        tell_the_others);
   } catch (const WorldError&) {
     if (!failure) throw;  // else the root's own error says more
   }
@@ -121,7 +122,7 @@ void World::on_root(const std::function<void()>& work) const {
 
 void World::check_same(std::string_view what, std::string_view value) const {
   if (!coordinator_) return;
-  coordinator_->synchronize({Call::check_same, Rng().fork(what).fork(value).next(), what},
+  coordinator_->synchronize({Collective::check_same, Rng().fork(what).fork(value).next(), what},
                             [](auto) {});
 }
 
