@@ -93,17 +93,17 @@ bench::Call make_call(const nlohmann::json& spec) {
   const Op op = find_op(spec.at("op"));
   const Arguments constants = make_arguments(spec, type);
   if (!spec.at("backward")) return [=] { return bench::Results{op(constants).value()}; };
-  return [=, dy = noise(2, op(constants).shape()).to(type)] {
-    ad::Tape tape;
+  std::vector<Tensor> point;
+  for (const Var& x : constants.x) point.push_back(x.value());
+  const auto function = [=](std::span<const Var> x) {
     Arguments tracked = constants;
-    for (Var& x : tracked.x) {
-      count_as_changed(x.value());
-      x = tape.variable(x);
-    }
-    const Var y = op(tracked);
-    tape.backward(y, dy);
-    bench::Results results{y.value()};
-    for (const Var& x : tracked.x) results.push_back(tape.grad(x));
+    tracked.x.assign(x.begin(), x.end());
+    return op(tracked);
+  };
+  return [=, dy = noise(2, op(constants).shape()).to(type)] {
+    for (const Tensor& x : point) count_as_changed(x);
+    auto [y, results] = ad::vjp(function, point, dy);
+    results.insert(results.begin(), y);
     return results;
   };
 }

@@ -130,6 +130,10 @@ struct CrossEntropyOp {
 }  // namespace
 
 Var cross_entropy(const Var& logits, const Var& labels, const CrossEntropyOptions& options) {
+  if (logits.defined() && labels.defined() && is_real(labels.dtype()) &&
+      labels.shape() == logits.shape()) {
+    return soft_cross_entropy(logits, labels, options);
+  }
   return apply(CrossEntropyOp{options}, logits, labels);
 }
 

@@ -29,15 +29,22 @@ struct PairPoint {
 /// A distance to divide by. At the origin the dividend is 0, and so then is the slope.
 Var nonzero_radius(const Var& radius) { return where(equal(radius, 0), 1, radius); }
 
+/// A coordinate over the distance. An infinite one gives its sign, the limit along its axis.
+Var direction_cosine(const Var& coordinate, const Var& radius) {
+  const Var is_infinite = autodiff::isinf(coordinate);
+  return where(is_infinite, sign(coordinate), coordinate) /
+         where(is_infinite, 1, nonzero_radius(radius));
+}
+
 // `partly(formula, d, at)` is d times the slope in one operand.
 
 Var partly(Hypot /*f*/, const Var& d, const PairPoint& at) {
-  return d * ((at.in_a ? at.a : at.b) / nonzero_radius(at.y));
+  return d * direction_cosine(at.in_a ? at.a : at.b, at.y);
 }
 
 Var partly(Atan2 /*f*/, const Var& d, const PairPoint& at) {
-  const Var radius = nonzero_radius(hypot(at.a, at.b));  // whose square could overflow
-  return d * ((at.in_a ? at.b : -at.a) / radius / radius);
+  const Var radius = hypot(at.a, at.b);  // whose square could overflow
+  return d * (direction_cosine(at.in_a ? at.b : -at.a, radius) / nonzero_radius(radius));
 }
 
 Var partly(Gap /*f*/, const Var& d, const PairPoint& at) { return at.in_a ? d : -d; }

@@ -225,12 +225,13 @@ TEST_CASE("grad, value_and_grad and jacobian differentiate plain functions") {
   CHECK_THROWS_AS(grad([](Var v) { return v; })(x), ShapeError);
 }
 
-TEST_CASE("a grad inside a grad throws") {
+TEST_CASE("a grad inside a grad is differentiated, through an argument or a capture") {
   const Tensor x = scalar(2.0);
-  const auto nested = ContainsSubstring("one grad inside another");
-  CHECK_THROWS_WITH(grad(grad([](Var v) { return v * v; }))(x), nested);
-  const auto capturing = [&](Var outer) { return grad([&](Var v) { return v * outer; })(x); };
-  CHECK_THROWS_WITH(grad(capturing)(x), nested);
+  CHECK(grad(grad([](Var v) { return v * v * v; }))(x).item() == 12);
+  const auto capturing = [&](Var outer) {
+    return grad([&](Var v) { return v * v * outer; })(Var(x));
+  };
+  CHECK(grad(capturing)(x).item() == 4);
 }
 
 TEST_CASE("bool and integers take the other operand's type") {

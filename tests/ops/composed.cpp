@@ -1,9 +1,11 @@
 // The losses and the normalization that are made of other ops.
 
+#include "autodiff/core/error.hpp"
 #include "autodiff/layers/norm.hpp"
 #include "autodiff/ops/loss.hpp"
 #include "autodiff/ops/math.hpp"
 #include "autodiff/ops/norm.hpp"
+#include "autodiff/tape/functional.hpp"
 #include "ops/whole_range.hpp"
 
 namespace autodiff::test {
@@ -61,6 +63,20 @@ TEST_CASE("soft labels that are certain give the cross-entropy of hard ones") {
   CHECK(distance(soft.value(), cross_entropy(logits, tensor({1, 0, 1}), options).value()) < 1e-15);
   CHECK(soft.layout() == logits.layout());
   CHECK(kl_div(logits, exp(logits), {.reduction = Reduction::none}).layout() == logits.layout());
+}
+
+TEST_CASE("cross_entropy takes real labels of the logits' shape as soft ones") {
+  const Tensor logits = Draw()({2, 3});
+  const Tensor targets = tensor({{0.25, 0.75, 0.0}, {0.5, 0.125, 0.375}});
+  const CrossEntropyOptions options{.label_smoothing = 0.2, .reduction = Reduction::sum};
+  const auto results = [&](auto* loss) {
+    return value_and_grad([&](Var x, Var t) { return loss(x, t, options); })(logits, targets);
+  };
+  const auto got = results(cross_entropy);
+  const auto want = results(soft_cross_entropy);
+  for (std::size_t i = 0; i < want.size(); ++i) CHECK(same_bits(got[i], want[i]));
+  CHECK_THROWS_AS(cross_entropy(logits, tensor({0.0, 1.0})), TypeError);
+  CHECK_THROWS_AS(cross_entropy(logits, tensor({{0, 1, 0}, {1, 0, 0}})), ShapeError);
 }
 
 TEST_CASE("RMSNorm scales each row to a mean square of 1, and keeps the layout") {

@@ -3,6 +3,8 @@
 #include "autodiff/ops/math.hpp"
 
 #include "autodiff/core/error.hpp"
+#include "autodiff/ops/reduce.hpp"
+#include "autodiff/tape/functional.hpp"
 #include "ops/whole_range.hpp"
 
 namespace autodiff::test {
@@ -141,6 +143,29 @@ TEST_CASE("exact powers and their logarithms come out exactly") {
       CHECK(values(log10(pow(10, k)).value()) == values(k));
     }
   }
+}
+
+TEST_CASE("functions that level off or straighten have no curvature at infinity") {
+  const Tensor x = tensor({inf, -inf});
+  const auto check = [&](const auto& f, const Values& slopes) {
+    const auto first = grad([&](Var v) { return sum(f(v)); });
+    CHECK(values(first(x)) == slopes);
+    CHECK(values(grad([&](Var v) { return sum(first(v)); })(x)) == Values{0, 0});
+    CHECK(values(jvp(first, x, ones_like(x)).second) == Values{0, 0});
+  };
+  check([](Var v) { return atan(v); }, {0, 0});
+  check([](Var v) { return asinh(v); }, {0, 0});
+  check([](Var v) { return hypot(v, 2); }, {1, -1});
+  check([](Var v) { return atan2(2, v); }, {0, 0});
+
+  // In the finite operand too, and across the two.
+  const Tensor point = tensor({-inf, 3.0});
+  const auto radius = [](Var v) { return hypot(v[0], v[1]); };
+  const auto angle = [](Var v) { return atan2(v[0], v[1]); };
+  CHECK(values(grad(radius)(point)) == Values{-1, 0});
+  CHECK(values(grad(angle)(point)) == Values{0, 0});
+  CHECK(values(hessian(radius)(point)) == Values{0, 0, 0, 0});
+  CHECK(values(hessian(angle)(point)) == Values{0, 0, 0, 0});
 }
 
 TEST_CASE("logaddexp neither overflows nor makes NaN of infinities") {
