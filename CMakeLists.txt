@@ -33,10 +33,13 @@ target_link_libraries(autodiff PRIVATE
   "$<BUILD_INTERFACE:autodiff_internals;xtensor;xtensor-blas;nlohmann_json::nlohmann_json>"
   autodiff::openblas fmt::fmt hwy::hwy TBB::tbb ZLIB::ZLIB)
 target_compile_definitions(autodiff PRIVATE "HWY_DISABLED_TARGETS=(~(${autodiff_simd_targets}))")
-target_compile_definitions(autodiff PRIVATE $<$<BOOL:${AUTODIFF_BUILD_TESTS}>:AUTODIFF_LIST_OPS>)
+target_compile_definitions(autodiff PRIVATE
+  AUTODIFF_LIBRARY $<$<BOOL:${AUTODIFF_BUILD_TESTS}>:AUTODIFF_LIST_OPS>)
 # One seed must give the same weights whether or not the processor fuses multiply and add.
 set_source_files_properties(src/core/random.cpp src/ops/sampling.cpp
   PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
+# Fused steps round as the separate ops do: a * b - c must be 0 where c is a * b.
+set_source_files_properties(src/cpu/steps.cpp PROPERTIES COMPILE_FLAGS -ffp-contract=off)
 
 # The headers under src/, for the library and its tests.
 add_library(autodiff_internals INTERFACE)

@@ -37,6 +37,7 @@
 #include "autodiff/optim/lbfgs.hpp"
 #include "autodiff/optim/optimizer.hpp"
 #include "autodiff/optim/schedule.hpp"
+#include "autodiff/tape/compile.hpp"
 #include "autodiff/tape/functional.hpp"
 #include "autodiff/tape/op.hpp"
 #include "autodiff/tape/print.hpp"

@@ -18,14 +18,24 @@ struct detail::TensorAccess {
   }
 };
 
+namespace detail {
+[[gnu::cold]] void report_read(const Tensor& tensor);
+[[gnu::cold]] void report_write(const Tensor& tensor);
+}  // namespace detail
+
+/// A view with that shape, from that element of the tensor on. Its bounds are not checked.
+Tensor view_at(const Tensor& whole, const Shape& shape, Index first_element);
+
 template <class T>
 const T* input(const Tensor& tensor) {
+  if (detail::any_thread_traces()) detail::report_read(tensor);
   return static_cast<const T*>(detail::TensorAccess::block(tensor).data);
 }
 
 /// Raises the tensor's version, so take the pointer before a parallel loop and not inside it.
 template <class T>
 T* output(Tensor& tensor) {
+  if (detail::any_thread_traces()) detail::report_write(tensor);
   auto& block = detail::TensorAccess::block(tensor);
   ++block.storage->version;
   return static_cast<T*>(block.data);

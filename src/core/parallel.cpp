@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "autodiff/core/runtime.hpp"
+#include "core/observer.hpp"
 #include "core/sanitizers.hpp"
 #include "core/thread_pool.hpp"
 
@@ -53,7 +54,8 @@ class Workers {
 }  // namespace
 
 void run_tasks(Index count, FunctionRef<void(Index)> task) {
-  if (count > 1 && threads() > 1 && visible_cores() > 1) {
+  // A trace sees only its own thread.
+  if (count > 1 && threads() > 1 && visible_cores() > 1 && Observer::current() == nullptr) {
     if (const Workers workers; workers) {
       return Workers::run(std::min(threads(), visible_cores()), count, task);
     }

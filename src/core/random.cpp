@@ -1,9 +1,17 @@
 #include "autodiff/core/random.hpp"
 
 #include "core/fail.hpp"
+#include "core/observer.hpp"
 #include "core/splitmix.hpp"
 
 namespace autodiff {
+namespace {
+
+void note_draw(const Rng& rng) {
+  if (Observer* observer = Observer::current()) observer->draws(rng);
+}
+
+}  // namespace
 
 Rng::Rng(std::uint64_t seed) : state_(splitmix::seeded(seed)) {}
 
@@ -13,7 +21,10 @@ Rng Rng::from_state(std::uint64_t state) {
   return rng;
 }
 
-std::uint64_t Rng::next() { return splitmix::next(state_); }
+std::uint64_t Rng::next() {
+  note_draw(*this);
+  return splitmix::next(state_);
+}
 
 Index Rng::below(Index bound) {
   if (bound < 1) fail<ValueError>("Rng::below: the bound must be positive, not {}", bound);
@@ -24,9 +35,13 @@ Index Rng::below(Index bound) {
   return static_cast<Index>(bits % range);
 }
 
-double Rng::uniform(double low, double high) { return splitmix::uniform(state_, low, high); }
+double Rng::uniform(double low, double high) {
+  note_draw(*this);
+  return splitmix::uniform(state_, low, high);
+}
 
 double Rng::normal(double mean, double deviation) {
+  note_draw(*this);
   return splitmix::normal(state_, mean, deviation);
 }
 

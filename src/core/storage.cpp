@@ -10,6 +10,7 @@
 #include "core/backend.hpp"
 #include "core/extras.hpp"
 #include "core/fail.hpp"
+#include "core/observer.hpp"
 
 namespace autodiff {
 namespace {
@@ -32,28 +33,52 @@ TensorBlock* new_block(const Shape& shape, DType dtype, Device device, bool with
                                          .shape = shape};
 }
 
-Tensor view_of(const TensorBlock& parent, const Shape& shape, Index first_element) {
-  TensorBlock* view = new_block(shape, parent.dtype, parent.device, false);
-  view->data = static_cast<char*>(parent.data) + first_element * size_of(parent.dtype);
-  view->storage = parent.storage;
-  view->storage->references.fetch_add(1, std::memory_order_relaxed);
-  return TensorAccess::adopt(view);
-}
-
 }  // namespace
 
-void detail::destroy(TensorBlock* block) noexcept {
-  if (block->storage != block) {
-    TensorAccess::adopt(block->storage);  // drops the view's reference
-  } else if (!block->device.is_cpu() && block->data != nullptr) {
-    device_backend()->free(block->device, block->data);
+Tensor view_at(const Tensor& whole, const Shape& shape, Index first_element) {
+  const TensorBlock& parent = TensorAccess::block(whole);
+  TensorBlock* block = new_block(shape, parent.dtype, parent.device, false);
+  block->data = static_cast<char*>(parent.data) + first_element * size_of(parent.dtype);
+  block->storage = parent.storage;
+  block->storage->references.fetch_add(1, std::memory_order_relaxed);
+  Tensor view = TensorAccess::adopt(block);
+  if (Observer* observer = Observer::current()) observer->viewed(whole, view);
+  return view;
+}
+
+TensorBlock* Tensor::share() const noexcept {
+  if (Observer* observer = Observer::current()) [[unlikely]] {
+    if (Tensor copy = observer->copy_of(*this); copy.defined()) {
+      return std::exchange(copy.block_, nullptr);
+    }
   }
-  delete block->extras.load(std::memory_order_acquire);
-  free_block({block, block->size_class});
+  block_->references.fetch_add(1, std::memory_order_relaxed);
+  return block_;
+}
+
+void Tensor::release() noexcept {
+  detail::note_change(this, detail::Change::destroyed);
+  // A sole owner races with nobody, and skips the locked instruction.
+  if (block_->references.load(std::memory_order_acquire) != 1 &&
+      block_->references.fetch_sub(1, std::memory_order_acq_rel) != 1) {
+    return;
+  }
+  if (block_->storage != block_) {
+    TensorAccess::adopt(block_->storage);  // drops the view's reference
+  } else if (!block_->device.is_cpu() && block_->data != nullptr) {
+    device_backend()->free(block_->device, block_->data);
+  }
+  delete block_->extras.load(std::memory_order_acquire);
+  free_block({block_, block_->size_class});
 }
 
 Tensor empty(const Shape& shape, DType dtype, Device device) {
-  if (device.is_cpu()) return TensorAccess::adopt(new_block(shape, dtype, device, true));
+  if (device.is_cpu()) {
+    Tensor tensor = TensorAccess::adopt(new_block(shape, dtype, device, true));
+    if (Observer* observer = Observer::current()) observer->allocated(tensor);
+    return tensor;
+  }
+  cannot_be_replayed("uses a device");
   TensorBlock* block = new_block(shape, dtype, device, false);
   block->data = nullptr;
   Tensor tensor = TensorAccess::adopt(block);  // frees the header if the device is full
@@ -66,6 +91,7 @@ Tensor Tensor::borrow(void* data, const Shape& shape, DType dtype, std::shared_p
       (data == nullptr || reinterpret_cast<std::uintptr_t>(data) % size_of(dtype) != 0)) {
     fail<ValueError>("borrow: the pointer is null, or not aligned for {}", dtype);
   }
+  cannot_be_replayed("borrows memory");
   Tensor tensor = TensorAccess::adopt(new_block(shape, dtype, Device::cpu(), false));
   if (data != nullptr) tensor.block_->data = data;
   tensor.block_->borrowed = true;
@@ -79,19 +105,19 @@ Tensor Tensor::reshape(const Shape& new_shape) const {
     fail<ShapeError>("reshape: {} has {} elements but {} needs {}", shape(), size(), new_shape,
                      new_shape.size());
   }
-  return view_of(block(), new_shape, 0);
+  return view_at(*this, new_shape, 0);
 }
 
 Tensor Tensor::rows(Index begin, Index end) const {
   if (rank() == 0 || begin < 0 || begin > end || end > shape(0)) {
     fail<ShapeError>("rows [{}, {}) are not within shape {}", begin, end, shape());
   }
-  return view_of(block(), shape().with(0, end - begin), shape().with(0, begin).size());
+  return view_at(*this, shape().with(0, end - begin), shape().with(0, begin).size());
 }
 
 Tensor Tensor::at(std::initializer_list<Index> positions) const {
   const detail::Part part = detail::part_at(shape(), positions);
-  return view_of(block(), part.shape, part.offset);
+  return view_at(*this, part.shape, part.offset);
 }
 
 Tensor Tensor::blank_copy(DType new_dtype, Device new_device) const {

@@ -11,16 +11,30 @@
 #include "core/backend.hpp"
 #include "core/convert.hpp"
 #include "core/fail.hpp"
+#include "core/observer.hpp"
 #include "core/parallel.hpp"
 
 namespace autodiff {
 
+namespace {
+
+void require_on_host(const Tensor& x, DType expected) {
+  if (x.dtype() != expected) fail<TypeError>("the tensor holds {}, not {}", x.dtype(), expected);
+  if (!x.device().is_cpu()) fail<DeviceError>("the tensor is on {}, not on the host", x.device());
+}
+
+}  // namespace
+
 void detail::throw_undefined_tensor() { fail<StateError>("the tensor is undefined"); }
 
-void* Tensor::host_data(DType expected) const {
-  if (dtype() != expected) fail<TypeError>("the tensor holds {}, not {}", dtype(), expected);
-  if (!device().is_cpu()) fail<DeviceError>("the tensor is on {}, not on the host", device());
-  return block_->data;
+const void* Tensor::host_data(DType expected) const {
+  require_on_host(*this, expected);
+  return input<void>(*this);
+}
+
+void* Tensor::writable_host_data(DType expected) {
+  require_on_host(*this, expected);
+  return output<void>(*this);
 }
 
 const Tensor& Tensor::as_scalar() const {
@@ -45,6 +59,9 @@ Tensor Tensor::to(DType new_dtype) const {
     backend_of(device()).convert(*this, result);
     return result;
   }
+  if (Observer* observer = Observer::current(); observer && observer->copy(*this, result)) {
+    return result;
+  }
   with_any_type(dtype(), [&]<class From>(From) {
     with_any_type(new_dtype, [&]<class To>(To) {
       const From* source = input<From>(*this);
@@ -67,6 +84,7 @@ Tensor Tensor::to(Device new_device) const {
 
 void Tensor::fill(double value) {
   if (!device().is_cpu()) return backend_of(device()).fill(*this, value);
+  if (Observer* observer = Observer::current(); observer && observer->fill(*this, value)) return;
   if (value == 0 && !std::signbit(value)) {
     std::memset(output<void>(*this), 0, byte_size(*this));
     return;
@@ -85,6 +103,7 @@ void Tensor::copy_from(const Tensor& source) {
   }
   const Device remote = device().is_cpu() ? source.device() : device();
   if (!remote.is_cpu()) return backend_of(remote).copy(source, *this);
+  if (Observer* observer = Observer::current(); observer && observer->copy(source, *this)) return;
   std::memmove(output<void>(*this), input<void>(source), byte_size(*this));
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/access.hpp"
 #include "core/extras.hpp"
+#include "core/observer.hpp"
 
 namespace autodiff {
 namespace {
@@ -52,6 +53,7 @@ class CacheEntry {
   }
 
  private:
+  Observer::Scope unobserved_{nullptr};  // what is kept here is no value of a traced function
   const detail::TensorBlock& view_;
   TensorExtras& extras_;
   std::scoped_lock<std::mutex> lock_;
@@ -63,6 +65,7 @@ class CacheEntry {
 
 Tensor cached(const Tensor& source, const void* key, FunctionRef<Tensor()> make) {
   if (may_change_unseen(source)) return make();
+  if (detail::any_thread_traces()) detail::report_read(source);
   const CacheEntry entry(source, key);
   if (!entry.tensor().defined()) entry.tensor() = make();
   return entry.tensor();
@@ -70,6 +73,7 @@ Tensor cached(const Tensor& source, const void* key, FunctionRef<Tensor()> make)
 
 Tensor cached_if_reused(const Tensor& source, const void* key, FunctionRef<Tensor()> make) {
   if (may_change_unseen(source)) return {};
+  if (detail::any_thread_traces()) detail::report_read(source);
   const CacheEntry entry(source, key);
   if (!entry.tensor().defined() && !entry.is_new() && entry.has_room()) entry.tensor() = make();
   return entry.tensor();

@@ -1,5 +1,7 @@
 #include "kernels/activation.hpp"
 
+#include "cpu/steps.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/activation.cpp"
 #include <hwy/foreach_target.h>
@@ -34,7 +36,24 @@ HWY_NOINLINE void put_gradients(Formula formula, const T* dy, const T* saved, In
   dx.flush();
 }
 
-struct HostActivation final : ActivationKernels {
+template <class T>
+void activation_step(const StepSettings& settings, Index count, void* y, const void* a,
+                     const void* b, const void* /*c*/) {
+  const Outlet<T> outlet(Sink<T>(static_cast<T*>(y), Write::overwrite), 0);
+  const auto* first = static_cast<const T*>(a);
+  settings.function->formula.visit(Activations(), [&](auto formula) {
+    if (settings.function->action == Action::activation) {
+      return put_values(formula, first, count, outlet);
+    }
+    put_gradients(formula, first, static_cast<const T*>(b), count, outlet);
+  });
+}
+
+struct HostActivation final : ActivationKernels, StepLoops {
+  [[nodiscard]] StepLoop loop(const ElementFunction& function) const override {
+    return by_real_type<StepLoop>(function.to, activation_step<float>, activation_step<double>);
+  }
+
   void activate(const FormulaCall& call, const Tensor& x, Into y) const override {
     with_real_type(x.dtype(), [&]<class T>(T) {
       const auto kernel = [&](Index count, Sink<T> to, const T* from) {

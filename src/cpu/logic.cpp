@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "cpu/steps.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/logic.cpp"
 #include <hwy/foreach_target.h>
@@ -62,7 +64,23 @@ HWY_NOINLINE void keep(bool wanted, Index count, Sink<T> y, const Byte* conditio
   });
 }
 
-struct HostLogic final : LogicKernels {
+template <class T>
+void logic_step(const StepSettings& settings, Index count, void* y, const void* a, const void* b,
+                const void* c) {
+  if (settings.function->action == Action::compare) {
+    return compare_elements(static_cast<Comparison>(settings.function->code), count,
+                            static_cast<Byte*>(y), static_cast<const T*>(a),
+                            static_cast<const T*>(b));
+  }
+  choose(count, Sink<T>(static_cast<T*>(y), Write::overwrite), static_cast<const Byte*>(a),
+         static_cast<const T*>(b), static_cast<const T*>(c));
+}
+
+struct HostLogic final : LogicKernels, StepLoops {
+  [[nodiscard]] StepLoop loop(const ElementFunction& function) const override {
+    return with_any_type(function.from, []<class T>(T) { return &logic_step<Plain<T>>; });
+  }
+
   void compare(Comparison op, const Tensor& a, const Tensor& b, Tensor& y) const override {
     with_any_type(a.dtype(), [&]<class Element>(Element) {
       using T = Plain<Element>;

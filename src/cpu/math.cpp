@@ -1,5 +1,7 @@
 #include "kernels/math.hpp"
 
+#include "cpu/steps.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/math.cpp"
 #include <hwy/foreach_target.h>
@@ -33,7 +35,22 @@ HWY_NOINLINE void put_results(const FormulaCall& call, Index count, T* y, const 
   last.store(y, Vec<T>::load(results.data()));
 }
 
-struct HostMath final : MathKernels {
+template <class T>
+void math_step(const StepSettings& settings, Index count, void* y, const void* a, const void* b,
+               const void* /*c*/) {
+  const FormulaCall& call = settings.function->formula;
+  const auto* first = static_cast<const T*>(a);
+  if (settings.function->action == Action::math) {
+    return put_results<MathFunctions>(call, count, static_cast<T*>(y), first);
+  }
+  put_results<PairFunctions>(call, count, static_cast<T*>(y), first, static_cast<const T*>(b));
+}
+
+struct HostMath final : MathKernels, StepLoops {
+  [[nodiscard]] StepLoop loop(const ElementFunction& function) const override {
+    return by_real_type<StepLoop>(function.to, math_step<float>, math_step<double>);
+  }
+
   void evaluate(const FormulaCall& call, const Tensor& x, Tensor& y) const override {
     with_real_type(y.dtype(), [&]<class T>(T) {
       const auto kernel = [&](Index count, Sink<T> to, const T* from) {

@@ -8,6 +8,7 @@
 #include "autodiff/core/into.hpp"
 #include "autodiff/core/ragged.hpp"
 #include "core/backend.hpp"
+#include "core/observer.hpp"
 
 namespace autodiff {
 
@@ -20,8 +21,15 @@ class KernelFamily {
 /// The family's kernels for a device: `kernels<WindowKernels>(x.device()).seq2col(...)`.
 template <class Family>
 const Family& kernels(Device device) {
-  if (device.is_cpu()) return Family::host();
-  return static_cast<const Family&>(backend_of(device).kernels(typeid(Family)));
+  if (!device.is_cpu()) {
+    return static_cast<const Family&>(backend_of(device).kernels(typeid(Family)));
+  }
+  if (Observer* observer = Observer::current()) [[unlikely]] {
+    if (const KernelFamily* recorder = observer->kernels(typeid(Family))) {
+      return static_cast<const Family&>(*recorder);
+    }
+  }
+  return Family::host();
 }
 
 /// An unset tensor of that shape, with the type and device of `other`.

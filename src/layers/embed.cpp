@@ -4,6 +4,7 @@
 #include "autodiff/ops/dropout.hpp"
 #include "autodiff/ops/embedding.hpp"
 #include "autodiff/ops/rearrange.hpp"
+#include "layers/hashed_rows.hpp"
 #include "layers/repeatable.hpp"
 #include "ops/check.hpp"
 
@@ -37,14 +38,14 @@ class EmbedLayer final : public RepeatableLayer {
     Tape& tape = ids.tape();
     Var y = gather_add(tape.parameter(table_), rows_of(ids).with_layout(ids.layout()));
     if (options_.dropout == 0 || tape.mode() != Mode::train) return y;
-    return y * DropoutOps::dropout_mask({options_.out}, options_.dropout, tape.rng().next(),
-                                        y.dtype(), y.device());
+    const Var all = tape.input(ones({options_.out}, y.dtype(), y.device()));
+    return y * dropout(all, options_.dropout);
   }
 
  private:
   [[nodiscard]] Var rows_of(const Var& ids) const {
     const Index column = options_.column;
-    if (salt_) return EmbeddingOps::hash_rows(ids.value(), column, *salt_, options_.rows);
+    if (salt_) return apply(HashedRows{column, *salt_, options_.rows}, ids);
     const Index last = Shape{column}.size() + Shape{options_.columns}.size() - 1;
     if (ids.rank() == 1 && last == 0) return ids;
     if (ids.rank() != 2 || last >= ids.shape(1)) {

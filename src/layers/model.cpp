@@ -64,6 +64,7 @@ std::string ModelNode::describe() const {
 
 const std::shared_ptr<ModelNode>& ModelAccess::node(const Model& model) {
   if (!model.defined()) fail<StateError>("the model is undefined");
+  detail::note_use(&model.watched_);
   return model.node_;
 }
 

@@ -9,6 +9,7 @@
 #include "autodiff/ops/rearrange.hpp"
 #include "autodiff/ops/softmax.hpp"
 #include "layers/activated_linear.hpp"
+#include "layers/hashed_rows.hpp"
 #include "ops/check.hpp"
 
 namespace autodiff {
@@ -79,8 +80,8 @@ class SparseLinearLayer final : public Layer {
  private:
   [[nodiscard]] Var look_up(const Var& keys) const {
     Check("SparseLinear").rank("keys", keys.value(), 1);
-    const Var rows = EmbeddingOps::hash_rows(keys.value(), 0, 0, options_.rows);
-    return gather_add(keys.tape().parameter(weight_), rows.with_layout(keys.layout()));
+    const Var rows = apply(HashedRows{0, 0, options_.rows}, keys);
+    return gather_add(keys.tape().parameter(weight_), rows);
   }
 
   [[nodiscard]] Var pool(const Var& keys, const Var& features) const {

@@ -1,4 +1,5 @@
 #include "autodiff/layers/combinators.hpp"
+#include "core/observer.hpp"
 #include "tape/nesting.hpp"
 
 namespace autodiff {
@@ -75,6 +76,7 @@ class RecomputeLayer final : public Layer {
     // Rules need every value, so there is nothing to save where one may be asked for.
     if (!outer.records() || detail::Nesting::needs_every_op(outer)) return run(inner_, inputs);
 
+    cannot_be_replayed("trains through recompute");
     RecomputeOp op{inner_, &outer, outer.rng};
     Tape tape(outer.mode, outer.options);
     const detail::TapeState& inner = nest(tape, outer, outer.rng);

@@ -217,7 +217,8 @@ Var abs(const Var& x) {
 
 AUTODIFF_KERNELS(gelu, x, formulas::Gelu{})
 Var gelu(const Var& x) {
-  const bool is_on_host = x.defined() && x.device().is_cpu();
+  // A trace can fuse the formula, but not this kernel.
+  const bool is_on_host = x.defined() && x.device().is_cpu() && Observer::current() == nullptr;
   return is_on_host ? taking_compact_dy(apply(HostGeluOp{}, x)) : activate(formulas::Gelu{}, x);
 }
 

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "autodiff/tape/op.hpp"
+#include "core/splitmix.hpp"
 #include "kernels/dropout.hpp"
 #include "ops/check.hpp"
 #include "ops/dropout_with_key.hpp"
@@ -15,7 +17,8 @@ DropoutMask mask_for(const Check& check, double rate, std::uint64_t key) {
   if (std::isnan(rate)) check.fail<ValueError>("the rate is NaN");
   rate = std::clamp(rate, 0.0, 1.0);
   // Mixed, so that keys which a caller counts up give unrelated masks.
-  return {Rng(key).next(), static_cast<std::int32_t>(std::min(rate * 0x1p31, 0x1p31 - 1)),
+  std::uint64_t state = splitmix::seeded(key);
+  return {splitmix::next(state), static_cast<std::int32_t>(std::min(rate * 0x1p31, 0x1p31 - 1)),
           rate < 1 ? 1 / (1 - rate) : 0};
 }
 
@@ -49,9 +52,11 @@ struct DropoutOp {
   static constexpr std::string_view name = "dropout";
   static constexpr auto rule = Rule::linear;
   double rate;
-  std::uint64_t key;
+  bool draws;  // its key
+  std::uint64_t key = 0;
 
-  Tensor forward(Forward& call, const Tensor& x) const {
+  Tensor forward(Forward& call, const Tensor& x) {
+    if (std::exchange(draws, false)) key = call.rng().next();
     call.keep_layout();
     return DropoutOps::dropout(x, rate, key);
   }
@@ -64,13 +69,13 @@ struct DropoutOp {
 }  // namespace
 
 Var dropout_with_key(const Var& x, double rate, std::uint64_t key) {
-  return apply(DropoutOp{rate, key}, x);
+  return apply(DropoutOp{rate, false, key}, x);
 }
 
 Var dropout(const Var& x, double rate) {
   Check("dropout").probability("the rate", rate);
   if (rate == 0 || x.tape().mode() != Mode::train) return x;
-  return dropout_with_key(x, rate, x.tape().rng().next());
+  return apply(DropoutOp{rate, true}, x);
 }
 
 }  // namespace autodiff

@@ -12,6 +12,13 @@ namespace autodiff {
 namespace {
 
 // The inputs are x, h0, c0, the dropout masks, and then four for each set of weights.
+Tape& tape_of(std::span<const Var> inputs) {
+  for (const Var& input : inputs) {
+    if (detail::TapeAccess::link(input).linked()) return input.tape();
+  }
+  return inputs.front().tape();  // throws, and says why
+}
+
 struct RecurrentOp {
   static constexpr auto rule = Rule::reference;
   static constexpr std::size_t first_weight = 4;
@@ -34,6 +41,7 @@ struct RecurrentOp {
 
   std::vector<Tensor> forward(Forward& call, std::span<const Tensor> in) {
     settings.keep_reserve = call.recording();
+    if (settings.options.dropout > 0) settings.dropout_key = call.rng().next();
     RecurrentResult result = RecurrentOps::recurrent(with(in));
     reserve = std::move(result.reserve);
     if (call.recording()) {
@@ -62,18 +70,13 @@ struct RecurrentOp {
     for (std::size_t i = first_weight; i < in.size(); i += 4) {
       weights.push_back({in[i], in[i + 1], in[i + 2], in[i + 3]});
     }
-    const auto [y, state] = recurrent_reference(with(values), in[0], weights, {in[1], in[2]});
+    RecurrentInputs inputs = with(values);
+    if (inputs.options.dropout > 0) inputs.dropout_key = tape_of(in).rng().next();
+    const auto [y, state] = recurrent_reference(inputs, in[0], weights, {in[1], in[2]});
     if (settings.cell != Cell::lstm) return {y, state.h};
     return {y, state.h, state.c};
   }
 };
-
-Tape& tape_of(std::span<const Var> inputs) {
-  for (const Var& input : inputs) {
-    if (detail::TapeAccess::link(input).linked()) return input.tape();
-  }
-  return inputs.front().tape();  // throws, and says why
-}
 
 // A step's state as that of a stack of one layer.
 Var stacked(const Check& check, std::string_view name, const Var& state) {
@@ -98,12 +101,9 @@ RecurrentOutput recurrent(Cell cell, const Var& x, std::span<const CellWeights<V
   }
   RecurrentOp op{cell_name(cell), {.cell = cell, .layout = x.layout(), .options = options}};
   const bool has_gaps = weights.size() > (options.bidirectional ? 2 : 1);
-  if (has_gaps && options.dropout > 0 && !options.dropout_masks.defined() &&
-      tape_of(inputs).mode() == Mode::train) {
-    op.settings.dropout_key = tape_of(inputs).rng().next();
-  } else {
-    op.settings.options.dropout = 0;
-  }
+  const bool drops = has_gaps && options.dropout > 0 && !options.dropout_masks.defined() &&
+                     tape_of(inputs).mode() == Mode::train;
+  if (!drops) op.settings.options.dropout = 0;
   const std::vector<Var> outputs = apply_list(std::move(op), inputs);
   return {outputs[0], {outputs[1], cell == Cell::lstm ? outputs[2] : Var()}};
 }

@@ -3,6 +3,7 @@
 #include "ops/recurrent_stack.hpp"
 
 #include "autodiff/ops/arithmetic.hpp"
+#include "core/splitmix.hpp"
 #include "ops/dropout_with_key.hpp"
 
 namespace autodiff {
@@ -80,7 +81,8 @@ Var RecurrentStack::drop(const Var& y, Index layer) const {
     return y * options.dropout_masks.rows(layer, layer + 1).reshape(y.shape());
   }
   if (options.dropout == 0) return y;
-  return dropout_with_key(y, options.dropout, Rng(inputs_.dropout_key).fork(layer).next());
+  std::uint64_t state = splitmix::forked(splitmix::seeded(inputs_.dropout_key), layer);
+  return dropout_with_key(y, options.dropout, splitmix::next(state));
 }
 
 // For each layer the reserve has the kernel's own, and then, but for the last, the next one's

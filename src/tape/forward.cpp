@@ -5,6 +5,7 @@
 #include "core/access.hpp"
 #include "core/fail.hpp"
 #include "tape/nesting.hpp"
+#include "tape/observer.hpp"
 
 namespace autodiff {
 
@@ -50,6 +51,20 @@ void* Forward::allocate(std::size_t size, std::size_t alignment) {
   return tape_->op_memory.front().allocate(size, alignment);
 }
 
+Rng& Forward::rng() const {
+  if (tape_ == nullptr) fail<StateError>("its inputs are on no tape, so it has no random stream");
+  return tape_->link.tape()->rng();
+}
+
+void Forward::begin_traced(detail::RecordedOp* copy, detail::Author author) {
+  std::unique_ptr<detail::RecordedOp> owned_copy(copy);
+  detail::TapeObserver* observer = detail::TapeObserver::current();
+  if (observer != nullptr) observer->begin_op(name_, inputs_, std::move(owned_copy), author);
+  observer_ = observer;
+}
+
+void Forward::end_unfinished() noexcept { observer_->end_failed_op(); }
+
 void Forward::finish(detail::RecordedOp* op, std::span<Var> outputs) {
   const auto destroy = [](detail::RecordedOp* recorded) { recorded->~RecordedOp(); };
   std::unique_ptr<detail::RecordedOp, decltype(destroy)> unrecorded(op);
@@ -58,6 +73,7 @@ void Forward::finish(detail::RecordedOp* op, std::span<Var> outputs) {
     if (!output.defined()) fail<StateError>("its forward returned an undefined tensor");
   }
   assign_layouts(outputs);
+  if (observer_ != nullptr) std::exchange(observer_, nullptr)->end_op(op, outputs);
   if (tape_ == nullptr) return;
 
   if (Profile* profile = tape_->options.profile) {

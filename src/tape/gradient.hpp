@@ -77,6 +77,11 @@ class ParameterFollower {
 };
 
 struct ParameterState {
+  ParameterState() = default;
+  ParameterState(const ParameterState&) = delete;
+  ParameterState& operator=(const ParameterState&) = delete;
+  ~ParameterState() { note_change(&frozen, Change::destroyed); }
+
   Tensor value;
   std::string name;
   Gradient gradient;

@@ -60,6 +60,7 @@ std::vector<bool> slots_behind(const TapeState& tape, std::span<const Var> resul
 }
 
 TapeState& inner_of(TapeState& a, TapeState& b) {
+  if (a.is_stand_in || b.is_stand_in) return a.is_stand_in ? b : a;
   TapeState& newer = a.birth > b.birth ? a : b;
   if (&a != &b && newer.nesting == nullptr) fail<StateError>("its inputs are on different tapes");
   return newer;

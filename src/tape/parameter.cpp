@@ -7,6 +7,7 @@
 #include "core/access.hpp"
 #include "ops/check.hpp"
 #include "tape/gradient.hpp"
+#include "tape/observer.hpp"
 
 namespace autodiff {
 
@@ -22,10 +23,16 @@ struct Gradients::State {
 
 detail::ParameterState& ParameterAccess::state(const Parameter& parameter) {
   if (!parameter.defined()) fail<StateError>("the parameter is undefined");
+  if (detail::TapeObserver* observer = detail::TapeObserver::current()) {
+    observer->uses(&parameter.watched_);
+    observer->uses(&parameter.state_->frozen);
+    observer->uses_parameter();
+  }
   return *parameter.state_;
 }
 
 detail::Gradient& ParameterAccess::gradient(const Parameter& parameter, Gradients* set) {
+  cannot_be_replayed("reads or changes a parameter's gradient; call backward outside it");
   if (set == nullptr) return state(parameter).gradient;
   if (!set->state_) set->state_ = std::make_unique<Gradients::State>();
   auto& entry = set->state_->entries[&state(parameter)];
@@ -90,14 +97,17 @@ Tensor Parameter::grad() const { return ParameterAccess::gradient(*this).copy(va
 
 void Parameter::add_grad(const Tensor& gradient) const {
   Check("add_grad").like("the gradient", gradient, value());
-  AccumulateOps::accumulate(gradient, state_->gradient.dense());
+  AccumulateOps::accumulate(gradient, ParameterAccess::gradient(*this).dense());
 }
 
 void Parameter::zero_grad() const { ParameterAccess::gradient(*this).clear(); }
 
 bool Parameter::frozen() const { return ParameterAccess::state(*this).frozen; }
 
-void Parameter::freeze(bool frozen) const { ParameterAccess::state(*this).frozen = frozen; }
+void Parameter::freeze(bool frozen) const {
+  bool& flag = ParameterAccess::state(*this).frozen;
+  if (std::exchange(flag, frozen) != frozen) detail::note_change(&flag, detail::Change::assigned);
+}
 
 Gradients::Gradients() = default;
 Gradients::Gradients(Gradients&&) noexcept = default;
@@ -105,6 +115,7 @@ Gradients& Gradients::operator=(Gradients&&) noexcept = default;
 Gradients::~Gradients() = default;
 
 Tensor Gradients::grad(const Parameter& parameter) const {
+  cannot_be_replayed("reads a set of gradients");
   if (state_) {
     const auto found = state_->entries.find(&ParameterAccess::state(parameter));
     if (found != state_->entries.end()) return found->second.gradient.copy(parameter.value());
@@ -121,6 +132,7 @@ void Gradients::flush() {
 }
 
 void Gradients::clear() {
+  cannot_be_replayed("changes a set of gradients");
   if (!state_) return;
   for (auto& [key, entry] : state_->entries) entry.gradient.clear();
 }

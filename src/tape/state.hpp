@@ -97,6 +97,7 @@ struct TapeState {
 
   void sweep(std::span<const Seed> seeds, const BackwardOptions& backward_options);
   void visit(const Node& node, std::vector<Tensor>& dy);
+  void run_backprop(const Node& node, std::vector<Tensor>& dy);
   void check_gradients(const Node& node) const;
   void release(Node& node) noexcept;
   void release_ops() noexcept;
@@ -111,6 +112,7 @@ struct TapeState {
 
   bool keeps_operands = false;           // a sweep may ask any node for its rule
   bool parameters_are_constant = false;  // for `recompute` inside a transform
+  bool is_stand_in = false;              // for no tape, in `compile`; any other displaces it
   std::uint64_t birth;                   // later tapes have higher numbers
   Nesting* nesting = nullptr;            // set on a transform's tape
   std::shared_ptr<TrainingTapes> listed_in;

@@ -8,7 +8,7 @@
 #include "autodiff/tape/profile.hpp"
 #include "core/access.hpp"
 #include "core/fail.hpp"
-#include "tape/state.hpp"
+#include "tape/observer.hpp"
 
 namespace autodiff::detail {
 
@@ -61,7 +61,11 @@ void TapeState::visit(const Node& node, std::vector<Tensor>& dy) {
     dy.push_back(unused ? zeros(slot.shape, slot.dtype, slot.device) : std::move(slot.gradient));
     slot.is_compact = false;
   }
+  if (TapeObserver* observer = TapeObserver::current()) return observer->backprop(*this, node, dy);
+  run_backprop(node, dy);
+}
 
+void TapeState::run_backprop(const Node& node, std::vector<Tensor>& dy) {
   const double start = options.profile != nullptr ? seconds_now() : 0;
   Backward call(*this, node, dy);
   node.op->backprop(call, dy);

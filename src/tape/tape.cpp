@@ -124,6 +124,11 @@ Var Tape::variable(const Var& value) {
 
 Var detail::TapeState::track(const Parameter& parameter) {
   const auto& shared = ParameterAccess::state(parameter);
+  if (is_stand_in && !shared.frozen && !training_tapes().empty()) {
+    fail<StateError>(
+        "a compiled function uses trainable parameters while a tape is recording, but its "
+        "arguments are on no tape; pass them through Tape::input");
+  }
   std::int32_t slot = untracked;
   if (records() && !shared.frozen && !parameters_are_constant) {
     if (const auto found = parameter_slots.find(&shared); found != parameter_slots.end()) {

@@ -65,6 +65,11 @@ void Var::return_to_origin() {
   *this = Var(origin);  // by way of a copy, since this drops what holds the origin
 }
 
+void detail::assign(std::vector<Var>& list, Var&& var) {
+  list.clear();
+  list.push_back(std::move(var));
+}
+
 std::vector<Var> detail::as_list(Var var) {
   std::vector<Var> list;
   list.push_back(std::move(var));

@@ -107,7 +107,9 @@ struct TransposedOp {
       TapeAccess::set_layout(value, input.layout);
       values.push_back(std::move(value));
     }
-    return original->rerun(values);
+    std::vector<Var> results;
+    original->rerun(values, results);
+    return results;
   }
 };
 
@@ -119,7 +121,9 @@ std::vector<Var> linear_tangents(const RecordedOp& op, const Tangents& call) {
     const Var& x = call.input(i);
     inputs[i] = x.defined() && is_real(x.dtype()) ? call.tangent(i) : x;
   }
-  return op.rerun(inputs);
+  std::vector<Var> outputs;
+  op.rerun(inputs, outputs);
+  return outputs;
 }
 
 void linear_adjoints(const RecordedOp& op, std::string_view name, Adjoints& call,

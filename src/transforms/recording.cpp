@@ -6,6 +6,7 @@
 #include "core/access.hpp"
 #include "core/fail.hpp"
 #include "ops/gradient_sum.hpp"
+#include "tape/observer.hpp"
 #include "transforms/rules.hpp"
 
 namespace autodiff::detail {
@@ -18,6 +19,7 @@ TapeState* outer_tape(const Point& point) {
   for (const Var& value : point.values) {
     if (!value.tracked() && TapeAccess::link(value).tape() == nullptr) continue;
     TapeState& tape = TapeAccess::state(value.tape());
+    if (tape.is_stand_in) continue;
     if (!tape.spent && (newest == nullptr || tape.birth > newest->birth)) newest = &tape;
   }
   if (point.parameters.empty()) return newest;
@@ -129,6 +131,7 @@ RuleCall Recording::open(const Node& node) {
 template <class Body>
 void Recording::at_node(std::size_t number, bool is_last, const Body& body) {
   const Node node = state_.nodes[number];
+  if (TapeObserver* observer = TapeObserver::current()) observer->uses_rule(*node.op);
   try {
     state_.scope = node.scope;
     body(open(node));

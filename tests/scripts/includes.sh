@@ -5,12 +5,12 @@ set -euo pipefail
 # The level of a path below include/autodiff/ or src/. A file may include its own and lower ones.
 level_of() {
   case $1 in
-    core/* | version.hpp | detail/tensor_block.* | detail/xtensor_*) level=1 ;;
+    core/* | version.hpp | detail/tensor_block.* | detail/watch.* | detail/xtensor_*) level=1 ;;
     kernels/* | cpu/* | cuda/* | ops/check.* | ops/accumulate.*) level=2 ;;
     tape/* | detail/tape_link.* | detail/op_runner.* | detail/recorded_op.*) level=3 ;;
-    detail/differentiate.*) level=3 ;;
+    detail/differentiate.* | detail/compiled.*) level=3 ;;
     ops/* | detail/operands.*) level=4 ;;
-    transforms/* | layers/* | optim/* | detail/option.*) level=5 ;;
+    transforms/* | compile/* | layers/* | optim/* | detail/option.*) level=5 ;;
     io/* | detail/batch_plan.* | testing* | xtensor.hpp) level=6 ;;
     distributed*) level=7 ;;
     mpi* | autodiff.hpp) level=8 ;;

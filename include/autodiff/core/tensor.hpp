@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "autodiff/detail/tensor_block.hpp"
+#include "autodiff/detail/watch.hpp"
 
 namespace autodiff {
 
@@ -24,21 +25,16 @@ class Tensor {
   /// An undefined tensor: only `defined` may be asked of it.
   Tensor() = default;
 
-  Tensor(const Tensor& other) noexcept : block_(other.block_) {
-    if (block_ != nullptr) block_->references.fetch_add(1, std::memory_order_relaxed);
-  }
+  Tensor(const Tensor& other) noexcept
+      : block_(other.block_ != nullptr ? other.share() : nullptr) {}
   Tensor(Tensor&& other) noexcept : block_(std::exchange(other.block_, nullptr)) {}
   Tensor& operator=(Tensor other) & noexcept {
+    detail::note_change(this, detail::Change::assigned);
     std::swap(block_, other.block_);
     return *this;
   }
   ~Tensor() {
-    if (block_ == nullptr) return;
-    // A sole owner races with nobody, and skips the locked instruction.
-    if (block_->references.load(std::memory_order_acquire) == 1 ||
-        block_->references.fetch_sub(1, std::memory_order_acq_rel) == 1) {
-      detail::destroy(block_);
-    }
+    if (block_ != nullptr) release();
   }
 
   /// Views host memory that something else owns, without copying. `owner`, if given, is kept until
@@ -143,6 +139,8 @@ class Tensor {
   template <Element T>
   friend class Writer;
 
+  [[nodiscard]] detail::TensorBlock* share() const noexcept;
+  void release() noexcept;
   [[nodiscard]] bool has_origin() const {
     return block_ != nullptr && block_->storage->origin != detail::Origin::none;
   }
@@ -152,7 +150,8 @@ class Tensor {
     if (block_ == nullptr) detail::throw_undefined_tensor();
     return *block_;
   }
-  [[nodiscard]] void* host_data(DType expected) const;
+  [[nodiscard]] const void* host_data(DType expected) const;
+  [[nodiscard]] void* writable_host_data(DType expected);
   [[nodiscard]] const Tensor& as_scalar() const;
 
   detail::TensorBlock* block_ = nullptr;
@@ -179,7 +178,7 @@ class Writer {
   friend class Tensor;
 
   explicit Writer(const Tensor& tensor)
-      : tensor_(tensor), data_(static_cast<T*>(tensor.host_data(dtype_of<T>))) {
+      : tensor_(tensor), data_(static_cast<T*>(tensor_.writable_host_data(dtype_of<T>))) {
     count_writer(1);
   }
 

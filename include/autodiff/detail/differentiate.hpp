@@ -65,8 +65,21 @@ struct FormOf<std::vector<T>> {
 };
 template <class T, std::size_t Extent>
 struct FormOf<std::span<T, Extent>> : FormOf<std::vector<std::remove_const_t<T>>> {};
+template <class First, class Second>
+struct FormOf<std::pair<First, Second>> {
+  using type = std::pair<typename FormOf<First>::type, typename FormOf<Second>::type>;
+};
+template <class... T>
+struct FormOf<std::tuple<T...>> {
+  using type = std::tuple<typename FormOf<T>::type...>;
+};
+
+/// A pair or a tuple.
 template <class T>
-struct FormOf<std::pair<T, T>> : FormOf<std::array<T, 2>> {};
+concept Mixed = requires {
+  std::tuple_size<T>::value;
+}
+&&!requires(T parts) { parts.size(); };
 
 template <class T>
 using Form = typename FormOf<std::remove_cvref_t<T>>::type;
@@ -82,8 +95,8 @@ template <class T>
 constexpr bool holds_vars() {
   if constexpr (std::is_same_v<Form<T>, One>) {
     return !std::is_same_v<T, Tensor> && !std::is_same_v<T, Ragged>;
-  } else if constexpr (requires { typename T::first_type; }) {
-    return holds_vars<typename T::first_type>();
+  } else if constexpr (Mixed<T>) {
+    return holds_vars<std::tuple_element_t<0, T>>();
   } else {
     return holds_vars<std::remove_cvref_t<decltype(*std::begin(std::declval<T&>()))>>();
   }
@@ -100,8 +113,8 @@ Form<T> flatten(const T& values, Point& flat) {
     flat.parameters.push_back(values);
   } else if constexpr (std::is_same_v<Form<T>, One>) {
     flat.values.push_back(values);
-  } else if constexpr (requires { values.first; }) {
-    form = {flatten(values.first, flat), flatten(values.second, flat)};
+  } else if constexpr (Mixed<T>) {
+    std::apply([&](const auto&... parts) { form = Form<T>{flatten(parts, flat)...}; }, values);
   } else {
     if constexpr (requires { form.resize(0); }) form.resize(std::size(values));
     for (std::size_t i = 0; i < form.size(); ++i) form[i] = flatten(values[i], flat);
@@ -121,6 +134,14 @@ template <class F, class Next>
 auto fill_form(const F& form, const Next& next) {
   if constexpr (std::is_same_v<F, One>) {
     return next();
+  } else if constexpr (requires { form.first; }) {
+    return std::pair{fill_form(form.first, next), fill_form(form.second, next)};
+  } else if constexpr (Mixed<F>) {
+    return std::apply(
+        [&](const auto&... parts) {
+          return std::tuple<decltype(fill_form(parts, next))...>{fill_form(parts, next)...};
+        },
+        form);
   } else {
     using Item = decltype(fill_form(form[0], next));
     if constexpr (requires(F list) { list.resize(0); }) {

@@ -49,6 +49,10 @@ struct OpRunner {
       if constexpr (HasRule<Op, Rule::reference>) {
         if (call.needs_rule_) return Inputs::reference(op, inputs);
       }
+      if (any_thread_traces()) [[unlikely]] {
+        call.begin_traced(copy_of<!std::is_same_v<Result<Op, Values...>, Var>, Inputs>(op),
+                          author_of<Op, Values...>());
+      }
       auto result = op.forward(call, values...);
       if constexpr (std::is_same_v<decltype(result), Tensor>) {
         Var output(std::move(result));
@@ -106,6 +110,27 @@ struct OpRunner {
                                                                            const Vars&... inputs) {
     const std::array<const Var*, sizeof...(Vars)> pointers{&inputs...};
     return run<OneByOne<std::index_sequence_for<Vars...>>>(op, pointers, inputs.value()...);
+  }
+
+  template <bool ManyOutputs, class Inputs, class Op>
+  static RecordedOp* copy_of([[maybe_unused]] const Op& op) {
+    if constexpr (std::is_copy_constructible_v<Op>) {
+      return new Recorded<Op, ManyOutputs, Inputs>(Op(op));
+    } else {
+      return nullptr;
+    }
+  }
+
+  template <class Op, class... Values>
+  static constexpr Author author_of() {
+#ifdef AUTODIFF_LIBRARY
+    return Author::library;
+#else
+    constexpr bool is_stateless = requires(const Op& op, Forward& call, const Values&... values) {
+      op.forward(call, values...);
+    };
+    return is_stateless ? Author::user_stateless : Author::user;
+#endif
   }
 
   template <bool ManyOutputs, class Inputs, class Op>

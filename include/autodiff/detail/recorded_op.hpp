@@ -20,7 +20,7 @@ struct Hooks {
   bool partial = false;
   bool tangent = false;
   bool adjoint = false;
-  bool linear = false;  // `rerun` and `copy`
+  bool linear = false;  // and so it has a `copy`
 
   [[nodiscard]] constexpr bool has_rule() const {
     return derivative || partial || tangent || adjoint || linear;
@@ -38,7 +38,9 @@ class RecordedOp {
                                     const Var& d) const = 0;
   [[nodiscard]] virtual std::vector<Var> tangent(const Tangents& call) const = 0;
   virtual void adjoint(Adjoints& call, std::span<const Var> dy) const = 0;
-  [[nodiscard]] virtual std::vector<Var> rerun(std::span<const Var> inputs) const = 0;
+
+  /// Applies a copy of the op, if it can be copied, and replaces `outputs`.
+  virtual void rerun(std::span<const Var> inputs, std::vector<Var>& outputs) const = 0;
   [[nodiscard]] virtual std::shared_ptr<RecordedOp> copy() const = 0;
 };
 
@@ -126,6 +128,9 @@ void backprop_by_rule(const RecordedOp& op, Backward& call, std::span<const Tens
 inline std::vector<Var> as_list(std::vector<Var> vars) { return vars; }
 std::vector<Var> as_list(Var var);
 
+inline void assign(std::vector<Var>& list, std::vector<Var>&& vars) { list = std::move(vars); }
+void assign(std::vector<Var>& list, Var&& var);
+
 /// `Rerun::run(op, inputs)` applies the op to a list of Vars.
 template <class Op, bool ManyOutputs, class Rerun>
 class Recorded final : public RecordedOp {
@@ -166,10 +171,9 @@ class Recorded final : public RecordedOp {
     if constexpr (has.adjoint) op_.adjoint(call, one_or_all(dy));
   }
 
-  [[nodiscard]] std::vector<Var> rerun(
-      [[maybe_unused]] std::span<const Var> inputs) const override {
-    if constexpr (has.linear) return as_list(Rerun::run(Op(op_), inputs));
-    return {};
+  void rerun([[maybe_unused]] std::span<const Var> inputs,
+             [[maybe_unused]] std::vector<Var>& outputs) const override {
+    if constexpr (std::is_copy_constructible_v<Op>) assign(outputs, Rerun::run(Op(op_), inputs));
   }
 
   [[nodiscard]] std::shared_ptr<RecordedOp> copy() const override {

@@ -32,7 +32,6 @@ struct TensorBlock {
   Shape shape;
 };
 
-void destroy(TensorBlock* block) noexcept;
 [[noreturn]] void throw_undefined_tensor();
 
 }  // namespace autodiff::detail

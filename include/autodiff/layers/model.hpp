@@ -166,6 +166,7 @@ class Model {
 
   std::shared_ptr<detail::ModelNode> node_;
   std::string name_;
+  detail::Watched watched_;
 };
 
 /// A table of the layers, with their widths and numbers of parameters.

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string_view>
 
@@ -14,10 +15,13 @@ namespace autodiff {
 
 namespace detail {
 class RecordedOp;
+class TapeObserver;
 struct Node;
 struct OpRunner;
 struct TapeAccess;
 enum class Backprop : std::uint8_t { none, present, by_rule, misnamed, rule_unnamed };
+/// What `compile` may assume of an op. A stateless one has a const forward.
+enum class Author : std::uint8_t { library, user_stateless, user };
 [[noreturn]] void throw_changed_since_saved();
 [[noreturn]] void throw_no_backprop(std::string_view sign_of_one);
 }  // namespace detail
@@ -47,6 +51,12 @@ class Saved {
 /// The first argument of an op's forward: it saves tensors, and sets the outputs' layout.
 class Forward {
  public:
+  Forward(const Forward&) = delete;
+  Forward& operator=(const Forward&) = delete;
+  ~Forward() {
+    if (observer_ != nullptr) end_unfinished();
+  }
+
   /// Whether backprop may run. If not, there is no need to keep anything for it.
   [[nodiscard]] bool recording() const { return recording_; }
 
@@ -58,6 +68,10 @@ class Forward {
     if (cuts_gradient_) detail::throw_no_backprop("it saves a tensor");
     return recording_ && tensor.defined() ? Saved(tensor) : Saved();
   }
+
+  /// The random stream of the inputs' tape. An op that draws from it here draws anew at each call
+  /// of a compiled function. Throws StateError if there is no tape, or it has no stream.
+  [[nodiscard]] Rng& rng() const;
 
   /// An input's layout; undefined unless it is a ragged batch.
   [[nodiscard]] const Layout& layout(std::size_t input = 0) const { return var(input).layout(); }
@@ -88,6 +102,10 @@ class Forward {
   [[nodiscard]] const Var& var(std::size_t input) const;
   void* allocate(std::size_t size, std::size_t alignment);
 
+  /// Tells a trace that the op begins. `copy` has not run, and is null if there can be none.
+  void begin_traced(detail::RecordedOp* copy, detail::Author author);
+  void end_unfinished() noexcept;
+
   /// Puts the outputs, so far on no tape, on the inputs' tape. Takes over `op`, which may be null.
   void finish(detail::RecordedOp* op, std::span<Var> outputs);
   void assign_layouts(std::span<Var> outputs) const;
@@ -96,6 +114,7 @@ class Forward {
   std::string_view name_;
   std::span<const Var* const> inputs_;
   detail::TapeState* tape_ = nullptr;
+  detail::TapeObserver* observer_ = nullptr;
   Layout layout_;
   double start_seconds_ = 0;
   LayoutRule layout_rule_ = LayoutRule::by_row_count;

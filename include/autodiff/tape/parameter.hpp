@@ -62,6 +62,7 @@ class Parameter {
  private:
   friend struct detail::ParameterAccess;
   std::shared_ptr<detail::ParameterState> state_;
+  detail::Watched watched_;
 };
 
 /// Gradients kept apart from their parameters. Threads train one model by each passing their own

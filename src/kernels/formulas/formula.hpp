@@ -11,6 +11,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <limits>
 #include <numbers>
@@ -31,6 +32,8 @@ struct FormulaList {};
 /// A formula on its way to a backend, which has its own copy of the struct.
 class FormulaCall {
  public:
+  FormulaCall() = default;
+
   template <class Formula, class... Formulas>
   FormulaCall(const Formula& formula, FormulaList<Formulas...> /*list*/) {
     static_assert((std::is_same_v<Formula, Formulas> || ...), "add the formula to its list");
@@ -46,18 +49,20 @@ class FormulaCall {
     table[position_](*this, body);
   }
 
+  friend bool operator==(const FormulaCall&, const FormulaCall&) = default;
+
  private:
   template <class Formula, class Body>
   static void call(const FormulaCall& self, const Body& body) {
     Formula formula{};
     if constexpr (!std::is_empty_v<Formula>) {
-      std::memcpy(&formula, &self.attributes_, sizeof(Formula));
+      std::memcpy(static_cast<void*>(&formula), &self.attributes_, sizeof(Formula));
     }
     body(formula);
   }
 
   std::size_t position_ = 0;
-  std::array<double, 4> attributes_{};
+  std::array<std::uint64_t, 4> attributes_{};
 };
 
 namespace detail {

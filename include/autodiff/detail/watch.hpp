@@ -1,0 +1,51 @@
+#pragma once
+
+// How `compile` learns which variables a function reads, and when one of them changes. A handle,
+// such as a Tensor, reports its own address.
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+namespace autodiff::detail {
+
+/// How many threads are tracing a function.
+extern std::atomic<std::int32_t> running_traces;
+
+/// How many watched addresses have each hash.
+extern std::array<std::atomic<std::uint8_t>, 1 << 16> watch_counts;
+
+inline bool any_thread_traces() { return running_traces.load(std::memory_order_relaxed) != 0; }
+
+inline std::atomic<std::uint8_t>& watch_count(const void* handle) {
+  return watch_counts[reinterpret_cast<std::uintptr_t>(handle) / 8 % watch_counts.size()];
+}
+
+enum class Change : bool { assigned, destroyed };
+
+void report_use(const void* handle) noexcept;
+void report_change(const void* handle, Change change) noexcept;
+
+inline void note_use(const void* handle) noexcept {
+  if (any_thread_traces()) report_use(handle);
+}
+
+inline void note_change(const void* handle, Change change) noexcept {
+  if (watch_count(handle).load(std::memory_order_relaxed) != 0) report_change(handle, change);
+}
+
+/// A member that reports for the handle that has it.
+struct Watched {
+  Watched() = default;
+  Watched(const Watched& other) noexcept { note_use(&other); }
+  Watched& operator=(const Watched& other) noexcept {
+    note_use(&other);
+    if (this != &other) note_change(this, Change::assigned);
+    return *this;
+  }
+  ~Watched() { note_change(this, Change::destroyed); }
+
+  friend bool operator==(const Watched&, const Watched&) = default;
+};
+
+}  // namespace autodiff::detail

@@ -1,0 +1,69 @@
+#include "core/watch.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <mutex>
+
+namespace autodiff {
+namespace {
+
+using Watchers = std::unordered_multimap<const void*, Watch*>;
+
+constinit std::mutex watch_mutex;
+
+// Never destroyed, as handles with static storage may outlive anything.
+Watchers& watchers() {
+  static auto* const all = new Watchers;
+  return *all;
+}
+
+// A count that has reached its limit stays there.
+void count_watcher(const void* handle, int change) {
+  auto& count = detail::watch_count(handle);
+  const std::uint8_t old = count.load(std::memory_order_relaxed);
+  if (old == std::numeric_limits<std::uint8_t>::max()) return;
+  count.store(static_cast<std::uint8_t>(old + change), std::memory_order_relaxed);
+}
+
+}  // namespace
+
+constinit std::array<std::atomic<std::uint8_t>, 1 << 16> detail::watch_counts{};
+
+Watch::~Watch() {
+  const std::scoped_lock lock(watch_mutex);
+  for (const auto& [handle, assigned] : was_assigned_) {
+    const auto [first, last] = watchers().equal_range(handle);
+    watchers().erase(std::find_if(first, last, [&](auto& entry) { return entry.second == this; }));
+    count_watcher(handle, -1);
+  }
+}
+
+void Watch::add(const void* handle) {
+  const std::scoped_lock lock(watch_mutex);
+  if (!was_assigned_.try_emplace(handle, false).second) return;
+  watchers().emplace(handle, this);
+  count_watcher(handle, 1);
+}
+
+void Watch::start() {
+  const std::scoped_lock lock(watch_mutex);
+  started_ = true;
+  changed_ = std::ranges::any_of(was_assigned_, [](const auto& entry) { return entry.second; });
+}
+
+void detail::report_change(const void* handle, Change change) noexcept {
+  const std::scoped_lock lock(watch_mutex);
+  const auto [first, last] = watchers().equal_range(handle);
+  for (auto entry = first; entry != last; ++entry) {
+    Watch& watch = *entry->second;
+    if (watch.started_) watch.changed_ = true;
+    const auto found = watch.was_assigned_.find(handle);
+    found->second = true;
+    if (change == Change::assigned) continue;
+    watch.was_assigned_.erase(found);
+    count_watcher(handle, -1);
+  }
+  if (change == Change::destroyed) watchers().erase(first, last);
+}
+
+}  // namespace autodiff
