@@ -41,6 +41,11 @@ T* output(Tensor& tensor) {
   return static_cast<T*>(block.data);
 }
 
+/// For comparing and subtracting; it does not count as a read.
+inline const std::byte* address_of(const Tensor& tensor) {
+  return static_cast<const std::byte*>(detail::TensorAccess::block(tensor).data);
+}
+
 /// Whether no other handle or view can see a write to this tensor.
 inline bool is_sole_owner(const Tensor& tensor) {
   const auto& block = detail::TensorAccess::block(tensor);

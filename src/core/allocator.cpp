@@ -79,9 +79,10 @@ class FreeLists {
     return {memory, static_cast<std::int16_t>(size_class)};
   }
 
-  void release() {
-    for (int size_class = 0; size_class < ClassCount; ++size_class) {
-      while (heads_[size_class] != nullptr) system_free(pop(size_class));
+  /// Returns blocks to the system until at most `kept` bytes are left.
+  void release(std::size_t kept = 0) {
+    for (int size_class = 0; size_class < ClassCount && bytes_ > kept; ++size_class) {
+      while (heads_[size_class] != nullptr && bytes_ > kept) system_free(pop(size_class));
     }
   }
 
@@ -182,7 +183,11 @@ HostBlock allocate_block(std::size_t bytes) {
   const int size_class = class_of(bytes);
   HostBlock block =
       size_class < small_class_count ? thread_cache.pop(size_class) : allocate_large(size_class);
-  if (block.memory == nullptr) block.memory = system_allocate(size_class);
+  if (block.memory == nullptr) {
+    // A cache that is full of other sizes makes room for this one.
+    thread_cache.release(thread_cache_limit - bytes_of(size_class));
+    block.memory = system_allocate(size_class);
+  }
   ASAN_POISON_MEMORY_REGION(block.memory, bytes_of(block.size_class));
   ASAN_UNPOISON_MEMORY_REGION(block.memory, bytes);
   if (poison_new_blocks.load(std::memory_order_relaxed)) std::memset(block.memory, 0xff, bytes);
@@ -199,6 +204,10 @@ void free_block(HostBlock block) noexcept {
   } else {
     system_free(block);
   }
+}
+
+void free_small_block(void* memory, std::size_t bytes) noexcept {
+  free_block({memory, static_cast<std::int16_t>(class_of(bytes))});
 }
 
 void set_poison_new_blocks(bool poison) { poison_new_blocks = poison; }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "autodiff/core/tensor.hpp"
+#include "core/allocator.hpp"
 
 namespace autodiff::detail {
 
@@ -18,10 +19,14 @@ struct TensorExtras {
     Tensor tensor;
   };
 
+  // From the cache of blocks, as a temporary that serves as a weight gets these at every call.
+  static void* operator new(std::size_t bytes) { return allocate_block(bytes).memory; }
+  static void operator delete(void* memory) { free_small_block(memory, sizeof(TensorExtras)); }
+
   std::shared_ptr<void> owner;
   std::shared_ptr<const void> origin;  // the Var that TensorBlock::origin speaks of
   std::mutex mutex;
-  std::vector<Cached> cached;
+  std::vector<Cached, SmallBlocks<Cached>> cached;
 };
 
 /// Marks a new tensor, which has no other handle yet.

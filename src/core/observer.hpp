@@ -35,6 +35,7 @@ class Observer {
 
   virtual void allocated(const Tensor& tensor) = 0;
   virtual void viewed(const Tensor& whole, const Tensor& view) = 0;
+  virtual void released(detail::TensorBlock& block) noexcept = 0;
 
   /// What a copy of the handle is to be; undefined for an ordinary copy.
   virtual Tensor copy_of(const Tensor& handle) = 0;

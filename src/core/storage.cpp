@@ -63,6 +63,12 @@ void Tensor::release() noexcept {
       block_->references.fetch_sub(1, std::memory_order_acq_rel) != 1) {
     return;
   }
+  if (block_->traced != detail::Traced::no) [[unlikely]] {
+    block_->references.store(0, std::memory_order_release);
+    Observer* observer = Observer::current();
+    if (observer == nullptr) return;  // the trace frees it when it ends
+    observer->released(*block_);
+  }
   if (block_->storage != block_) {
     TensorAccess::adopt(block_->storage);  // drops the view's reference
   } else if (!block_->device.is_cpu() && block_->data != nullptr) {

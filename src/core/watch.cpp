@@ -45,6 +45,11 @@ void Watch::add(const void* handle) {
   count_watcher(handle, 1);
 }
 
+bool Watch::has(const void* handle) const {
+  const std::scoped_lock lock(watch_mutex);
+  return was_assigned_.contains(handle);
+}
+
 void Watch::start() {
   const std::scoped_lock lock(watch_mutex);
   started_ = true;

@@ -21,6 +21,9 @@ class Watch {
   /// others has been assigned to, that is a change.
   void start();
 
+  /// Whether the handle was added, and still exists.
+  [[nodiscard]] bool has(const void* handle) const;
+
   [[nodiscard]] bool changed() const { return changed_.load(std::memory_order_acquire); }
 
  private:

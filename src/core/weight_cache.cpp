@@ -13,6 +13,7 @@ using detail::TensorExtras;
 
 // Bounds the search, and the memory, when many views of one storage serve as weights.
 constexpr std::size_t max_cached = 64;
+static_assert(max_cached * sizeof(TensorExtras::Cached) <= 16 << 10, "see SmallBlocks");
 
 TensorExtras& extras_of(detail::TensorBlock& storage) {
   TensorExtras* extras = storage.extras.load(std::memory_order_acquire);

@@ -286,8 +286,14 @@ void reduce(const Tensor& x, const Shape& shape, Into y, const Shape& kept, Redu
 
 void copy(const Shape& block, const Tensor& source, const Strides& from, Into destination,
           const Strides& to) {
-  const auto bytes = static_cast<Index>(size_of(source.dtype()));
-  Tiling tiling(block, std::array{&from, &to});
+  const void* x = input<void>(source);
+  copy(block, x, from, output<void>(*destination.tensor), {to, source.dtype(), destination.write});
+}
+
+void copy(const Shape& block, const void* source, const Strides& from, void* destination,
+          const Access& access) {
+  const auto bytes = static_cast<Index>(size_of(access.dtype));
+  Tiling tiling(block, std::array{&from, &access.strides});
   const Index capacity = tiling.transposes() ? 2 * tile_bytes / bytes : 2 * element_grain;
   tiling.cut(capacity);
   std::array<BlockCopy, max_forms> copies;
@@ -296,10 +302,10 @@ void copy(const Shape& block, const Tensor& source, const Strides& from, Into de
     std::ranges::transform(tiling.axes(), axes.begin(), [&](const Tiling::Axis& axis) {
       return CopyAxis{axis.extent_in(form), axis.steps[0], axis.steps[1]};
     });
-    copies[form].plan(std::span(axes).first(tiling.rank), source.dtype(), destination.write);
+    copies[form].plan(std::span(axes).first(tiling.rank), access.dtype, access.write);
   }
-  const char* x = input<char>(source);
-  char* y = output<char>(*destination.tensor);
+  const auto* x = static_cast<const char*>(source);
+  auto* y = static_cast<char*>(destination);
   share(tiling.groups, capacity, [&](Index begin, Index end) {
     for (Cursor at(tiling, begin); begin < end; ++begin, at.advance()) {
       copies[at.form](x + at.offsets[0] * bytes, y + at.offsets[1] * bytes);

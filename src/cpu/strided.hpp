@@ -96,5 +96,7 @@ void reduce(const Tensor& x, const Shape& shape, Into y, const Shape& kept, Redu
 /// Copies or adds a block that is not empty, straight to its destination.
 void copy(const Shape& block, const Tensor& source, const Strides& from, Into destination,
           const Strides& to);
+void copy(const Shape& block, const void* source, const Strides& from, void* destination,
+          const Access& access);
 
 }  // namespace autodiff::strided

@@ -14,6 +14,8 @@ using PerAxis = std::array<Index, Shape::max_rank>;
 struct Strides {
   PerAxis steps{};
   Index offset = 0;
+
+  friend bool operator==(const Strides&, const Strides&) = default;
 };
 
 /// For a tensor of shape `own` that is read as one of rank `rank`. Axes that it lacks, or that have

@@ -20,8 +20,8 @@ namespace {
 
 /// For two tensors of one size. Working in place is fine, but not on a shifted view.
 void check_overlap(const Check& check, const Tensor& destination, const Tensor& operand) {
-  const auto* a = input<std::byte>(destination);
-  const auto* b = input<std::byte>(operand);
+  const auto* a = address_of(destination);
+  const auto* b = address_of(operand);
   const std::less<> before;
   if (a != b && before(a, b + byte_size(operand)) && before(b, a + byte_size(operand))) {
     check.fail<ValueError>("the destination overlaps part of an operand");

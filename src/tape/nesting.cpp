@@ -96,7 +96,7 @@ Nesting::Nesting(TapeState& own_tape, TapeState* outer_tape)
   tape.nesting = this;
   tape.update_listing();
   may_capture =
-      enclosing != nullptr || (outer != nullptr && outer->records()) || !training_tapes().empty();
+      enclosing != nullptr || (outer != nullptr && outer->records()) || has_other_training_tape(nullptr);
 }
 
 Nesting::~Nesting() {

@@ -74,6 +74,9 @@ struct TapeState {
   /// Lists this tape among its thread's `training_tapes` for as long as it is one.
   void update_listing();
 
+  /// Where its random stream is, which for a transform's tape is an outer one.
+  std::optional<Rng>& stream();
+
   /// A Var's slot here. One of an older tape is captured, which only a transform's tape can do.
   std::int32_t slot_of(const Var& var);
 
@@ -149,6 +152,9 @@ struct TapeAccess {
 
 /// This thread's ordinary tapes that could still send gradients to parameters, oldest first.
 std::vector<TapeState*> training_tapes();
+
+/// Whether there is one besides `own`.
+bool has_other_training_tape(const TapeState* own);
 
 /// The Var's tape, if a gradient could still reach it there; otherwise null.
 inline TapeState* tracking_tape(const Var& var) {

@@ -31,6 +31,12 @@ std::vector<detail::TapeState*> detail::training_tapes() {
   return list.tapes;
 }
 
+bool detail::has_other_training_tape(const TapeState* own) {
+  TrainingTapes& list = *TrainingTapes::of_thread();
+  const std::scoped_lock lock(list.mutex);
+  return std::ranges::any_of(list.tapes, [&](const TapeState* tape) { return tape != own; });
+}
+
 void detail::TapeState::update_listing() {
   if (const auto list = std::exchange(listed_in, nullptr)) {
     const std::scoped_lock lock(list->mutex);
@@ -93,14 +99,16 @@ Tape::~Tape() = default;
 
 Mode Tape::mode() const { return state_->mode; }
 
+std::optional<Rng>& detail::TapeState::stream() {
+  return nesting != nullptr && nesting->outer != nullptr ? nesting->outer->stream() : rng;
+}
+
 Rng& Tape::rng() {
-  if (state_->nesting != nullptr && state_->nesting->outer != nullptr) {
-    return state_->nesting->outer->link.tape()->rng();
-  }
-  if (!state_->rng) {
+  std::optional<Rng>& stream = state_->stream();
+  if (!stream) {
     fail<StateError>("this tape has no random stream; make it as Tape(Mode::train, rng.split())");
   }
-  return *state_->rng;
+  return *stream;
 }
 
 Var Tape::input(const Var& value) {
@@ -124,7 +132,7 @@ Var Tape::variable(const Var& value) {
 
 Var detail::TapeState::track(const Parameter& parameter) {
   const auto& shared = ParameterAccess::state(parameter);
-  if (is_stand_in && !shared.frozen && !training_tapes().empty()) {
+  if (is_stand_in && !shared.frozen && has_other_training_tape(nullptr)) {
     fail<StateError>(
         "a compiled function uses trainable parameters while a tape is recording, but its "
         "arguments are on no tape; pass them through Tape::input");

@@ -27,7 +27,9 @@ class Tensor {
 
   Tensor(const Tensor& other) noexcept
       : block_(other.block_ != nullptr ? other.share() : nullptr) {}
-  Tensor(Tensor&& other) noexcept : block_(std::exchange(other.block_, nullptr)) {}
+  Tensor(Tensor&& other) noexcept : block_(std::exchange(other.block_, nullptr)) {
+    detail::note_change(&other, detail::Change::destroyed);
+  }
   Tensor& operator=(Tensor other) & noexcept {
     detail::note_change(this, detail::Change::assigned);
     std::swap(block_, other.block_);

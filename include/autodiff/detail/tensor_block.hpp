@@ -16,6 +16,9 @@ struct TensorAccess;
 /// Whether the elements are those of a tracked Var, or were made from them. See `as_tensor`.
 enum class Origin : std::uint8_t { none, var, copy_of_var };
 
+/// Whether a trace knows the block, and whether it has yet to compute the elements.
+enum class Traced : std::uint8_t { no, yes, pending };
+
 struct TensorBlock {
   std::atomic<std::int32_t> references{1};
   std::int32_t open_writers = 0;
@@ -29,6 +32,7 @@ struct TensorBlock {
   Device device;
   bool borrowed = false;
   Origin origin = Origin::none;
+  Traced traced = Traced::no;
   Shape shape;
 };
 
