@@ -1,4 +1,5 @@
-# Each source here is a program of its own. Those in peers/ are not ours.
+# Each source here is a program of its own. Those in programs/ belong to bench-programs, and those in
+# peers/ are not ours.
 add_custom_target(benchmarks)
 add_dependencies(benchmarks autodiff-tagger)
 file(GLOB benchmarks CONFIGURE_DEPENDS *.cpp)
@@ -12,3 +13,6 @@ foreach(stem IN ITEMS derivatives step_profile traffic user_loop)
   target_link_libraries(bench-${stem} PRIVATE autodiff_tagger_internals)
 endforeach()
 target_link_libraries(bench-sweep PRIVATE nlohmann_json::nlohmann_json)
+
+file(GLOB programs CONFIGURE_DEPENDS programs/*.cpp)
+target_sources(bench-programs PRIVATE ${programs})

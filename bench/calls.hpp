@@ -43,10 +43,20 @@ inline std::string digest(const autodiff::Tensor& result) {
   return fmt::format(R"(["{}", "{}"])", std::sqrt(squares), weighted);  // JSON has no NaN
 }
 
-inline void use_one_thread() {
-  autodiff::set_threads(1);
+// A JSON list.
+inline std::string digests(const Results& results) {
+  std::vector<std::string> each;
+  each.reserve(results.size());
+  for (const autodiff::Tensor& result : results) each.push_back(digest(result));
+  return fmt::format("[{}]", fmt::join(each, ", "));
+}
+
+inline void use_threads(int count) {
+  autodiff::set_threads(count);
   if (const char* name = std::getenv("BENCH_INSTRUCTION_SET")) autodiff::set_instruction_set(name);
 }
+
+inline void use_one_thread() { use_threads(1); }
 
 // The best of at least three calls, in about that many seconds.
 inline double best_seconds(const std::function<void()>& work, double seconds) {
@@ -61,11 +71,9 @@ inline double best_seconds(const std::function<void()>& work, double seconds) {
 
 // Prints a line of JSON.
 inline void report(const std::string& name, const Call& call, double seconds) {
-  std::vector<std::string> digests;
-  for (const autodiff::Tensor& result : call()) digests.push_back(digest(result));
+  const std::string found = digests(call());
   const double best = best_seconds(call, seconds);
-  fmt::print("{{\"name\": \"{}\", \"seconds\": {}, \"digests\": [{}]}}\n", name, best,
-             fmt::join(digests, ", "));
+  fmt::print("{{\"name\": \"{}\", \"seconds\": {}, \"digests\": {}}}\n", name, best, found);
 }
 
 }  // namespace bench

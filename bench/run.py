@@ -8,7 +8,7 @@ from pathlib import Path
 
 from harness import ROOT, BenchError, Options, machine, page
 from harness.results import Results, select
-from harness.sections import SECTIONS
+from harness.sections import SECTIONS, compiled
 
 PAGES = [ROOT / "docs/performance.md", ROOT / "docs/distributed.md"]
 
@@ -58,7 +58,7 @@ def parse_arguments() -> argparse.Namespace:
         metavar="DIR",
         help="our programs",
     )
-    add = parser.add_argument_group("for the sections programs, sweep and derivatives").add_argument
+    add = parser.add_argument_group("for programs, sweep, derivatives and compiled").add_argument
     add(
         "--call-seconds",
         type=float,
@@ -84,12 +84,20 @@ def measure(parts: list[str], options: Options, results: Results) -> None:
     if options.reuse_peers:
         setting["**Not side by side**"] = "the peers' times may be from an earlier run"
     start = time.monotonic()
+    included = {
+        whole: part for whole, part in compiled.INCLUDES.items() if {whole, part} <= set(parts)
+    }
     for name in parts:
+        if name in included.values():
+            continue
         print(f"{name}, at {time.monotonic() - start:.0f} s", file=sys.stderr)
         section, _, part = name.partition("/")
         load = machine.OtherLoad()
         figures = SECTIONS[section].measure_part(part, options)
-        results.add(name, figures, setting, round(load.cores(), 2))
+        other_load = round(load.cores(), 2)
+        results.add(name, figures, setting, other_load)
+        if name in included:
+            results.add(included[name], figures, setting, other_load)
     print(f"The results are in {results.path}", file=sys.stderr)
 
 

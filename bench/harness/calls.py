@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from statistics import median
 
@@ -21,10 +21,11 @@ AVX2 = {
 }
 
 
-def run(command: Command, options: Options) -> Figures:
-    """On one core, which is how JAX is kept to one thread."""
+def run(command: Command, options: Options, cores: int = 1) -> Figures:
+    """On that many cores, which is how JAX is kept to one thread."""
     environment = peers.environment(options) | peers.KEEP_FREED_MEMORY
-    pinned: Command = ["taskset", "-c", str(max(os.sched_getaffinity(0))), *command]
+    chosen = sorted(os.sched_getaffinity(0))[-cores:]
+    pinned: Command = ["taskset", "-c", ",".join(map(str, chosen)), *command]
     process = measure(
         pinned, keep_output=True, environment=environment | (AVX2 if options.avx2 else {})
     )
@@ -41,33 +42,45 @@ def run_peer(command: Command, work: str, options: Options) -> Figures:
     return json.loads(kept.read_text(encoding="utf-8"))
 
 
-def check(reports: Mapping[str, Figures]) -> None:
-    for peer in reports.keys() - {US}:
+def check(reports: Mapping[str, Figures], ours: str = US) -> None:
+    for peer in reports.keys() - {ours}:
         for name, report in reports[peer].items():
-            found, expected = reports[US][name]["digests"], report["digests"]
+            found, expected = reports[ours][name]["digests"], report["digests"]
             if len(found) != len(expected) or not all(
                 abs(float(our[i]) - their[i]) <= their[2]
                 for our, their in zip(found, expected, strict=True)
                 for i in (0, 1)
             ):
-                raise BenchError(f"{name}: our results give {found}, and {peer}'s {expected}")
+                raise BenchError(
+                    f"{name}: the {ours} results give {found}, and {peer}'s {expected}"
+                )
 
 
-def compare(title: str, commands: Mapping[str, Command], work: str, options: Options) -> Figures:
-    """Seconds by call, then by contestant, then by repeat. `work` tells these calls from others."""
-    contestants = {
+def contestants(
+    commands: Mapping[str, Command], work: str, options: Options
+) -> dict[str, Callable[[], Figures]]:
+    """`work` tells these calls from others."""
+    return {
         who: partial(run, command, options)
         if who == US
         else partial(run_peer, command, f"{who} {work}", options)
         for who, command in commands.items()
     }
-    repeats = interleave(title, contestants, options.repeats)
-    for reports in repeats:
-        check(reports)
+
+
+def seconds_by_call(repeats: Sequence[Mapping[str, Figures]]) -> Figures:
     return {
-        name: {who: [r[who][name]["seconds"] for r in repeats] for who in commands}
+        name: {who: [r[who][name]["seconds"] for r in repeats] for who in repeats[0]}
         for name in repeats[0][US]
     }
+
+
+def compare(title: str, commands: Mapping[str, Command], work: str, options: Options) -> Figures:
+    """Seconds by call, then by contestant, then by repeat."""
+    repeats = interleave(title, contestants(commands, work, options), options.repeats)
+    for reports in repeats:
+        check(reports)
+    return seconds_by_call(repeats)
 
 
 def ratio(seconds: Figures, peer: str = "torch") -> float:

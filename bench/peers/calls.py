@@ -25,7 +25,7 @@ def digest(result: Any) -> list[float]:
     return [norm, float(values @ noise(3, values.size)), slack]
 
 
-def report(name: str, ways: list[Callable[[], Any]], seconds: float) -> None:
+def report(name: str, ways: list[Callable[[], Any]], seconds: float, **more: float) -> None:
     """The ways give the same result, or tuple of results, and the fastest counts."""
     results = ways[0]()
     digests = [digest(r) for r in (results if isinstance(results, tuple) else [results])]
@@ -36,4 +36,4 @@ def report(name: str, ways: list[Callable[[], Any]], seconds: float) -> None:
         while (start := time.perf_counter()) < end or calls < 3:
             call()
             best, calls = min(best, time.perf_counter() - start), calls + 1
-    print(json.dumps({"name": name, "seconds": best, "digests": digests}), flush=True)
+    print(json.dumps({"name": name, "seconds": best, **more, "digests": digests}), flush=True)

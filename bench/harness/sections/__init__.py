@@ -2,6 +2,7 @@
 
 from harness import Section
 from harness.sections import (
+    compiled,
     derivatives,
     kernels,
     programs,
@@ -23,6 +24,7 @@ SECTIONS: dict[str, Section] = {
     "programs": programs,
     "sweep": sweep,
     "derivatives": derivatives,
+    "compiled": compiled,
     "small-op": small_op,
     "kernels": kernels,
     "scaling": scaling,
