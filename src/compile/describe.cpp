@@ -23,7 +23,9 @@ std::string line_of(const Graph& graph, const Loop& loop) {
   std::vector<std::string_view> names;
   for (const Id id : members) {
     const Node& node = graph[id];
-    const std::string_view name = !node.name.empty() ? node.name : node.is_copy() ? "copy" : "kernel";
+    const std::string_view name = !node.name.empty() ? node.name
+                                  : node.is_copy()   ? "copy"
+                                                     : "kernel";
     if (std::ranges::count(names, name) == 0) names.push_back(name);
   }
   const Node& root = graph[loop.root];

@@ -94,7 +94,8 @@ class Tracer {
         x = reshape(x, x.shape());
         TapeAccess::set_layout(x, layout);
       }
-      argument_slots_.push_back(detail::tracking_tape(x) != nullptr ? TapeAccess::slot(x) : detail::untracked);
+      argument_slots_.push_back(detail::tracking_tape(x) != nullptr ? TapeAccess::slot(x)
+                                                                    : detail::untracked);
     }
     first_own_node_ = home_.nodes.size();
   }
@@ -150,7 +151,8 @@ class Tracer {
       }
       home_.spent = false;
       home_.spare_gradients.clear();
-      for (const auto& [parameter, slot] : home_.parameter_slots) home_.slots[slot].claimed_by = nullptr;
+      for (const auto& [parameter, slot] : home_.parameter_slots)
+        home_.slots[slot].claimed_by = nullptr;
       for (detail::Slot& slot : std::span(home_.slots).subspan(first_slot_)) {
         slot.gradient = {};
         slot.claimed_by = nullptr;

@@ -122,9 +122,9 @@ void Frame::execute(const instruction::Apply& apply) {
     TapeAccess::set_value(input, fetch(apply.inputs[i]));
     TapeAccess::set_layout(input, op.inputs[i].layout);
     const bool tracked = apply.records && op.inputs[i].tracked;
-    TapeAccess::place(input, state_.link,
-                      tracked ? state_.add_slot(input.value(), detail::Slot::Kind::result)
-                              : detail::untracked);
+    TapeAccess::place(
+        input, state_.link,
+        tracked ? state_.add_slot(input.value(), detail::Slot::Kind::result) : detail::untracked);
   }
   op.op->rerun(op_inputs_, op_outputs_);
   op_inputs_.clear();
@@ -170,7 +170,8 @@ void Frame::execute(const instruction::Backprop& backprop) {
     detail::Slot& slot = state_.slots[state_.inputs[first_listed + i]];
     Tensor gradient = std::move(slot.gradient);
     if (backprop.outputs[i] == none) continue;
-    put(backprop.outputs[i], gradient.defined() ? std::move(gradient) : zeros(slot.shape, slot.dtype));
+    put(backprop.outputs[i],
+        gradient.defined() ? std::move(gradient) : zeros(slot.shape, slot.dtype));
   }
   state_.inputs.resize(first_listed);
   if (backprop.is_last) state_.release(node);

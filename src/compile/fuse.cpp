@@ -28,7 +28,8 @@ struct Recipe {
 };
 
 bool is_quick(const ElementFunction& function) {
-  if (function.action == Action::arithmetic) return function.code != static_cast<int>(Arithmetic::div);
+  if (function.action == Action::arithmetic)
+    return function.code != static_cast<int>(Arithmetic::div);
   if (function.action == Action::partial) return function.code == static_cast<int>(Partial::square);
   return function.action == Action::copy || function.action == Action::convert;
 }
@@ -47,7 +48,10 @@ bool is_permutation(const Shape& shape, const Strides& strides) {
 class Fuser {
  public:
   explicit Fuser(const Graph& graph)
-      : graph_(graph), recipes_(graph.size()), reads_(graph.size()), needed_by_(graph.size(), never) {}
+      : graph_(graph),
+        recipes_(graph.size()),
+        reads_(graph.size()),
+        needed_by_(graph.size(), never) {}
 
   std::vector<Loop> run() {
     for (Id id = 0; id < std::ssize(graph_); ++id) recipes_[id] = recipe_of(graph_[id]);
@@ -122,7 +126,8 @@ class Fuser {
       const std::optional<View> operand = see_through(root.shape, view.strides, map, map.views[i]);
       if (!operand) return false;
       operands[i] = *operand;
-      streams += is_streamed(*operand) && std::ranges::count(loop.terms, *operand, &Loop::Term::view) == 0;
+      streams +=
+          is_streamed(*operand) && std::ranges::count(loop.terms, *operand, &Loop::Term::view) == 0;
     }
     if (streams + (store ? 1 : 0) > strided::max_operands) return false;
     Loop::Term term{view, true, store};

@@ -38,7 +38,8 @@ class Lowering {
       }
       if (terms_[i].stored) states_[i].operand = add_write(terms_[i].view);
     }
-    result_ = add_write({loop.root, root_.kind == Kind::map ? strides_of(root_.shape) : root_.target});
+    result_ =
+        add_write({loop.root, root_.kind == Kind::map ? strides_of(root_.shape) : root_.target});
     body_.is_straight = is_straight();
   }
 
@@ -83,7 +84,8 @@ class Lowering {
   [[nodiscard]] bool is_straight() const {
     const Shape& shape = root_.shape;
     const auto fits = [&](const View& view) {
-      return shape.size() * static_cast<Index>(size_of(graph_[view.value].dtype)) <= straight_bytes &&
+      return shape.size() * static_cast<Index>(size_of(graph_[view.value].dtype)) <=
+                 straight_bytes &&
              (is_dense(shape, view.strides) || stands_still(shape, view.strides));
     };
     return std::ranges::all_of(body_.reads, fits) && std::ranges::all_of(body_.writes, fits);

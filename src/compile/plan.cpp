@@ -1,6 +1,6 @@
-// Gives each value its memory, and lists the instructions. Small values that only loops touch lie in
-// the arena, and the others in tensors. Memory is freed after its last reader, and an update takes
-// over its base's if that has no later one.
+// Gives each value its memory, and lists the instructions. Small values that only loops touch lie
+// in the arena, and the others in tensors. Memory is freed after its last reader, and an update
+// takes over its base's if that has no later one.
 //
 //   a = exp(x)                    slot 1 = argument 0
 //   b = update(a, ...)     =>     steps: arena[0:] = exp(slot 1), arena[0:] updated in place
@@ -54,7 +54,8 @@ class Planner {
       program_.fixed.push_back(graph_[id].tensor);
     }
     for (const Tensor& tensor : program_.fixed) {
-      program_.addresses.push_back(tensor.defined() ? detail::TensorAccess::block(tensor).data : nullptr);
+      program_.addresses.push_back(tensor.defined() ? detail::TensorAccess::block(tensor).data
+                                                    : nullptr);
     }
     auto loop = loops_.begin();
     for (Id id = 0; id < std::ssize(graph_); ++id) {
@@ -191,7 +192,8 @@ class Planner {
 
   void add_step(const Step& step) {
     const bool has_any = std::ssize(program_.phases) > phase_ && !program_.phases[phase_].empty();
-    auto* open = has_any ? std::get_if<instruction::Steps>(&program_.phases[phase_].back()) : nullptr;
+    auto* open =
+        has_any ? std::get_if<instruction::Steps>(&program_.phases[phase_].back()) : nullptr;
     (open != nullptr ? *open : add(instruction::Steps{})).steps.push_back(step);
   }
 
@@ -216,9 +218,11 @@ class Planner {
     }
     const Index count = root.shape.size();
     const Index register_bytes = count * 8;
-    for (int i = 0; i < body.registers; ++i) places.push_back(place_at(0, arena_.take(register_bytes)));
+    for (int i = 0; i < body.registers; ++i)
+      places.push_back(place_at(0, arena_.take(register_bytes)));
     for (const auto& [function, repeated, y, x] : body.steps) {
-      add_step(step_of(function, repeated, count, places[y], {places[x[0]], places[x[1]], places[x[2]]}));
+      add_step(step_of(function, repeated, count, places[y],
+                       {places[x[0]], places[x[1]], places[x[2]]}));
     }
     for (int i = 0; i < body.registers; ++i, places.pop_back()) {
       arena_.give_back(static_cast<Index>(places.back().offset), register_bytes);
@@ -239,7 +243,9 @@ class Planner {
       tiles.places.push_back(place(view.value, is_stream ? 0 : view.strides.offset));
       if (is_stream) tiles.streams.push_back({view.strides, graph_[view.value].dtype});
     };
-    const auto is_scalar = [&](std::size_t i) { return stands_still(root.shape, body.reads[i].strides); };
+    const auto is_scalar = [&](std::size_t i) {
+      return stands_still(root.shape, body.reads[i].strides);
+    };
     for (std::size_t i = 0; i < reads; ++i) {
       if (!is_scalar(i)) list(i, body.reads[i], true);
     }
@@ -250,8 +256,8 @@ class Planner {
     }
     for (int i = 0; i < body.registers; ++i) numbers.push_back(place_at(std::ssize(numbers), 0));
     for (const auto& [function, repeated, y, x] : body.steps) {
-      tiles.steps.push_back(
-          step_of(function, repeated, 0, numbers[y], {numbers[x[0]], numbers[x[1]], numbers[x[2]]}));
+      tiles.steps.push_back(step_of(function, repeated, 0, numbers[y],
+                                    {numbers[x[0]], numbers[x[1]], numbers[x[2]]}));
     }
     add(std::move(tiles));
   }
@@ -262,7 +268,8 @@ class Planner {
     for (std::size_t i = 0; i < parts.size(); ++i) {
       const Id value = parts[i].value;
       if (value == none) continue;
-      const bool is_last = may_take && values_[value].last_reader == id && !graph_[value].is_leaf() &&
+      const bool is_last = may_take && values_[value].last_reader == id &&
+                           !graph_[value].is_leaf() &&
                            std::ranges::count(parts, value, &Part::value) == 1;
       operands[i] = {values_[value].slot, is_last, parts[i].offset, parts[i].shape};
     }
@@ -279,7 +286,8 @@ class Planner {
 
   void add_product(Id id) {
     const Node& node = graph_[id];
-    start_from_base(id, node.base != none && std::ranges::count(node.parts, node.base, &Part::value) > 0);
+    start_from_base(
+        id, node.base != none && std::ranges::count(node.parts, node.base, &Part::value) > 0);
     instruction::Multiply multiply{.is_affine = node.kind == Kind::affine,
                                    .options = node.options,
                                    .write = node.base != none ? Write::add : Write::overwrite,
@@ -303,7 +311,8 @@ class Planner {
     } else if (node.kind == Kind::backprop) {
       const Value& call = values_[node.parent];
       add(instruction::Backprop{call.node, call.last_reader == id, node.gradients,
-                                operands_of(id, true), slots_for_results(id, node.gradients.size())});
+                                operands_of(id, true),
+                                slots_for_results(id, node.gradients.size())});
     } else if (node.kind == Kind::output) {
       add(instruction::Deliver{operands_of(id, true)[0], node.number});
     }
@@ -325,6 +334,8 @@ class Planner {
 
 }  // namespace
 
-Program plan(const Graph& graph, std::span<const Loop> loops) { return Planner(graph, loops).run(); }
+Program plan(const Graph& graph, std::span<const Loop> loops) {
+  return Planner(graph, loops).run();
+}
 
 }  // namespace autodiff::compiler

@@ -64,7 +64,7 @@ struct Tiles {
   int inputs = 0;
   std::vector<Place> places;  // of the streams, and then of the scalars
   int registers = 0;
-  Index element_bytes = 1;  // of the widest type
+  Index element_bytes = 1;        // of the widest type
   std::optional<double> divisor;  // of a sum
   std::vector<Step> steps;
 };
@@ -102,9 +102,9 @@ using Instruction =
 
 struct Program {
   std::vector<std::vector<Instruction>> phases;
-  std::vector<Tensor> fixed;      // of the first slots: constants and captured tensors
-  std::vector<void*> addresses;   // of every slot, as a call begins
-  std::vector<Slot> read_later;   // the caller's tensors that a backward phase reads
+  std::vector<Tensor> fixed;     // of the first slots: constants and captured tensors
+  std::vector<void*> addresses;  // of every slot, as a call begins
+  std::vector<Slot> read_later;  // the caller's tensors that a backward phase reads
   Index arena_bytes = 0;
   std::vector<std::unique_ptr<ElementFunction>> functions;
   std::string description;

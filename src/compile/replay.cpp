@@ -43,14 +43,18 @@ class BorrowedFrame {
   std::unique_ptr<Frame> frame_;
 };
 
-/// A call on the caller's tape. It has no hooks, so the dy of a result that is not used is undefined.
+/// A call on the caller's tape. It has no hooks, so the dy of a result that is not used is
+/// undefined.
 class CompiledOp final : public detail::RecordedOp {
  public:
   explicit CompiledOp(BorrowedFrame frame) : frame_(std::move(frame)) {}
 
   [[nodiscard]] detail::Hooks hooks() const override { return {}; }
   [[nodiscard]] Var derivative(const RuleCall& /*call*/) const override { return {}; }
-  [[nodiscard]] Var partial(const RuleCall& /*call*/, std::size_t /*input*/, const Var& /*d*/) const override { return {}; }
+  [[nodiscard]] Var partial(const RuleCall& /*call*/, std::size_t /*input*/,
+                            const Var& /*d*/) const override {
+    return {};
+  }
   [[nodiscard]] std::vector<Var> tangent(const Tangents& /*call*/) const override { return {}; }
   void adjoint(Adjoints& /*call*/, std::span<const Var> /*dy*/) const override {}
   void rerun(std::span<const Var> /*inputs*/, std::vector<Var>& /*outputs*/) const override {}
@@ -64,7 +68,8 @@ class CompiledOp final : public detail::RecordedOp {
     parameters.clear();
     for (const std::int32_t slot : home.inputs_of(node).last(frame_.replay().parameters.size())) {
       parameters.emplace_back();
-      if (slot != detail::untracked) parameters.back() = home.parameters[home.slots[slot].parameter];
+      if (slot != detail::untracked)
+        parameters.back() = home.parameters[home.slots[slot].parameter];
     }
     if (std::ranges::all_of(dy, &Tensor::defined)) return go_back(1, dy, home, node);
     if (std::ssize(dy) <= Replay::most_apart) {
@@ -82,7 +87,8 @@ class CompiledOp final : public detail::RecordedOp {
   }
 
  private:
-  void go_back(int phase, std::span<const Tensor> dy, TapeState& home, const detail::Node& node) const {
+  void go_back(int phase, std::span<const Tensor> dy, TapeState& home,
+               const detail::Node& node) const {
     const auto inputs = home.inputs_of(node);
     std::vector<Tensor> gradients(inputs.size());
     frame_->backward(phase, dy, gradients);

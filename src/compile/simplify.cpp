@@ -108,7 +108,8 @@ class Simplifier {
     }
     const Shape distinct = moving_part(node.shape, any);
     if (distinct == node.shape) return add(std::move(node));
-    Node broadcast = map_node(copy_function(node.dtype), node.shape, {{none, strides_of(distinct)}});
+    Node broadcast =
+        map_node(copy_function(node.dtype), node.shape, {{none, strides_of(distinct)}});
     broadcast.phase = node.phase;
     broadcast.name = node.name;
     node.shape = distinct;

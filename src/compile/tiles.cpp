@@ -43,7 +43,8 @@ void run_steps(const instruction::Tiles& tiles, void* const* addresses, const st
 
 void run_tiles(const instruction::Tiles& tiles, void* const* addresses) {
   std::array<void*, strided::max_operands> data{};
-  for (std::size_t i = 0; i < tiles.streams.size(); ++i) data[i] = address(addresses, tiles.places[i]);
+  for (std::size_t i = 0; i < tiles.streams.size(); ++i)
+    data[i] = address(addresses, tiles.places[i]);
   if (tiles.steps.empty() && !tiles.divisor) {
     return strided::copy(tiles.shape, data[0], tiles.streams[0].strides, data[1], tiles.streams[1]);
   }

@@ -97,7 +97,8 @@ Trace::Storage* Trace::find(const Tensor& tensor) const {
   return found != blocks_.end() ? found->second : nullptr;
 }
 
-// The function gets a view of its own, as the same tensor may also be another argument, or captured.
+// The function gets a view of its own, as the same tensor may also be another argument, or
+// captured.
 Trace::Storage& Trace::add_outside(const Tensor& tensor, Kind kind, int number) {
   const Scope unobserved(nullptr);
   const Tensor& view = outsiders_.emplace_back(view_at(tensor, tensor.shape(), 0));
@@ -125,7 +126,8 @@ Trace::Storage& Trace::storage_of(const Tensor& tensor) {
 void Trace::allocated(const Tensor& tensor) {
   TensorBlock* block = &TensorAccess::block(tensor);
   Storage& storage = storages_[block];
-  storage = {.block = block, .state = op_.is_whole ? State::by_product : State::constant,
+  storage = {.block = block,
+             .state = op_.is_whole ? State::by_product : State::constant,
              .made_by = op_count_};
   know(tensor, storage);
   if (op_.depth > 0 && !op_.is_whole) made_by_op_.push_back(block);
@@ -169,7 +171,8 @@ Id Trace::constant_of(const Tensor& tensor) {
   const Scope unobserved(nullptr);
   const std::span<const std::byte> bytes = tensor.bytes();
   const std::size_t width = size_of(tensor.dtype());
-  if (bytes.empty() || !std::ranges::equal(bytes.subspan(width), bytes.first(bytes.size() - width))) {
+  if (bytes.empty() ||
+      !std::ranges::equal(bytes.subspan(width), bytes.first(bytes.size() - width))) {
     return add(leaf_node(Kind::constant, tensor.clone()));
   }
   std::uint64_t bits = 0;
@@ -188,8 +191,9 @@ View Trace::scalar(double value, DType dtype) {
 Id Trace::value_of(Storage& storage) {
   if (storage.state == State::constant) {
     // A copy from one backward pass is not there in another.
-    const bool is_stale = storage.value == none || storage.block->open_writers > 0 ||
-                          (graph_[storage.value].phase != 0 && graph_[storage.value].phase != phase_);
+    const bool is_stale =
+        storage.value == none || storage.block->open_writers > 0 ||
+        (graph_[storage.value].phase != 0 && graph_[storage.value].phase != phase_);
     if (is_stale) storage.value = constant_of(handle_to(storage.block));
   } else if (storage.state != State::pending && !known_.contains(storage.value)) {
     known_.emplace(storage.value, handle_to(storage.block));
@@ -298,7 +302,8 @@ void Trace::reads(const Tensor& tensor) {
     if (op_.depth == 0) {
       return give_up(backprop_name_.empty()
                          ? "reads the elements of a value, as item, printing or a branch does"
-                         : "reads the elements of a value in the backprop of " + std::string(backprop_name_));
+                         : "reads the elements of a value in the backprop of " +
+                               std::string(backprop_name_));
     }
     run_op_whole();
   }

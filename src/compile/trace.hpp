@@ -118,7 +118,8 @@ class Trace final : public detail::TapeObserver {
                 std::unique_ptr<detail::RecordedOp> copy, detail::Author author) override;
   void end_op(const detail::RecordedOp* recorded, std::span<Var> outputs) override;
   void end_failed_op() noexcept override;
-  void backprop(detail::TapeState& tape, const detail::Node& node, std::vector<Tensor>& dy) override;
+  void backprop(detail::TapeState& tape, const detail::Node& node,
+                std::vector<Tensor>& dy) override;
   void uses_rule(const detail::RecordedOp& op) override;
   void uses_parameter() override { uses_parameters_ = true; }
 

@@ -53,8 +53,11 @@ class StandIn : public Family {
   void product(Kind kind, Operands operands, GemmOptions options, Into y,
                FunctionRef<void()> on_host) const {
     trace_.kernel(operands, *y.tensor, on_host, [&] {
-      Node node{.kind = kind, .dtype = y.tensor->dtype(), .options = options,
-                .size = y.tensor->size(), .shape = y.tensor->shape()};
+      Node node{.kind = kind,
+                .dtype = y.tensor->dtype(),
+                .options = options,
+                .size = y.tensor->size(),
+                .shape = y.tensor->shape()};
       for (const Tensor* x : operands) node.parts.push_back(trace_.part_of(*x));
       trace_.store_product(std::move(node), y);
     });
@@ -142,7 +145,8 @@ struct TracedLogic final : StandIn<LogicKernels> {
     const auto on_host = [&] { host().mask(condition, wanted, x, y); };
     trace_.kernel({&condition, &x}, *y.tensor, on_host, [&] {
       const Shape shape = common_shape({&condition, &x}, *y.tensor);
-      std::vector views{broadcast(condition, shape), broadcast(x, shape), trace_.scalar(0, x.dtype())};
+      std::vector views{broadcast(condition, shape), broadcast(x, shape),
+                        trace_.scalar(0, x.dtype())};
       if (!wanted) std::swap(views[1], views[2]);
       store(shape, trace_.map({Action::where, x.dtype(), x.dtype()}, shape, std::move(views)), y);
     });
@@ -270,7 +274,8 @@ void Trace::kernel(std::initializer_list<const Tensor*> operands, Tensor& y,
   for (const Tensor* x : operands) {
     if (!x->defined()) continue;
     const Storage* storage = find(*x);
-    if (x->size() == 0 || (storage != nullptr && storage->state == State::by_product)) return on_host();
+    if (x->size() == 0 || (storage != nullptr && storage->state == State::by_product))
+      return on_host();
     folds = folds && is_small_constant(storage);
   }
   if (!folds) return record();
@@ -282,10 +287,13 @@ void Trace::kernel(std::initializer_list<const Tensor*> operands, Tensor& y,
 
 bool Trace::fill(Tensor& tensor, double value) {
   bool is_done = false;
-  kernel({}, tensor, [] {}, [&] {
-    store(tensor.shape(), scalar(value, tensor.dtype()), overwrite(tensor), strides_of(tensor.shape()));
-    is_done = true;
-  });
+  kernel(
+      {}, tensor, [] {},
+      [&] {
+        store(tensor.shape(), scalar(value, tensor.dtype()), overwrite(tensor),
+              strides_of(tensor.shape()));
+        is_done = true;
+      });
   return is_done;
 }
 
@@ -293,13 +301,15 @@ bool Trace::copy(const Tensor& source, Tensor& destination) {
   const DType to = destination.dtype();
   if (source.dtype() != to && !is_real(to)) return false;
   bool is_done = false;
-  kernel({&source}, destination, [] {}, [&] {
-    const Shape& shape = source.shape();
-    View view = view_of(source, strides_of(shape));
-    if (source.dtype() != to) view = map({Action::convert, source.dtype(), to}, shape, {view});
-    store(shape, view, overwrite(destination), strides_of(shape));
-    is_done = true;
-  });
+  kernel(
+      {&source}, destination, [] {},
+      [&] {
+        const Shape& shape = source.shape();
+        View view = view_of(source, strides_of(shape));
+        if (source.dtype() != to) view = map({Action::convert, source.dtype(), to}, shape, {view});
+        store(shape, view, overwrite(destination), strides_of(shape));
+        is_done = true;
+      });
   return is_done;
 }
 
@@ -314,10 +324,14 @@ void Trace::store(Shape shape, View source, Into y, Strides target, double divis
     return map(function_of(Action::arithmetic, dtype, op), shape, {a, b});
   };
   if (const Shape kept = moving_part(shape, target); kept != shape) {
-    const Id sums = add({.kind = Kind::sum, .dtype = dtype, .size = kept.size(), .shape = shape,
-                         .views = {source},
-                         .function = {.action = Action::sum, .from = dtype, .to = dtype, .divisor = divisor},
-                         .target = strides_of(kept)});
+    const Id sums =
+        add({.kind = Kind::sum,
+             .dtype = dtype,
+             .size = kept.size(),
+             .shape = shape,
+             .views = {source},
+             .function = {.action = Action::sum, .from = dtype, .to = dtype, .divisor = divisor},
+             .target = strides_of(kept)});
     shape = kept;
     source = {sums, strides_of(kept)};
   } else if (divisor != 1) {
@@ -325,16 +339,23 @@ void Trace::store(Shape shape, View source, Into y, Strides target, double divis
   }
   target.offset += (address_of(*y.tensor) - static_cast<const std::byte*>(storage.block->data)) /
                    static_cast<Index>(size_of(dtype));
-  if (y.write == Write::add) source = arithmetic(Arithmetic::add, {value_of(storage), target}, source);
+  if (y.write == Write::add)
+    source = arithmetic(Arithmetic::add, {value_of(storage), target}, source);
 
   const Index size = storage.block->size;
   if (shape.size() == size && is_dense(shape, target)) {
     const bool is_whole = graph_[source.value].size == size && is_dense(shape, source.strides);
-    return assign(storage, is_whole ? source.value : map(copy_function(dtype), shape, {source}).value);
+    return assign(storage,
+                  is_whole ? source.value : map(copy_function(dtype), shape, {source}).value);
   }
   const Id base = storage.is_set && shape.size() < size ? value_of(storage) : none;
-  assign(storage, add({.kind = Kind::update, .dtype = dtype, .base = base, .size = size,
-                       .shape = shape, .views = {source}, .target = target}));
+  assign(storage, add({.kind = Kind::update,
+                       .dtype = dtype,
+                       .base = base,
+                       .size = size,
+                       .shape = shape,
+                       .views = {source},
+                       .target = target}));
 }
 
 void Trace::store_product(Node product, Into y) {

@@ -80,8 +80,13 @@ Tensor Trace::add_result(Id parent, int number, const Tensor& real) {
   Storage& storage = *find(copy);
   storage.state = State::computed;
   storage.is_set = true;
-  storage.value = add({.kind = Kind::result, .dtype = copy.dtype(), .varies = true, .number = number,
-                       .parent = parent, .size = copy.size(), .shape = copy.shape()});
+  storage.value = add({.kind = Kind::result,
+                       .dtype = copy.dtype(),
+                       .varies = true,
+                       .number = number,
+                       .parent = parent,
+                       .size = copy.size(),
+                       .shape = copy.shape()});
   return copy;
 }
 
@@ -150,7 +155,8 @@ void Trace::backprop_whole(Id call, detail::TapeState& tape, const detail::Node&
   std::vector<Tensor> gradients(inputs.size());
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     int target = inputs[i] == detail::untracked ? unwanted : to_result;
-    if (target != unwanted && std::ranges::find(inputs, inputs[i]) == inputs.begin() + static_cast<Index>(i)) {
+    if (target != unwanted &&
+        std::ranges::find(inputs, inputs[i]) == inputs.begin() + static_cast<Index>(i)) {
       detail::Slot& slot = tape.slots[inputs[i]];
       if (slot.kind == detail::Slot::Kind::parameter) {
         target = slot.parameter;
@@ -170,7 +176,8 @@ void Trace::backprop_whole(Id call, detail::TapeState& tape, const detail::Node&
   apart.first_input = static_cast<std::int32_t>(tape.inputs.size());
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const bool is_wanted = inputs[i] != detail::untracked;
-    tape.inputs.push_back(is_wanted ? static_cast<std::int32_t>(tape.slots.size()) : detail::untracked);
+    tape.inputs.push_back(is_wanted ? static_cast<std::int32_t>(tape.slots.size())
+                                    : detail::untracked);
     if (!is_wanted) continue;
     if (gradients[i].defined() && is_running_) find(gradients[i])->state = State::by_product;
     const detail::Slot& slot = tape.slots[inputs[i]];

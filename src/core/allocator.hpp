@@ -29,7 +29,9 @@ struct SmallBlocks {
   static T* allocate(std::size_t count) {
     return static_cast<T*>(allocate_block(count * sizeof(T)).memory);
   }
-  static void deallocate(T* items, std::size_t count) { free_small_block(items, count * sizeof(T)); }
+  static void deallocate(T* items, std::size_t count) {
+    free_small_block(items, count * sizeof(T));
+  }
   friend bool operator==(SmallBlocks, SmallBlocks) = default;
 };
 

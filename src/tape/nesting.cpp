@@ -95,8 +95,8 @@ Nesting::Nesting(TapeState& own_tape, TapeState* outer_tape)
     : tape(own_tape), outer(outer_tape), enclosing(std::exchange(innermost_transform, this)) {
   tape.nesting = this;
   tape.update_listing();
-  may_capture =
-      enclosing != nullptr || (outer != nullptr && outer->records()) || has_other_training_tape(nullptr);
+  may_capture = enclosing != nullptr || (outer != nullptr && outer->records()) ||
+                has_other_training_tape(nullptr);
 }
 
 Nesting::~Nesting() {

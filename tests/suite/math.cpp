@@ -37,11 +37,11 @@ void add_one_operand(Samples& s) {
   add("rsqrt", rsqrt, 0.1, 9);
   add("sign", sign);
   add("sinh", autodiff::sinh);
-  add("square", [](const Var& x) { return square(x); });
   add("tan", autodiff::tan, -1.3, 1.3);
   add("trunc", autodiff::trunc);
 
   s.accept({"threaded", [](Inputs in) { return asinh(in[0]); }, {s.ragged({100, 0, 73}, 101)}});
+  s.accept({"square", [](Inputs in) { return square(in[0]); }, {s.draw({3, 5})}});
   s.accept({"nan_to_num", [](Inputs in) { return nan_to_num(in[0]); }, {s.draw({5})}});
   s.accept({"sign of integers", [](Inputs in) { return sign(in[0]); }, {tensor({-4, 0, 3})}});
   s.reject({"polygamma: the order must be from 0 to 170, not -1",
