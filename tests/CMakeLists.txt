@@ -35,7 +35,7 @@ if(autodiff_with_cuda AND AUTODIFF_CUDNN_INCLUDE_DIR)
     ENVIRONMENT "AUTODIFF_DEVICE=simulated;AUTODIFF_CUDNN=1;AUTODIFF_FAMILY=recurrent")
 endif()
 
-foreach(folder core tape ops layers optim io testing engine threads)
+foreach(folder core tape compile ops layers optim io testing engine threads)
   autodiff_add_tests(${folder})
 endforeach()
 find_package(OpenMP QUIET)

@@ -166,7 +166,7 @@ class Tracer {
     trace.begin_phase();
     int number = 0;
     for (const Var& y : results_) {
-      if (detail::tracking_tape(y) == nullptr) continue;
+      if (!y.tracked()) continue;
       if (only < 0 || only == number) {
         home_.add_gradient(TapeAccess::slot(y), trace.argument(unobserved_zeros(y), number));
       }

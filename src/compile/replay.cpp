@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <memory_resource>
 
+#include "autodiff/core/create.hpp"
 #include "core/access.hpp"
+#include "core/observer.hpp"
 
 namespace autodiff::compiler {
 namespace {

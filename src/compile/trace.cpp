@@ -69,16 +69,19 @@ Trace::Leak Trace::leak_besides(std::span<const Var> results) const {
   for (const Var& result : results) {
     if (result.defined()) allowed.insert(find(result.value()));
   }
+  std::unordered_map<const TensorBlock*, int> own_handles;
+  for (const auto& [value, tensor] : known_) ++own_handles[&TensorAccess::block(tensor)];
+  for (const Tensor& tensor : outsiders_) ++own_handles[&TensorAccess::block(tensor)];
   Leak leak = Leak::nothing;
   for (const auto& [block, storage] : blocks_) {
-    if (allowed.contains(storage) || storage->state == State::by_product) continue;
-    if (storage->state == State::outside) {
-      const bool is_own = block == storage->block && block->references == 1;
-      if (!is_own && graph_[storage->value].kind == Kind::argument) return Leak::values;
-    } else if (storage->state != State::constant && graph_[storage->value].varies) {
+    if (allowed.contains(storage) || storage->state == State::by_product ||
+        block->references == own_handles[block]) {
+      continue;
+    }
+    if (storage->state == State::constant || !graph_[storage->value].varies) {
+      if (!storage->is_held_by_op) leak = Leak::constants;
+    } else if (graph_[storage->value].kind != Kind::captured || storage->state != State::outside) {
       return Leak::values;
-    } else if (!storage->is_held_by_op) {
-      leak = Leak::constants;
     }
   }
   return leak;

@@ -35,7 +35,8 @@ double UpdateOps::clip_gradient(Tensor& gradient, double threshold) {
   check.real("the gradient", gradient);
   require::non_negative(check, "threshold", threshold);
   const auto& backend = kernels<UpdateKernels>(gradient.device());
-  const UpdateJob job{.gradient = {.sum = gradient}};
+  UpdateJob job;
+  job.gradient.sum = gradient;
   GradientNorm norm;
   backend.measure({&job, 1}, {&norm, 1});
   if (!norm.is_finite()) check.fail<NonFiniteError>("the gradient holds NaN or infinity");

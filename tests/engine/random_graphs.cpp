@@ -4,7 +4,9 @@
 
 #include "autodiff/autodiff.hpp"
 #include "autodiff/testing/catch2.hpp"
+#include "core/observer.hpp"
 #include "support/catch.hpp"
+#include "support/compiled.hpp"
 #include "support/effort.hpp"
 #include "support/tensors.hpp"
 
@@ -12,6 +14,12 @@ namespace autodiff::test {
 namespace {
 
 constexpr int graph_count = repeats(500, 25);
+
+/// A draw that `compile` does not see, as it is the same at every call.
+Index choose(Rng& rng, Index count) {
+  const Observer::Scope unobserved(nullptr);
+  return rng.below(count);
+}
 
 /// Every value in a graph is a ragged batch of one shape, so that any op may take any of them.
 class RandomGraph {
@@ -47,6 +55,36 @@ class RandomGraph {
     return check_gradients(function, inputs_, parameters_, options);
   }
 
+  /// Compares values and gradients over several calls. Says whether the graph was replayed.
+  bool check_compiled() {
+    const auto plain = [&](const Var& a, const Var& b) {
+      return build(a.tape(), std::array{a, b});
+    };
+    const auto compiled = compile(plain);
+    const auto results = [&](const auto& function, int call) {
+      Tape tape(Mode::train, Rng(call));
+      const Var a = tape.variable(inputs_[0] + 0.25 * call), b = tape.variable(inputs_[1]);
+      std::vector<Tensor> found;
+      Var loss = sum(a);
+      for (const Var& y : function(a, b)) {
+        if (std::ssize(found) != call) loss = loss + sum(sin(y));  // one result goes unused
+        found.push_back(y.value());
+      }
+      Gradients gradients;
+      tape.backward(loss, {.into = &gradients});
+      found.insert(found.end(), {tape.grad(a), tape.grad(b)});
+      for (const Parameter& parameter : parameters_) found.push_back(gradients.grad(parameter));
+      return found;
+    };
+    for (int call = 2; call < 4; ++call) {
+      const std::vector<Tensor> got = results(compiled, call), want = results(plain, call);
+      CAPTURE(call, ops_used, compiled.explain());
+      for (std::size_t i = 0; i < want.size(); ++i) CHECK(distance(got[i], want[i]) < 1e-9);
+      parameters_[0].assign(0.9 * parameters_[0].value());
+    }
+    return is_replayed(compiled);
+  }
+
   /// Lets a step be a derivative of an op, or of such a derivative, up to this depth.
   int nesting = 0;
 
@@ -58,11 +96,11 @@ class RandomGraph {
     std::vector<Var> pool{inputs[0], inputs[1], tape.input(Ragged(constant_, layout_))};
     // The later of two draws, so that graphs grow deep as well as wide.
     const auto pick = [&] {
-      const Index first = rng.below(std::ssize(pool));
-      return pool[std::max(first, rng.below(std::ssize(pool)))];
+      const Index first = choose(rng, std::ssize(pool));
+      return pool[std::max(first, choose(rng, std::ssize(pool)))];
     };
     ops_used.clear();
-    for (Index count = 3 + rng.below(12); count > 0; --count) {
+    for (Index count = 3 + choose(rng, 12); count > 0; --count) {
       const Var a = pick(), b = pick(), c = pick();
       pool.push_back(step(rng, nesting, a, b, c));
     }
@@ -74,7 +112,7 @@ class RandomGraph {
     const auto inner = [&](const Var& x) { return step(rng, depth - 1, x, x * b / 2, c); };
     const auto energy = [&](const Var& x) { return sum(sin(inner(x))); };
     const auto bounded = [](const Var& x) { return sin(x / 4); };
-    switch (depth > 0 ? rng.below(10) : 9) {
+    switch (depth > 0 ? choose(rng, 10) : 9) {
       case 0: return bounded(grad(energy)(a));
       case 1: return bounded(jvp(inner, a, b).second);
       case 2: return bounded(vjp(inner, a, c).second);
@@ -82,7 +120,7 @@ class RandomGraph {
       case 4: return bounded(sum(jacobian(inner, Sweep::forward)(a), {2, 3})).with_layout(layout_);
       default: break;
     }
-    ops_used.push_back(static_cast<int>(rng.below(op_count)));
+    ops_used.push_back(static_cast<int>(choose(rng, op_count)));
     return run_op(ops_used.back(), a.tape(), a, b, c).with_layout(layout_);
   }
 
@@ -167,6 +205,20 @@ TEST_CASE("random graphs that mix the transforms have the right derivatives") {
     CHECK_THAT(report, GradientsAgree());
     CHECK(report.rules_checked);
   }
+}
+
+TEST_CASE("random graphs give the same when compiled, on each instruction set") {
+  const RuntimeGuard guard;
+  const std::vector<std::string> sets = instruction_sets();
+  int replayed = 0;
+  for (int seed = 0; seed < graph_count; ++seed) {
+    set_instruction_set(sets[seed % sets.size()]);
+    RandomGraph graph(seed);
+    graph.nesting = seed % 5 == 0 ? 1 : 0;
+    CAPTURE(seed);
+    replayed += graph.check_compiled() ? 1 : 0;
+  }
+  CHECK(replayed > graph_count / 2);  // those with recompute are not
 }
 
 TEST_CASE("random graphs find one op whose slope is 0.1% off") {

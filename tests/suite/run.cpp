@@ -5,6 +5,7 @@
 #include "autodiff/tape/functional.hpp"
 #include "autodiff/tape/op.hpp"
 #include "core/allocator.hpp"
+#include "core/observer.hpp"
 #include "support/catch.hpp"
 #include "support/device.hpp"
 
@@ -130,8 +131,14 @@ Call reverse_by_rules(const Call& call) {
     const auto function = [&](Tape&, Inputs moving) {
       std::vector<Var> outputs = call.run(moving);
       Draw draw(2);
-      for (const Var& y : outputs)
-        arriving.emplace_back(draw(y.shape()).to(y.device()).to(y.dtype()));
+      for (const Var& y : outputs) {
+        Values drawn;
+        {
+          const Observer::Scope unobserved(nullptr);  // to a trace, these are constants
+          drawn = values(draw(y.shape()));
+        }
+        arriving.emplace_back(tensor(drawn, y.shape()).to(y.device()).to(y.dtype()));
+      }
       return outputs;
     };
     auto gradients =

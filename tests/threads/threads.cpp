@@ -62,6 +62,27 @@ const std::vector<std::string> kinds{"cnn", "lstm", "gru", "transformer"};
 }  // namespace
 
 // The threads come first, so that they race for every cache that is filled on first use.
+TEST_CASE("threads share a compiled function from its first call on") {
+  const Model model = make("cnn", 16);
+  const Ragged words(Draw(1).indices({12}, 1000).to(DType::u64), {5, 7});
+  const auto plain = [&](const Var& x, const Var& scale) { return sum(tanh(model(x) * scale)); };
+  const auto compiled = compile(plain);
+  const auto gradient = [&](const auto& function, int number) {
+    Tape tape(Mode::train, Rng(number));
+    Gradients gradients;
+    tape.backward(function(tape.input(words), tape.input(full({}, number))), {.into = &gradients});
+    return gradients.grad(model.parameters().front());
+  };
+  const std::vector<Tensor> found = on_threads([&](int number) {
+    for (int call = 0; call < 5; ++call) gradient(compiled, number);
+    return gradient(compiled, number);
+  });
+  for (int number = 0; number < thread_count; ++number) {
+    CHECK(same_bits(found[number], gradient(compiled, number)));
+    CHECK(distance(found[number], gradient(plain, number)) < 1e-5);
+  }
+}
+
 TEST_CASE("threads share one model and one batch, each in its own mode") {
   const Model model = make(GENERATE(from_range(kinds)), 16);
   const Ragged batch = words({7, 0, 12, 3});
