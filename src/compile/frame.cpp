@@ -121,7 +121,7 @@ void Frame::execute(const instruction::Apply& apply) {
     if (apply.inputs[i].slot == none) continue;
     TapeAccess::set_value(input, fetch(apply.inputs[i]));
     TapeAccess::set_layout(input, op.inputs[i].layout);
-    const bool tracked = apply.records && op.inputs[i].tracked;
+    const bool tracked = op.recorded && op.inputs[i].tracked;
     TapeAccess::place(
         input, state_.link,
         tracked ? state_.add_slot(input.value(), detail::Slot::Kind::result) : detail::untracked);

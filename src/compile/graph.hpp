@@ -50,7 +50,7 @@ struct WholeOp {
   };
 
   std::string name;
-  std::unique_ptr<detail::RecordedOp> op;
+  std::shared_ptr<detail::RecordedOp> op;
   detail::Author author;
   bool draws = false;
   bool recorded = false;

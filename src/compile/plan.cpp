@@ -304,9 +304,8 @@ class Planner {
     } else if (node.kind == Kind::product || node.kind == Kind::affine) {
       add_product(id);
     } else if (node.kind == Kind::call) {
-      const bool records = node.op->recorded && (value.last_reader != none || node.op->is_users());
-      if (records) value.node = recorded_calls_++;
-      add(instruction::Apply{node.op, records, operands_of(id, false),
+      if (node.op->recorded) value.node = recorded_calls_++;
+      add(instruction::Apply{node.op, operands_of(id, false),
                              slots_for_results(id, node.op->outputs.size())});
     } else if (node.kind == Kind::backprop) {
       const Value& call = values_[node.parent];

@@ -77,7 +77,6 @@ struct Multiply {
 };
 struct Apply {
   std::shared_ptr<const WholeOp> op;
-  bool records;
   std::vector<Operand> inputs;
   std::vector<Slot> outputs;
 };

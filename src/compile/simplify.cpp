@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "autodiff/core/create.hpp"
 #include "compile/passes.hpp"
 #include "kernels/arithmetic.hpp"
 #include "ops/activation_call.hpp"
@@ -34,16 +35,37 @@ bool compute_the_same(const Node& a, const Node& b) {
          a.options.transpose_b == b.options.transpose_b;
 }
 
+ElementFunction times(DType dtype) {
+  return function_of(Action::arithmetic, dtype, Arithmetic::mul);
+}
+
+bool is_slope(const Node& node) {
+  return node.kind == Kind::map && node.function.action == Action::slope;
+}
+
+bool is_fill(const Node& node) {
+  return node.is_copy() && stands_still(node.shape, node.views[0].strides);
+}
+
 class Simplifier {
  public:
   Graph run(Graph graph) {
+    std::vector<int> slopes_at(graph.size());
+    for (const Node& node : graph) {
+      if (is_slope(node)) ++slopes_at[node.views[1].value];
+    }
     std::vector<Id> renamed;
     for (; !graph.empty(); graph.pop_front()) {
       Node& node = graph.front();
+      const bool shares_slope = is_slope(node) && slopes_at[node.views[1].value] > 1;
       for_each_operand(node, [&](Id& operand) { operand = renamed[operand]; });
       for (View& view : node.views) skip_copies(node.shape, view);
       for (Part& part : node.parts) skip_copies(part);
-      renamed.push_back(node.kind == Kind::map ? add_map(std::move(node)) : add(std::move(node)));
+      if (node.kind == Kind::map) use_arithmetic(node);
+      if (shares_slope && is_slope(node)) split_slope(node);
+      renamed.push_back(node.kind == Kind::map      ? add_map(std::move(node))
+                        : node.kind == Kind::update ? add_update(std::move(node))
+                                                    : add(std::move(node)));
     }
     return std::move(graph_);
   }
@@ -72,29 +94,40 @@ class Simplifier {
     return node.kind == Kind::constant && node.size == 1 && node.tensor.item<double>() == 1;
   }
 
-  /// Arithmetic is cheaper to start than a formula, and can be chained.
-  void use_plainer_function(Node& node) const {
+  /// It is cheaper to start than a formula, and can be chained.
+  static void use_arithmetic(Node& node) {
     static const FormulaCall square(formulas::Monomial<2>{}, formulas::Activations());
     static const FormulaCall exponential(formulas::Exp{}, formulas::Activations());
-    const ElementFunction times = function_of(Action::arithmetic, node.dtype, Arithmetic::mul);
     ElementFunction& function = node.function;
     if (function.action == Action::activation && function.formula == square) {
-      function = times;
+      function = times(node.dtype);
       node.views.push_back(node.views[0]);
     } else if (function.action == Action::slope && function.formula == square) {
       function = function_of(Action::partial, node.dtype, Partial::square);
     } else if (function.action == Action::slope && function.formula == exponential) {
-      function = times;
+      function = times(node.dtype);
     }
-    if (function != times) return;
-    if (is_one(node.views[0])) std::swap(node.views[0], node.views[1]);
-    if (!is_one(node.views[1])) return;
-    function = copy_function(node.dtype);
-    node.views.pop_back();
+  }
+
+  /// dy slope(x) becomes dy (1 slope(x)), so that the slope is computed once for every dy.
+  void split_slope(Node& node) {
+    const auto [one, is_new] = ones_.try_emplace(node.dtype);
+    if (is_new) one->second = add(leaf_node(Kind::constant, ones({}, node.dtype)));
+    Node slope = node;
+    slope.views[0] = {one->second};
+    node.function = times(node.dtype);
+    node.views[1] = {add_map(std::move(slope)), strides_of(node.shape)};
+    skip_copies(node.shape, node.views[1]);
   }
 
   Id add_map(Node node) {
-    use_plainer_function(node);
+    if (node.function == times(node.dtype)) {
+      if (is_one(node.views[0])) std::swap(node.views[0], node.views[1]);
+      if (is_one(node.views[1])) {
+        node.function = copy_function(node.dtype);
+        node.views.pop_back();
+      }
+    }
     if (node.is_copy()) {
       const View& source = node.views[0];
       const bool is_whole = graph_[source.value].size == node.size;
@@ -118,9 +151,46 @@ class Simplifier {
     return add(std::move(broadcast));
   }
 
+  /// An update of most of a large fill, as in padding, leaves only the gaps to be filled.
+  Id add_update(Node node) {
+    constexpr Index least_size = 8192;
+    const Walk walk(node.shape, node.target, node.target);
+    const auto steps = std::span(walk.first.steps).first(walk.rank);
+    if (node.base == none || !is_fill(graph_[node.base]) || node.size < least_size ||
+        2 * node.shape.size() < node.size || steps.back() != 1 ||
+        !std::ranges::is_sorted(steps, std::greater())) {
+      return add(std::move(node));
+    }
+    Node gap = node;
+    gap.views[0] = {graph_[node.base].views[0].value,
+                    {.offset = graph_[node.base].views[0].strides.offset}};
+    node.base = none;
+    gap.base = add(node);
+    const auto fill = [&](const Shape& shape, const Strides& target) {
+      gap.shape = shape;
+      gap.target = target;
+      if (shape.size() > 0) gap.base = add(gap);
+    };
+    Index covered = walk.sizes[walk.rank - 1];  // from a block's first element to past its last
+    for (int axis = walk.rank - 2; axis >= 0; --axis) {
+      PerAxis sizes = walk.sizes;
+      Strides between{walk.first.steps, node.target.offset + covered};
+      --sizes[axis];
+      sizes[axis + 1] = steps[axis] - covered;
+      between.steps[axis + 1] = 1;
+      fill(Shape(std::span(sizes).first(axis + 2)), between);
+      covered += sizes[axis] * steps[axis];
+    }
+    const Index end = node.target.offset + covered;
+    fill({node.target.offset}, {{1}, 0});
+    fill({node.size - end}, {{1}, end});
+    return gap.base;
+  }
+
   Id add(Node node) {
     const auto id = static_cast<Id>(graph_.size());
-    if (node.kind >= Kind::map && node.kind <= Kind::affine) {
+    // Each update of a fill takes over one of its own.
+    if (node.kind >= Kind::map && node.kind <= Kind::affine && !is_fill(node)) {
       const std::size_t hash = hash_of(node);
       for (auto [known, end] = known_.equal_range(hash); known != end; ++known) {
         const Node& other = graph_[known->second];
@@ -135,6 +205,7 @@ class Simplifier {
 
   Graph graph_;
   std::unordered_multimap<std::size_t, Id> known_;
+  std::unordered_map<DType, Id> ones_;
 };
 
 }  // namespace

@@ -121,6 +121,7 @@ class Trace final : public detail::TapeObserver {
   void backprop(detail::TapeState& tape, const detail::Node& node,
                 std::vector<Tensor>& dy) override;
   void uses_rule(const detail::RecordedOp& op) override;
+  std::shared_ptr<detail::RecordedOp> before_its_forward(const detail::RecordedOp& op) override;
   void uses_parameter() override { uses_parameters_ = true; }
 
   void know(const Tensor& tensor, Storage& storage);

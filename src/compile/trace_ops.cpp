@@ -22,7 +22,9 @@ void Trace::begin_op(std::string_view name, std::span<const Var* const> inputs,
   ++op_count_;
   made_by_op_.clear();
   op_ = {.name = name, .inputs = inputs, .copy = std::move(copy), .author = author, .depth = 1};
-  if (author != Author::library) run_op_whole();
+  // Given nothing to read, a forward would not show what its backprop needs.
+  const auto is_empty = [](const Var* x) { return x->defined() && x->size() == 0; };
+  if (author != Author::library || std::ranges::any_of(inputs, is_empty)) run_op_whole();
 }
 
 void Trace::run_op_whole() {
@@ -127,6 +129,11 @@ void Trace::uses_rule(const detail::RecordedOp& op) {
     give_up(fmt::format("needs the rule of {}, whose forward {}", whole.name,
                         whole.draws ? "draws random numbers" : "is not const"));
   }
+}
+
+std::shared_ptr<detail::RecordedOp> Trace::before_its_forward(const detail::RecordedOp& op) {
+  const auto call = calls_.find(&op);
+  return op_.is_whole || call == calls_.end() ? nullptr : graph_[call->second].op->op;
 }
 
 void Trace::backprop(detail::TapeState& tape, const detail::Node& node, std::vector<Tensor>& dy) {

@@ -66,6 +66,7 @@ class FreeLists {
     *static_cast<void**>(block.memory) = heads_[block.size_class];
     heads_[block.size_class] = block.memory;
     bytes_ += bytes_of(block.size_class);
+    ++counts_[block.size_class];
     ASAN_POISON_MEMORY_REGION(static_cast<void**>(block.memory) + 1,
                               bytes_of(block.size_class) - sizeof(void*));
   }
@@ -75,19 +76,22 @@ class FreeLists {
     if (memory != nullptr) {
       heads_[size_class] = *static_cast<void**>(memory);
       bytes_ -= bytes_of(size_class);
+      --counts_[size_class];
     }
     return {memory, static_cast<std::int16_t>(size_class)};
   }
 
-  /// Returns blocks to the system until at most `kept` bytes are left.
+  /// Returns blocks to the system until at most `kept` bytes are left, the commonest first.
   void release(std::size_t kept = 0) {
-    for (int size_class = 0; size_class < ClassCount && bytes_ > kept; ++size_class) {
-      while (heads_[size_class] != nullptr && bytes_ > kept) system_free(pop(size_class));
+    while (bytes_ > kept) {
+      const auto fullest = static_cast<int>(std::ranges::max_element(counts_) - counts_.begin());
+      while (heads_[fullest] != nullptr && bytes_ > kept) system_free(pop(fullest));
     }
   }
 
  private:
   std::array<void*, ClassCount> heads_{};
+  std::array<std::uint32_t, ClassCount> counts_{};
   std::size_t bytes_ = 0;
 };
 
@@ -185,7 +189,7 @@ HostBlock allocate_block(std::size_t bytes) {
       size_class < small_class_count ? thread_cache.pop(size_class) : allocate_large(size_class);
   if (block.memory == nullptr) {
     // A cache that is full of other sizes makes room for this one.
-    thread_cache.release(thread_cache_limit - bytes_of(size_class));
+    thread_cache.release(thread_cache_limit - (256 << 10));
     block.memory = system_allocate(size_class);
   }
   ASAN_POISON_MEMORY_REGION(block.memory, bytes_of(block.size_class));

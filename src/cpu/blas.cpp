@@ -5,7 +5,7 @@
 #include "cpu/blas.hpp"
 
 #include <limits>
-#include <vector>
+#include <span>
 #include <xtensor-blas/xblas.hpp>
 
 #include "autodiff/core/create.hpp"
@@ -100,7 +100,8 @@ void matrix_times_vector(Index rows, Index depth, Strided<const T> a, const T* x
     }
   });
   if (pieces == 1) return;
-  std::vector<double> totals(rows);
+  Tensor wide = zeros({rows}, DType::f64);
+  const std::span totals(output<double>(wide), rows);
   if (write == Write::add) std::copy_n(y, rows, totals.begin());
   for (Index piece = 0; piece < pieces; ++piece) {
     for (Index row = 0; row < rows; ++row) totals[row] += sums[piece * rows + row];

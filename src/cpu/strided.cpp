@@ -18,6 +18,19 @@ Tiling tiling_of(const Shape& shape, std::span<const Access> operands) {
   return {shape, std::span(strides).first(operands.size())};
 }
 
+/// Long rows with gaps between them go one at a time, which spares their copies.
+Index tile_capacity(const Tiling& tiling, Index element_bytes) {
+  const Index most = tile_bytes / element_bytes;
+  if (tiling.rank < 2 || tiling.transposes()) return most;
+  const Tiling::Axis& row = tiling.axes().back();
+  const Tiling::Axis& outer = tiling.all_axes[tiling.rank - 2];
+  bool has_gaps = false;
+  for (int i = 0; i < tiling.operands; ++i) {
+    has_gaps = has_gaps || (row.steps[i] == 1 && outer.steps[i] != 0 && outer.steps[i] != row.size);
+  }
+  return has_gaps && row.size * element_bytes >= 1024 ? std::min(most, row.size) : most;
+}
+
 /// Shares `count` jobs of `elements` each among the threads. A task has set-up of its own, so there
 /// are no more than the threads need. No result may depend on the cut.
 template <class Body>
@@ -40,7 +53,7 @@ Plan::Plan(const Shape& shape, std::span<const Access> operands, int inputs, Red
     widest = std::max(widest, element_bytes_[i]);
     flat = flat && tiling_.all_axes[0].steps[i] == 1;
   }
-  tiling_.cut(flat ? element_grain : tile_bytes / widest);
+  tiling_.cut(flat ? element_grain : tile_capacity(tiling_, widest));
   reduces_ = std::ranges::any_of(tiling_.axes(), &Tiling::Axis::folded);
   if (reduces_) folder_ = FoldLoops::host().folder(reduction.fold, operands.back().dtype);
   for (int form = 0; form < tiling_.forms; ++form) plan_form(form, operands);

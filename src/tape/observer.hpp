@@ -27,6 +27,10 @@ class TapeObserver : public Observer {
   virtual void backprop(TapeState& tape, const Node& node, std::vector<Tensor>& dy) = 0;
 
   virtual void uses_rule(const RecordedOp& op) = 0;
+
+  /// A copy of an op that is applied whole, from before it ran; null for any other op.
+  virtual std::shared_ptr<RecordedOp> before_its_forward(const RecordedOp& op) = 0;
+
   virtual void uses_parameter() = 0;
 };
 

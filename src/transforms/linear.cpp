@@ -1,27 +1,32 @@
 #include "transforms/linear.hpp"
 
+#include <algorithm>
+
 #include "ops/broadcast.hpp"
 #include "ops/gradient_sum.hpp"
-#include "tape/state.hpp"
+#include "tape/observer.hpp"
 
 namespace autodiff::detail {
 namespace {
 
-/// An input of a recorded op, without its elements if it is real.
+/// An input of a recorded op, without its elements.
 struct InputForm {
   InputForm(const Var& x, bool is_wanted) : layout(x.layout()), wanted(is_wanted) {
     if (x.defined() && is_real(x.dtype())) {
       real = Slot{x.shape(), x.dtype(), x.device(), Slot::Kind::result};
-    } else {
-      other = x.value();  // its tape may end first
     }
   }
 
   std::optional<Slot> real;
-  Tensor other;
   Layout layout;
   bool wanted;
 };
+
+/// In a trace, the op as it was before it ran: what it saved there belongs to that one call.
+std::shared_ptr<RecordedOp> as_first_applied(const RecordedOp& op) {
+  TapeObserver* observer = TapeObserver::current();
+  return observer != nullptr ? observer->before_its_forward(op) : nullptr;
+}
 
 std::vector<InputForm> forms_of(const Adjoints& call) {
   std::vector<InputForm> forms;
@@ -73,16 +78,36 @@ void deliver(Adjoints& call, std::span<const Var> of_wanted) {
   }
 }
 
-/// A linear op's backprop as an op: from dy to the gradients of the wanted inputs.
+/// A linear op's backprop as an op: from dy, and then the inputs that are not real, to the
+/// gradients of the wanted inputs.
 struct TransposedOp {
   static constexpr auto rule = Rule::linear;
   std::string_view name;
   std::shared_ptr<RecordedOp> original;
+  bool has_run;
   std::vector<InputForm> inputs;
+  std::vector<Tensor> others;
 
-  std::vector<Tensor> forward(Forward& call, std::span<const Tensor> dy) const {
+  std::vector<Tensor> forward(Forward& call, std::span<const Tensor> given) {
     call.set_layout({});
-    return run_backprop(*original, name, inputs, dy);
+    const auto reals = std::ranges::count_if(inputs, [](auto& x) { return x.real.has_value(); });
+    others.assign(given.end() - (std::ssize(inputs) - reals), given.end());
+    const auto dy = given.first(given.size() - others.size());
+    return has_run ? run_backprop(*original, name, inputs, dy) : run_both_passes(dy);
+  }
+
+  [[nodiscard]] std::vector<Tensor> run_both_passes(std::span<const Tensor> dy) const {
+    Tape tape(Mode::evaluate);
+    std::vector<Var> wanted;
+    for (const InputForm& x : inputs) {
+      if (x.wanted) wanted.push_back(tape.variable(zeros(x.real->shape, x.real->dtype)));
+    }
+    std::vector<Seed> seeds;
+    for (const Var& y : run_original(wanted)) seeds.push_back({y, dy[seeds.size()]});
+    TapeAccess::state(tape).sweep(seeds, {});
+    std::vector<Tensor> gradients(wanted.size());
+    std::ranges::transform(wanted, gradients.begin(), [&](const Var& x) { return tape.grad(x); });
+    return gradients;
   }
 
   void backprop(Backward& call, std::span<const Tensor> arriving) const {
@@ -99,8 +124,9 @@ struct TransposedOp {
   [[nodiscard]] std::vector<Var> run_original(std::span<const Var> for_wanted) const {
     std::vector<Var> values;
     auto next = for_wanted.begin();
+    auto other = others.begin();
     for (const InputForm& input : inputs) {
-      Var value = input.wanted ? *next++ : Var(input.other);
+      Var value = input.wanted ? *next++ : input.real ? Var() : Var(*other++);
       if (input.real && !value.defined()) {
         value = zeros(input.real->shape, input.real->dtype, input.real->device);
       }
@@ -122,13 +148,20 @@ std::vector<Var> linear_tangents(const RecordedOp& op, const Tangents& call) {
     inputs[i] = x.defined() && is_real(x.dtype()) ? call.tangent(i) : x;
   }
   std::vector<Var> outputs;
-  op.rerun(inputs, outputs);
+  const std::shared_ptr<RecordedOp> unrun = as_first_applied(op);
+  (unrun ? *unrun : op).rerun(inputs, outputs);
   return outputs;
 }
 
 void linear_adjoints(const RecordedOp& op, std::string_view name, Adjoints& call,
                      std::span<const Var> dy) {
-  deliver(call, apply_list(TransposedOp{name, op.copy(), forms_of(call)}, every_dy(call, dy)));
+  const std::shared_ptr<RecordedOp> unrun = as_first_applied(op);
+  TransposedOp transposed{name, unrun ? unrun : op.copy(), !unrun, forms_of(call)};
+  std::vector<Var> given = every_dy(call, dy);
+  for (std::size_t i = 0; i < call.inputs(); ++i) {
+    if (!transposed.inputs[i].real) given.emplace_back(call.input(i).value());
+  }
+  deliver(call, apply_list(std::move(transposed), given));
 }
 
 void constant_adjoints(RecordedOp& op, std::string_view name, Adjoints& call,

@@ -37,7 +37,7 @@ class RandomProgram {
     const Var whole = broadcast_to(a, shape);
     const int axis = below(3);
     const Index cut = below(shape[axis]);
-    switch (below(22)) {
+    switch (below(23)) {
       case 0: return a + b;
       case 1: return 0.5 * (a - b);
       case 2: return tanh(a * b + c);
@@ -64,6 +64,11 @@ class RandomProgram {
       case 19:
         return sin(matmul(whole, matmul(transpose(whole[0]), whole[0])) / (shape[1] * shape[2]));
       case 20: return cast(cast(a > 0, DType::f64), a.dtype()) * b;
+      case 21: {
+        const Var padded = pad(whole, {{1, 0}, {1, 1}, {0, 2}});
+        const Var rows = slice(slice(padded, {.axis = 0, .start = 1}), {.axis = 1, .start = 2});
+        return slice(rows, {.axis = 2, .start = 1, .stop = -1}) + mean(padded);
+      }
       default: return softmax(whole, axis) + full(shape, 0.5, a.dtype());
     }
   }

@@ -1,7 +1,7 @@
 // Every op under `compile`. Each program is traced at one point and checked at another, so that
 // nothing of the first may stay in it.
 
-#include <set>
+#include <regex>
 
 #include "autodiff/autodiff.hpp"
 #include "suite/run.hpp"
@@ -23,8 +23,8 @@ std::vector<Var> other_point(const Sample& sample) {
   return inputs;
 }
 
-/// Gives the reason why it runs as it is, or nothing.
-std::string check_compiled(const Sample& sample, const Call& call, const RunOptions& options) {
+void check_compiled(const Sample& sample, const Call& call, const RunOptions& options,
+                    const std::string& not_replayed) {
   const auto compiled = compile([&](Inputs inputs) { return call.run(inputs); });
   const Call through = [&](Inputs inputs) {
     return compiled(std::vector<Var>(inputs.begin(), inputs.end()));
@@ -37,33 +37,30 @@ std::string check_compiled(const Sample& sample, const Call& call, const RunOpti
   INFO(compiled.explain());
   const double tolerance = options.dtype == DType::f64 ? 1e-9 : sample.float32_tolerance;
   check_close(run(through, sample.inputs, options), run(call, sample.inputs, options), tolerance);
-  const std::string text = compiled.explain();
-  return is_replayed(compiled) ? "" : text.substr(text.find("because"));
+  const std::string text = sample.name + ": " + compiled.explain();
+  CHECK((is_replayed(compiled) || std::regex_search(text, std::regex(not_replayed))));
 }
+
+// Weights that are computed, a shape that follows the values, and recompute.
+constexpr const char* plain_ops = "^cross_entropy, weighted|^repeat by counts|through recompute";
 
 }  // namespace
 
 TEST_CASE("compiled ops give what plain ones give") {
   if (!tested_device().is_cpu()) return;
-  std::set<std::string> reasons;
   for_each_sample([&](const Sample& sample) {
-    reasons.insert(check_compiled(sample, sample.call, {}));
-    reasons.insert(check_compiled(sample, sample.call, {.dtype = DType::f32, .mode = Mode::infer}));
+    check_compiled(sample, sample.call, {}, plain_ops);
+    check_compiled(sample, sample.call, {.dtype = DType::f32, .mode = Mode::infer}, plain_ops);
   });
-  reasons.erase("");
-  CAPTURE(reasons);
-  CHECK(reasons.empty());
 }
 
 TEST_CASE("compiled rules give what plain ones give") {
   if (!tested_device().is_cpu()) return;
-  std::set<std::string> reasons;
+  // These rules use what their forward drew or found, or choose their way by the values.
+  const std::string plain_rules = "|dropout|^(window_)?max|^nll|^unlabelled rows|^det .9";
   for_each_sample([&](const Sample& sample) {
-    reasons.insert(check_compiled(sample, reverse_by_rules(sample.call), {}));
+    check_compiled(sample, reverse_by_rules(sample.call), {}, plain_ops + plain_rules);
   });
-  reasons.erase("");
-  CAPTURE(reasons);
-  CHECK(reasons.empty());
 }
 
 TEST_CASE("a compiled function runs on the tested device") {
