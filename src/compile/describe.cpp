@@ -52,6 +52,7 @@ std::string describe(const Graph& graph, std::span<const Loop> loops) {
   int phase = 0;
   // The backward passes after the first are parts of it.
   for (Id id = 0; id < std::ssize(graph) && graph[id].phase <= 1; ++id) {
+    if (graph[id].is_leaf()) continue;
     if (std::exchange(phase, graph[id].phase) != graph[id].phase) {
       lines.emplace_back("and for backward:", 1);
       places.clear();

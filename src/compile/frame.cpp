@@ -13,7 +13,8 @@ Frame::Frame(const Program& program)
     : program_(program),
       tensors_(program.addresses.size()),
       op_memory_({.largest_required_pool_block = 1 << 22}),
-      state_(TapeAccess::state(tape_)) {
+      state_(TapeAccess::state(tape_)),
+      nodes_(program.calls) {
   state_.parameters_are_constant = true;  // so it is no training tape
   state_.update_listing();
   state_.op_memory.clear();
@@ -126,6 +127,7 @@ void Frame::execute(const instruction::Apply& apply) {
         input, state_.link,
         tracked ? state_.add_slot(input.value(), detail::Slot::Kind::result) : detail::untracked);
   }
+  nodes_[apply.call] = state_.nodes.size();
   op.op->rerun(op_inputs_, op_outputs_);
   op_inputs_.clear();
   if (op_outputs_.size() != op.outputs.size()) throw Diverged{op.name};
@@ -142,7 +144,7 @@ void Frame::execute(const instruction::Apply& apply) {
 }
 
 void Frame::execute(const instruction::Backprop& backprop) {
-  detail::Node& node = state_.nodes[backprop.node];
+  detail::Node& node = state_.nodes[nodes_[backprop.call]];
   for (std::int32_t i = 0; i < node.output_count; ++i) dy_.push_back(fetch(backprop.operands[i]));
   // The op sees only the inputs that this pass wants.
   const std::size_t first_listed = state_.inputs.size();

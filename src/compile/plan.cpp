@@ -76,7 +76,7 @@ class Planner {
     bool is_tensor = false;
     Slot slot = none;
     Index offset = 0;      // in the arena
-    std::size_t node = 0;  // of a call, on the frame's tape
+    std::size_t call = 0;  // its number among the calls
   };
 
   [[nodiscard]] Index element_bytes(Id id) const {
@@ -304,12 +304,12 @@ class Planner {
     } else if (node.kind == Kind::product || node.kind == Kind::affine) {
       add_product(id);
     } else if (node.kind == Kind::call) {
-      if (node.op->recorded) value.node = recorded_calls_++;
-      add(instruction::Apply{node.op, operands_of(id, false),
+      value.call = program_.calls++;
+      add(instruction::Apply{node.op, value.call, operands_of(id, false),
                              slots_for_results(id, node.op->outputs.size())});
     } else if (node.kind == Kind::backprop) {
       const Value& call = values_[node.parent];
-      add(instruction::Backprop{call.node, call.last_reader == id, node.gradients,
+      add(instruction::Backprop{call.call, call.last_reader == id, node.gradients,
                                 operands_of(id, true),
                                 slots_for_results(id, node.gradients.size())});
     } else if (node.kind == Kind::output) {
@@ -328,7 +328,6 @@ class Planner {
   Arena arena_;
   std::vector<Slot> free_slots_;
   std::vector<StepLoop> step_loops_;  // of the program's functions
-  std::size_t recorded_calls_ = 0;
 };
 
 }  // namespace

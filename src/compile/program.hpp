@@ -77,11 +77,12 @@ struct Multiply {
 };
 struct Apply {
   std::shared_ptr<const WholeOp> op;
+  std::size_t call;
   std::vector<Operand> inputs;
   std::vector<Slot> outputs;
 };
 struct Backprop {
-  std::size_t node;  // on the frame's tape
+  std::size_t call;
   bool is_last;
   std::vector<int> gradients;
   std::vector<Operand> operands;
@@ -105,6 +106,7 @@ struct Program {
   std::vector<void*> addresses;  // of every slot, as a call begins
   std::vector<Slot> read_later;  // the caller's tensors that a backward phase reads
   Index arena_bytes = 0;
+  std::size_t calls = 0;
   std::vector<std::unique_ptr<ElementFunction>> functions;
   std::string description;
 };
@@ -158,6 +160,7 @@ class Frame {
   std::pmr::unsynchronized_pool_resource op_memory_;
   Tape tape_{Mode::evaluate};
   detail::TapeState& state_;
+  std::vector<std::size_t> nodes_;  // of each call
   std::vector<Var> op_inputs_;
   std::vector<Var> op_outputs_;
   std::vector<Tensor> dy_;

@@ -193,11 +193,10 @@ View Trace::scalar(double value, DType dtype) {
 
 Id Trace::value_of(Storage& storage) {
   if (storage.state == State::constant) {
+    if (storage.block->open_writers > 0) return constant_of(handle_to(storage.block));
     // A copy from one backward pass is not there in another.
-    const bool is_stale =
-        storage.value == none || storage.block->open_writers > 0 ||
-        (graph_[storage.value].phase != 0 && graph_[storage.value].phase != phase_);
-    if (is_stale) storage.value = constant_of(handle_to(storage.block));
+    const int phase = storage.value != none ? graph_[storage.value].phase : -1;
+    if (phase != 0 && phase != phase_) storage.value = constant_of(handle_to(storage.block));
   } else if (storage.state != State::pending && !known_.contains(storage.value)) {
     known_.emplace(storage.value, handle_to(storage.block));
   }
@@ -205,7 +204,7 @@ Id Trace::value_of(Storage& storage) {
 }
 
 Part Trace::part_of(const Tensor& tensor) {
-  if (!tensor.defined()) return {};
+  if (!tensor.defined() || !is_running_) return {};
   Storage& storage = storage_of(tensor);
   if (storage.state == State::by_product) give_up("uses a value that an op keeps for itself");
   if (!is_running_) return {};

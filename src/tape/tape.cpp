@@ -50,7 +50,7 @@ void detail::TapeState::update_listing() {
 
 detail::TapeState::TapeState(Tape& owner, Mode tape_mode, const TapeOptions& tape_options)
     : link(&owner), mode(tape_mode), options(tape_options) {
-  static std::atomic<std::uint64_t> births{0};
+  static std::atomic<std::uint64_t> births{1};  // 0 is for a stand-in
   birth = births.fetch_add(1, std::memory_order_relaxed);
   update_listing();
 }

@@ -67,6 +67,20 @@ TEST_CASE("a function may read and write its own constants") {
   CHECK(is_replayed(compiled));
 }
 
+TEST_CASE("a constant may be used while it is being written") {
+  const auto compiled = compile([](const Var& x) {
+    Tensor weight = scalar(1.0);
+    Var y;
+    {
+      const auto elements = weight.write<double>();
+      y = x * weight;
+      elements[0] = 10;
+    }
+    return y + x * weight;
+  });
+  CHECK(number(compiled(scalar(2.0))) == 22);
+}
+
 TEST_CASE("captured tensors are read at each call") {
   Tensor w = tensor({1.0, 2.0});
   std::vector<Tensor> list{tensor({10.0, 20.0})};
