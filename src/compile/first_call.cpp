@@ -49,53 +49,44 @@ class Tracer {
       inner.clear();
       take_results(trace);
       if (replay_->tracked_results > 0) trace_backward(trace);
-      if (trace.uses_parameters() && !tracks_parameters_alone(home_)) {
+      replay_->uses_parameters = trace.uses_parameters();
+      if (trace.reason().empty() && trace.uses_parameters() && !tracks_parameters_alone(home_)) {
         trace.give_up("uses parameters that a derivative or another tape may be tracking");
+        return deliver({.reason = trace.reason(), .waits_to_be_alone = true});
       }
       trace.check_captures();
+      trace.check_leaks(results_, home_, first_node_);
     } catch (...) {
       trace.give_up("throws");
       throw;
     }
     if (!trace.reason().empty()) return deliver({.reason = trace.reason()});
 
-    const bool has_nodes = home_.nodes.size() > first_node_;
-    while (home_.nodes.size() > first_node_) {
-      home_.release(home_.nodes.back());
-      home_.nodes.pop_back();
-    }
-    if (const Trace::Leak leak = trace.leak_besides(results_); leak != Trace::Leak::nothing) {
-      trace.give_up("keeps a tensor that it makes, other than by returning it");
-      if (!has_nodes) return deliver({.reason = trace.reason()});
-      if (leak == Trace::Leak::values) {
-        fail<StateError>("a compiled function {}", trace.reason());
-      }
-      home_.stream() = stream_;
-      return {.reason = trace.reason()};
-    }
-
-    const bool finishes = !has_nodes && replay_->tracked_results == 0 && trace.is_better_finished();
+    // The first call is replayed too, and so has the bits of later ones, unless that would repeat
+    // effects or, outside training, much work.
+    const bool finishes = trace.ran_users_op() || (!home_.records() && trace.work_done() > 2e8);
     if (finishes) trace.compute_pending();
-    replay_->uses_parameters = trace.uses_parameters();
     replay_->program = compile(trace.stop());
     if (finishes) return deliver({replay_});
+    for (; home_.nodes.size() > first_node_; home_.nodes.pop_back())
+      home_.release(home_.nodes.back());
     home_.stream() = stream_;
     return {replay_};
   }
 
  private:
-  // A tracked argument gets a slot of its own, where the backward passes end.
+  // A tracked argument gets a slot of its own, where the backward passes end. A parameter keeps its
+  // slot, so that its gradient can stay sparse.
   void enter(Trace& trace, Vars& inner) {
     for (int i = 0; i < std::ssize(inner); ++i) {
       Var& x = inner[i];
       if (x.defined()) TapeAccess::set_value(x, trace.argument(x.value(), i));
-      if (detail::tracking_tape(x) != nullptr) {
-        const Layout layout = x.layout();
-        x = reshape(x, x.shape());
-        TapeAccess::set_layout(x, layout);
-      }
-      argument_slots_.push_back(detail::tracking_tape(x) != nullptr ? TapeAccess::slot(x)
-                                                                    : detail::untracked);
+      argument_slots_.push_back(detail::untracked);
+      if (detail::tracking_tape(x) == nullptr || parameter_of(x) != nullptr) continue;
+      const Layout layout = x.layout();
+      x = reshape(x, x.shape());
+      TapeAccess::set_layout(x, layout);
+      argument_slots_.back() = TapeAccess::slot(x);
     }
     first_own_node_ = home_.nodes.size();
   }
@@ -139,14 +130,18 @@ class Tracer {
 
   void trace_backward(Trace& trace) {
     const int count = replay_->tracked_results;
-    const int passes = count > 1 && count <= Replay::most_apart ? 1 + count : 1;
+    if (count > Replay::most_tracked) {
+      trace.give_up(
+          fmt::format("gives a recording tape more than {} results", Replay::most_tracked));
+    }
+    const int passes = count > 1 ? 1 + count : 1;
     for (int pass = 0; pass < passes && trace.reason().empty(); ++pass) {
       std::vector<detail::Gradient> sums(home_.parameters.size());
       for (std::size_t i = 0; i < sums.size(); ++i) home_.parameters[i].destination = &sums[i];
       home_.spent = true;
       try {
         go_back(trace, pass - 1, sums);
-      } catch (const Error& error) {
+      } catch (const std::exception& error) {
         trace.give_up(fmt::format("has a backward pass that fails ({})", error.what()));
       }
       home_.spent = false;
@@ -184,7 +179,9 @@ class Tracer {
     for (const std::int32_t slot : argument_slots_) {
       output(slot != detail::untracked ? home_.slots[slot].gradient : Tensor());
     }
-    for (const detail::Gradient& sum : sums) output(sum.sum());
+    for (int i = 0; i < std::ssize(sums); ++i) {
+      if (sums[i].sum().defined()) trace.output(sums[i].sum(), number + i, i);
+    }
   }
 
   static Tensor unobserved_zeros(const Var& like) {
@@ -214,6 +211,14 @@ class Tracer {
 };
 
 }  // namespace
+
+const detail::ParameterState* parameter_of(const Var& x) {
+  const TapeState* tape = detail::tracking_tape(x);
+  const std::int32_t number = tape != nullptr ? tape->slots[TapeAccess::slot(x)].parameter : -1;
+  const Observer::Scope unobserved(nullptr);
+  return number >= 0 ? &detail::ParameterAccess::state(tape->parameters[number].parameter)
+                     : nullptr;
+}
 
 bool tracks_parameters_alone(const TapeState& home) {
   return detail::Nesting::innermost() == nullptr && !home.parameters_are_constant &&

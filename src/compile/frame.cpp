@@ -111,8 +111,16 @@ void Frame::execute(const instruction::Multiply& multiply) {
   const Tensor a = fetch(multiply.x[0]);
   const Tensor b = fetch(multiply.x[1]);
   Tensor y = fetch(multiply.y);
+  Write write = multiply.write;
+  if (!y.defined()) {
+    const auto& [parameter, destination] = state_.parameters[multiply.parameter];
+    const Into sum = destination->dense();
+    if (!sum.tensor->defined()) *sum.tensor = empty_like(parameter.value());
+    y = sum.tensor->reshape(multiply.y.shape);
+    write = sum.write;
+  }
   if (multiply.is_affine) return DenseKernels::host().affine(a, b, fetch(multiply.x[2]), y);
-  MatmulKernels::host().matmul(a, b, multiply.options, {&y, multiply.write});
+  MatmulKernels::host().matmul(a, b, multiply.options, {&y, write});
 }
 
 void Frame::execute(const instruction::Apply& apply) {

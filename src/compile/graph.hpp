@@ -97,7 +97,8 @@ struct Node {
   Strides target;
   Tensor tensor;
   std::shared_ptr<const WholeOp> op;
-  std::vector<int> gradients;  // of a backprop: unwanted, to_result or a parameter's number
+  std::vector<int>
+      gradients;  // of a backprop or an output: unwanted, to_result or a parameter's number
 
   [[nodiscard]] bool is_leaf() const { return kind <= Kind::constant; }
   [[nodiscard]] bool is_copy() const {

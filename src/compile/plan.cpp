@@ -73,6 +73,7 @@ class Planner {
  private:
   struct Value {
     Id last_reader = none;
+    int readers = 0;
     bool is_tensor = false;
     Slot slot = none;
     Index offset = 0;      // in the arena
@@ -89,6 +90,7 @@ class Planner {
     for (Id id = 0; id < std::ssize(graph_); ++id) {
       const Node& node = graph_[id];
       const auto reads = [&](Id value) {
+        ++values_[value].readers;
         Id& last = values_[value].last_reader;
         last = std::max(last, graph_[value].phase == node.phase ? id : never_freed);
       };
@@ -284,14 +286,31 @@ class Planner {
     return slots;
   }
 
+  /// The parameter whose gradient a product is, and nothing else; or `to_result`.
+  [[nodiscard]] int parameter_for(Id id) const {
+    const Value& value = values_[id];
+    if (graph_[id].kind != Kind::product || graph_[id].base != none || value.readers != 1 ||
+        value.last_reader == never_freed) {
+      return to_result;
+    }
+    const Node& reader = graph_[value.last_reader];
+    const bool is_gradient = reader.kind == Kind::output && !reader.gradients.empty() &&
+                             reader.parts[0].shape.size() == graph_[id].size;
+    return is_gradient ? reader.gradients[0] : to_result;
+  }
+
   void add_product(Id id) {
     const Node& node = graph_[id];
-    start_from_base(
-        id, node.base != none && std::ranges::count(node.parts, node.base, &Part::value) > 0);
+    const int parameter = parameter_for(id);
+    if (parameter == to_result) {
+      start_from_base(
+          id, node.base != none && std::ranges::count(node.parts, node.base, &Part::value) > 0);
+    }
     instruction::Multiply multiply{.is_affine = node.kind == Kind::affine,
                                    .options = node.options,
                                    .write = node.base != none ? Write::add : Write::overwrite,
-                                   .y = {.slot = values_[id].slot, .shape = node.shape}};
+                                   .y = {.slot = values_[id].slot, .shape = node.shape},
+                                   .parameter = parameter};
     std::ranges::copy(operands_of(id, false), multiply.x.begin());
     add(multiply);
   }
@@ -312,7 +331,7 @@ class Planner {
       add(instruction::Backprop{call.call, call.last_reader == id, node.gradients,
                                 operands_of(id, true),
                                 slots_for_results(id, node.gradients.size())});
-    } else if (node.kind == Kind::output) {
+    } else if (node.kind == Kind::output && parameter_for(node.parts[0].value) == to_result) {
       add(instruction::Deliver{operands_of(id, true)[0], node.number});
     }
     const bool is_callers = node.kind == Kind::argument || node.kind == Kind::captured;

@@ -74,6 +74,7 @@ struct Multiply {
   Write write;
   std::array<Operand, 3> x;
   Operand y;
+  int parameter;  // whose gradient is y, if y has no slot
 };
 struct Apply {
   std::shared_ptr<const WholeOp> op;

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <memory_resource>
 
-#include "autodiff/core/create.hpp"
-#include "core/access.hpp"
 #include "core/observer.hpp"
 
 namespace autodiff::compiler {
@@ -60,7 +58,7 @@ class CompiledOp final : public detail::RecordedOp {
   [[nodiscard]] std::vector<Var> tangent(const Tangents& /*call*/) const override { return {}; }
   void adjoint(Adjoints& /*call*/, std::span<const Var> /*dy*/) const override {}
   void rerun(std::span<const Var> /*inputs*/, std::vector<Var>& /*outputs*/) const override {}
-  [[nodiscard]] std::shared_ptr<RecordedOp> copy() const override { return {}; }
+  [[nodiscard]] std::unique_ptr<RecordedOp> copy() const override { return {}; }
 
   void backprop(Backward& call, std::span<const Tensor> dy) override {
     cannot_be_replayed("goes back through a call that was made before it");
@@ -74,18 +72,9 @@ class CompiledOp final : public detail::RecordedOp {
         parameters.back() = home.parameters[home.slots[slot].parameter];
     }
     if (std::ranges::all_of(dy, &Tensor::defined)) return go_back(1, dy, home, node);
-    if (std::ssize(dy) <= Replay::most_apart) {
-      for (int i = 0; i < std::ssize(dy); ++i) {
-        if (dy[i].defined()) go_back(2 + i, dy, home, node);
-      }
-      return;
-    }
-    std::vector<Tensor> filled(dy.begin(), dy.end());
     for (int i = 0; i < std::ssize(dy); ++i) {
-      const detail::Slot& slot = home.slots[node.first_output + i];
-      if (!dy[i].defined()) filled[i] = zeros(slot.shape, slot.dtype);
+      if (dy[i].defined()) go_back(2 + i, dy, home, node);
     }
-    go_back(1, filled, home, node);
   }
 
  private:
@@ -108,14 +97,20 @@ class CompiledOp final : public detail::RecordedOp {
   BorrowedFrame frame_;
 };
 
+// One that is an argument may have been frozen since it entered the tape.
+std::int32_t slot_on(TapeState& home, const Parameter& parameter) {
+  const auto known = home.parameter_slots.find(&detail::ParameterAccess::state(parameter));
+  return known != home.parameter_slots.end() ? known->second
+                                             : TapeAccess::slot(home.track(parameter));
+}
+
 void record(BorrowedFrame frame, std::span<const Var> arguments, std::span<Var> results,
             TapeState& home) {
   const Replay& replay = frame.replay();
   const auto first_input = static_cast<std::int32_t>(home.inputs.size());
   for (const Var& argument : arguments) home.inputs.push_back(TapeAccess::slot(argument));
   for (const Parameter& parameter : replay.parameters) {
-    home.inputs.push_back(parameter.defined() ? TapeAccess::slot(home.track(parameter))
-                                              : detail::untracked);
+    home.inputs.push_back(parameter.defined() ? slot_on(home, parameter) : detail::untracked);
   }
   const auto first_output = static_cast<std::int32_t>(home.slots.size());
   for (std::size_t i = 0; i < results.size(); ++i) {

@@ -22,9 +22,9 @@ struct Replay {
   static void run(const std::shared_ptr<const Replay>& replay, detail::FlatCall& call,
                   std::span<const Var> arguments, detail::TapeState& home);
 
-  /// Phase 1 goes back from all tracked results. If there are at most this many, then each has a
-  /// phase of its own as well, so that one that is not used cannot spoil the gradients with NaN.
-  static constexpr int most_apart = 8;
+  /// Phase 1 goes back from all tracked results. If there are several, each has a phase of its own
+  /// as well, so that one that is not used cannot spoil the gradients with NaN.
+  static constexpr int most_tracked = 8;
 
   Program program;
   Watch watch;
@@ -43,6 +43,7 @@ struct Replay {
 struct Attempt {
   std::shared_ptr<const Replay> replay;  // null if the function cannot be replayed,
   std::string reason;                    // because it does this
+  bool waits_to_be_alone = false;        // and only until `tracks_parameters_alone`
   bool delivered = false;                // the call's results
 };
 
@@ -51,6 +52,9 @@ Attempt trace_call(detail::FlatCall& call, std::span<const Var> arguments, detai
 
 /// Runs the plain function.
 void plain_call(detail::FlatCall& call, std::span<const Var> arguments);
+
+/// The parameter that a recording tape tracks as this Var, or null.
+const detail::ParameterState* parameter_of(const Var& x);
 
 /// Whether a parameter's gradient can only go to this tape.
 bool tracks_parameters_alone(const detail::TapeState& home);

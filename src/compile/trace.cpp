@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <unordered_set>
 
 #include "compile/passes.hpp"
 #include "core/access.hpp"
@@ -53,8 +52,6 @@ void Trace::give_up(std::string_view does) {
   stop();
 }
 
-bool Trace::is_better_finished() const { return ran_users_op_ || work_done_ > 2e8; }
-
 void Trace::check_captures() {
   watch_.start();
   if (!delayed_reason_.empty()) give_up(delayed_reason_);
@@ -64,27 +61,60 @@ void Trace::check_captures() {
   }
 }
 
-Trace::Leak Trace::leak_besides(std::span<const Var> results) const {
-  std::unordered_set<const Storage*> allowed;
-  for (const Var& result : results) {
-    if (result.defined()) allowed.insert(find(result.value()));
-  }
-  std::unordered_map<const TensorBlock*, int> own_handles;
-  for (const auto& [value, tensor] : known_) ++own_handles[&TensorAccess::block(tensor)];
-  for (const Tensor& tensor : outsiders_) ++own_handles[&TensorAccess::block(tensor)];
-  Leak leak = Leak::nothing;
+// What an op holds shows in the counts when it is copied.
+void Trace::check_leaks(std::span<const Var> results, const detail::TapeState& tape,
+                        std::size_t first_node) {
+  if (!is_running_) return;
+  std::unordered_map<const TensorBlock*, int> holders;  // that have no excuse yet
   for (const auto& [block, storage] : blocks_) {
-    if (allowed.contains(storage) || storage->state == State::by_product ||
-        block->references == own_handles[block]) {
-      continue;
-    }
-    if (storage->state == State::constant || !graph_[storage->value].varies) {
-      if (!storage->is_held_by_op) leak = Leak::constants;
-    } else if (graph_[storage->value].kind != Kind::captured || storage->state != State::outside) {
-      return Leak::values;
+    holders[block] += block->references;
+    if (block->storage != block) --holders[block->storage];
+  }
+  const auto excuse = [&](const Tensor& handle) {
+    if (handle.defined()) --holders[&TensorAccess::block(handle)];
+  };
+  for (const auto& [value, tensor] : known_) excuse(tensor);
+  for (const Tensor& tensor : outsiders_) excuse(tensor);
+  for (const Var& result : results) excuse(result.value());
+  const auto excuse_members = [&](const std::vector<const detail::RecordedOp*>& ops, bool of_all) {
+    const Scope unobserved(nullptr);
+    const auto count = [&](int sign) {
+      for (const auto& [block, storage] : blocks_) {
+        if (of_all || !varies(*storage)) holders[block] += sign * block->references;
+      }
+    };
+    count(1);
+    std::vector<std::unique_ptr<detail::RecordedOp>> copies(ops.size());
+    std::ranges::transform(ops, copies.begin(), &detail::RecordedOp::copy);
+    count(-1);
+  };
+  std::vector<const detail::RecordedOp*> ops;
+  for (const detail::Node& node : std::span(tape.nodes).subspan(first_node)) {
+    ops.push_back(node.op);
+    if (node.first_kept < 0) continue;
+    for (int i = 0; i < node.input_count + node.output_count; ++i) {
+      excuse(*tape.kept[node.first_kept + i].value);
     }
   }
-  return leak;
+  excuse_members(ops, true);
+  ops.clear();
+  for (const Node& node : graph_) {
+    if (node.kind == Kind::call) ops.push_back(node.op->op.get());
+  }
+  excuse_members(ops, false);
+
+  const bool leaks = std::ranges::any_of(blocks_, [&](const auto& known) {
+    const Storage& storage = *known.second;
+    const bool is_captured =
+        storage.state == State::outside && graph_[storage.value].kind == Kind::captured;
+    return holders[known.first] > 0 && !is_captured;
+  });
+  if (leaks) give_up("keeps a tensor that it makes, other than by returning it");
+}
+
+bool Trace::varies(const Storage& storage) const {
+  return storage.state == State::by_product ||
+         (storage.state != State::constant && graph_[storage.value].varies);
 }
 
 // Tensors and their storage.
@@ -217,9 +247,10 @@ View Trace::view_of(const Tensor& tensor, const Strides& strides) {
   return {part.value, {strides.steps, strides.offset + part.offset}};
 }
 
-void Trace::output(const Tensor& tensor, int number) {
+void Trace::output(const Tensor& tensor, int number, int parameter) {
   if (!is_running_) return;
-  Node node{.kind = Kind::output, .number = number, .parts = {part_of(tensor)}};
+  Node node{
+      .kind = Kind::output, .number = number, .parts = {part_of(tensor)}, .gradients = {parameter}};
   if (is_running_) add(std::move(node));
 }
 
@@ -285,9 +316,8 @@ void Trace::compute_pending() {
 // Reaching for elements.
 
 bool Trace::make_constant(Storage& storage) {
+  if (varies(storage)) return false;
   if (storage.state == State::constant) return true;
-  const bool is_own = storage.state == State::pending || storage.state == State::computed;
-  if (!is_own || graph_[storage.value].varies) return false;
   compute_pending();
   storage.state = State::constant;
   storage.value = none;
@@ -315,7 +345,7 @@ void Trace::reads(const Tensor& tensor) {
 void Trace::writes(const Tensor& tensor) {
   if (tensor.size() == 0) return;
   Storage* storage = find(tensor);
-  if (!op_.is_whole && storage != nullptr && make_constant(*storage)) {
+  if (!op_.is_whole && storage != nullptr && !storage->is_held_by_op && make_constant(*storage)) {
     storage->value = none;
     storage->is_set = true;
     return;

@@ -30,15 +30,16 @@ class Trace final : public detail::TapeObserver {
 
   /// A view of the tensor that stands for the phase's input of that number.
   Tensor argument(const Tensor& tensor, int number);
-  void output(const Tensor& tensor, int number);
+  void output(const Tensor& tensor, int number, int parameter = to_result);
   void begin_phase() { ++phase_; }
 
   /// Gives up if a variable that the function used has changed or is gone.
   void check_captures();
 
-  /// Whether anything that the function made is still held, besides these.
-  enum class Leak : std::uint8_t { nothing, constants, values };
-  [[nodiscard]] Leak leak_besides(std::span<const Var> results) const;
+  /// Gives up if anything that the function made is held by other than its results and those nodes
+  /// of the tape.
+  void check_leaks(std::span<const Var> results, const detail::TapeState& tape,
+                   std::size_t first_node);
 
   /// Gives every live tensor its elements.
   void compute_pending();
@@ -50,8 +51,10 @@ class Trace final : public detail::TapeObserver {
   [[nodiscard]] const std::string& reason() const { return reason_; }
   [[nodiscard]] bool uses_parameters() const { return uses_parameters_; }
 
-  /// Whether what has really run so far was long, or may have had effects.
-  [[nodiscard]] bool is_better_finished() const;
+  [[nodiscard]] bool ran_users_op() const { return ran_users_op_; }
+
+  /// Roughly, the multiply-adds that have really been done.
+  [[nodiscard]] double work_done() const { return work_done_; }
 
   // For the kernels' stand-ins.
 
@@ -83,7 +86,7 @@ class Trace final : public detail::TapeObserver {
     detail::TensorBlock* block;
     State state = State::constant;
     bool is_set = false;
-    bool is_held_by_op = false;
+    bool is_held_by_op = false;  // and so must stay as it is
     Id value = none;
     std::int64_t made_by = 0;  // which op
   };
@@ -131,6 +134,8 @@ class Trace final : public detail::TapeObserver {
   Id value_of(Storage& storage);
   Id constant_of(const Tensor& tensor);
   void assign(Storage& storage, Id value);
+
+  [[nodiscard]] bool varies(const Storage& storage) const;
 
   /// Lets the function reach the elements if they never vary, and says whether they do not.
   bool make_constant(Storage& storage);

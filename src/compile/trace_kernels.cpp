@@ -263,7 +263,8 @@ void Trace::kernel(std::initializer_list<const Tensor*> operands, Tensor& y,
                    FunctionRef<void()> on_host, FunctionRef<void()> record) {
   if (y.size() == 0) return;
   Storage* target = is_running_ && !op_.is_whole ? find(y) : nullptr;
-  if (target == nullptr || target->state >= State::outside || target->block->open_writers > 0) {
+  if (target == nullptr || target->state >= State::outside || target->is_held_by_op ||
+      target->block->open_writers > 0) {
     return on_host();
   }
   const auto is_small_constant = [](const Storage* storage) {

@@ -44,20 +44,14 @@ void Trace::run_op_whole() {
 
 // Besides its inputs an op may read its own members, if those are constants or captured.
 void Trace::read_in_whole_op(Storage* storage) {
-  if (storage == nullptr) return;
+  if (storage == nullptr || op_.is_backprop) return;
   const auto is_this = [&](const Var* input) {
     return input->defined() && find(input->value()) == storage;
   };
   if (std::ranges::any_of(op_.inputs, is_this)) return;
-  const bool is_by_product = storage->state == State::by_product;
-  if (is_by_product && storage->made_by == op_count_) return;
-  if (op_.is_backprop) {
-    if (storage->value == none) storage->is_held_by_op = true;
-    return;
-  }
-  const bool has_node = !is_by_product && storage->state != State::constant;
-  if (has_node && graph_[storage->value].kind == Kind::captured) return;
-  if (is_by_product || (has_node && graph_[storage->value].varies)) {
+  if (storage->state == State::by_product && storage->made_by == op_count_) return;
+  if (storage->state == State::outside && graph_[storage->value].kind == Kind::captured) return;
+  if (varies(*storage)) {
     return give_up(fmt::format("has {} read a value that is not one of its inputs", op_.name));
   }
   storage->is_held_by_op = true;
@@ -125,7 +119,7 @@ void Trace::uses_rule(const detail::RecordedOp& op) {
   const auto call = calls_.find(&op);
   if (op_.is_whole || call == calls_.end()) return;
   const WholeOp& whole = *graph_[call->second].op;
-  if (whole.draws || (whole.author == Author::user && !op.hooks().derivative)) {
+  if (whole.draws || whole.author == Author::user) {
     give_up(fmt::format("needs the rule of {}, whose forward {}", whole.name,
                         whole.draws ? "draws random numbers" : "is not const"));
   }
@@ -142,7 +136,7 @@ void Trace::backprop(detail::TapeState& tape, const detail::Node& node, std::vec
     return tape.run_backprop(node, dy);
   }
   const auto call = calls_.find(node.op);
-  if (call != calls_.end() && node.op->hooks().backprop) {
+  if (call != calls_.end() && (node.op->hooks().backprop || graph_[call->second].op->is_users())) {
     return backprop_whole(call->second, tape, node, dy);
   }
   uses_rule(*node.op);
@@ -194,7 +188,8 @@ void Trace::backprop_whole(Id call, detail::TapeState& tape, const detail::Node&
   for (Tensor& gradient : dy) {
     if (gradient.defined()) gradient = gradient.clone();  // the op may write to it
   }
-  tape.run_backprop(apart, dy);
+  // A user's op must not see the passes that are made only to be traced.
+  phase_ > 0 && whole->is_users() ? dy.clear() : tape.run_backprop(apart, dy);
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     if (inputs[i] == detail::untracked) continue;
     detail::Slot& slot = tape.slots[tape.inputs[apart.first_input + i]];

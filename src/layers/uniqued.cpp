@@ -3,6 +3,7 @@
 #include "autodiff/layers/combinators.hpp"
 #include "autodiff/ops/embedding.hpp"
 #include "autodiff/ops/rearrange.hpp"
+#include "core/observer.hpp"
 #include "layers/steps.hpp"
 
 namespace autodiff {
@@ -18,6 +19,7 @@ Var UniquedLayer::forward(const Var& x) const {
   if (!is_integer(x.dtype()) || x.rank() == 0) return run_steps(steps_, x);
   // Counting distinct rows makes a device wait, so there it is done only if it affects the result.
   if (!x.device().is_cpu() && is_rowwise()) return run_steps(steps_, x);
+  cannot_be_replayed("runs layers once for each distinct row");
   const auto [distinct, inverse] = EmbeddingOps::distinct_rows(x.value());
   Tape& tape = x.tape();
   const Layout none = is_rowwise() ? Layout() : Layout::lost_in("uniqued");

@@ -149,7 +149,7 @@ struct AffineOp {
   }
 
   static Var tangent(const Tangents& call) {
-    const Var dy = product_tangent(call, [](const Var& x, const Var& w) { return affine(x, w); });
+    Var dy = product_tangent(call, [](const Var& x, const Var& w) { return affine(x, w); });
     if (!call.has(2)) return dy;
     return dy.defined() ? dy + call.tangent(2) : call.tangent(2);
   }

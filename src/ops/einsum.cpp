@@ -182,10 +182,7 @@ Var einsum(std::string_view equation, std::span<const Var> operands) {
   });
 }
 
-Var dot(const Operand& left, const Operand& right) {
-  const auto operands = detail::OperandAccess::vars("dot", Use::arithmetic, left, right);
-  const Var& a = operands.first;
-  const Var& b = operands.second;
+static Var dot_of_vars(const Var& a, const Var& b) {
   return as_op("dot", [&] {
     if (a.rank() == 0 || b.rank() == 0) return a * b;
     if (a.rank() == 1 || b.rank() <= 2) return matmul(a, b);
@@ -195,6 +192,10 @@ Var dot(const Operand& left, const Operand& right) {
     const std::string of_a("abcdefg", a.rank() - 1), of_b("hijklm", b.rank() - 2);
     return einsum(of_a + "x," + of_b + "xz", a, b);
   });
+}
+
+Var dot(const Operand& a, const Operand& b) {
+  return std::apply(dot_of_vars, detail::OperandAccess::vars("dot", Use::arithmetic, a, b));
 }
 
 Var outer(const Var& a, const Var& b) {

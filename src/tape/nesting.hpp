@@ -30,7 +30,7 @@ struct Nesting {
 
   /// A value to differentiate in. Its slot is new even if the function also captures `source`.
   Var argument(const Var& source);
-  Var argument(const Parameter& parameter);
+  Var argument(const Parameter& wanted);
 
   /// What `asked.parameter(wanted)` gives inside this transform.
   [[nodiscard]] Var parameter(TapeState& asked, const Parameter& wanted) const;

@@ -147,14 +147,85 @@ TEST_CASE("a write between a compiled call and its backward pass is noticed") {
   CHECK_FAILS(tape.backward(loss), StateError, "has been written to since");
 }
 
-TEST_CASE("a tracked value may leave only as a result") {
+TEST_CASE("a tracked value that leaves by another way keeps its gradient") {
   Var kept;
   const auto compiled = compile([&](const Var& x) {
     kept = exp(x);
-    return sum(kept);
+    return 2 * kept;
+  });
+  for (int call = 0; call < 3; ++call) {
+    Tape tape;
+    const Var x = tape.variable(scalar(0.0));
+    const Var y = compiled(x);
+    tape.backward(y + kept);
+    CHECK(tape.grad(x).item<double>() == 3);
+  }
+}
+
+TEST_CASE("many results do not spoil each other's gradients") {
+  const auto compiled = compile([](const Var& x) {
+    std::vector<Var> results(9, 3 * x);
+    results.push_back(sqrt(x));
+    return results;
   });
   Tape tape;
-  CHECK_FAILS(compiled(tape.variable(ones({3}))), StateError, "other than by returning it");
+  const Var x = tape.variable(scalar(0.0));
+  tape.backward(compiled(x)[4]);
+  CHECK(tape.grad(x).item<double>() == 3);
+}
+
+TEST_CASE("a table that is an argument gets a sparse gradient") {
+  const auto untouched = [](const auto& function) {
+    const Parameter first(ones({4, 2}), "first"), second(ones({4, 2}), "second");
+    Adam adam({first, second}, {.rate = 0.1, .decay = 0.5, .lazy_rows = true});
+    for (const Parameter& table : {first, second, first}) {
+      Tape tape;
+      tape.backward(function(tape.parameter(table)));
+      adam.step();
+    }
+    CHECK(values(second.value())[0] < 1);
+    return values(first.value()).back();
+  };
+  CHECK(untouched(compile([](const Var& w) { return sum(take(w, tensor({0, 1}))); })) == 1);
+}
+
+TEST_CASE("a cell that is called many times adds up its weights' gradients") {
+  const Model cell = Linear({.out = 3, .in = 3});
+  cell.initialize({.dtype = DType::f64});
+  const auto plain = [&](const Var& h) { return tanh(cell(h)); };
+  const auto gradient = [&](const auto& function) {
+    Tape tape;
+    Gradients gradients;
+    tape.backward(sum(function(function(function(tape.variable(Draw(1)({2, 3})))))),
+                  {.into = &gradients});
+    return gradients.grad(cell.parameters().front());
+  };
+  CHECK(distance(gradient(compile(plain)), gradient(plain)) < 1e-12);
+}
+
+TEST_CASE("a model that first runs beside a training tape is compiled once that has ended") {
+  const Model model = Linear({.out = 3, .in = 3});
+  model.initialize();
+  const auto compiled = compile([&](const Var& x) { return model(x); });
+  const auto predict = [&] {
+    Tape tape(Mode::infer);
+    compiled(tape.input(ones({2, 3})));
+  };
+  {
+    const Tape training;
+    for (int call = 0; call < 3; ++call) predict();
+    CHECK_FAILS(compiled(ones({2, 3})), StateError, "pass them through Tape::input");
+  }
+  predict();
+  CHECK(is_replayed(compiled));
+}
+
+TEST_CASE("L-BFGS takes a compiled function of several arguments") {
+  const auto compiled =
+      compile([](const Var& a, const Var& b) { return sum(pow(a - 1, 2) + pow(a + b, 2)); });
+  const auto found = LBFGS::minimize(compiled, {scalar(0.0), scalar(0.0)});
+  CHECK(found.first[1].item<double>() == Catch::Approx(-1));
+  CHECK(is_replayed(compiled));
 }
 
 TEST_CASE("a function that takes the whole step runs as it is") {

@@ -30,6 +30,22 @@ struct Branching {
   void backprop(Backward& call, const Tensor& dy) const { call.add_grad(0, factor * dy); }
 };
 
+/// Divides by the first element, which it takes for a constant.
+struct Scaling {
+  static constexpr std::string_view name = "scaling";
+  static constexpr auto rule = Rule::elementwise;
+  double first = 0;
+
+  Tensor forward(Forward& /*call*/, const Tensor& x) {
+    first = values(x)[0];
+    return x / first;
+  }
+
+  [[nodiscard]] Var derivative(const Var& x, const Var& /*y*/) const {
+    return ones_like(x.value()) / first;
+  }
+};
+
 }  // namespace
 
 TEST_CASE("a function that reads a value runs as it is") {
@@ -186,6 +202,30 @@ TEST_CASE("a user's op runs once at each call, with its backprop") {
   CHECK(number(compiled(tensor({-1.0}))) == -3);
   CHECK(calls == 2);
   CHECK_THAT(compiled.explain(), ContainsSubstring("backprop branching"));
+}
+
+TEST_CASE("on a recording tape too, a user's op runs once at each call") {
+  int calls = 0;
+  const auto compiled = compile([&](const Var& x) { return apply(Branching{&calls}, x * 3); });
+  for (const double value : {1.0, -1.0}) {
+    Tape tape;
+    const Var x = tape.variable(scalar(value));
+    tape.backward(compiled(x));
+    CHECK(number(tape.grad(x)) == (value > 0 ? 6 : -3));
+  }
+  CHECK(calls == 2);
+  CHECK(is_replayed(compiled));
+}
+
+TEST_CASE("a rule gets what its op found in this call") {
+  const auto function = [](const Var& x) { return sum(pow(apply(Scaling{}, x), 2)); };
+  const auto first = compile(grad(function));
+  const auto second = compile(hessian(function));
+  for (const double x : {1.0, 2.0, 4.0}) {
+    CHECK(number(first(tensor({x}))) == 2 / x);
+    CHECK(number(second(tensor({x}))) == 2 / (x * x));
+  }
+  CHECK(is_replayed(first));
 }
 
 TEST_CASE("errors name the op, in the first call and in later ones") {

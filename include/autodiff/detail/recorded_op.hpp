@@ -20,7 +20,7 @@ struct Hooks {
   bool partial = false;
   bool tangent = false;
   bool adjoint = false;
-  bool linear = false;  // and so it has a `copy`
+  bool linear = false;
 
   [[nodiscard]] constexpr bool has_rule() const {
     return derivative || partial || tangent || adjoint || linear;
@@ -41,7 +41,9 @@ class RecordedOp {
 
   /// Applies a copy of the op, if it can be copied, and replaces `outputs`.
   virtual void rerun(std::span<const Var> inputs, std::vector<Var>& outputs) const = 0;
-  [[nodiscard]] virtual std::shared_ptr<RecordedOp> copy() const = 0;
+
+  /// Null if it cannot be copied.
+  [[nodiscard]] virtual std::unique_ptr<RecordedOp> copy() const = 0;
 };
 
 struct WithBackprop {
@@ -176,14 +178,14 @@ class Recorded final : public RecordedOp {
     if constexpr (std::is_copy_constructible_v<Op>) assign(outputs, Rerun::run(Op(op_), inputs));
   }
 
-  [[nodiscard]] std::shared_ptr<RecordedOp> copy() const override {
-    if constexpr (has.linear) return std::shared_ptr<RecordedOp>(owned_copy());
+  [[nodiscard]] std::unique_ptr<RecordedOp> copy() const override {
+    if constexpr (std::is_copy_constructible_v<Op>) {
+      return std::unique_ptr<RecordedOp>(new Recorded(Op(op_)));
+    }
     return {};
   }
 
  private:
-  [[nodiscard]] RecordedOp* owned_copy() const { return new Recorded(Op(op_)); }
-
   template <class Value>
   static decltype(auto) one_or_all(std::span<const Value> dy) {
     if constexpr (ManyOutputs) {

@@ -23,6 +23,7 @@ class Compiled {
   /// are Tensors if all the arguments are, and otherwise Vars, through which gradients flow. Where
   /// the arguments are on no tape, a model in the function runs as in `predict`.
   template <std::convertible_to<Var>... Arguments>
+  requires std::invocable<const Function&, std::conditional_t<true, const Var&, Arguments>...>
   auto operator()(const Arguments&... arguments) const {
     constexpr std::size_t count = sizeof...(Arguments);
     const auto run = [&](std::span<const Var> values) {
@@ -34,8 +35,9 @@ class Compiled {
   }
 
   /// The same for a function of a `std::span<const Var>` or a `std::vector<Var>`.
-  template <std::convertible_to<Var> Argument>
-  auto operator()(const std::vector<Argument>& arguments) const {
+  template <class List, std::convertible_to<Var> Argument = typename List::value_type>
+  requires std::invocable<const Function&, std::vector<Var>>
+  auto operator()(const List& arguments) const {
     const auto run = [&](std::span<const Var> values) {
       return state_->function(std::vector<Var>(values.begin(), values.end()));
     };
