@@ -94,6 +94,7 @@ bench::Call make_call(const nlohmann::json& spec) {
   const Arguments constants = make_arguments(spec, type);
   if (!spec.at("backward")) return [=] { return bench::Results{op(constants).value()}; };
   std::vector<Tensor> point;
+  point.reserve(constants.x.size());
   for (const Var& x : constants.x) point.push_back(x.value());
   const auto function = [=](std::span<const Var> x) {
     Arguments tracked = constants;

@@ -140,7 +140,7 @@ TEST_CASE("a loop with more operands than the engine takes is split") {
 }
 
 TEST_CASE("simplifying keeps NaN, infinity and the sign of zero") {
-  const auto plain = [](const Var& x) { return std::array{x * 0, x + 0, x - x, x * 1}; };
+  const auto plain = [](const Var& x) { return std::array{x * 0, x + 0, x - 1 * x, x * 1}; };
   const Tensor x = tensor({nan, inf, -0.0, 2.0});
   const auto got = compile(plain)(x);
   const auto want = plain(x);

@@ -14,8 +14,6 @@
 namespace autodiff::test {
 namespace {
 
-using Catch::Matchers::ContainsSubstring;
-
 Values of(const Var& x) { return values(x.value()); }
 
 template <class A, class B>

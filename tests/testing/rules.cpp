@@ -13,7 +13,8 @@ struct Cube {
   static Tensor forward(Forward& /*call*/, const Tensor& x) { return x * x * x; }
 };
 
-struct CubeWithBackprop : Cube {
+struct CubeWithBackprop {
+  static constexpr std::string_view name = "cube";
   Saved saved;
 
   Tensor forward(Forward& call, const Tensor& x) {
