@@ -57,7 +57,8 @@ TEST_CASE("compiled ops give what plain ones give") {
 TEST_CASE("compiled rules give what plain ones give") {
   if (!tested_device().is_cpu()) return;
   // These rules use what their forward drew or found, or choose their way by the values.
-  const std::string plain_rules = "|dropout|^(window_)?max|^nll|^unlabelled rows|^det .9";
+  const std::string plain_rules =
+      "|more than 8 results|dropout|^(window_)?max|^nll|^unlabelled rows|^det .9";
   for_each_sample([&](const Sample& sample) {
     check_compiled(sample, reverse_by_rules(sample.call), {}, plain_ops + plain_rules);
   });
