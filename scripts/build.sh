@@ -53,7 +53,12 @@ build() (
 )
 
 build_and_test() (
-  build "$1"
+  local preset=$1 folders=("${@:2}") targets=() chosen=()
+  if ((${#folders[@]} > 0)); then
+    targets=(--target "${folders[@]/#/test-}")
+    chosen=(--tests-regex "^($(IFS='|' && echo "${folders[*]}"))\$")
+  fi
+  build "$preset" "${targets[@]}"
   cd "$root" || exit
-  ctest --preset "$1" --no-tests=error --parallel "$(job_count)"
+  ctest --preset "$preset" --no-tests=error --parallel "$(job_count)" "${chosen[@]}"
 )

@@ -3,13 +3,12 @@
 //   loop [10000]: softplus, mul, sub
 //   200 x product [32, 64]
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <unordered_map>
 
 #include "compile/passes.hpp"
 #include "core/fail.hpp"
+#include "core/join.hpp"
 
 namespace autodiff::compiler {
 namespace {
@@ -30,7 +29,7 @@ std::string line_of(const Graph& graph, const Loop& loop) {
   }
   const Node& root = graph[loop.root];
   return fmt::format("{} {}: {}", root.kind == Kind::sum ? "summing loop" : "loop", root.shape,
-                     fmt::join(names, ", "));
+                     join(names, ", "));
 }
 
 std::string line_of(const Graph& graph, const Node& node) {

@@ -1,11 +1,10 @@
 #include "compile/signature.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
 #include "compile/replay.hpp"
 #include "core/fail.hpp"
+#include "core/join.hpp"
 
 namespace autodiff::compiler {
 
@@ -40,7 +39,7 @@ std::string Signature::text() const {
     return fmt::format("{}{}{} {}", form.tracked ? "tracked " : "",
                        form.layout.defined() ? "ragged " : "", form.dtype, form.shape);
   });
-  return fmt::format("({})", fmt::join(texts, ", "));
+  return fmt::format("({})", join(texts, ", "));
 }
 
 std::size_t Signature::hash(std::span<const Var> arguments) {

@@ -1,10 +1,10 @@
-#include <fmt/ranges.h>
 #include <hwy/targets.h>
 
 #include <atomic>
 
 #include "autodiff/core/runtime.hpp"
 #include "core/fail.hpp"
+#include "core/join.hpp"
 
 namespace autodiff {
 namespace {
@@ -37,7 +37,7 @@ void set_instruction_set(std::string_view name) {
     return;
   }
   fail<ValueError>("instruction set '{}' is not available; this machine has {}", name,
-                   fmt::join(instruction_sets(), ", "));
+                   join(instruction_sets(), ", "));
 }
 
 }  // namespace autodiff

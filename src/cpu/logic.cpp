@@ -37,7 +37,7 @@ HWY_NOINLINE void compare_elements(Comparison op, Index count, Byte* HWY_RESTRIC
 }
 
 template <class T>
-void choose(Index count, Sink<T> y, const Byte* condition, const T* a, const T* b) {
+HWY_NOINLINE void choose(Index count, Sink<T> y, const Byte* condition, const T* a, const T* b) {
   for (Index i = 0; i < count; ++i) {
     const T yes = a[i];
     const T no = b[i];

@@ -41,7 +41,8 @@ template <class Formula, class T, class... Operands>
 HWY_INLINE void put_all(Index count, T* y, Operands... x) {
   constexpr Index lanes = Vec<T>::lanes;
   if (count < lanes) {
-    for (Index i = 0; i < lanes - 1 && i < count; ++i) {
+#pragma GCC unroll 1
+    for (Index i = 0; i < count; ++i) {
       y[i] = hn::GetLane(Formula::of(x.element(i)...).raw);
     }
     return;
@@ -49,13 +50,15 @@ HWY_INLINE void put_all(Index count, T* y, Operands... x) {
   const Index last = count - lanes;
   const Vec<T> tail = Formula::of(x.vector(last)...);
   Index i = 0;
-  for (; i + 3 * lanes < last; i += 4 * lanes) {
+  // The narrow vectors of older processors are not worth the code.
+  for (; HWY_TARGET <= HWY_AVX2 && i + 3 * lanes < last; i += 4 * lanes) {
     const std::array values{Formula::of(x.vector(i)...), Formula::of(x.vector(i + lanes)...),
                             Formula::of(x.vector(i + 2 * lanes)...),
                             Formula::of(x.vector(i + 3 * lanes)...)};
     for (Index k = 0; k < 4; ++k) values[k].store(y + i + k * lanes);
   }
-  for (int k = 0; k < 3 && i < last; ++k, i += lanes) Formula::of(x.vector(i)...).store(y + i);
+#pragma GCC unroll 1
+  for (; i < last; i += lanes) Formula::of(x.vector(i)...).store(y + i);
   tail.store(y + last);
 }
 

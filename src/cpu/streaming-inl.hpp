@@ -23,7 +23,7 @@ class Outlet {
   /// For one run of stores, in an output of `size` elements in all.
   Outlet(Sink<T> sink, Index size)
       : sink_(sink),
-        streams_(!sink.add && size * sizeof(T) >= least_bytes &&
+        streams_(can_stream && !sink.add && size * sizeof(T) >= least_bytes &&
                  reinterpret_cast<std::uintptr_t>(sink.data) % sizeof(Vec<T>) == 0) {}
 
   /// Each run of stores must start at a multiple of `run` elements.
@@ -42,7 +42,8 @@ class Outlet {
   template <class Loop>
   HWY_INLINE void write(const Loop& loop) const {
     const Sink<T> sink = sink_;
-    if (!streams_) return loop([sink](auto at, Vec<T> value) { at.store(sink, value); });
+    if (!can_stream || !streams_)
+      return loop([sink](auto at, Vec<T> value) { at.store(sink, value); });
     loop([data = sink.data]<bool Full>(Lanes<T, Full> at, Vec<T> value) {
       Full ? hn::Stream(value.raw, typename Vec<T>::Tag(), data + at.index) : at.store(data, value);
     });
@@ -54,6 +55,7 @@ class Outlet {
   }
 
  private:
+  static constexpr bool can_stream = HWY_TARGET <= HWY_AVX2;  // elsewhere it is not worth its code
   static constexpr std::size_t least_bytes = std::size_t{32} << 20;
 
   Sink<T> sink_;

@@ -1,7 +1,5 @@
 #include "io/header.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <array>
 #include <limits>
@@ -9,6 +7,7 @@
 #include <set>
 
 #include "core/fail.hpp"
+#include "core/join.hpp"
 
 namespace autodiff {
 namespace {
@@ -191,14 +190,14 @@ std::string format_header(const Header& header) {
     for (const auto& [key, value] : header.metadata) {
       pairs.push_back(fmt::format("{}:{}", json_string(key), json_string(value)));
     }
-    members.push_back(fmt::format(R"("{}":{{{}}})", metadata_key, fmt::join(pairs, ",")));
+    members.push_back(fmt::format(R"("{}":{{{}}})", metadata_key, join(pairs, ",")));
   }
   for (const HeaderEntry& entry : header.entries) {
     members.push_back(fmt::format(R"({}:{{"dtype":"{}","shape":[{}],"data_offsets":[{},{}]}})",
-                                  json_string(entry.name), entry.type, fmt::join(entry.sizes, ","),
+                                  json_string(entry.name), entry.type, join(entry.sizes, ","),
                                   entry.begin, entry.end));
   }
-  std::string text = fmt::format("{{{}}}", fmt::join(members, ","));
+  std::string text = fmt::format("{{{}}}", join(members, ","));
   text.append(-text.size() % 8, ' ');
   return text;
 }
@@ -215,7 +214,7 @@ std::string quoted_name(std::string_view name) { return fmt::format("'{}'", prin
 std::string first_few(const std::vector<std::string>& items, std::string_view separator) {
   const auto shown = std::span(items).first(std::min<std::size_t>(items.size(), 5));
   const std::size_t more = items.size() - shown.size();
-  return fmt::format("{}{}", fmt::join(shown, separator),
+  return fmt::format("{}{}", join(shown, separator),
                      more > 0 ? fmt::format(" and {} more", more) : "");
 }
 

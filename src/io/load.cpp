@@ -1,11 +1,10 @@
 // Filling parameters from a file, by name.
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
 #include "autodiff/io/save.hpp"
 #include "core/fail.hpp"
+#include "core/join.hpp"
 #include "io/checksum.hpp"
 #include "io/names.hpp"
 #include "io/stored_type.hpp"
@@ -109,7 +108,7 @@ LoadReport load_matched(Match match, const ModelFile& file, const LoadOptions& o
     if (!unused.empty()) problems.push_back("the model lacks " + quoted_names(unused));
   }
   if (!problems.empty()) {
-    fail<FileError>("{}: does not fit the model: {}", file.path(), fmt::join(problems, "; "));
+    fail<FileError>("{}: does not fit the model: {}", file.path(), join(problems, "; "));
   }
   require_epsilons(match, file);
   std::vector<Tensor> values;

@@ -3,11 +3,10 @@
 
 #include "autodiff/io/npy.hpp"
 
-#include <fmt/ranges.h>
-
 #include <nlohmann/json.hpp>
 
 #include "autodiff/ops/rearrange.hpp"
+#include "core/join.hpp"
 #include "io/file.hpp"
 #include "io/header.hpp"
 #include "io/stored_type.hpp"
@@ -121,8 +120,8 @@ void write_npy(const Tensor& tensor, const std::string& path) {
   const StoredType type = stored_type(tensor.dtype());
   const Shape& shape = tensor.shape();
   std::string header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
-                                   type.size == 1 ? '|' : '<', numpy_code(type),
-                                   fmt::join(shape, ", "), shape.rank() == 1 ? "," : "");
+                                   type.size == 1 ? '|' : '<', numpy_code(type), join(shape, ", "),
+                                   shape.rank() == 1 ? "," : "");
   // The elements start at a multiple of 64, after the magic, version 1.0, this length and a
   // newline.
   header.append(64 - (magic.size() + 4 + header.size() + 1) % 64, ' ').push_back('\n');

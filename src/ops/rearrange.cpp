@@ -1,10 +1,9 @@
 #include "autodiff/ops/rearrange.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
 #include "autodiff/ops/embedding.hpp"
+#include "core/join.hpp"
 #include "kernels/rearrange.hpp"
 #include "ops/block.hpp"
 #include "ops/broadcast.hpp"
@@ -21,7 +20,7 @@ std::vector<int> full_order(const Check& check, const Shape& shape, const std::v
   std::vector<int> axes = order;
   for (int& axis : axes) axis = shape.resolve(axis);
   if (!std::is_permutation(axes.begin(), axes.end(), reversed.begin(), reversed.end())) {
-    check.fail<ShapeError>("[{}] is not an order of the axes of {}", fmt::join(order, ", "), shape);
+    check.fail<ShapeError>("[{}] is not an order of the axes of {}", join(order, ", "), shape);
   }
   return axes;
 }

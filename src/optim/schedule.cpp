@@ -1,11 +1,10 @@
 #include "autodiff/optim/schedule.hpp"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <cmath>
 #include <numbers>
 
+#include "core/join.hpp"
 #include "ops/interval.hpp"
 
 namespace autodiff {
@@ -45,7 +44,7 @@ Schedule constant_then(double value, Index steps, Schedule next) {
 
 Schedule listed(std::vector<double> values) {
   for (const double value : values) require::finite(Check("listed"), "each value", value);
-  std::string description = fmt::format("listed({})", fmt::join(values, ", "));
+  std::string description = fmt::format("listed({})", join(values, ", "));
   return {[values = std::move(values)](Index s) {
             if (s >= std::ssize(values)) {
               fail<ValueError>("listed: the schedule ends after {} steps", values.size());
