@@ -40,6 +40,13 @@ set_source_files_properties(src/core/random.cpp src/ops/sampling.cpp
   PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 # Fused steps round as the separate ops do: a * b - c must be 0 where c is a * b.
 set_source_files_properties(src/cpu/steps.cpp PROPERTIES COMPILE_FLAGS -ffp-contract=off)
+# These have no loops over elements, and -O3 would only make them larger.
+file(GLOB bookkeeping_sources src/compile/*.cpp src/distributed/*.cpp src/io/*.cpp src/layers/*.cpp
+  src/optim/*.cpp src/testing/*.cpp src/transforms/*.cpp)
+if(NOT AUTODIFF_QUICK_BUILD)
+  set_source_files_properties(${bookkeeping_sources}
+    PROPERTIES COMPILE_OPTIONS $<$<OR:$<CONFIG:Release>,$<CONFIG:>>:-O2>)
+endif()
 
 # The headers under src/, for the library and its tests.
 add_library(autodiff_internals INTERFACE)
