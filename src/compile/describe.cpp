@@ -29,7 +29,7 @@ std::string line_of(const Graph& graph, const Loop& loop) {
   }
   const Node& root = graph[loop.root];
   return fmt::format("{} {}: {}", root.kind == Kind::sum ? "summing loop" : "loop", root.shape,
-                     join(names, ", "));
+                     join_text(names, ", "));
 }
 
 std::string line_of(const Graph& graph, const Node& node) {

@@ -39,7 +39,7 @@ std::string Signature::text() const {
     return fmt::format("{}{}{} {}", form.tracked ? "tracked " : "",
                        form.layout.defined() ? "ragged " : "", form.dtype, form.shape);
   });
-  return fmt::format("({})", join(texts, ", "));
+  return fmt::format("({})", join_text(texts, ", "));
 }
 
 std::size_t Signature::hash(std::span<const Var> arguments) {

@@ -37,7 +37,7 @@ void set_instruction_set(std::string_view name) {
     return;
   }
   fail<ValueError>("instruction set '{}' is not available; this machine has {}", name,
-                   join(instruction_sets(), ", "));
+                   join_text(instruction_sets(), ", "));
 }
 
 }  // namespace autodiff

@@ -9,7 +9,7 @@ namespace autodiff {
 
 /// What fmt::join gives, which would add 80 kB of code to each file that used it.
 template <class Range>
-std::string join(const Range& items, std::string_view separator) {
+std::string join_text(const Range& items, std::string_view separator) {
   std::string text;
   std::string_view before;
   for (const auto& item : items) {

@@ -19,10 +19,10 @@ Shape::Shape(std::span<const Index> sizes) : rank_(static_cast<int>(sizes.size()
   Index product = 1;  // of the non-zero sizes, so that every product of some axes is safe too
   for (int axis = 0; axis < rank_; ++axis) {
     const Index size = sizes[axis];
-    if (size < 0) fail<ShapeError>("shape [{}] has a negative size", join(sizes, ", "));
+    if (size < 0) fail<ShapeError>("shape [{}] has a negative size", join_text(sizes, ", "));
     if (__builtin_mul_overflow(product, std::max<Index>(size, 1), &product) ||
         product > max_elements) {
-      fail<ShapeError>("shape [{}] has more than 2^56 elements", join(sizes, ", "));
+      fail<ShapeError>("shape [{}] has more than 2^56 elements", join_text(sizes, ", "));
     }
     sizes_[axis] = size;
   }
@@ -38,7 +38,7 @@ void Shape::throw_no_axis(int axis) const {
   fail<ShapeError>("shape {} has no axis {}", *this, axis);
 }
 
-std::string to_string(const Shape& shape) { return fmt::format("[{}]", join(shape, ", ")); }
+std::string to_string(const Shape& shape) { return fmt::format("[{}]", join_text(shape, ", ")); }
 
 std::ostream& operator<<(std::ostream& out, const Shape& shape) { return out << to_string(shape); }
 
@@ -51,7 +51,7 @@ Shape detail::reshaped(const Shape& from, std::span<const Index> sizes) {
   const Index others = only_one ? Shape(known).size() : 0;
   if (others == 0 || from.size() % others != 0) {
     fail<ShapeError>("reshape: no single size in place of -1 turns {} into [{}]", from,
-                     join(sizes, ", "));
+                     join_text(sizes, ", "));
   }
   unknown = from.size() / others;
   return Shape(known);

@@ -190,14 +190,14 @@ std::string format_header(const Header& header) {
     for (const auto& [key, value] : header.metadata) {
       pairs.push_back(fmt::format("{}:{}", json_string(key), json_string(value)));
     }
-    members.push_back(fmt::format(R"("{}":{{{}}})", metadata_key, join(pairs, ",")));
+    members.push_back(fmt::format(R"("{}":{{{}}})", metadata_key, join_text(pairs, ",")));
   }
   for (const HeaderEntry& entry : header.entries) {
     members.push_back(fmt::format(R"({}:{{"dtype":"{}","shape":[{}],"data_offsets":[{},{}]}})",
-                                  json_string(entry.name), entry.type, join(entry.sizes, ","),
+                                  json_string(entry.name), entry.type, join_text(entry.sizes, ","),
                                   entry.begin, entry.end));
   }
-  std::string text = fmt::format("{{{}}}", join(members, ","));
+  std::string text = fmt::format("{{{}}}", join_text(members, ","));
   text.append(-text.size() % 8, ' ');
   return text;
 }
@@ -214,7 +214,7 @@ std::string quoted_name(std::string_view name) { return fmt::format("'{}'", prin
 std::string first_few(const std::vector<std::string>& items, std::string_view separator) {
   const auto shown = std::span(items).first(std::min<std::size_t>(items.size(), 5));
   const std::size_t more = items.size() - shown.size();
-  return fmt::format("{}{}", join(shown, separator),
+  return fmt::format("{}{}", join_text(shown, separator),
                      more > 0 ? fmt::format(" and {} more", more) : "");
 }
 

@@ -108,7 +108,7 @@ LoadReport load_matched(Match match, const ModelFile& file, const LoadOptions& o
     if (!unused.empty()) problems.push_back("the model lacks " + quoted_names(unused));
   }
   if (!problems.empty()) {
-    fail<FileError>("{}: does not fit the model: {}", file.path(), join(problems, "; "));
+    fail<FileError>("{}: does not fit the model: {}", file.path(), join_text(problems, "; "));
   }
   require_epsilons(match, file);
   std::vector<Tensor> values;

@@ -120,8 +120,8 @@ void write_npy(const Tensor& tensor, const std::string& path) {
   const StoredType type = stored_type(tensor.dtype());
   const Shape& shape = tensor.shape();
   std::string header = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
-                                   type.size == 1 ? '|' : '<', numpy_code(type), join(shape, ", "),
-                                   shape.rank() == 1 ? "," : "");
+                                   type.size == 1 ? '|' : '<', numpy_code(type),
+                                   join_text(shape, ", "), shape.rank() == 1 ? "," : "");
   // The elements start at a multiple of 64, after the magic, version 1.0, this length and a
   // newline.
   header.append(64 - (magic.size() + 4 + header.size() + 1) % 64, ' ').push_back('\n');

@@ -20,7 +20,7 @@ std::vector<int> full_order(const Check& check, const Shape& shape, const std::v
   std::vector<int> axes = order;
   for (int& axis : axes) axis = shape.resolve(axis);
   if (!std::is_permutation(axes.begin(), axes.end(), reversed.begin(), reversed.end())) {
-    check.fail<ShapeError>("[{}] is not an order of the axes of {}", join(order, ", "), shape);
+    check.fail<ShapeError>("[{}] is not an order of the axes of {}", join_text(order, ", "), shape);
   }
   return axes;
 }

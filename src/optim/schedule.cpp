@@ -44,7 +44,7 @@ Schedule constant_then(double value, Index steps, Schedule next) {
 
 Schedule listed(std::vector<double> values) {
   for (const double value : values) require::finite(Check("listed"), "each value", value);
-  std::string description = fmt::format("listed({})", join(values, ", "));
+  std::string description = fmt::format("listed({})", join_text(values, ", "));
   return {[values = std::move(values)](Index s) {
             if (s >= std::ssize(values)) {
               fail<ValueError>("listed: the schedule ends after {} steps", values.size());

@@ -14,20 +14,20 @@ std::string to_string(const GradientReport& report) {
   if (!report.unjudged.empty()) text += fmt::format(", {} not judged", report.unjudged.size());
   for (const GradientFinding& failure : report.failures) {
     text += fmt::format("\n  wrong: {} at [{}]: {} gives {:.9g}, finite differences {:.9g}",
-                        failure.input, join(failure.index, ", "), failure.method, failure.analytic,
-                        failure.numeric);
+                        failure.input, join_text(failure.index, ", "), failure.method,
+                        failure.analytic, failure.numeric);
   }
   for (const GradientFinding& place : report.unjudged) {
     text += fmt::format(
         "\n  not judged: {} at [{}]: {} gives {:.6g}, but finite differences are too inexact "
         "here at every step; their best is {:.6g}",
-        place.input, join(place.index, ", "), place.method, place.analytic, place.numeric);
+        place.input, join_text(place.index, ", "), place.method, place.analytic, place.numeric);
   }
   for (std::size_t i = 0; i < std::min(report.kinks.size(), kinks_shown); ++i) {
     const GradientFinding& kink = report.kinks[i];
     text +=
         fmt::format("\n  kink: {} at [{}]: {} gives {:.6g}; left {:.6g}, right {:.6g}", kink.input,
-                    join(kink.index, ", "), kink.method, kink.analytic, kink.left, kink.right);
+                    join_text(kink.index, ", "), kink.method, kink.analytic, kink.left, kink.right);
   }
   return text;
 }
