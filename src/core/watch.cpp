@@ -1,6 +1,7 @@
 #include "core/watch.hpp"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <mutex>
 
@@ -17,9 +18,17 @@ Watchers& watchers() {
   return *all;
 }
 
+// How many watched addresses have each hash, so that other handles need no lock.
+constinit std::array<std::atomic<std::uint8_t>, 1 << 14> watch_counts{};
+
+std::atomic<std::uint8_t>& watch_count(const void* handle) {
+  return watch_counts[reinterpret_cast<std::uintptr_t>(handle) / 8 % watch_counts.size()];
+}
+
 // A count that has reached its limit stays there.
 void count_watcher(const void* handle, int change) {
-  auto& count = detail::watch_count(handle);
+  detail::watched_handles.fetch_add(change, std::memory_order_relaxed);
+  auto& count = watch_count(handle);
   const std::uint8_t old = count.load(std::memory_order_relaxed);
   if (old == std::numeric_limits<std::uint8_t>::max()) return;
   count.store(static_cast<std::uint8_t>(old + change), std::memory_order_relaxed);
@@ -27,7 +36,7 @@ void count_watcher(const void* handle, int change) {
 
 }  // namespace
 
-constinit std::array<std::atomic<std::uint8_t>, 1 << 16> detail::watch_counts{};
+constinit std::atomic<std::int64_t> detail::watched_handles{0};
 
 Watch::~Watch() {
   const std::scoped_lock lock(watch_mutex);
@@ -57,6 +66,7 @@ void Watch::start() {
 }
 
 void detail::report_change(const void* handle, Change change) noexcept {
+  if (watch_count(handle).load(std::memory_order_relaxed) == 0) return;
   const std::scoped_lock lock(watch_mutex);
   const auto [first, last] = watchers().equal_range(handle);
   for (auto entry = first; entry != last; ++entry) {

@@ -3,7 +3,6 @@
 // How `compile` learns which variables a function reads, and when one of them changes. A handle,
 // such as a Tensor, reports its own address.
 
-#include <array>
 #include <atomic>
 #include <cstdint>
 
@@ -12,14 +11,10 @@ namespace autodiff::detail {
 /// How many threads are tracing a function.
 extern std::atomic<std::int32_t> running_traces;
 
-/// How many watched addresses have each hash.
-extern std::array<std::atomic<std::uint8_t>, 1 << 16> watch_counts;
+/// How many addresses are watched.
+extern std::atomic<std::int64_t> watched_handles;
 
 inline bool any_thread_traces() { return running_traces.load(std::memory_order_relaxed) != 0; }
-
-inline std::atomic<std::uint8_t>& watch_count(const void* handle) {
-  return watch_counts[reinterpret_cast<std::uintptr_t>(handle) / 8 % watch_counts.size()];
-}
 
 enum class Change : bool { assigned, destroyed };
 
@@ -31,7 +26,7 @@ inline void note_use(const void* handle) noexcept {
 }
 
 inline void note_change(const void* handle, Change change) noexcept {
-  if (watch_count(handle).load(std::memory_order_relaxed) != 0) report_change(handle, change);
+  if (watched_handles.load(std::memory_order_relaxed) != 0) report_change(handle, change);
 }
 
 /// A member that reports for the handle that has it.
