@@ -53,6 +53,11 @@ def digamma(x: Tensor) -> Tensor:
     return torch.digamma(x + 40) - sum(1 / (x + k) for k in range(40))
 
 
+def lgamma(x: Tensor) -> Tensor:
+    """The same holds for this function's second derivative."""
+    return torch.lgamma(x + 40) - sum(torch.log(x + k) for k in range(40))
+
+
 def kl_div(i: Tensors, a: Attrs) -> Tensor:
     if a["reduction"] == "none":
         return F.kl_div(i["A"], i["B"], reduction="none", log_target=a["log_target"]).sum(-1)
@@ -64,6 +69,7 @@ OPS: dict[str, Op] = {name: of_x(getattr(torch, name)) for name in ONE_OPERAND}
 OPS |= {name: of_pair(getattr(torch, name)) for name in TWO_OPERANDS}
 OPS |= {
     "digamma": of_x(digamma),
+    "lgamma": of_x(lgamma),
     "polygamma": of_x(lambda x, order: torch.polygamma(order, x)),
     "log_sigmoid": of_x(F.logsigmoid),
     "leaky_relu": of_x(F.leaky_relu),
