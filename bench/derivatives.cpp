@@ -9,6 +9,7 @@
 #include "calls.hpp"
 #include "tagger/training/examples.hpp"
 #include "tagger/training/presets.hpp"
+#include "tagger/training/read_corpus.hpp"
 
 namespace {
 
@@ -37,18 +38,18 @@ std::string tall_jacobian(ad::Index outputs, double seconds) {
 }
 
 std::string tagger_hvp(const tagger::Preset& preset, const std::string& file, double seconds) {
-  const auto corpus = tagger::Corpus::read(file);
-  const tagger::TaggerModel model({preset.architecture, corpus.tags});
+  const auto corpus = tagger::read_corpus(file);
+  const tagger::Network model({preset.architecture, {{"upos", corpus.columns[0].tags}}});
   ad::Rng rng;
-  const auto batches =
-      ad::multibatch(preset.recipe.batch_sentences, {.shuffle = &rng}, corpus.words, corpus.labels);
+  const auto batches = ad::multibatch(preset.recipe.batch_sentences, {.shuffle = &rng},
+                                      corpus.words, corpus.labels());
   const auto batch = *batches.begin();
   const ad::Ragged ids = tagger::Examples(corpus, model).ids(std::get<0>(batch));
   const auto loss = [&](ad::Tape& tape) {
-    return ad::cross_entropy(model.network()(tape.input(ids)), std::get<1>(batch));
+    return ad::cross_entropy(model.main()(tape.input(ids)), std::get<1>(batch));
   };
 
-  const std::vector<ad::Parameter> parameters = model.network().parameters();
+  const std::vector<ad::Parameter> parameters = model.parameters();
   std::vector<Tensor> direction(parameters.size());
   std::ranges::transform(parameters, direction.begin(), [&](const ad::Parameter& each) {
     return ad::normal(each.value().shape(), rng);

@@ -13,6 +13,7 @@
 #include "core/parallel.hpp"
 #include "tagger/training/examples.hpp"
 #include "tagger/training/presets.hpp"
+#include "tagger/training/read_corpus.hpp"
 #include "timing.hpp"
 
 namespace {
@@ -57,10 +58,9 @@ class Training {
   Training(const tagger::Preset& preset, const tagger::Corpus& corpus)
       : preset_(preset),
         corpus_(corpus),
-        model_({preset.architecture, corpus.tags}),
+        model_({preset.architecture, {{"upos", corpus.columns[0].tags}}}),
         examples_(corpus, model_),
-        adam_(preset.recipe.optimizer(model_.network().parameters(), model_.layers().tables,
-                                      max_steps)) {}
+        adam_(preset.recipe.optimizer(model_.parameters(), model_.tables(), max_steps)) {}
 
   /// Takes the same batches each time, and returns the mean time of a step.
   double run(ad::Profile* profile = nullptr) {
@@ -68,12 +68,11 @@ class Training {
     double seconds = 0;
     steps_ = 0;
     for (const auto& batch : ad::multibatch(preset_.recipe.batch_sentences, {.shuffle = &rng},
-                                            corpus_.words, corpus_.labels)) {
+                                            corpus_.words, corpus_.labels())) {
       seconds += bench::seconds_of([&] {
         const auto& [words, labels] = batch;
         ad::Tape tape(ad::Mode::train, rng.split(), {.profile = profile});
-        tape.backward(
-            ad::cross_entropy(model_.network()(tape.input(examples_.ids(words))), labels));
+        tape.backward(ad::cross_entropy(model_.main()(tape.input(examples_.ids(words))), labels));
         const double update = bench::seconds_of([&] { adam_.step(); });
         if (profile != nullptr) profile->add({"Adam", 1, 0, update});
       });
@@ -87,7 +86,7 @@ class Training {
  private:
   const tagger::Preset& preset_;
   const tagger::Corpus& corpus_;
-  tagger::TaggerModel model_;
+  tagger::Network model_;
   tagger::Examples examples_;
   ad::Optimizer adam_;
   Index steps_ = 0;
@@ -102,7 +101,7 @@ int main(int argc, char** argv) try {
   if (argc != 3 && argc != 4) {
     throw ad::ValueError("usage: bench-step_profile PRESET FILE.conllu [CORES]");
   }
-  const auto corpus = tagger::Corpus::read(argv[2]);
+  const auto corpus = tagger::read_corpus(argv[2]);
   Training training(tagger::preset_named(argv[1]), corpus);
 
   ad::set_threads(1);

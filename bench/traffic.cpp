@@ -13,6 +13,7 @@
 #include "distributed/gradient_slices.hpp"
 #include "tagger/training/examples.hpp"
 #include "tagger/training/presets.hpp"
+#include "tagger/training/read_corpus.hpp"
 #include "tape/gradient.hpp"
 
 namespace {
@@ -26,7 +27,7 @@ class Traffic {
   Traffic(const tagger::Preset& preset, const tagger::Corpus& corpus)
       : batch_size_(preset.recipe.batch_sentences),
         corpus_(corpus),
-        model_({preset.architecture, corpus.tags}),
+        model_({preset.architecture, {{"upos", corpus.columns[0].tags}}}),
         examples_(corpus, model_) {}
 
   [[nodiscard]] double mean_bytes(Index ranks) const {
@@ -34,9 +35,9 @@ class Traffic {
     for (const ad::Ragged& words : batches(batch_size_ * ranks, {}, ranks)) {
       for (const ad::Ragged& some : ad::minibatch(batch_size_, words)) {
         ad::Tape tape(ad::Mode::evaluate);
-        tape.backward(ad::sum(model_.network()(tape.input(examples_.ids(some)))));
+        tape.backward(ad::sum(model_.main()(tape.input(examples_.ids(some)))));
       }
-      for (const ad::Parameter& parameter : model_.network().parameters()) {
+      for (const ad::Parameter& parameter : model_.parameters()) {
         const ad::Tensor rows = ad::detail::ParameterAccess::gradient(parameter).touched_rows();
         bytes += static_cast<double>(ad::detail::GradientSlice{parameter, rows}.shape().size()) * 4;
         parameter.zero_grad();
@@ -77,7 +78,7 @@ class Traffic {
 
   Index batch_size_;
   const tagger::Corpus& corpus_;
-  tagger::TaggerModel model_;
+  tagger::Network model_;
   tagger::Examples examples_;
 };
 
@@ -85,7 +86,7 @@ class Traffic {
 
 int main(int argc, char** argv) try {
   if (argc != 3) throw ad::ValueError("usage: bench-traffic PRESET FILE.conllu");
-  const auto corpus = tagger::Corpus::read(argv[2]);
+  const auto corpus = tagger::read_corpus(argv[2]);
   const tagger::Preset& preset = tagger::preset_named(argv[1]);
   const Traffic traffic(preset, corpus);
   fmt::print(R"({{"steps_per_epoch": {}, "ranks": {{)",

@@ -8,7 +8,7 @@
 
 #include "autodiff/autodiff.hpp"
 #include "tagger/model/lexicon.hpp"
-#include "tagger/training/corpus.hpp"
+#include "tagger/training/read_corpus.hpp"
 
 namespace ad = autodiff;
 
@@ -16,7 +16,7 @@ int main(int argc, char** argv) try {
   if (argc != 5 && argc != 6) {
     throw ad::ValueError("usage: bench-user_loop FILE.conllu WIDTH PIECES WINDOW [TIMES_THE_ROWS]");
   }
-  const auto corpus = tagger::Corpus::read(argv[1]);
+  const auto corpus = tagger::read_corpus(argv[1]);
   const tagger::Architecture reference;
   const tagger::Lexicon lexicon{.vocabularies = {4, tagger::Vocabulary()}};
   const ad::Tensor features = lexicon.encode(reference, corpus.distinct_words());
@@ -37,14 +37,14 @@ int main(int argc, char** argv) try {
   const ad::Model model =
       ad::chain(ad::concatenate(embed(0, 5000), embed(1, 1000), embed(2, 2500), embed(3, 2500)),
                 ad::Maxout({.out = width, .pieces = pieces}), ad::LayerNorm(), ad::Dropout(0.1),
-                ad::repeat(4, block), ad::Linear({.out = std::ssize(corpus.tags)}));
+                ad::repeat(4, block), ad::Linear({.out = std::ssize(corpus.columns[0].tags)}));
   model.initialize();
   ad::Adam adam(model.parameters(), {.rate = 1e-3, .decay = 0.01, .clip = 1, .average = true});
 
   ad::Rng rng;
   double last_loss = 0;
   for (const auto& [words, labels] :
-       ad::multibatch(64, {.shuffle = &rng}, corpus.words, corpus.labels)) {
+       ad::multibatch(64, {.shuffle = &rng}, corpus.words, corpus.labels())) {
     ad::Tape tape(ad::Mode::train, rng.split());
     const ad::Var loss = ad::cross_entropy(model(tape.input(ad::take(features, words))), labels);
     tape.backward(loss);

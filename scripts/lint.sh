@@ -5,14 +5,6 @@ python_tools=(ruff==0.17.8 mypy==2.5.0)
 # Named by the versions, so that changing one makes a new environment.
 venv=$cache/lint-$(IFS=- && echo "${python_tools[*]//==/-}")
 
-require_python_tools() {
-  if [[ -e $venv/installed ]] && "$venv/bin/python" -c '' 2>/dev/null; then return; fi
-  say "Installing in $venv: ${python_tools[*]}"
-  python3 -m venv --clear "$venv"
-  "$venv/bin/pip" install --quiet --disable-pip-version-check "${python_tools[@]}"
-  touch "$venv/installed"
-}
-
 # on_files REGEX COMMAND...: runs the command on the project's files whose paths match.
 on_files() {
   find . \( -name '.?*' -o -path ./build -o -path './build-*' \) -prune -o -type f -print0 |
@@ -24,8 +16,8 @@ python_files='\.py$'
 typed_python_files='^\./(?!tests/).*\.py$'
 
 format() (
-  require_packages clang-format python3-venv
-  require_python_tools
+  require_packages clang-format
+  require_venv "$venv" "${python_tools[@]}"
   cd "$root" || exit
   on_files "$cpp_files" clang-format -i
   on_files "$python_files" "$venv/bin/ruff" check --quiet --select I --fix
@@ -34,8 +26,8 @@ format() (
 
 # The quick checks come first.
 lint() (
-  require_packages "${build_packages[@]}" clang-format clang-tidy-22 shellcheck python3-venv
-  require_python_tools
+  require_packages "${build_packages[@]}" clang-format clang-tidy-22 shellcheck
+  require_venv "$venv" "${python_tools[@]}"
   cd "$root" || exit
   say "clang-format"
   on_files "$cpp_files" clang-format --dry-run --Werror

@@ -31,3 +31,13 @@ require_packages() {
   done
   if ((${#missing[@]} > 0)); then install_packages "${missing[@]}"; fi
 }
+
+# require_venv FOLDER PACKAGE...: a Python environment with those packages from PyPI.
+require_venv() {
+  if [[ -e $1/installed ]] && "$1/bin/python" -c '' 2>/dev/null; then return; fi
+  require_packages python3-venv
+  say "Installing in $1: ${*:2}"
+  python3 -m venv --clear "$1"
+  "$1/bin/pip" install --quiet --disable-pip-version-check "${@:2}"
+  touch "$1/installed"
+}

@@ -89,7 +89,7 @@ class Batches {
       next.is_ready = false;  // stays false on failure, which stops all later writing
       try {
         if (!next.prediction) std::rethrow_exception(next.failure);
-        write(next.sentences, next.prediction->guesses());
+        write(next.sentences, *next.prediction);
       } catch (...) {
         at_end_ = true;
         throw;
@@ -98,10 +98,10 @@ class Batches {
     }
   }
 
-  void write(std::span<const Sentence> batch, Guesses guesses) {
+  void write(std::span<const Sentence> batch, const Prediction& prediction) {
     std::size_t first = 0;
     for (const Sentence& sentence : batch) {
-      writer_.write(sentence, guesses.words(first, sentence.size()));
+      writer_.write(sentence, prediction.words(first, sentence.size()));
       first += sentence.size();
     }
     writer_.flush();

@@ -68,18 +68,18 @@ bool are_lemmas(const NamedColumn& column, const NamedColumn& words) {
 }
 
 // In a header they have our name. Else they are the first, unless other tags come before them.
-void find_probabilities(ColumnChoice& choice, const ColumnProfile& tags) {
+void find_probabilities(ColumnChoice& choice, const ColumnProfile& tags, Column kind) {
   const Columns rest = Columns(choice.columns).subspan(std::max(tags.index, choice.word) + 1);
-  const std::string name = fmt::format("{}_probability", column_name(choice.kind));
+  const std::string name = fmt::format("{}_probability", column_name(kind));
   const auto first = std::ranges::find_if(rest, [&](const ColumnProfile& c) {
     if (!tags.name.empty()) return c.name == name;
-    return c.are_probabilities || (c.shows_tags() && c.kind != choice.kind);
+    if (std::ranges::count(choice.probabilities, c.index) > 0) return false;
+    return c.are_probabilities || (c.shows_tags() && std::ranges::count(choice.kinds, c.kind) == 0);
   });
   if (first == rest.end() || !first->are_probabilities) return;
   std::size_t end = first->index + 1;
   while (end < choice.columns.size() && choice.columns[end].are_runners_up) end += 2;
-  choice.probabilities_begin = first->index;
-  choice.probabilities_end = end;
+  for (std::size_t at = first->index; at < end; ++at) choice.probabilities.push_back(at);
 }
 
 [[noreturn]] void refuse_for_lack_of(Column kind, const ColumnProfile* other) {
@@ -104,13 +104,14 @@ void check_replaceable(const ColumnProfile& tags, Column kind) {
                    column_name(*tags.kind), column_name(kind));
 }
 
-std::string_view main_tag(const ColumnProfile& column, std::string_view cell,
-                          const InputOptions& options) {
+std::string_view wanted_tag(const ColumnProfile& column, Column kind, std::string_view cell,
+                            const InputOptions& options) {
   if (!options.needs_tags) {
     const bool was_taken_for_empty =
         column.is_blank() && !column.kind && options.tag_column.empty();
-    if (!was_taken_for_empty || cell.empty() || cell == no_tag || !options.model ||
-        std::ranges::count(options.model->tags, cell) > 0) {
+    const std::vector<std::string>* known = options.model_tags(kind);
+    if (!was_taken_for_empty || cell.empty() || cell == no_tag || known == nullptr ||
+        std::ranges::count(*known, cell) > 0) {
       return cell;
     }
     fail<ValueError>("{} began empty, but has {}; give --tag-column {} to replace it",
@@ -120,6 +121,41 @@ std::string_view main_tag(const ColumnProfile& column, std::string_view cell,
   if (const auto label = label_of(cell, options.labels)) return *label;
   fail<ValueError>("the tag {} has no name, as --labels names 0 to {}", in_quotes(cell),
                    options.labels.size() - 1);
+}
+
+// The one kind that was asked for, or else that of the file's main tags.
+void choose_one(ColumnChoice& choice, const TagColumns& finder, const ColumnProfile* given,
+                const InputOptions& options) {
+  const ColumnProfile* chosen = given != nullptr ? given : finder.main();
+  const Column kind = options.column().value_or(
+      chosen != nullptr ? chosen->kind.value_or(Column::xpos) : Column::upos);
+  choice.kinds = {kind};
+  if (chosen != nullptr) {
+    choice.tags[index_of(kind)] = chosen->index;
+  } else if (options.needs_tags && !choice.columns[choice.word].is_blank()) {
+    refuse_for_lack_of(kind, finder.usual());
+  }
+}
+
+// Of tags that are to be read, only the kinds that the file has.
+void choose_several(ColumnChoice& choice, const TagColumns& finder, const ColumnProfile* given,
+                    const InputOptions& options) {
+  choice.kinds = options.columns;
+  if (given != nullptr) {
+    const Column kind = given->kind.value_or(Column::xpos);
+    const bool is_asked = std::ranges::count(choice.kinds, kind) > 0;
+    choice.tags[index_of(is_asked ? kind : choice.kinds.front())] = given->index;
+  }
+  for (const Column kind : choice.kinds) {
+    std::optional<std::size_t>& place = choice.tags[index_of(kind)];
+    if (place) continue;
+    ColumnList list = finder.of_kind(kind);
+    list.keep([&](auto& c) { return std::ranges::count(choice.tags, c.index) == 0; });
+    if (const ColumnProfile* found = list.only("tag")) place = found->index;
+  }
+  if (!options.needs_tags) return;
+  std::erase_if(choice.kinds, [&](Column kind) { return !choice.tags[index_of(kind)]; });
+  if (choice.kinds.empty()) choose_one(choice, finder, nullptr, options);
 }
 
 }  // namespace
@@ -139,34 +175,37 @@ ColumnChoice::ColumnChoice(std::span<const NamedColumn> sample, const InputOptio
   }
 
   const TagColumns finder(columns, columns[word], options);
-  const ColumnProfile* chosen = given != nullptr ? given : finder.main();
-  kind = options.column.value_or(chosen != nullptr ? chosen->kind.value_or(Column::xpos)
-                                                   : Column::upos);
+  (options.columns.size() > 1 ? choose_several : choose_one)(*this, finder, given, options);
+  for (const Column kind : kinds) {
+    const std::optional<std::size_t> place = tags[index_of(kind)];
+    if (!place) continue;
+    find_probabilities(*this, columns[*place], kind);
+    if (options.needs_tags) check_labels(columns[*place], options);
+    if (!options.needs_tags) check_replaceable(columns[*place], kind);
+  }
+  std::ranges::sort(probabilities);
   for (const Column other : all_columns) {
+    if (std::ranges::count(kinds, other) > 0) continue;
     ColumnList list = finder.of_kind(other);
     list.keep([&](auto& c) {
-      return &c != chosen && c.shows_tags() && !c.has_chunks() && !c.is_labelled;
+      return std::ranges::count(tags, c.index) == 0 && (c.shows_tags() || c.role == Role::other) &&
+             !c.has_chunks() && !c.is_labelled;
     });
-    if (other != kind && list.size() == 1) tags[index_of(other)] = list.front().index;
+    if (list.size() == 1) tags[index_of(other)] = list.front().index;
   }
-  if (chosen == nullptr) {
-    if (options.needs_tags && !columns[word].is_blank()) refuse_for_lack_of(kind, finder.usual());
-    return;
-  }
-  tags[index_of(kind)] = chosen->index;
-  find_probabilities(*this, *chosen);
-  if (options.needs_tags) check_labels(*chosen, options);
-  if (!options.needs_tags) check_replaceable(*chosen, kind);
 }
 
 std::string_view ColumnChoice::tag(Column of_kind, std::string_view cell,
                                    const InputOptions& options) const {
-  if (of_kind == kind) cell = main_tag(columns[*main()], cell, options);
+  const std::optional<std::size_t> place = tags[index_of(of_kind)];
+  if (place && std::ranges::count(kinds, of_kind) > 0) {
+    cell = wanted_tag(columns[*place], of_kind, cell, options);
+  }
   if (cell.empty() || fits_in_field(cell)) return cell;
   fail<ValueError>("the tag {} holds a tab or a line break", in_quotes(cell));
 }
 
-std::string ColumnChoice::new_name(std::span<const std::string> taken) const {
+std::string ColumnChoice::new_name(Column kind, std::span<const std::string> taken) const {
   std::string name(column_name(kind));
   const auto is_same = [&](const std::string& other) { return is_named(other, name); };
   while (std::ranges::any_of(columns, is_same, &ColumnProfile::name) ||
@@ -177,12 +216,15 @@ std::string ColumnChoice::new_name(std::span<const std::string> taken) const {
 }
 
 std::string ColumnChoice::summary(const InputOptions& options) const {
-  std::string text =
-      fmt::format("words in {}, {} tags in {}", columns[word].called(), column_name(kind),
-                  main() ? columns[*main()].called() : "a new column");
+  std::string text = "words in " + columns[word].called();
+  for (const Column kind : kinds) {
+    const std::optional<std::size_t> column = tags[index_of(kind)];
+    text += fmt::format(", {} tags in {}", column_name(kind),
+                        column ? columns[*column].called() : "a new column");
+  }
   for (const Column other : all_columns) {
     const std::optional<std::size_t> column = tags[index_of(other)];
-    if (options.column || other == kind || !column) continue;
+    if (!options.columns.empty() || other == kinds.front() || !column) continue;
     text += fmt::format(" (--column {} takes {})", column_name(other), columns[*column].called());
   }
   return text;

@@ -20,8 +20,8 @@ struct ColumnChoice {
   /// if two do.
   ColumnChoice(std::span<const NamedColumn> sample, const InputOptions& options);
 
-  /// The tags to learn, to score or to replace. There may be none to replace.
-  [[nodiscard]] std::optional<std::size_t> main() const { return tags[index_of(kind)]; }
+  /// The tags of the first of `kinds`. There may be none to replace.
+  [[nodiscard]] std::optional<std::size_t> main() const { return tags[index_of(kinds.front())]; }
 
   /// A cell of the column for `of_kind`, as a tag. Throws ValueError for a number that has no
   /// label, for what must not be replaced, and for a tag that could not be written.
@@ -29,7 +29,7 @@ struct ColumnChoice {
                                      const InputOptions& options) const;
 
   /// A name for a new column of that kind, which no other has, and which is not `taken`.
-  [[nodiscard]] std::string new_name(std::span<const std::string> taken = {}) const;
+  [[nodiscard]] std::string new_name(Column kind, std::span<const std::string> taken = {}) const;
 
   /// Like "words in column 1, ner tags in column 2".
   [[nodiscard]] std::string summary(const InputOptions& options) const;
@@ -39,12 +39,11 @@ struct ColumnChoice {
 
   std::vector<ColumnProfile> columns;
   std::size_t word = 0;
-  std::array<std::optional<std::size_t>, all_columns.size()> tags;  ///< By kind.
-  Column kind = Column::upos;
+  PerColumn<std::optional<std::size_t>> tags;
+  std::vector<Column> kinds{Column::upos};  ///< Of the tags to learn, to score or to replace.
 
-  /// The probabilities and runners-up that `tag` wrote for the main tags; the end is past them.
-  std::size_t probabilities_begin = 0;
-  std::size_t probabilities_end = 0;
+  /// The columns of probabilities and runners-up that `tag` wrote for those kinds, in order.
+  std::vector<std::size_t> probabilities;
 };
 
 }  // namespace autodiff::text

@@ -1,4 +1,5 @@
-
+#include <algorithm>
+#include <vector>
 
 #include "text/cells.hpp"
 #include "text/errors.hpp"
@@ -24,15 +25,15 @@ void append_probabilities(std::string& out, std::span<const Guess> guesses, char
   }
 }
 
-void append_probability_names(std::string& out, Guesses guesses, Column column, char separator) {
-  const std::string_view kind = column_name(column);
+void append_probability_names(std::string& out, Guesses guesses, char separator) {
+  const std::string_view kind = column_name(guesses.column());
   out += fmt::format("{}{}_probability", separator, kind);
   for (std::size_t rank = 1; rank < guesses.per_word(); ++rank) {
     out += fmt::format("{0}{1}_runner_up_{2}{0}{1}_probability_{2}", separator, kind, rank);
   }
 }
 
-void append_copied_rows(std::string& out, const Sentence& sentence, Guesses guesses,
+void append_copied_rows(std::string& out, const Sentence& sentence, Tagging tagging,
                         const OutputOptions& options) {
   const char separator = sentence.frame().separator;
   std::size_t copied = 0;
@@ -41,27 +42,35 @@ void append_copied_rows(std::string& out, const Sentence& sentence, Guesses gues
     copied = end;
   };
   if (const auto header = sentence.frame().header; header && options.probabilities) {
-    copy_until(header->offset + header->size);
-    append_probability_names(out, guesses, options.column, separator);
+    copy_until(header->end());
+    for (const Guesses& guesses : tagging) append_probability_names(out, guesses, separator);
   }
+  std::vector<Guesses> from_the_left(tagging.begin(), tagging.end());
+  std::ranges::sort(from_the_left, {}, [&](const Guesses& guesses) {
+    return sentence.empty() ? 0 : sentence.tag_field(0, guesses.column()).offset;
+  });
   for (std::size_t word = 0; word < sentence.size(); ++word) {
-    const Sentence::Field tag = sentence.tag_field(word, options.column);
-    copy_until(tag.offset);
-    append_tag(out, guesses.tag(word), separator);
-    copied += tag.size;
+    for (const Guesses& guesses : from_the_left) {
+      const Sentence::Field tag = sentence.tag_field(word, guesses.column());
+      copy_until(tag.offset);
+      append_tag(out, guesses.tag(word), separator);
+      copied += tag.size;
+    }
     if (!options.probabilities) continue;
     copy_until(sentence.misc_field(word).offset);
-    append_probabilities(out, guesses[word], separator);
+    for (const Guesses& guesses : tagging) append_probabilities(out, guesses[word], separator);
   }
   copy_until(sentence.text().size());
 }
 
-void append_new_rows(std::string& out, const Sentence& sentence, Guesses guesses,
+void append_new_rows(std::string& out, const Sentence& sentence, Tagging tagging,
                      const OutputOptions& options) {
   for (std::size_t word = 0; word < sentence.size(); ++word) {
-    append_form(out, sentence, word);
-    out.append("\t").append(guesses.tag(word));
-    if (options.probabilities) append_probabilities(out, guesses[word], '\t');
+    out.append(checked_form(sentence, word));
+    for (const Guesses& guesses : tagging) out.append("\t").append(guesses.tag(word));
+    for (const Guesses& guesses : tagging) {
+      if (options.probabilities) append_probabilities(out, guesses[word], '\t');
+    }
     out.push_back('\n');
   }
   out.push_back('\n');
@@ -69,12 +78,12 @@ void append_new_rows(std::string& out, const Sentence& sentence, Guesses guesses
 
 }  // namespace
 
-void append_columns(std::string& out, const Sentence& sentence, Guesses guesses,
+void append_columns(std::string& out, const Sentence& sentence, Tagging tagging,
                     const OutputOptions& options) {
   if (sentence.format() == InputFormat::columns) {
-    append_copied_rows(out, sentence, guesses, options);
+    append_copied_rows(out, sentence, tagging, options);
   } else if (!sentence.empty()) {
-    append_new_rows(out, sentence, guesses, options);
+    append_new_rows(out, sentence, tagging, options);
   }
 }
 

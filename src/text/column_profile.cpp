@@ -54,17 +54,33 @@ bool most(std::span<const std::string> cells, auto test) {
   return 3 * std::ranges::count_if(cells, test) > 2 * std::ssize(cells);
 }
 
-// Nearly any column of entities or chunks has the model's "O", so that counts only if it is all.
-bool are_models(std::span<const std::string> cells, const ModelTags& model) {
-  const std::set<std::string_view> tags(model.tags.begin(), model.tags.end());
+// The share of the cells that are among the tags. Nearly any column of entities or chunks has the
+// model's "O", so that counts only if it is all.
+double share_among(std::span<const std::string> cells, std::span<const std::string> model_tags) {
+  const std::set<std::string_view> tags(model_tags.begin(), model_tags.end());
   const auto others = std::ssize(cells) - std::ranges::count_if(cells, is_outside);
   const auto known = std::ranges::count_if(
       cells, [&](const std::string& cell) { return !is_outside(cell) && tags.contains(cell); });
-  return others > 0 ? 2 * known > others : !cells.empty() && tags.contains(outside_tag);
+  if (others == 0) return !cells.empty() && tags.contains(outside_tag) ? 1 : 0;
+  return static_cast<double>(known) / static_cast<double>(others);
+}
+
+// The model's kind of tags that most cells are. A treebank's XPOS may be spelled like its UPOS.
+std::optional<Column> models_kind(std::span<const std::string> cells, Role role,
+                                  std::span<const ModelTags> model) {
+  std::optional<Column> kind;
+  double best = 0.5;
+  for (const auto& [column, tags] : model) {
+    const double share = share_among(cells, tags);
+    if (share > best || (share > 0.5 && column == Column::xpos && role == Role::xpos)) {
+      kind = column;
+      best = share;
+    }
+  }
+  return kind;
 }
 
 std::optional<Column> kind_of(const ColumnProfile& column, const InputOptions& options) {
-  if (column.is_models) return options.model->column;
   if (column.set == TagSet::universal && column.role == Role::xpos) return Column::xpos;
   if (column.set != TagSet::unknown) return column_of(column.set);
   switch (column.role) {
@@ -74,7 +90,7 @@ std::optional<Column> kind_of(const ColumnProfile& column, const InputOptions& o
     case Role::upos: return Column::upos;
     case Role::pos:
       if (column.are_numbers) return std::nullopt;
-      return column.is_blank() && options.column == Column::upos ? Column::upos : Column::xpos;
+      return column.is_blank() && options.column() == Column::upos ? Column::upos : Column::xpos;
     default: return std::nullopt;
   }
 }
@@ -123,6 +139,7 @@ ColumnProfile::ColumnProfile(const NamedColumn& column, std::size_t place,
       (index > 1 || !name.empty()) && filled > 0 && std::ranges::all_of(cells, is_probability);
   are_sentences =
       most(cells, [](std::string_view cell) { return std::ranges::count(cell, ' ') > 1; });
+  are_features = most(cells, [](std::string_view cell) { return cell.find('=', 1) != npos; });
   has_lower_case =
       std::ranges::any_of(cells, [](auto& cell) { return std::ranges::any_of(cell, is_lower); });
 
@@ -136,6 +153,8 @@ ColumnProfile::ColumnProfile(const NamedColumn& column, std::size_t place,
   if (is_labelled) cells = options.labels;
   has_outside = std::ranges::any_of(cells, is_outside);
   all_outside = has_outside && std::ranges::all_of(cells, is_outside);
+  if (is_among(ascii_lower(name), "lemma lemmas")) kind = Column::lemma;
+  if (is_among(ascii_lower(name), "feats")) kind = Column::feats;
   if (role == Role::words || role == Role::sentences || role == Role::other) return;
 
   set = tag_set_of(cells);
@@ -144,8 +163,9 @@ ColumnProfile::ColumnProfile(const NamedColumn& column, std::size_t place,
       !most(cells, is_entity_tag)) {
     set = TagSet::unknown;
   }
-  is_models = options.model && are_models(cells, *options.model);
-  kind = kind_of(*this, options);
+  kind = models_kind(cells, role, options.model);
+  is_models = kind.has_value();
+  if (!is_models) kind = kind_of(*this, options);
 }
 
 std::string ColumnProfile::called() const {

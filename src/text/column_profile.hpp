@@ -79,6 +79,7 @@ struct ColumnProfile {
   bool are_ids = false;  ///< Like "s12".
   bool are_probabilities = false;
   bool are_sentences = false;
+  bool are_features = false;  ///< Like "Case=Nom".
   bool has_lower_case = false;
 
   /// These show only beside other columns, so ColumnChoice sets them.

@@ -1,4 +1,3 @@
-
 #include <algorithm>
 #include <array>
 #include <optional>
@@ -26,9 +25,9 @@ void check_column_count(std::string_view line, const LineReader& lines, bool is_
   lines.fail("expected {} tab-separated columns, found {}{}", column_count, found, hint);
 }
 
-// ID, FORM, LEMMA, UPOS and XPOS, of a line whose column count is right.
-std::array<std::string_view, 5> leading_fields(std::string_view line) {
-  std::array<std::string_view, 5> fields;
+// ID, FORM, LEMMA, UPOS, XPOS and FEATS, of a line whose column count is right.
+std::array<std::string_view, 6> leading_fields(std::string_view line) {
+  std::array<std::string_view, 6> fields;
   for (std::string_view& field : fields) {
     field = {line.begin(), std::ranges::find(line, '\t')};
     line.remove_prefix(field.size() + 1);
@@ -66,7 +65,7 @@ class ConlluReader final : public SentenceReader {
 
   /// Every line that is not blank is part of some sentence.
   bool read(Sentence& sentence) override {
-    SentenceBuilder builder(sentence, format(), lines_);
+    SentenceBuilder builder(sentence, format(), &lines_);
     range_end_ = 0;
     while (const auto line = lines_.next()) {
       if (is_blank(*line)) {
@@ -91,11 +90,13 @@ class ConlluReader final : public SentenceReader {
   // Checks the sentence's latest line, and notes it if it is a word.
   void add_token(std::string_view line, SentenceBuilder& sentence) {
     check_column_count(line, lines_, !std::exchange(has_tokens_, true));
-    const auto [id, form, lemma, upos, xpos] = leading_fields(line);
+    const auto [id, form, lemma, upos, xpos, feats] = leading_fields(line);
     const std::string_view misc = line.substr(line.rfind('\t') + 1);
     auto [entity, space_after] = read_misc(misc, entity_prefix_);
     if (!check_id(id, sentence.words())) {
-      if (range_line_ == lines_.line_number()) space_after_range_ = space_after;
+      if (range_line_ != lines_.line_number()) return;
+      space_after_range_ = space_after;
+      sentence.add_multiword_token(form, range_end_ - sentence.words());
       return;
     }
     if (form.empty()) lines_.fail("the word's form is empty");
@@ -108,8 +109,10 @@ class ConlluReader final : public SentenceReader {
       space_after = word == range_end_ && space_after_range_;
     }
     if (entity.find('%') != npos) entity = unescaped_ = unescaped(entity);
-    sentence.add_word(
-        {.form = form, .tags = {upos, xpos, entity}, .misc = misc, .space_after = space_after});
+    sentence.add_word({.form = form,
+                       .tags = {upos, xpos, feats, lemma, entity},
+                       .misc = misc,
+                       .space_after = space_after});
   }
 
   // Fails unless the ID may come next. Returns whether it is a word's.

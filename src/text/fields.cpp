@@ -28,6 +28,15 @@ bool is_among(std::string_view word, std::string_view list) {
   return false;
 }
 
+Fields split_at(std::string_view text, char separator) {
+  Fields parts;
+  for (std::size_t start = 0, end = 0; start <= text.size(); start = end + 1) {
+    end = std::min(text.find(separator, start), text.size());
+    parts.push_back(trimmed(text.substr(start, end - start)));
+  }
+  return parts;
+}
+
 void split_at_blanks(std::string_view line, Fields& fields) {
   fields.clear();
   for (auto end = line.begin();;) {

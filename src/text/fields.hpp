@@ -36,6 +36,9 @@ bool is_among(std::string_view word, std::string_view list);
 /// Without the spaces and tabs at either end.
 std::string_view trimmed(std::string_view text);
 
+/// The trimmed parts between separators, of which there is at least one.
+Fields split_at(std::string_view text, char separator);
+
 /// Any run of spaces and tabs parts two fields.
 void split_at_blanks(std::string_view line, Fields& fields);
 

@@ -20,6 +20,7 @@ std::unique_ptr<SentenceReader> open_conllu(LineReader lines, const InputOptions
 std::unique_ptr<SentenceReader> open_table(LineReader lines, const InputOptions& options);
 std::unique_ptr<SentenceReader> open_json_lines(LineReader lines, const InputOptions& options);
 std::unique_ptr<SentenceReader> open_tokenized_text(LineReader lines);
-std::unique_ptr<SentenceReader> open_raw_text(LineReader lines);
+std::unique_ptr<SentenceReader> open_untokenized_text(LineReader lines, InputFormat format,
+                                                      const InputOptions& options);
 
 }  // namespace autodiff::text

@@ -16,7 +16,8 @@ constexpr std::string_view json_spaces = " \t";
 
 void add_lists(const JsonRecord& record, std::vector<NamedColumn>& columns) {
   for (const JsonRecord::List& list : record.lists) {
-    if (!list.is_flat) continue;
+    // Our own output has a list of entities, which is flat only while it is empty.
+    if (!list.is_flat || (list.column.name == "entities" && list.column.cells.empty())) continue;
     auto column = std::ranges::find(columns, list.column.name, &NamedColumn::name);
     if (column == columns.end()) column = columns.insert(column, {list.column.name});
     column->cells.insert(column->cells.end(), list.column.cells.begin(), list.column.cells.end());
@@ -73,13 +74,15 @@ class JsonReader final : public SentenceReader {
       lines_.fail_at(line_number, "{}", error.what());
     }
     options_.on_choice(lines_.name() + ": JSON Lines; " + choice_.summary(options_));
-    tags_key_ =
-        choice_.main() ? choice_.columns[*choice_.main()].name : choice_.new_name(other_keys);
-    probabilities_prefix_ = tags_key_ == "tags" ? "" : tags_key_ + "_";
+    for (const Column kind : choice_.kinds) {
+      const std::optional<std::size_t> column = choice_.tags[index_of(kind)];
+      keys_[index_of(kind)] =
+          column ? choice_.columns[*column].name : choice_.new_name(kind, other_keys);
+    }
   }
 
   bool read(Sentence& sentence) override {
-    SentenceBuilder builder(sentence, format(), lines_);
+    SentenceBuilder builder(sentence, format(), &lines_);
     std::optional<std::string_view> line = lines_.next();
     while (line && is_blank(*line)) line = lines_.next();
     if (!line) return false;
@@ -92,12 +95,16 @@ class JsonReader final : public SentenceReader {
         fail<ValueError>("{} is not a list of words",
                          in_quotes(choice_.columns[choice_.word].name));
       }
-      if (!options_.needs_tags) make_room_for_tags(record);
+      for (const Column kind : choice_.kinds) {
+        if (!options_.needs_tags) make_room_for_tags(record, kind);
+      }
       builder.add_line(line_, lines_.line_number());
-      if (const JsonRecord::List* tags = record.find(tags_key_)) {
-        builder.frame().tag_list =
+      for (const Column kind : choice_.kinds) {
+        const JsonRecord::List* tags = record.find(key_of(kind));
+        if (tags == nullptr) continue;
+        builder.frame().tag_lists[index_of(kind)] =
             builder.place(std::string_view(line_).substr(tags->begin, tags->end - tags->begin));
-        builder.frame().probabilities_prefix = probabilities_prefix_;
+        builder.frame().probabilities_prefixes[index_of(kind)] = probabilities_prefix(kind);
       }
       if (record.id && fits_in_field(*record.id)) builder.add_comment("# sent_id = " + *record.id);
       add_words(record, builder);
@@ -107,29 +114,36 @@ class JsonReader final : public SentenceReader {
     return true;
   }
 
-  [[nodiscard]] std::optional<Column> column() const override { return choice_.kind; }
+  [[nodiscard]] std::optional<Column> column() const override { return choice_.kinds.front(); }
 
  private:
-  void make_room_for_tags(JsonRecord& record) {
+  [[nodiscard]] const std::string& key_of(Column kind) const { return keys_[index_of(kind)]; }
+
+  [[nodiscard]] std::string probabilities_prefix(Column kind) const {
+    return key_of(kind) == "tags" ? "" : key_of(kind) + "_";
+  }
+
+  void make_room_for_tags(JsonRecord& record, Column kind) {
+    const std::string& key = key_of(kind);
     for (const char* name : {"probabilities", "runners_up"}) {
-      const JsonRecord::List* old = record.find(probabilities_prefix_ + name);
+      const JsonRecord::List* old = record.find(probabilities_prefix(kind) + name);
       if (old == nullptr || old->column.name == choice_.columns[choice_.word].name) continue;
       erase_member(line_, *old);
       record = JsonRecord::parse(line_);
     }
-    const JsonRecord::List* tags = record.find(tags_key_);
-    if (std::ranges::count(record.other_keys, tags_key_) > 0 ||
-        (tags != nullptr && (!tags->is_flat || !choice_.main()))) {
+    const JsonRecord::List* tags = record.find(key);
+    if (std::ranges::count(record.other_keys, key) > 0 ||
+        (tags != nullptr && (!tags->is_flat || !choice_.tags[index_of(kind)]))) {
       fail<ValueError>("{} has no list of tags in the first lines, so it is not replaced",
-                       in_quotes(tags_key_));
+                       in_quotes(key));
     }
     if (tags != nullptr) return;
     std::string member = ", ";
-    append_json_string(member, tags_key_);
+    append_json_string(member, key);
     member += ": []";
     const std::size_t end = line_.rfind('}') + member.size();
     line_.insert(end - member.size(), member);
-    record.lists.push_back({.column = {tags_key_}, .begin = end - 2, .end = end});
+    record.lists.push_back({.column = {key}, .begin = end - 2, .end = end});
   }
 
   void add_words(const JsonRecord& record, SentenceBuilder& sentence) const {
@@ -141,14 +155,15 @@ class JsonReader final : public SentenceReader {
                  ? &list->column.cells
                  : nullptr;
     };
-    std::array<const std::vector<std::string>*, all_columns.size()> tags{};
+    PerColumn<const std::vector<std::string>*> tags{};
     for (std::size_t kind = 0; kind < tags.size(); ++kind) {
       if (choice_.tags[kind]) tags[kind] = cells_of(choice_.columns[*choice_.tags[kind]].name);
     }
-    if (options_.needs_tags && tags[index_of(choice_.kind)] == nullptr &&
-        (record.find(tags_key_) != nullptr ||
-         std::ranges::count(record.other_keys, tags_key_) > 0)) {
-      fail<ValueError>("{} does not have a tag for each of the {} words", in_quotes(tags_key_),
+    for (const Column kind : choice_.kinds) {
+      const std::string& key = key_of(kind);
+      if (!options_.needs_tags || tags[index_of(kind)] != nullptr) continue;
+      if (record.find(key) == nullptr && std::ranges::count(record.other_keys, key) == 0) continue;
+      fail<ValueError>("{} does not have a tag for each of the {} words", in_quotes(key),
                        words.size());
     }
     const std::vector<std::string>* spaces = cells_of("spaces");
@@ -167,8 +182,7 @@ class JsonReader final : public SentenceReader {
 
   InputOptions options_;
   ColumnChoice choice_;
-  std::string tags_key_;
-  std::string probabilities_prefix_;
+  PerColumn<std::string> keys_;  // of the lists of the chosen kinds
   std::string line_;
 };
 

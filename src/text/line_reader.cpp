@@ -42,6 +42,11 @@ std::optional<std::string_view> LineReader::next() {
   return checked(line);
 }
 
+bool LineReader::has_line_ready() const {
+  constexpr std::size_t longest_rest_of_line_end = 2;
+  return find_line_end(unread(), after_return_ ? longest_rest_of_line_end : 0) != npos;
+}
+
 void LineReader::for_each(std::size_t max_bytes,
                           const std::function<void(std::string_view)>& visit) {
   std::size_t bytes = 0;

@@ -33,6 +33,9 @@ class LineReader {
   /// end. The view lasts until the next call.
   std::optional<std::string_view> next();
 
+  /// Whether `next` would return a line without waiting for input.
+  [[nodiscard]] bool has_line_ready() const;
+
   /// Shows `visit` all the lines of a small file, and fails if they have more than `max_bytes`.
   void for_each(std::size_t max_bytes, const std::function<void(std::string_view)>& visit);
 

@@ -1,9 +1,13 @@
 #include "text/misc_field.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 
+#include "text/spaces.hpp"
 #include "text/tag_kinds.hpp"
+#include "text/utf8.hpp"
 
 namespace autodiff::text {
 namespace {
@@ -51,7 +55,7 @@ std::string_view key_of_entity_tag(std::string_view misc) {
 }
 
 void append_attributes_except(std::string& out, std::string_view misc,
-                              std::initializer_list<std::string_view> prefixes) {
+                              std::span<const std::string_view> prefixes) {
   while (misc.ends_with(' ')) misc.remove_suffix(1);
   for_each_attribute(misc, [&](std::string_view attribute) {
     const auto matches = [&](std::string_view prefix) { return attribute.starts_with(prefix); };
@@ -63,6 +67,23 @@ void append_escaped(std::string& out, std::string_view tag) {
   for (const char byte : tag) {
     const auto* escape = std::ranges::find(escapes, byte, &Escape::plain);
     out.append(escape == escapes.end() ? std::string_view(&byte, 1) : escape->written);
+  }
+}
+
+void append_escaped_spaces(std::string& out, std::string_view spaces) {
+  for (std::size_t position = 0; position < spaces.size();) {
+    const std::size_t start = position;
+    switch (const int code = next_code_point(spaces, position)) {
+      case ' ': out += "\\s"; break;
+      case '\t': out += "\\t"; break;
+      case '\r': out += "\\r"; break;
+      case '\n': out += "\\n"; break;
+      case '|': out += "\\p"; break;
+      case '\\': out += "\\\\"; break;
+      default:
+        out += is_space(code) ? fmt::format("\\u{:04X}", code)
+                              : std::string(spaces.substr(start, position - start));
+    }
   }
 }
 

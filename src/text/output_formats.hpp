@@ -8,15 +8,15 @@
 
 namespace autodiff::text {
 
-void append_conllu(std::string& out, const Sentence& sentence, Guesses guesses,
+void append_conllu(std::string& out, const Sentence& sentence, Tagging tagging,
                    const OutputOptions& options);
-void append_columns(std::string& out, const Sentence& sentence, Guesses guesses,
+void append_columns(std::string& out, const Sentence& sentence, Tagging tagging,
                     const OutputOptions& options);
-void append_json_line(std::string& out, const Sentence& sentence, Guesses guesses,
+void append_json_line(std::string& out, const Sentence& sentence, Tagging tagging,
                       const OutputOptions& options);
 
 /// Throws ValueError if it cannot stand between tabs.
-void append_form(std::string& out, const Sentence& sentence, std::size_t word);
+std::string_view checked_form(const Sentence& sentence, std::size_t word);
 
 /// With four decimals, in any locale.
 void append_probability(std::string& out, float probability);

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,14 +12,19 @@
 namespace autodiff::text {
 
 /// A kind of tag, named for where CoNLL-U holds it. `ner` has no column there, but is in MISC.
-enum class Column { upos, xpos, ner };
+enum class Column { upos, xpos, feats, lemma, ner };
 
-inline constexpr std::array all_columns{Column::upos, Column::xpos, Column::ner};
+inline constexpr std::array all_columns{Column::upos, Column::xpos, Column::feats, Column::lemma,
+                                        Column::ner};
+
+/// Something for each kind of tag, by `index_of`.
+template <class T>
+using PerColumn = std::array<T, all_columns.size()>;
 
 constexpr std::size_t index_of(Column column) { return static_cast<std::size_t>(column); }
 
 constexpr std::string_view column_name(Column column) {
-  constexpr std::array<std::string_view, all_columns.size()> names{"upos", "xpos", "ner"};
+  constexpr PerColumn<std::string_view> names{"upos", "xpos", "feats", "lemma", "ner"};
   return names[index_of(column)];
 }
 
@@ -29,13 +35,25 @@ constexpr std::optional<Column> column_named(std::string_view name) {
   return std::nullopt;
 }
 
+/// Like "upos,xpos".
+std::string column_names(std::span<const Column> columns);
+
+/// The inverse, sorted and without repeats. Throws ValueError for a name that is no column's.
+std::vector<Column> parse_columns(std::string_view names);
+
 enum class InputFormat {
   conllu,
   columns,  ///< A table, with a word and its tags in each row.
   jsonl,    ///< An object on each line, with lists of a sentence's words and tags.
   text,     ///< A sentence on each line, with spaces between its words.
   raw,      ///< Running text.
+  lines,    ///< A sentence on each line, written as in running text.
 };
+
+/// Whether a Tokenizer finds its words.
+constexpr bool is_untokenized(InputFormat format) {
+  return format == InputFormat::raw || format == InputFormat::lines;
+}
 
 /// The tag of a word that has none.
 inline constexpr std::string_view no_tag = "_";
@@ -49,6 +67,8 @@ class Sentence {
  public:
   /// A part of text(), unless the sentence had to keep a copy, as of a word that was in quotes.
   struct Field {
+    [[nodiscard]] std::uint32_t end() const { return offset + size; }
+
     std::uint32_t offset = 0;
     std::uint32_t size = 0;
   };
@@ -62,9 +82,8 @@ class Sentence {
   /// `no_tag` if it is "_", empty or absent.
   [[nodiscard]] std::string_view tag(std::size_t word, Column column) const;
 
-  /// FEATS, HEAD and DEPREL, unchecked. Each is `no_tag` if it is "_", empty or absent.
+  /// HEAD and DEPREL, unchecked. Each is `no_tag` if it is "_", empty or absent.
   struct Grammar {
-    std::string_view features = no_tag;
     std::string_view head = no_tag;
     std::string_view relation = no_tag;
   };
@@ -74,13 +93,41 @@ class Sentence {
   /// token.
   [[nodiscard]] bool space_after(std::size_t word) const { return words_[word].space_after; }
 
+  /// What the text has for one word, or for several: "au" for "à" and "le".
+  struct Token {
+    [[nodiscard]] std::size_t last_word() const { return first_word + words - 1; }
+
+    Field form;
+    Field source;  ///< Where untokenized text has it, with its own white space if it holds any.
+    std::size_t first_word = 0;
+    std::size_t words = 1;
+  };
+  [[nodiscard]] std::vector<Token> tokens() const;
+
+  /// Where untokenized text has a word, or else the multiword token that stands for it.
+  [[nodiscard]] Field source(std::size_t word) const { return words_[word].source; }
+
+  /// How much untokenized input comes before text().
+  struct Origin {
+    std::size_t bytes = 0;
+    std::size_t code_points = 0;
+  };
+  [[nodiscard]] Origin origin() const { return origin_; }
+
   [[nodiscard]] InputFormat format() const { return format_; }
 
-  /// Every line, each ending with LF. Only a table's has its blank lines.
+  /// Every line, each ending with LF. Only a table's has its blank lines. From untokenized input it
+  /// is the sentence with its share of the white space around it, so that the shares make the
+  /// input.
   [[nodiscard]] const std::string& text() const { return text_; }
 
   /// Its comment lines, and those that CoNLL-U would have for its id or a new document.
   [[nodiscard]] std::vector<std::string_view> comments() const;
+
+  /// The value of the first comment that reads "# key = value", "# key id = value" or "# key".
+  [[nodiscard]] std::optional<std::string_view> comment(std::string_view key) const;
+
+  [[nodiscard]] bool starts_paragraph() const { return comment("newpar") || comment("newdoc"); }
 
   /// Where the sentence starts in its file, counting from 1.
   [[nodiscard]] std::int64_t line_number() const { return line_number_; }
@@ -90,10 +137,10 @@ class Sentence {
     return line_number_ + words_[word].line;
   }
 
-  /// For writers: where in text() a word's UPOS or XPOS stands in CoNLL-U, or the new tag goes in a
-  /// table, and where its MISC stands. A table has an empty MISC at the end of each word's row.
+  /// For writers: where in text() a word's tag stands in CoNLL-U, or the new tag goes in a table,
+  /// and where its MISC stands. A table has an empty MISC at the end of each word's row.
   [[nodiscard]] Field tag_field(std::size_t word, Column column) const {
-    return format_ == InputFormat::conllu ? words_[word].tags[index_of(column)] : words_[word].slot;
+    return (format_ == InputFormat::conllu ? words_[word].tags : slots_[word])[index_of(column)];
   }
   [[nodiscard]] Field misc_field(std::size_t word) const { return words_[word].misc; }
 
@@ -101,8 +148,8 @@ class Sentence {
   struct Frame {
     char separator = '\t';
     std::optional<Field> header = {};  ///< Only the sentence below it has one.
-    Field tag_list = {};
-    std::string probabilities_prefix = {};  ///< Of the keys that are added after that list.
+    PerColumn<Field> tag_lists = {};
+    PerColumn<std::string> probabilities_prefixes = {};  ///< Of the keys that follow each list.
   };
   [[nodiscard]] const Frame& frame() const { return frame_; }
 
@@ -119,8 +166,8 @@ class Sentence {
 
   struct Word {
     Field form;
-    std::array<Field, all_columns.size()> tags;
-    Field slot;
+    PerColumn<Field> tags;
+    Field source;
     Field misc;
     std::uint32_t line;  // counted from the sentence's first
     bool space_after;
@@ -129,8 +176,11 @@ class Sentence {
   std::string text_;
   std::string copies_;
   std::vector<Word> words_;
+  std::vector<PerColumn<Field>> slots_;  // of each word of a table
+  std::vector<Token> multiword_tokens_;
   std::vector<Field> comments_;
   Frame frame_;
+  Origin origin_;
   std::int64_t line_number_ = 0;
   InputFormat format_ = InputFormat::conllu;
 };

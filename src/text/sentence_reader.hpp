@@ -10,6 +10,7 @@
 
 #include "text/line_reader.hpp"
 #include "text/sentence.hpp"
+#include "text/tokenizer.hpp"
 
 namespace autodiff::text {
 
@@ -33,7 +34,7 @@ class SentenceReader {
 
   [[nodiscard]] InputFormat format() const { return format_; }
 
-  /// The kind of tags that was asked for, or else that of a table's main tags.
+  /// The first kind of tags that was asked for and found, or else that of a table's main tags.
   [[nodiscard]] virtual std::optional<Column> column() const { return std::nullopt; }
 
  protected:
@@ -51,6 +52,14 @@ struct ModelTags {
 
 /// What is left open is chosen by the file's name and its first lines.
 struct InputOptions {
+  /// The kind of tags that was asked for, if that is just one.
+  [[nodiscard]] std::optional<Column> column() const {
+    return columns.size() == 1 ? std::optional(columns.front()) : std::nullopt;
+  }
+
+  /// Null unless the model has tags of that kind.
+  [[nodiscard]] const std::vector<std::string>* model_tags(Column kind) const;
+
   std::optional<InputFormat> format = {};
   std::string encoding = {};           ///< Empty for UTF-8 and UTF-16.
   std::optional<char> separator = {};  ///< A space stands for any run of spaces and tabs.
@@ -64,15 +73,21 @@ struct InputOptions {
   std::vector<std::string> labels = {};  ///< What the tags 0, 1, 2... stand for.
   std::string misc_key = "NER";          ///< Where CoNLL-U has entity tags.
 
-  /// The kind of tags to read or to replace. Without it, the model's kind is preferred.
-  std::optional<Column> column = {};
-  std::optional<ModelTags> model = {};
+  /// The kinds of tags to read or to replace. Without any, the model's first is preferred.
+  std::vector<Column> columns = {};
+  std::vector<ModelTags> model = {};
+
+  /// Splits untokenized text; if it is null, Unicode's rules do. It must outlive the reader.
+  const Tokenizer* tokenizer = nullptr;
+
+  /// For untokenized text that is one of several files: its place among them, counting from 1.
+  std::size_t file_number = 0;
 
   /// If not, the sentences are made ready to be tagged again: there is a place for the tags, and
   /// their old probabilities are gone.
   bool needs_tags = false;
 
-  /// Format detection looks no further than this many sentences, so that a pipe need send no more.
+  /// A pipe is answered after every so many sentences, so the reader then waits for no more.
   std::size_t sentences_ahead = std::numeric_limits<std::size_t>::max();
 
   /// Is told in one line what was chosen, unless that is CoNLL-U.

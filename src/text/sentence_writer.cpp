@@ -27,14 +27,14 @@ void check(const Sentence& sentence, Guesses guesses) {
 
 }  // namespace
 
-void append_form(std::string& out, const Sentence& sentence, std::size_t word) {
+std::string_view checked_form(const Sentence& sentence, std::size_t word) {
   const std::string_view form = sentence.form(word);
   if (!fits_in_field(form)) {
     fail<ValueError>(
         "the word {} on line {} holds a tab or a line break, so it needs --output-format jsonl",
         in_quotes(form), sentence.line_number(word));
   }
-  out.append(form);
+  return form;
 }
 
 void append_probability(std::string& out, float probability) {
@@ -42,16 +42,16 @@ void append_probability(std::string& out, float probability) {
   fmt::format_to(std::back_inserter(out), "{:.4f}", probability);
 }
 
-void append_tagged(std::string& out, const Sentence& sentence, Guesses guesses,
+void append_tagged(std::string& out, const Sentence& sentence, Tagging tagging,
                    const OutputOptions& options) {
-  check(sentence, guesses);
+  for (const Guesses& each : tagging) check(sentence, each);
   const std::size_t size = out.size();
   try {
     switch (options.format) {
-      case OutputFormat::conllu: return append_conllu(out, sentence, guesses, options);
-      case OutputFormat::columns: return append_columns(out, sentence, guesses, options);
+      case OutputFormat::conllu: return append_conllu(out, sentence, tagging, options);
+      case OutputFormat::columns: return append_columns(out, sentence, tagging, options);
       case OutputFormat::jsonl:
-      case OutputFormat::own_jsonl: return append_json_line(out, sentence, guesses, options);
+      case OutputFormat::own_jsonl: return append_json_line(out, sentence, tagging, options);
     }
   } catch (...) {
     out.resize(size);
@@ -59,9 +59,9 @@ void append_tagged(std::string& out, const Sentence& sentence, Guesses guesses,
   }
 }
 
-void SentenceWriter::write(const Sentence& sentence, Guesses guesses) {
+void SentenceWriter::write(const Sentence& sentence, Tagging tagging) {
   buffer_.clear();
-  append_tagged(buffer_, sentence, guesses, options_);
+  append_tagged(buffer_, sentence, tagging, options_);
   if (std::fwrite(buffer_.data(), 1, buffer_.size(), stream_) != buffer_.size())
     fail_with_errno(name_ + ": cannot write");
 }

@@ -24,15 +24,14 @@ constexpr OutputFormat usual_output(InputFormat input) {
 
 struct OutputOptions {
   OutputFormat format = OutputFormat::conllu;
-  Column column = Column::upos;  ///< Where CoNLL-U gets the tags.
-  bool probabilities = false;    ///< Of each word's tag, and of any runners-up in the guesses.
+  bool probabilities = false;  ///< Of each word's tag, and of any runners-up in the guesses.
   std::string entity_prefix = "NER=";  ///< In CoNLL-U's MISC.
 };
 
 /// Appends a sentence with its words' guesses, as UTF-8 with LF. One that came in the same format
 /// is copied with only its tags replaced. Throws ValueError, and appends nothing, if the count of
 /// guesses is wrong or a tag or word would break the format.
-void append_tagged(std::string& out, const Sentence& sentence, Guesses guesses,
+void append_tagged(std::string& out, const Sentence& sentence, Tagging tagging,
                    const OutputOptions& options = {});
 
 /// Writes tagged sentences to a stream. A failed write is a FileError that names it.
@@ -43,7 +42,7 @@ class SentenceWriter {
                           std::string name = "<stdout>")
       : options_(std::move(options)), stream_(stream), name_(std::move(name)) {}
 
-  void write(const Sentence& sentence, Guesses guesses);
+  void write(const Sentence& sentence, Tagging tagging);
 
   /// Call it before waiting for input, and at the end: until then output may be held back, and a
   /// failure unnoticed.

@@ -5,16 +5,29 @@
 #include "text/utf8.hpp"
 
 namespace autodiff::text {
-namespace {
 
 bool is_space(int code) {
   if (code < 0xA0) return code <= ' ' || code >= 0x7F;
   return code == 0x200B || code == 0xFEFF || u_isUWhiteSpace(code) != 0;
 }
 
-}  // namespace
-
 bool is_no_break_space(int code) { return code == 0xA0 || code == 0x2007 || code == 0x202F; }
+
+std::string without_spaces(std::string_view text) {
+  std::string rest;
+  for (std::size_t position = 0; position < text.size();) {
+    const std::size_t start = position;
+    if (!is_space(next_code_point(text, position))) rest += text.substr(start, position - start);
+  }
+  return rest;
+}
+
+std::size_t skip_spaces(std::string_view text, std::size_t position) {
+  for (std::size_t next = position; next < text.size() && is_space(next_code_point(text, next));) {
+    position = next;
+  }
+  return position;
+}
 
 std::string_view take_unspaced(std::string_view& text, KeepNoBreakSpaces keep) {
   std::size_t start = 0;
@@ -30,7 +43,7 @@ std::string_view take_unspaced(std::string_view& text, KeepNoBreakSpaces keep) {
       last = code;
     } else if (start == end) {
       start = end = position;
-    } else if (!is_no_break_space(code)) {
+    } else if (keep == KeepNoBreakSpaces::never || !is_no_break_space(code)) {
       break;
     }
   }

@@ -56,7 +56,7 @@ TableLayout::TableLayout(const TableSample& sample, const InputOptions& options)
     fail<ValueError>("the row has more than the limit of {} columns", TableSample::max_columns);
   }
   if (sample.columns.empty()) {
-    choice = ColumnChoice(std::array{NamedColumn{}}, {.column = options.column});
+    choice = ColumnChoice(std::array{NamedColumn{}}, {.columns = options.columns});
     return;
   }
   choice = ColumnChoice(sample.columns, options);

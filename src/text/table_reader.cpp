@@ -43,7 +43,7 @@ class TableReader final : public SentenceReader {
                        : layout_.dialect.separator) {}
 
   bool read(Sentence& sentence) override {
-    SentenceBuilder builder(sentence, format(), lines_);
+    SentenceBuilder builder(sentence, format(), &lines_);
     builder.frame().separator = separator_;
     while (std::exchange(is_held_, false) || next_row()) {
       is_held_ = builder.words() > 0 && begins_sentence();
@@ -51,7 +51,7 @@ class TableReader final : public SentenceReader {
       switch (kind_) {
         case Kind::title: builder.add_margin(row_.text); break;
         case Kind::header: {
-          const std::string_view header = with_room_for_tags(layout_.choice.new_name());
+          const std::string_view header = with_room_for_tags(Kind::header);
           builder.add_margin(header);
           builder.frame().header = builder.place(header);
           break;
@@ -68,7 +68,7 @@ class TableReader final : public SentenceReader {
           builder.add_margin(row_.text);
           builder.add_comment("# newdoc");
           break;
-        case Kind::multiword: builder.add_line(with_room_for_tags(no_tag), line_number_); break;
+        case Kind::multiword: builder.add_line(with_room_for_tags(kind_), line_number_); break;
         case Kind::word: add_word(builder); break;
       }
     }
@@ -78,10 +78,17 @@ class TableReader final : public SentenceReader {
     return builder.has_lines();
   }
 
-  [[nodiscard]] std::optional<Column> column() const override { return layout_.choice.kind; }
+  [[nodiscard]] std::optional<Column> column() const override {
+    return layout_.choice.kinds.front();
+  }
 
  private:
   enum class Kind { title, header, blank, comment, document, multiword, word };
+
+  struct Slot {
+    std::size_t offset = 0;
+    std::size_t size = 0;
+  };
 
   bool next_row() {
     const std::optional<std::string_view> line = lines_.next();
@@ -117,8 +124,8 @@ class TableReader final : public SentenceReader {
     if (layout_.choice.word > 0 && (!fits || (layout_.ids == 0U && !layout_.has_header)))
       return true;
     if (!row_.text.starts_with("# ") || row_.text.find('\t') != npos) return false;
-    const std::size_t probability = layout_.choice.probabilities_begin;
-    return !fits || (probability > 0 && !is_probability(row_.cells.value(probability)));
+    const std::vector<std::size_t>& probabilities = layout_.choice.probabilities;
+    return !fits || (!probabilities.empty() && !is_probability(row_.cells.value(probabilities[0])));
   }
 
   void check_row() const {
@@ -183,9 +190,12 @@ class TableReader final : public SentenceReader {
       lines_.fail_at(line_number_, "{}", error.what());
     }
 
-    const std::string_view row = with_room_for_tags(no_tag);
-    if (!options_.needs_tags) parts.slot = slot_in(row);
+    const std::string_view row = with_room_for_tags(Kind::word);
     sentence.add_line(row, line_number_);
+    PerColumn<std::string_view> slots;
+    std::ranges::transform(slots_, slots.begin(),
+                           [&](Slot slot) { return row.substr(slot.offset, slot.size); });
+    sentence.add_slots(slots);
     if (layout_.sentences) {
       const std::string_view cell = cells.value(*layout_.sentences);
       if (sentence.words() == 0 && fits_in_field(cell))
@@ -196,47 +206,49 @@ class TableReader final : public SentenceReader {
     sentence.add_word(parts);
   }
 
-  // Where the new tag goes in the result of with_room_for_tags.
-  [[nodiscard]] std::string_view slot_in(std::string_view row) const {
-    const std::optional<std::size_t> column = layout_.choice.main();
-    const Cells& cells = row_.cells;
-    if (!column) return row.substr(row.size() - no_tag.size());
-    if (*column < cells.size()) {
-      const std::string_view old = trimmed(cells[*column].text);
-      return row.substr(old.data() - row_.text.data(), old.size());
-    }
-    const std::size_t end = spanning(row_.text, cells[cells.size() - 1].text).size();
-    return row.substr(end + (*column + 1 - cells.size()),
-                      0);  // past the separators that were added
-  }
-
   // The row with all the table's columns and no more, but without old probabilities, and with a new
-  // cell if there is none for the tags. What stands before those probabilities keeps its place.
-  std::string_view with_room_for_tags(std::string_view new_cell) {
+  // cell for each kind of tags that has none. `slots_` then says where the tags go.
+  std::string_view with_room_for_tags(Kind kind_of_row) {
     const ColumnChoice& choice = layout_.choice;
     const Cells& cells = row_.cells;
     const std::size_t columns = layout_.dialect.columns;
     const std::size_t present = std::min(cells.size(), columns);
-    const auto end_of = [&](std::size_t count) {
-      return spanning(row_.text, cells[std::min(count, present) - 1].text).size();
-    };
-    const std::string_view row = row_.text.substr(0, end_of(columns));
-    if (options_.needs_tags ||
-        (present == columns && choice.main() && choice.probabilities_end == 0))
-      return row;
+    if (options_.needs_tags) return spanning(row_.text, cells[present - 1].text);
 
-    rewritten_ = row;
-    std::size_t missing = columns - present;
-    if (const std::size_t begin = choice.probabilities_begin, end = choice.probabilities_end;
-        end > 0) {
-      rewritten_.erase(end_of(begin), end_of(end) - end_of(begin));
-      missing -= std::max(end, present) - std::max(begin, present);
+    const auto is_new = [&](Column kind) { return !choice.tags[index_of(kind)]; };
+    const bool shows_empty_cells =
+        separator_ == ' ' && (choice.kinds.size() > 1 || is_new(choice.kinds.front()));
+    rewritten_.clear();
+    const auto add_cell = [&](std::string_view text) {
+      rewritten_.append(1, separator_).append(text);
+      return Slot{rewritten_.size() - text.size(), text.size()};
+    };
+    for (std::size_t column = 0; column < columns; ++column) {
+      if (std::ranges::binary_search(choice.probabilities, column)) continue;
+      const Slot slot =
+          column < present ? copy_cell(column) : add_cell(shows_empty_cells ? no_tag : "");
+      const auto* kind = std::ranges::find(choice.tags, column);
+      if (kind != choice.tags.end()) slots_[kind - choice.tags.begin()] = slot;
     }
-    for (std::size_t column = 0; column < missing; ++column) {
-      rewritten_.append(1, separator_).append(separator_ == ' ' && !choice.main() ? no_tag : "");
+    for (const Column kind : choice.kinds) {
+      if (!is_new(kind)) continue;
+      slots_[index_of(kind)] =
+          kind_of_row == Kind::header ? add_cell(choice.new_name(kind)) : add_cell(no_tag);
     }
-    if (!choice.main()) rewritten_.append(1, separator_).append(new_cell);
     return rewritten_;
+  }
+
+  // With the separator before it, as it is written.
+  Slot copy_cell(std::size_t column) {
+    const auto end_of = [&](std::size_t c) {
+      return spanning(row_.text, row_.cells[c].text).size();
+    };
+    const std::size_t begin = column == 0 ? 0 : end_of(column - 1);
+    const std::string_view text = row_.text.substr(begin, end_of(column) - begin);
+    const std::string_view value = trimmed(row_.cells[column].text);
+    const Slot slot{rewritten_.size() + (value.data() - text.data()), value.size()};
+    rewritten_.append(text);
+    return slot;
   }
 
   InputOptions options_;
@@ -252,6 +264,7 @@ class TableReader final : public SentenceReader {
   std::string last_sentence_cell_;
   std::size_t last_id_ = 0;
   std::string rewritten_;
+  PerColumn<Slot> slots_;  // in it
 };
 
 }  // namespace

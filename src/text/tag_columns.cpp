@@ -24,9 +24,11 @@ ColumnList::Test is_of(Column kind) {
 TagColumns::TagColumns(std::span<const ColumnProfile> columns, const ColumnProfile& words,
                        const InputOptions& options)
     : options_(options),
+      others_(columns),
       candidates_(columns),
       has_names_(std::ranges::any_of(columns, [](auto& column) { return !column.name.empty(); })),
       starts_with_ids_(words.index > 0 && columns[0].are_ids) {
+  others_.keep([&](const ColumnProfile& c) { return c.index != words.index; });
   candidates_.keep([&](const ColumnProfile& c) {
     if (c.index == words.index || c.are_probabilities || c.are_runners_up) return false;
     if (c.role != Role::unknown) return names_tags(c.role);
@@ -35,9 +37,9 @@ TagColumns::TagColumns(std::span<const ColumnProfile> columns, const ColumnProfi
 }
 
 const ColumnProfile* TagColumns::main() const {
-  const std::optional<Column> asked = options_.column;
-  if (asked || options_.model) {
-    const ColumnList alike = of_kind(asked ? *asked : options_.model->column);
+  const std::optional<Column> asked = options_.column();
+  if (asked || !options_.model.empty()) {
+    const ColumnList alike = of_kind(asked ? *asked : options_.model.front().column);
     if (alike.size() > 0) return alike.only("tag");
   }
   if (!asked) {
@@ -50,16 +52,26 @@ const ColumnProfile* TagColumns::main() const {
 
   // Tags of a set that is not known may be of any kind, and any tags may be learnt as XPOS.
   if (candidates_.find(has_kind) == nullptr) return usual();
-  if (asked != Column::xpos || options_.model) return nullptr;
+  if (asked != Column::xpos || !options_.model.empty()) return nullptr;
   if (candidates_.size() == 1) return &candidates_.front();
   return usual_among(ColumnList(candidates_).keep([](auto& c) { return !c.kind && has_tags(c); }));
 }
 
 ColumnList TagColumns::of_kind(Column kind) const {
+  if (kind == Column::feats || kind == Column::lemma) {
+    // A column that only looks like them may be read, but is not replaced.
+    const auto seems_so = [&](const ColumnProfile& c) {
+      return options_.needs_tags && std::ranges::count(options_.columns, kind) > 0 &&
+             c.role == Role::unknown && (kind == Column::feats ? c.are_features : c.are_lemmas);
+    };
+    return ColumnList(others_)
+        .keep([&](auto& c) { return c.kind == kind || seems_so(c); })
+        .prefer(is_of(kind));
+  }
   ColumnList list = candidates_;
   list.keep(is_of(kind));
-  if (options_.model && options_.model->column == kind) {
-    const bool is_chunker = tag_set_of(options_.model->tags) == TagSet::chunks;
+  if (const auto* tags = options_.model_tags(kind)) {
+    const bool is_chunker = tag_set_of(*tags) == TagSet::chunks;
     list.keep([&](auto& c) { return c.is_models || c.has_chunks() == is_chunker; });
   }
   return list.prefer([&](auto& c) { return options_.needs_tags ? has_tags(c) : c.is_blank(); })
@@ -89,7 +101,7 @@ const ColumnProfile* TagColumns::usual_among(ColumnList list) const {
   const ColumnProfile& placed = starts_with_ids_ ? list.front() : list.back();
   const ColumnProfile* known = list.find(has_kind);
   if (placed.kind || known == nullptr) return &placed;
-  if (options_.column) return known;
+  if (!options_.columns.empty()) return known;
   refuse_both("tag", *known, placed);
 }
 

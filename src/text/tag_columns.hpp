@@ -27,7 +27,8 @@ class TagColumns {
   [[nodiscard]] const ColumnProfile* empty_column() const;
 
   const InputOptions& options_;
-  ColumnList candidates_;
+  ColumnList others_;      // all but the words
+  ColumnList candidates_;  // those that may hold parts of speech or entities
   bool has_names_;
   bool starts_with_ids_;
 };

@@ -1,8 +1,8 @@
-#include "text/fields.hpp"
 #include "text/input_formats.hpp"
+#include "text/printable.hpp"
+#include "text/running_text.hpp"
 #include "text/sentence_builder.hpp"
 #include "text/spaces.hpp"
-#include "text/text_splitter.hpp"
 
 namespace autodiff::text {
 namespace {
@@ -15,7 +15,7 @@ class TokenizedTextReader final : public SentenceReader {
       : SentenceReader(std::move(lines), InputFormat::text) {}
 
   bool read(Sentence& sentence) override {
-    SentenceBuilder builder(sentence, format(), lines_);
+    SentenceBuilder builder(sentence, format(), &lines_);
     std::optional<std::string_view> line = lines_.next();
     if (!line) return false;
     builder.add_line(*line, lines_.line_number());
@@ -27,41 +27,40 @@ class TokenizedTextReader final : public SentenceReader {
   }
 };
 
-/// Reads running text. A sentence goes on over a line break, unless the line ends with a full stop
-/// or the like, or a blank one follows.
-class RawTextReader final : public SentenceReader {
+class UntokenizedTextReader final : public SentenceReader {
  public:
-  /// Text without punctuation is cut into sentences of this many words.
-  static constexpr std::size_t longest_sentence = 1000;
+  UntokenizedTextReader(LineReader lines, InputFormat format, const InputOptions& options)
+      : SentenceReader(std::move(lines), format),
+        text_(options.tokenizer != nullptr ? *options.tokenizer : unicode_rules(),
+              options.file_number == 0
+                  ? RunningText::Options{format}
+                  : RunningText::Options{format, fmt::format("{}-", options.file_number),
+                                         printable(name())}),
+        sentences_ahead_(options.sentences_ahead) {}
 
-  explicit RawTextReader(LineReader lines) : SentenceReader(std::move(lines), InputFormat::raw) {}
-
-  bool read(Sentence& sentence) override {
-    SentenceBuilder builder(sentence, format(), lines_);
-    for (bool ended = false; !ended;) {
-      if (splitter_.at_end()) {
-        const std::optional<std::string_view> line = lines_.next();
-        if (!line) break;
-        splitter_.start(*line);
-        ended = splitter_.at_end() && builder.has_lines();
-        continue;
-      }
-      words_.clear();
-      while (!ended && !splitter_.at_end()) {
-        words_.push_back(splitter_.next());
-        ended = words_.back().ends_sentence || builder.words() + words_.size() == longest_sentence;
-      }
-      builder.add_line(spanning(words_.front().form, words_.back().form), lines_.line_number());
-      for (const TextSplitter::Word& word : words_) {
-        builder.add_word({.form = word.form, .space_after = word.space_after});
-      }
+  bool read(Sentence& sentence) override try {
+    while (!text_.has_sentence() && add_line()) {
+      while (!text_.has_enough() && lines_.has_line_ready()) add_line();
     }
-    return builder.has_lines();
+    // Blank lines at the end of the input belong to its last sentence.
+    const bool is_awaited = ++sentences_ % sentences_ahead_ == 0;
+    while (!is_awaited && text_.has_sentence() && text_.may_be_last() && add_line()) {
+    }
+    return text_.take(sentence);
+  } catch (const ValueError& error) {
+    lines_.fail("{}", error.what());
   }
 
  private:
-  TextSplitter splitter_;
-  std::vector<TextSplitter::Word> words_;  // that the sentence has on one line
+  bool add_line() {
+    const std::optional<std::string_view> line = lines_.next();
+    line ? text_.add_line(*line) : text_.finish();
+    return line.has_value();
+  }
+
+  RunningText text_;
+  std::size_t sentences_ahead_;
+  std::size_t sentences_ = 0;
 };
 
 }  // namespace
@@ -70,8 +69,9 @@ std::unique_ptr<SentenceReader> open_tokenized_text(LineReader lines) {
   return std::make_unique<TokenizedTextReader>(std::move(lines));
 }
 
-std::unique_ptr<SentenceReader> open_raw_text(LineReader lines) {
-  return std::make_unique<RawTextReader>(std::move(lines));
+std::unique_ptr<SentenceReader> open_untokenized_text(LineReader lines, InputFormat format,
+                                                      const InputOptions& options) {
+  return std::make_unique<UntokenizedTextReader>(std::move(lines), format, options);
 }
 
 }  // namespace autodiff::text

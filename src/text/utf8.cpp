@@ -28,6 +28,29 @@ int next_code_point(std::string_view text, std::size_t& position) {
   return code;
 }
 
+int first_code(std::string_view text) {
+  std::size_t position = 0;
+  return text.empty() ? 0 : next_code_point(text, position);
+}
+
+int last_code(std::string_view text) { return first_code(last_code_points(text, 1)); }
+
+std::u32string to_utf32(std::string_view text) {
+  std::u32string codes;
+  for (std::size_t position = 0; position < text.size();) {
+    codes.push_back(static_cast<char32_t>(next_code_point(text, position)));
+  }
+  return codes;
+}
+
+std::string to_utf8(std::u32string_view text) {
+  std::string bytes(U8_MAX_LENGTH * text.size(), '\0');
+  std::size_t size = 0;
+  for (const char32_t code : text) U8_APPEND_UNSAFE(bytes, size, code);
+  bytes.resize(size);
+  return bytes;
+}
+
 std::string_view first_code_points(std::string_view text, int count) {
   std::size_t end = 0;
   for (; count > 0 && end < text.size(); --count) next_code_point(text, end);

@@ -9,22 +9,21 @@ namespace autodiff::test {
 
 TEST_CASE("a few steps of each reference tagger match the CPU's, with one wait in each") {
   const Device device = tested_device();
-  const auto corpus = tagger::Corpus::read("examples/tagger/sample/dev.conllu");
+  const auto corpus = tagger::read_corpus("examples/tagger/sample/dev.conllu");
   const std::string name = GENERATE("reference-cnn", "reference-bilstm", "reference-transformer");
   CAPTURE(name);
   const tagger::Preset& preset = tagger::preset_named(name);
 
   const auto run = [&](Device on, DType dtype, Index steps) {
-    const tagger::TaggerModel tagger({preset.architecture, corpus.tags},
-                                     {.device = on, .dtype = dtype});
+    const tagger::Network tagger({preset.architecture, {{"upos", corpus.columns[0].tags}}},
+                                 {.device = on, .dtype = dtype});
     const tagger::Examples examples(corpus, tagger);
-    Optimizer adam =
-        preset.recipe.optimizer(tagger.network().parameters(), tagger.layers().tables, steps);
+    Optimizer adam = preset.recipe.optimizer(tagger.parameters(), tagger.tables(), steps);
     Values trace;
-    for (const auto& [words, labels] : multibatch(4, {}, corpus.words, corpus.labels)) {
+    for (const auto& [words, labels] : multibatch(4, {}, corpus.words, corpus.labels())) {
       const auto before = simulator::counters();
       Tape tape(Mode::train, Rng(adam.steps()));
-      const Var scores = tagger.network()(tape.input(examples.ids(words).to(on)));
+      const Var scores = tagger.main()(tape.input(examples.ids(words).to(on)));
       const Var loss = cross_entropy(scores, labels.data().to(on));
       tape.backward(loss);
       trace.push_back(adam.step());
@@ -33,7 +32,7 @@ TEST_CASE("a few steps of each reference tagger match the CPU's, with one wait i
       trace.push_back(loss.item());
       if (adam.steps() < steps) continue;
       const auto averaged = adam.use_averages();
-      const Ragged predicted = tagger.network().predict(examples.ids(words).to(on));
+      const Ragged predicted = tagger.main().predict(examples.ids(words).to(on));
       for (const double score : values(predicted.data())) trace.push_back(score);
       break;
     }
@@ -46,14 +45,18 @@ TEST_CASE("a few steps of each reference tagger match the CPU's, with one wait i
   CHECK(distance(run(device, DType::f32, 2).rows(0, 4), expected.rows(0, 4)) < 1e-4);
 }
 
-TEST_CASE("the accurate tagger, with its CRF and joint losses, trains and predicts as on the CPU") {
+TEST_CASE(
+    "the accurate tagger, with its CRF, lemmas and splitter, trains and predicts as on the CPU") {
   const tagger::test::Workspace space;
-  const std::string data = space.write("train",
-                                       "1\tDucks\t_\tNOUN\tNNS\t_\t2\tnsubj\t_\t_\n"
-                                       "2\tduck\t_\tVERB\tVBP\t_\t0\troot\t_\t_\n"
-                                       "3\tducks\t_\t_\t_\t_\t_\t_\t_\t_\n");
-  tagger::TrainOptions options{data, data, space.path("model"), tagger::preset_named("accurate")};
+  const std::string data =
+      space.write("train",
+                  "# text = Ducks duck ducks\n1\tDucks\tduck\tNOUN\tNNS\t_\t2\tnsubj\t_\t_\n"
+                  "2\tduck\t_\tVERB\tVBP\t_\t0\troot\t_\t_\n"
+                  "3\tducks\t_\t_\t_\t_\t_\t_\t_\t_\n");
+  tagger::TrainOptions options{
+      {data}, {data}, space.path("model"), tagger::preset_named("accurate")};
   options.preset.architecture.width = options.preset.architecture.hidden = 4;
+  options.columns = {tagger::Column::upos, tagger::Column::lemma};
   options.preset.recipe.epochs = 3;
   options.preset.recipe.min_steps = 0;
   const auto run = [&](Device on) {
@@ -62,9 +65,14 @@ TEST_CASE("the accurate tagger, with its CRF and joint losses, trains and predic
     for (const auto& epoch : tagger::test::run(options)) trace.push_back(epoch.loss);
     const auto model = tagger::TaggerModel::load(options.model_path, on);
     const tagger::WordBatch batch{{{"Ducks"}, {"quack"}}, {2}};
-    for (const auto& guess : model.predict(batch, {.runners_up = 1}).all) {
-      trace.push_back(guess.probability);
+    const tagger::Prediction prediction = model.predict(batch, {.runners_up = 1});
+    for (const tagger::Guesses& guesses : prediction.tagging()) {
+      for (const std::size_t word : {0, 1}) trace.push_back(guesses[word][0].probability);
     }
+    tagger::Passage passage{"Ducks duck, ducks"};
+    model.tokenizer().split({&passage, 1});
+    for (const tagger::Token& token : passage.tokens)
+      trace.push_back(static_cast<double>(token.span.end));
     return tensor(trace);
   };
   CHECK(distance(run(tested_device()), run(Device::cpu())) < 1e-4);

@@ -20,7 +20,7 @@ std::string sample(int sentences) {
 }
 
 tagger::TrainOptions without_dropout(const std::string& data, bool crf) {
-  tagger::TrainOptions options{.train_path = data, .dev_path = data, .crf = crf};
+  tagger::TrainOptions options{.train_paths = {data}, .dev_paths = {data}, .crf = crf};
   tagger::Architecture& network = options.preset.architecture;
   network.width = 8;
   network.depth = 1;

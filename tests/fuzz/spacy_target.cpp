@@ -27,7 +27,8 @@ void spacy_pipeline(const std::string& input) {
   std::next(files.begin(), static_cast<std::ptrdiff_t>(chosen))->second = input.substr(1);
   const tagger::TaggerModel model = tagger::spacy::import_pipeline(tagger::test::folder_of(files));
   const tagger::WordBatch batch{{{"Colour"}, {"€", false}}, {2}};
-  require(tagger::fits_in_field(model.predict(batch).all.at(1).tag));
+  const tagger::Prediction prediction = model.predict(batch);
+  require(tagger::fits_in_field(prediction.tagging()[0].tag(1)));
 }
 
 void seed_with_pipelines(const std::string& folder) {

@@ -85,7 +85,7 @@ void conllu(const std::string& input) {
       file_of(input), {.input = {.format = tagger::InputFormat::conllu}, .annotations = true});
   require(is_sound);
   static_cast<void>(audit.warnings(corpus));
-  static_cast<void>(audit.dev_warnings(corpus, corpus.tags, audit));
+  static_cast<void>(audit.dev_warnings(corpus, {{}, {{"upos", {"X"}}}}, {&audit, 1}));
 }
 
 // An input that starts with '{' is a header, a NUL and the data, so that the header may grow.
@@ -140,7 +140,8 @@ void tagger_model(const std::string& input) {
   const auto model = tagger::TaggerModel::load(edited(good_tagger(), input));
   tagger::WordBatch batch;
   batch.add(sentences[0]);
-  require(tagger::fits_in_field(model.predict(batch, {.runners_up = 1}).all.at(0).tag));
+  const tagger::Prediction prediction = model.predict(batch, {.runners_up = 1});
+  require(tagger::fits_in_field(prediction.tagging()[0].tag(0)));
 }
 
 void seed_with_edits(const ad::TensorFile& contents, const std::string& folder) {

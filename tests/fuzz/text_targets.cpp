@@ -10,6 +10,7 @@
 #include "fuzz/targets.hpp"
 #include "text/fixtures.hpp"
 #include "text/input_formats.hpp"
+#include "text/unicode.hpp"
 #include "text/word_vectors.hpp"
 
 namespace fuzz {
@@ -44,7 +45,8 @@ std::vector<std::string> words_of(const Reading& reading) {
   for (const Sentence& sentence : reading.sentences) {
     for (std::size_t word = 0; word < sentence.size(); ++word) {
       require(fits_in_field(sentence.form(word)));
-      words.emplace_back(sentence.form(word)).append(sentence.space_after(word) ? "\t" : "");
+      words.emplace_back(to_nfc(sentence.form(word)))
+          .append(sentence.space_after(word) ? "\t" : "");
     }
     if (!sentence.empty()) words.emplace_back();
   }
@@ -63,15 +65,18 @@ bool retags(const std::string& input, const InputOptions& options) {
   const Reading slow = read(input, options, {.piece = least_piece + input.size() % 61});
   require(words_of(slow) == words_of(whole) && slow.is_sound == whole.is_sound);
 
-  OutputOptions output{.column = all_columns[input.size() % 3],
-                       .probabilities = input.size() % 2 == 0};
-  const std::string conllu = retagged(whole.sentences, output, ranked);
+  OutputOptions output{.probabilities = input.size() % 2 == 0};
+  const std::vector column{all_columns[input.size() % all_columns.size()]};
+  const std::string conllu = retagged(whole.sentences, output, ranked, column);
   const Reading copy = read(byte_order_mark + conllu, {.format = InputFormat::conllu});
   require(copy.is_sound && words_of(copy) == words_of(whole));
-  require(retagged(copy.sentences, output, ranked) == conllu);
+  require(retagged(copy.sentences, output, ranked, column) == conllu);
 
   output.format = OutputFormat::columns;
-  if (!options.needs_tags) static_cast<void>(retagged(whole.sentences, output, ranked));
+  if (!options.columns.empty() || options.format != InputFormat::columns) {
+    static_cast<void>(retagged(whole.sentences, output, ranked,
+                               options.columns.empty() ? column : options.columns));
+  }
   output.format = OutputFormat::jsonl;
   require_json(whole, output);
   return whole.is_sound;
@@ -91,8 +96,11 @@ void columns(const std::string& input) {
                  .tag_column = column(3 * (input.size() % 2)),
                  .labels = {"O", "B-X"},
                  .needs_tags = input.size() % 5 == 0});
+  retags(
+      input,
+      {.format = InputFormat::columns, .columns = {Column::ner}, .model = {{Column::ner, {"O"}}}});
   retags(input,
-         {.format = InputFormat::columns, .column = Column::ner, .model = {{Column::ner, {"O"}}}});
+         {.format = InputFormat::columns, .columns = {all_columns.begin(), all_columns.end()}});
   LineReader lines(std::make_unique<StringSource>(input, Delivery{}), "in.txt");
   static_cast<void>(guess_format(lines, {}));
   require(lines.line_number() == 0);
@@ -100,8 +108,11 @@ void columns(const std::string& input) {
 
 void json_lines(const std::string& input) {
   for (const bool needs_tags : {false, true}) {
-    const Reading reading = read(
-        input, {.format = InputFormat::jsonl, .labels = {"O", "B-X"}, .needs_tags = needs_tags});
+    const Reading reading =
+        read(input, {.format = InputFormat::jsonl,
+                     .labels = {"O", "B-X"},
+                     .columns = needs_tags ? std::vector<Column>() : std::vector{Column::upos},
+                     .needs_tags = needs_tags});
     require_json(reading, {.format = OutputFormat::jsonl});
     if (!needs_tags)
       require_json(reading, {.format = OutputFormat::own_jsonl, .probabilities = true});

@@ -7,6 +7,7 @@
 #include "support/catch.hpp"
 #include "tagger/model/lexicon.hpp"
 #include "tagger/model/spelling.hpp"
+#include "text/unicode.hpp"
 
 namespace tagger::test {
 namespace {
@@ -90,8 +91,8 @@ TEST_CASE("a lexicon has rows for whole words and for repeated pieces, and none 
   CHECK(rows("Ba") == std::vector<Index>{0, 0, 1});
   CHECK(rows("ac") == std::vector<Index>{2, 2, -1});
   CHECK(rows("aa") == std::vector<Index>{-1, 2, 1});
-  CHECK(lexicon.has_seen("Ba"));
-  CHECK_FALSE(lexicon.has_seen("ba"));
+  CHECK(lexicon.has_seen(architecture, "Ba"));
+  CHECK_FALSE(lexicon.has_seen(architecture, "ba"));
 }
 
 TEST_CASE("the ASCII path agrees with the general one") {

@@ -27,13 +27,13 @@ TrainCommand train_with(const std::vector<std::string>& flags) {
 
 TEST_CASE("flags keep their defaults until they are given") {
   const TrainOptions plain = train_with({"--out", "a"}).options;
-  CHECK((plain.preset == presets().front() && !plain.crf && !plain.column));
+  CHECK((plain.preset == presets().front() && !plain.crf && plain.columns.empty()));
   const TrainOptions set = train_with({"--out", "a", "--epochs", "010", "--rate", "25e-2",
                                        "--column", "ner", "--no-crf"})
                                .options;
   const Recipe& recipe = set.preset.recipe;
   CHECK((recipe.epochs == 10 && recipe.min_steps == 0 && recipe.rate == 0.25));
-  CHECK((set.column == Column::ner && set.crf == false));
+  CHECK((set.columns == std::vector{Column::ner} && set.crf == false));
 }
 
 TEST_CASE("a flag's bad value is a usage error that names it") {
@@ -43,7 +43,7 @@ TEST_CASE("a flag's bad value is a usage error that names it") {
       {"--depth", "5x", "'5x' is not a whole number from 0 to 64"},
       {"--warmup", "nan", "'nan' is not a number from 0 to 1"},
       {"--warmup", "0,5", "'0,5' is not a number from 0 to 1"},
-      {"--column", "\x1B", "'\\x1B' is not one of upos, xpos, ner"},
+      {"--column", "\x1B", "'\\x1B' is not one of upos, xpos, feats, lemma, ner"},
       {"--config", "", "the path is empty"},
   }));
   const std::vector<std::string> flags{"--out", "a", name, text};

@@ -19,7 +19,7 @@ TEST_CASE("each encoder learns, and the saved model scores what training reporte
   TrainOptions options = space.small(
       sample_train, 8,
       GENERATE(Encoder::cnn, Encoder::lstm, Encoder::gru, Encoder::rnn, Encoder::transformer));
-  options.dev_path = sample_dev;
+  options.dev_paths = {sample_dev};
   const auto reports = run(options);
   REQUIRE(reports.size() == 8);
   CHECK(reports.back().loss < reports.front().loss / 2);
@@ -43,7 +43,7 @@ TEST_CASE("a seed fixes the file, whatever the threads, the dev data or earlier 
   };
   const std::string first = model(7, 1);
   const bool another_seed_differs = model(8, 1) != first;
-  options.dev_path = sample_dev;
+  options.dev_paths = {sample_dev};
   const bool same_seed_repeats = model(7, 2) == first;
   CHECK(another_seed_differs);
   CHECK(same_seed_repeats);
@@ -55,11 +55,11 @@ TEST_CASE("words without a tag are neither learnt nor scored, and unseen tags ar
       space.write("train", sentence({{"12 500", "NUM"}, {"_", "SYM"}, {"gap", "_"}}) +
                                sentence({{"gap", "_"}}) + sentence({{"caf\xc3\xa9", "NOUN"}}));
   TrainOptions options = space.small(data, 40);
-  options.column = Column::xpos;
+  options.columns = {Column::xpos};
   run(options);
   const TaggerModel tagger = TaggerModel::load(options.model_path);
   CHECK(tagger.tags() == std::vector<std::string>{"NOUN", "NUM", "SYM"});
-  CHECK(tagger.column() == Column::xpos);
+  CHECK(tagger.columns() == std::vector{Column::xpos});
 
   const std::string dev =
       space.write("dev", sentence({{"12 500", "NUM"}, {"_", "NEW"}, {"gap", "_"}}) +
@@ -78,7 +78,9 @@ TEST_CASE("a sentence gets the same tags alone and in any batch") {
     WordBatch batch;
     for (const Sentence& one : some) batch.add(one);
     Tags tags;
-    for (const Guess& guess : tagger.predict(batch).all) tags.push_back(guess.tag);
+    const Prediction prediction = tagger.predict(batch);
+    for (std::size_t i = 0; i < batch.words.size(); ++i)
+      tags.push_back(prediction.tagging()[0].tag(i));
     return tags;
   };
   Tags one_by_one;
@@ -101,20 +103,21 @@ TEST_CASE("training refuses data without tags, and leaves no model") {
 TEST_CASE("a model file that does not describe a tagger is refused") {
   const Workspace space;
   const std::string path = space.path("model");
-  const TaggerModel tagger({space.small("", 1).preset.architecture, {"A", "B"}});
+  const TaggerModel tagger(
+      ModelSpec{{space.small("", 1).preset.architecture, {{"upos", {"A", "B"}}}}});
   const auto load_with = [&](const std::string& key, const std::string& value) {
     ad::SaveOptions contents = tagger.spec().for_saving();
     contents.metadata[key] = value;
-    ad::save(tagger.network(), path, contents);
+    ad::save(tagger.parameters(), path, contents);
     return TaggerModel::load(path);
   };
-  CHECK_FAILS(load_with("tagger.format", "2"), ad::FileError, "has format '2'");
+  CHECK_FAILS(load_with("tagger.format", "3"), ad::FileError, "has format '3'");
   CHECK_FAILS(load_with("tagger.tags", "[1]"), ad::FileError, "list of tags");
   for (const std::string& tags : {std::string(1'000'000, '['), std::string(R"(["A", "B\tC"])")}) {
     CHECK_FAILS(load_with("tagger.tags", tags), ad::FileError, "list of tags");
   }
   CHECK_FAILS(load_with("tagger.tags", R"(["A"])"), ad::FileError, "output.weight");
-  CHECK_FAILS(load_with("tagger.column", "lemma"), ad::FileError, "column 'lemma'");
+  CHECK_FAILS(load_with("tagger.column", "head"), ad::FileError, "column: 'head'");
   CHECK_FAILS(load_with("tagger.architecture", "{"), ad::FileError, "architecture is unreadable");
   CHECK_FAILS(
       load_with("tagger.architecture",
@@ -135,7 +138,7 @@ TEST_CASE("a model file that does not describe a tagger is refused") {
   CHECK_FAILS(load_edited("96", "-96"), ad::FileError, "unlikely size -96");
   CHECK_FAILS(load_edited("96", "1e300"), ad::FileError, "unlikely size");
   CHECK_FAILS(load_edited("96", std::string(60'000, '[')), ad::FileError, "nested too deeply");
-  ad::save(tagger.network(), path);
+  ad::save(tagger.parameters(), path);
   CHECK_FAILS(TaggerModel::load(path), ad::FileError, "not a tagger's model");
 }
 

@@ -25,6 +25,12 @@ Strings tags_of(const ad::Tagger& tagger, const Strings& words) {
   return tags;
 }
 
+TaggerModel untrained(const TrainOptions& options, Corpus corpus,
+                      const std::optional<TaggerModel>& earlier = {}) {
+  std::optional<Corpus> pieces;
+  return starting_model(options, earlier, {}, corpus, pieces);
+}
+
 const std::string entities = "Ada B-PER\nKing I-PER\nsaw O\nRome B-LOC\n\nRome B-LOC\nfell O\n";
 
 }  // namespace
@@ -32,20 +38,20 @@ const std::string entities = "Ada B-PER\nKing I-PER\nsaw O\nRome B-LOC\n\nRome B
 TEST_CASE("the gradient of each kind of network agrees with finite differences") {
   const auto [encoder, padded] = GENERATE(
       table<Encoder, bool>({{Encoder::cnn, true}, {Encoder::lstm, false}, {Encoder::gru, false}}));
-  ModelSpec spec{{.tables = parse_tables("lower+ngrams2:2,shape:2@3"),
-                  .width = 3,
-                  .convolutions = 1,
-                  .encoder = encoder,
-                  .depth = 2,
-                  .padded = padded,
-                  .hidden = 2,
-                  .residual = true},
-                 {"A", "B"}};
+  NetworkSpec spec{{.tables = parse_tables("lower+ngrams2:2,shape:2@3"),
+                    .width = 3,
+                    .convolutions = 1,
+                    .encoder = encoder,
+                    .depth = 2,
+                    .padded = padded,
+                    .hidden = 2,
+                    .residual = true},
+                   {{"upos", {"A", "B"}}}};
   const std::vector<Word> words{{"aba"}, {"Bab"}, {"aba"}, {"c"}};
   spec.lexicon.learn(spec.architecture, words, std::vector<Index>(4, 1));
-  const TaggerModel model(spec, {.dtype = ad::DType::f64});
+  const Network model(spec, {.dtype = ad::DType::f64});
   const ad::Ragged ids(model.encode(words), {3, 0, 1});
-  const ad::Model& body = model.layers().body;
+  const ad::Model& body = model.body();
   const auto vectors = [&](ad::Tape& tape, std::span<const ad::Var>) {
     return std::vector{body(tape.input(ids))};
   };
@@ -59,7 +65,7 @@ TEST_CASE("early stopping saves the best epoch, also across a resume") {
   const std::string rule = sentence({20, {"a", "NOUN"}});
   TrainOptions options =
       space.small(space.write("train", rule + sentence({{"b", "NOUN"}, {"a", "VERB"}})), 200);
-  options.dev_path = space.write("dev", sentence({{"b", "NOUN"}, {"a", "NOUN"}}));
+  options.dev_paths = {space.write("dev", sentence({{"b", "NOUN"}, {"a", "NOUN"}}))};
   options.preset.recipe.patience = 40;
   options.preset.recipe.keep_best = true;
   const auto reports = run(options);
@@ -67,7 +73,7 @@ TEST_CASE("early stopping saves the best epoch, also across a resume") {
   const auto best = std::ranges::max_element(reports, {}, correct);
   CHECK(reports.back().epoch == best->epoch + 40);
   REQUIRE(correct(reports.back()) < correct(*best));
-  CHECK(score_of(options.model_path, options.dev_path).correct == correct(*best));
+  CHECK(score_of(options.model_path, options.dev_paths[0]).correct == correct(*best));
 
   const std::string model = bytes_of(options.model_path);
   options.model_path = space.path("resumed");
@@ -89,12 +95,19 @@ TEST_CASE("small data gets more epochs, and large data less table decay") {
   CHECK(decaying.for_data(200).table_decay == 1.5);
 }
 
+TEST_CASE("batches grow with the tables, so that a word costs the same") {
+  const Recipe& recipe = preset_named("default").recipe;
+  CHECK(recipe.for_data(12'544, 7'100'000).batch_sentences == 32);
+  CHECK(recipe.for_data(125'440, 32'000'000).batch_sentences == 160);
+  CHECK(preset_named("reference-cnn").recipe.for_data(125'440, 32'000'000).batch_sentences == 64);
+}
+
 TEST_CASE("word dropout hides an id as often as its count says") {
   const Workspace space;
-  const Corpus corpus = Corpus::read(
-      space.write("train", sentence({{"a", "X"}, {"a", "X"}, {"a", "X"}, {"b", "X"}})));
+  const Corpus corpus =
+      read_corpus(space.write("train", sentence({{"a", "X"}, {"a", "X"}, {"a", "X"}, {"b", "X"}})));
   const TrainOptions options{.preset = {.architecture = {.tables = parse_tables("lower,shape@9")}}};
-  const Examples examples(corpus, starting_model(options, corpus, {}),
+  const Examples examples(corpus, untrained(options, corpus).network(),
                           {.word_dropout = 0.2, .rare_dropout = 1});
   const ad::Tensor all = examples.ids(corpus.words).data();
   std::vector<double> hidden(8);
@@ -107,10 +120,10 @@ TEST_CASE("word dropout hides an id as often as its count says") {
   CHECK(hidden[6] == Catch::Approx(0.2 + 0.8 / 2).margin(0.04));
   CHECK(hidden[7] == 0);
 
-  const Corpus capitals = Corpus::read(space.write("capitals", sentence({{"B", "X"}})));
-  const TaggerModel model = starting_model(options, corpus, {});
+  const Corpus capitals = read_corpus(space.write("capitals", sentence({{"B", "X"}})));
+  const TaggerModel model = untrained(options, corpus);
   const auto shown = [&](const Recipe& recipe) {
-    return Examples(capitals, model, recipe)
+    return Examples(capitals, model.network(), recipe)
         .ids_with_dropout(capitals.words, {})
         .data()
         .to_vector<Index>();
@@ -129,15 +142,15 @@ TEST_CASE("further training starts from the model's scores, and learns new words
 
   options.start_path = options.model_path;
   options.crf.reset();
-  options.train_path = space.write("new", sentence({{"red", "ADJ"}, {"Ducks", "NOUN"}}));
-  const TaggerModel grown = starting_model(options, Corpus::read(options.train_path), old);
+  options.train_paths = {space.write("new", sentence({{"red", "ADJ"}, {"Ducks", "NOUN"}}))};
+  const TaggerModel grown = untrained(options, read_corpus(options.train_paths[0]), old);
   CHECK(grown.tags() == Strings{"NOUN", "VERB", "ADJ"});
   const auto scores = [](const TaggerModel& model) {
-    const ad::Tensor all = model.network().predict(model.encode(std::vector<Word>{{"red"}}));
+    const ad::Tensor all = model.network().scores({{{"red"}}, {1}})[0].data();
     return all.reshape({all.size()}).rows(0, 2);
   };
-  for (const auto& [name, parameter] : old.network().named_parameters()) {
-    CHECK(ad::test::values(grown.network().parameter(name).value())[0] ==
+  for (const auto& [name, parameter] : old.network().main().named_parameters()) {
+    CHECK(ad::test::values(grown.network().main().parameter(name).value())[0] ==
           ad::test::values(parameter.value())[0]);
   }
   CHECK(ad::test::distance(scores(grown), scores(old)) < 1e-6);
@@ -145,17 +158,17 @@ TEST_CASE("further training starts from the model's scores, and learns new words
   run(options);
   CHECK(tags_of(ad::Tagger(options.model_path), {"red", "Ducks"}) == Strings{"ADJ", "NOUN"});
   CHECK_FALSE(TaggerModel::load(options.model_path).is_unseen("duck"));
-  options.column = Column::xpos;
+  options.columns = {Column::xpos};
   run(options);
   CHECK(ad::Tagger(options.model_path).tags() == Strings{"ADJ", "NOUN"});
-  options.column.reset();
-  options.train_path = space.write("entities.iob2", entities);
+  options.columns.clear();
+  options.train_paths = {space.write("entities.iob2", entities)};
   run(options);
   CHECK(ad::Tagger(options.model_path).tags() == Strings{"B-LOC", "B-PER", "I-PER", "O"});
 }
 
 TEST_CASE("patience does not run out while nothing is found") {
-  BestEpoch best(TaggerModel::load("tests/tagger/format-1.safetensors").network(), false);
+  BestEpoch best(TaggerModel::load("tests/tagger/format-1.safetensors").parameters(), false);
   for (const Index epoch : {1, 2, 3}) best.offer(epoch, 0);
   CHECK(best.last_gain() == 3);
   for (const Index epoch : {4, 5}) best.offer(epoch, 0.5);
@@ -186,9 +199,9 @@ TEST_CASE("word vectors stay as they are, and tag words that training lacked") {
 TEST_CASE("entity tags in a column file get a CRF that keeps to their scheme") {
   const Workspace space;
   TrainOptions options = space.small(space.write("train.iob2", entities), 30);
-  options.dev_path = options.train_path;
+  options.dev_paths = options.train_paths;
   CHECK(run(options).back().dev->entities->f1() == 1);
-  CHECK(TaggerModel::load(options.model_path).column() == Column::ner);
+  CHECK(TaggerModel::load(options.model_path).columns() == std::vector{Column::ner});
   const auto king = ad::Tagger(options.model_path).tag({"King"}, {.runners_up = 9}).at(0);
   REQUIRE(king.runners_up.size() == 3);
   CHECK(king.runners_up.back().tag == "I-PER");
@@ -198,18 +211,20 @@ TEST_CASE("entity tags in a column file get a CRF that keeps to their scheme") {
 TEST_CASE("a CRF allows the moves that its data needs, and no others outside the scheme") {
   const Workspace space;
   const Strings tags{"B-X", "I-X", "O"};
+  const auto allowed = [&](const std::string& text, const ad::Tensor& earlier = {}) {
+    const Corpus corpus = read_corpus(space.write("a.iob", text));
+    return allowed_transitions(corpus.columns[0].among(tags), corpus.words.layout(), earlier);
+  };
   const auto forbidden = [&](const std::string& text) {
-    const ad::Tensor transitions =
-        allowed_transitions(tags, Corpus::read(space.write("a.iob", text)));
+    const ad::Tensor transitions = allowed(text);
     return std::ranges::count(transitions.values<bool>(), false);
   };
   const auto strict = forbidden("a B-X\nb I-X\nc O\n");
   CHECK(forbidden("a O\nb _\nc I-X\n") == strict);
   CHECK(forbidden("a O\nb I-X\n") == strict - 1);
   CHECK(forbidden("a I-X\nb O\nc I-X\n") == strict - 2);
-  const ad::Tensor iob1 = allowed_transitions(tags, Corpus::read(space.path("a.iob")));
-  const ad::Tensor later =
-      allowed_transitions(tags, Corpus::read(space.write("b.iob", "a O\n")), iob1);
+  const ad::Tensor iob1 = allowed("a I-X\nb O\nc I-X\n");
+  const ad::Tensor later = allowed("a O\n", iob1);
   CHECK(later.to_vector<int>() == iob1.to_vector<int>());
 }
 

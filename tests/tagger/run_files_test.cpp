@@ -62,7 +62,7 @@ TEST_CASE_METHOD(Runs, "a model does not replace a checkpoint") {
 }
 
 TEST_CASE_METHOD(Runs, "a second run is refused each file of the first, while that one lives") {
-  TrainOptions second = small(options.train_path, 1);
+  TrainOptions second = small(options.train_paths[0], 1);
   second.model_path = path("second");
   fs::create_symlink("model", path("link"));
   CHECK(train_and([&] {
@@ -107,7 +107,7 @@ TEST_CASE_METHOD(Runs, "starting afresh keeps the checkpoint of every unfinished
 }
 
 TEST_CASE_METHOD(Runs, "resuming a finished run does not replace a newer model") {
-  options.dev_path = options.train_path;
+  options.dev_paths = options.train_paths;
   options.preset.recipe.keep_best = GENERATE(false, true);
   options.preset.recipe.average = GENERATE(false, true);
   options.resume = true;
@@ -116,7 +116,7 @@ TEST_CASE_METHOD(Runs, "resuming a finished run does not replace a newer model")
   CHECK(train(options));
   CHECK((bytes_of(options.model_path) == own));
 
-  TrainOptions other = small(options.train_path, 1);
+  TrainOptions other = small(options.train_paths[0], 1);
   other.model_path = path("newer");
   other.metrics_path = options.metrics_path;
   REQUIRE(train(other));

@@ -3,8 +3,8 @@
 
 #include "report/scorecard_report.hpp"
 #include "support/catch.hpp"
-#include "tagger/scoring/iob.hpp"
 #include "tagger/scoring/score_json.hpp"
+#include "text/entities.hpp"
 #include "text/printable.hpp"
 
 namespace tagger::test {
@@ -135,7 +135,7 @@ TEST_CASE("a report has the same figures as text and as JSON") {
                  .knows_unseen = true,
                  .tags = {{"\a", {0, 1, 0}}, {"名詞詞", {4, 3, 3}}},
                  .confusions = {{"名詞詞", "\a", 1, {"a", "b"}}}};
-  CHECK(text_report(card) == R"(xpos accuracy 75.00% (3 of 4 words)
+  CHECK(text_report({&card, 1}) == R"(xpos accuracy 75.00% (3 of 4 words)
 on unseen words 50.00% (1 of 2)
 
 Tag     Support  Precision  Recall      F1
@@ -147,7 +147,7 @@ Gold    Guess  Count  Examples
 )");
   card.tags.erase("\a");
   CHECK(
-      json_report(card) ==
+      json_report({&card, 1}) ==
       R"({"words": 4, "correct": 3, "accuracy": 0.75, "unseen_words": 2, "unseen_correct": 1, )"
       R"("unseen_accuracy": 0.5, "column": "xpos", "tags": {"名詞詞": {"support": 4, )"
       R"("guessed": 3, "correct": 3, "precision": 1.0, "recall": 0.75, "f1": 0.857143}}, )"
@@ -155,16 +155,17 @@ Gold    Guess  Count  Examples
       "\n");
 
   card = {.score = {4, 3, 0, 0, Matches{4, 2, 1}}, .entity_types = {{"PER", {4, 2, 1}}}};
-  CHECK(text_report(card) == R"(upos accuracy 75.00% (3 of 4 words)
+  CHECK(text_report({&card, 1}) == R"(upos accuracy 75.00% (3 of 4 words)
 entity F1 33.33%, precision 50.00% (1 of 2), recall 25.00% (1 of 4)
 
 Entity  Support  Precision  Recall      F1
 PER           4     50.00%  25.00%  33.33%
 )");
-  CHECK_THAT(json_report(card), ContainsSubstring(R"("entity_types": {"PER": {"support": 4,)") &&
-                                    !ContainsSubstring("unseen"));
+  CHECK_THAT(json_report({&card, 1}),
+             ContainsSubstring(R"("entity_types": {"PER": {"support": 4,)") &&
+                 !ContainsSubstring("unseen"));
   card.knows_unseen = true;
-  CHECK_THAT(json_report(card), ContainsSubstring(R"("unseen_accuracy": null)"));
+  CHECK_THAT(json_report({&card, 1}), ContainsSubstring(R"("unseen_accuracy": null)"));
 }
 
 }  // namespace

@@ -114,8 +114,7 @@ const WordBatch batch{{{"The"},
                       {0, 6, 1, 0, 0, 2, 3}};
 
 std::vector<float> scores_of(const TaggerModel& model) {
-  const ad::Ragged ids(model.encode(batch.words), ad::Layout(batch.lengths));
-  return model.network().predict(ids).data().to_vector<float>();
+  return model.network().scores(batch).front().data().to_vector<float>();
 }
 
 TaggerModel imported(const PipelineFiles& files, const std::string& component = {}) {
@@ -155,7 +154,7 @@ TEST_CASE("an imported pipeline has the scores of spaCy's forward pass") {
   REQUIRE(scores.size() == expected.size());
   for (std::size_t i = 0; i < scores.size(); ++i) CHECK(std::abs(scores[i] - expected[i]) < 2e-4);
   CHECK(model.tags() == std::vector<std::string>{"NN", "''", "é"});
-  CHECK(model.column() == Column::xpos);
+  CHECK(model.columns() == std::vector{Column::xpos});
   CHECK(model.provenance().at("pipeline name") == "tiny");
 }
 
@@ -185,9 +184,9 @@ TEST_CASE("a pipeline needs no norms of its own, and no meta.json") {
   PipelineFiles files = TinyPipeline().files();
   files.erase("meta.json");
   files["vocab/lookups.bin"] = pack::map({});
-  CHECK(imported(files).spec().lexicon.norms.size() == 45);
+  CHECK(imported(files).spec().tagger.lexicon.norms.size() == 45);
   files.erase("vocab/lookups.bin");
-  CHECK(imported(files).spec().lexicon.norms.size() == 45);
+  CHECK(imported(files).spec().tagger.lexicon.norms.size() == 45);
 }
 
 TEST_CASE("one of several taggers may be chosen") {

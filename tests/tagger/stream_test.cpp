@@ -18,14 +18,15 @@ using autodiff::test::repeats;
 
 TaggerModel tiny_tagger() {
   return TaggerModel(
-      {{.tables = parse_tables("lower@50,shape@10"), .width = 8, .depth = 1}, {"A", "B"}});
+      ModelSpec{{{.tables = parse_tables("lower@50,shape@10"), .width = 8, .depth = 1},
+                 {{"upos", {"A", "B"}}}}});
 }
 
 std::string tagged(const TaggerModel& tagger, LineReader lines, std::size_t batch_sentences = 256) {
   const Workspace space;
   const Stream file(std::fopen(space.path("out").c_str(), "w"));
   const auto reader = open_conllu(std::move(lines));
-  SentenceWriter writer({.column = tagger.column()}, file.get());
+  SentenceWriter writer({}, file.get());
   tag_stream(tagger, *reader, writer, {batch_sentences});
   return bytes_of(space.path("out"));
 }
@@ -153,7 +154,7 @@ TEST_CASE("a sentence of 100,000 words is learnt from, scored and tagged") {
   const std::string text = sentence(words);
   TrainOptions options =
       space.small(space.write("long", text), 2, GENERATE(Encoder::cnn, Encoder::lstm));
-  options.dev_path = options.train_path;
+  options.dev_paths = options.train_paths;
   CHECK(run(options).back().dev->correct == std::ssize(words));
   CHECK((tagged(TaggerModel::load(options.model_path), lines_of(text)) == text));
 }

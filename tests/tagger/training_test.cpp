@@ -34,7 +34,7 @@ TEST_CASE("a run that is stopped again and again gives the same model and the sa
   const ad::test::RuntimeGuard guard;
   const Workspace space;
   TrainOptions options = space.small(sample_dev, 3, GENERATE(Encoder::cnn, Encoder::lstm));
-  options.dev_path = sample_dev;
+  options.dev_paths = {sample_dev};
   options.preset.recipe = presets().front().recipe;
   options.preset.recipe.epochs = 3;
   options.preset.recipe.min_steps = 0;
@@ -89,11 +89,11 @@ TEST_CASE("resuming with other data or options is refused by name") {
   refused([](auto& o) { o.preset.recipe.batch_sentences = 5; },
           "--batch-size was '64' but is now '5'");
   refused([](auto& o) { o.preset.architecture.dropout = 0.5; }, "--dropout was '0.1'");
-  refused([](auto& o) { o.dev_path = sample_dev; }, "--dev was 'none'");
-  refused([&](auto& o) { o.train_path = data_with("\tNOUN\t", "\tVERB\t"); }, "--train was");
-  refused([&](auto& o) { o.train_path = data_with("\tthe\t", "\tthy\t"); }, "--train was");
+  refused([](auto& o) { o.dev_paths = {sample_dev}; }, "--dev was 'none'");
+  refused([&](auto& o) { o.train_paths = {data_with("\tNOUN\t", "\tVERB\t")}; }, "--train was");
+  refused([&](auto& o) { o.train_paths = {data_with("\tthe\t", "\tthy\t")}; }, "--train was");
 
-  options.train_path = space.write("moved", "\xEF\xBB\xBF# the same words\n" + text);
+  options.train_paths = {space.write("moved", "\xEF\xBB\xBF# the same words\n" + text)};
   CHECK(train(options));
   CHECK_FAILS(TaggerModel::load(options.checkpoint_path()), ad::FileError,
               "a checkpoint, not a model");
@@ -111,7 +111,7 @@ TEST_CASE("data that is legal but surely a mistake gets a warning") {
   const auto warns = [&](const std::string& text, const std::string& cause,
                          const std::string& dev = "") {
     TrainOptions options = space.small(space.write("train", text), 1);
-    if (!dev.empty()) options.dev_path = space.write("dev", dev);
+    if (!dev.empty()) options.dev_paths = {space.write("dev", dev)};
     CHECK_THAT(warnings_of(options), ContainsSubstring(cause));
   };
   const std::string fine = sentence({{"Ducks", "NOUN"}, {"duck", "VERB"}});
@@ -138,7 +138,7 @@ TEST_CASE("data that is legal but surely a mistake gets a warning") {
 TEST_CASE("sound data gets no warning") {
   const Workspace space;
   TrainOptions options = space.small(sample_train, 1);
-  options.dev_path = sample_dev;
+  options.dev_paths = {sample_dev};
   CHECK(warnings_of(options).empty());
 }
 
@@ -147,7 +147,7 @@ TEST_CASE("a treebank with spaces in its words gets no warning", "[.vietnamese-t
   skip_without(folder);
   const Workspace space;
   TrainOptions options = space.small(folder / "vi_vtb-ud-train.conllu", 1);
-  options.dev_path = folder / "vi_vtb-ud-test.conllu";
+  options.dev_paths = {folder / "vi_vtb-ud-test.conllu"};
   CHECK(warnings_of(options).empty());
 }
 

@@ -5,6 +5,7 @@
 
 #include "io/scratch.hpp"
 #include "tagger/training/evaluate.hpp"
+#include "tagger/training/read_corpus.hpp"
 #include "tagger/training/train.hpp"
 
 namespace tagger::test {
@@ -52,7 +53,7 @@ struct Workspace {
         .encoder = encoder,
         .depth = 1,
         .hidden = 8};
-    return {.train_path = data,
+    return {.train_paths = {data},
             .model_path = path("model"),
             .preset = {.architecture = architecture, .recipe = {.epochs = epochs, .rate = 0.02}}};
   }
@@ -62,8 +63,8 @@ struct Workspace {
 
 inline Score score_of(const std::string& model_path, const std::string& data) {
   const TaggerModel model = TaggerModel::load(model_path);
-  const Corpus corpus = Corpus::read(data, {model.column()});
-  return Evaluation(model, corpus).score();
+  const Corpus corpus = read_corpus(data, {{.columns = model.columns()}});
+  return Evaluation(model, corpus).scores().begin()->second;
 }
 
 inline std::vector<EpochMetrics> run(const TrainOptions& options) {

@@ -29,7 +29,7 @@ Views forms(const Sentence& sentence) {
 
 std::string retagged(const std::string& text, Column column = Column::upos,
                      std::string_view tag = no_tag) {
-  return text::retagged(parse(text), {.column = column}, std::array{Guess{tag}});
+  return text::retagged(parse(text), {}, std::array{Guess{tag}}, {column});
 }
 
 TEST_CASE("a word has a form and two tags, and only the chosen one is replaced") {

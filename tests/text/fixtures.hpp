@@ -74,16 +74,20 @@ inline std::string summary(const std::string& text, const InputOptions& options)
   return out;
 }
 
-/// The sentences as they are written when every word gets the same guesses.
+/// The sentences as they are written when every word gets the same guesses, in each of the columns.
 inline std::string retagged(std::span<const Sentence> sentences, const OutputOptions& options,
-                            std::span<const Guess> guesses) {
+                            std::span<const Guess> guesses,
+                            const std::vector<Column>& columns = {Column::upos}) {
   std::string out;
   for (const Sentence& sentence : sentences) {
     std::vector<Guess> all;
     for (std::size_t word = 0; word < sentence.size(); ++word) {
       all.insert(all.end(), guesses.begin(), guesses.end());
     }
-    append_tagged(out, sentence, {all, guesses.size()}, options);
+    std::vector<Guesses> tagging;
+    tagging.reserve(columns.size());
+    for (const Column column : columns) tagging.emplace_back(column, all, guesses.size());
+    append_tagged(out, sentence, tagging, options);
   }
   return out;
 }

@@ -44,7 +44,7 @@ TEST_CASE("CoNLL-U gives spaces and entity tags from MISC, and a range gives its
   CHECK(summary(text, {}) == "a/B-X|Y+b+c d/5%+e+f g");
   CHECK(summary(conllu_row("1", "a", "NER=O|name=B-X"), {.misc_key = "name"}) == "a/B-X");
   for (const Column column : all_columns) CHECK(column_named(column_name(column)) == column);
-  CHECK_FALSE(column_named("lemma"));
+  CHECK_FALSE(column_named("head"));
 }
 
 TEST_CASE("tokenised text has a sentence on each line, and no comments") {
@@ -71,14 +71,14 @@ TEST_CASE("raw text is split into words and sentences") {
   CHECK(summary(text, raw) == expected);
 }
 
-TEST_CASE("raw text without punctuation is cut, and its words know their lines") {
+TEST_CASE("raw text without punctuation is cut, and its sentences know their lines") {
   std::string text;
   for (int line = 0; line < 700; ++line) text += "a b c\n";
   const std::vector<Sentence> sentences = sentences_of(text, raw);
   REQUIRE(sentences.size() == 3);
   CHECK(sentences[1].size() == 1000);
   CHECK(sentences[1].form(0) == "b");
-  CHECK(sentences[1].line_number(2) == 335);
+  CHECK(sentences[1].line_number() == 334);
   CHECK(sentences[2].size() == 100);
 }
 

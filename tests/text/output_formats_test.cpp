@@ -18,8 +18,8 @@ constexpr std::string_view ranked_misc =
 
 /// Every word gets the same guesses.
 std::string written(const std::string& text, InputFormat format, const OutputOptions& options,
-                    std::span<const Guess> guesses = ranked) {
-  return retagged(sentences_of(text, {.format = format}), options, guesses);
+                    Column column = Column::upos) {
+  return retagged(sentences_of(text, {.format = format}), options, ranked, {column});
 }
 
 }  // namespace
@@ -37,25 +37,26 @@ TEST_CASE("probabilities go into MISC beside its other attributes, and replace o
         row("A", "XposProb=1|K|" + added));
   CHECK(again(row("Q", added), {}) == row("A", "_"));
   CHECK(again(row("Q", "odd||misc "), {}) == row("A", "odd||misc "));
-  CHECK(again(row("Q", "NER=O|NerProb=1|K=V"), {.column = Column::ner}) == row("Q", "K=V|NER=A"));
+  CHECK(written(row("Q", "NER=O|NerProb=1|K=V"), InputFormat::conllu, {}, Column::ner) ==
+        row("Q", "K=V|NER=A"));
 }
 
 TEST_CASE("text becomes CoNLL-U with its spaces, and columns with their comments") {
-  CHECK(written("Hi,\nyou", InputFormat::raw, {.column = Column::xpos}) ==
-        "# text = Hi, you\n1\tHi\t_\t_\tA\t_\t_\t_\t_\tSpaceAfter=No\n"
-        "2\t,\t_\t_\tA\t_\t_\t_\t_\t_\n3\tyou\t_\t_\tA\t_\t_\t_\t_\t_\n\n");
-  CHECK(
-      written("-DOCSTART- O\n\n# id = 1\n#a O\n", InputFormat::columns, {.column = Column::ner}) ==
-      "# newdoc\n# id = 1\n1\t#a\t_\t_\t_\t_\t_\t_\t_\tNER=A\n\n");
+  CHECK(written("Hi,\nyou", InputFormat::raw, {}, Column::xpos) ==
+        "# newpar\n# sent_id = 1\n# text = Hi, you\n1\tHi\t_\t_\tA\t_\t_\t_\t_\tSpaceAfter=No\n"
+        "2\t,\t_\t_\tA\t_\t_\t_\t_\tSpacesAfter=\\n\n3\tyou\t_\t_\tA\t_\t_\t_\t_\tSpacesAfter="
+        "\\n\n\n");
+  CHECK(written("-DOCSTART- O\n\n# id = 1\n#a O\n", InputFormat::columns, {}, Column::ner) ==
+        "# newdoc\n# id = 1\n1\t#a\t_\t_\t_\t_\t_\t_\t_\tNER=A\n\n");
 }
 
 TEST_CASE("a column file keeps all but its tags") {
   const auto again = [](const std::string& text, bool probabilities = false) {
     const InputOptions input{.format = InputFormat::columns,
-                             .column = Column::ner,
+                             .columns = {Column::ner},
                              .model = {{Column::ner, {"A", "O"}}}};
-    return retagged(sentences_of(text, input), {OutputFormat::columns, Column::ner, probabilities},
-                    std::span(ranked).first(2));
+    return retagged(sentences_of(text, input), {OutputFormat::columns, probabilities},
+                    std::span(ranked).first(2), {Column::ner});
   };
   CHECK(again("# id = 1\n1\ta\tO\t-\tann\r\n") == "# id = 1\n1\ta\tA\t-\tann\n\n");
   CHECK(again("-DOCSTART- O\n\na NN O\n") == "-DOCSTART- O\n\na NN A\n\n");
@@ -76,7 +77,7 @@ TEST_CASE("a JSON line keeps every word as text") {
         "{\"line\": 1, \"words\": [], \"spaces\": [], \"tags\": []}\n");
   CHECK(written("# alone\n", InputFormat::conllu, json).empty());
   CHECK(
-      written("a", InputFormat::raw, {.format = OutputFormat::jsonl, .probabilities = true}) ==
+      written("a", InputFormat::text, {.format = OutputFormat::jsonl, .probabilities = true}) ==
       R"({"line": 1, "words": ["a"], "spaces": [true], "tags": ["A"], "probabilities": [0.7500], )"
       R"("runners_up": [[{"tag": "B|C=1,2", "probability": 0.1250}, )"
       R"({"tag": ":", "probability": 0.0000}]]})"
@@ -90,9 +91,10 @@ TEST_CASE("guesses that would break the format are refused before anything is wr
   std::string out;
   for (const Guess bad : {Guess{""}, {"B\tC"}, {"B\n"}, {"B C"}, {"B", not_a_number}}) {
     const std::vector<Guess> guesses{{"A"}, bad};
-    CHECK_THROWS_AS(append_tagged(out, sentence, {guesses, 1}, options), ValueError);
+    CHECK_THROWS_AS(append_tagged(out, sentence, {{{Column::upos, guesses}}}, options), ValueError);
   }
-  CHECK_FAILS(append_tagged(out, sentence, {ranked, 1}), ValueError, "3 tags for a sentence of 2");
+  CHECK_FAILS(append_tagged(out, sentence, {{{Column::upos, ranked}}}), ValueError,
+              "3 tags for a sentence of 2");
   CHECK(out.empty());
 }
 
@@ -112,26 +114,25 @@ TEST_CASE("what is written as CoNLL-U or columns reads back") {
           std::to_string(id) + "\t" + forms[random() % forms.size()] + "\t_\t_\t_\t_\t_\t_\t_\t_\n";
     }
     const Sentence sentence = sentences_of(text).at(0);
-    const OutputOptions options{output, all_columns[random() % 3], random() % 2 == 0};
+    const OutputOptions options{output, random() % 2 == 0};
+    const Column column = std::array{Column::upos, Column::xpos, Column::ner}[random() % 3];
     const std::size_t per_word = 1 + random() % 3;
     std::vector<Guess> all(words * per_word);
     for (Guess& guess : all) guess = {tags[random() % tags.size()], 0.25F};
-    const Guesses guesses(all, per_word);
+    const Guesses guesses(column, all, per_word);
 
     std::string out;
-    append_tagged(out, sentence, guesses, options);
+    append_tagged(out, sentence, {&guesses, 1}, options);
     CAPTURE(out);
     const Sentence copy =
-        sentences_of(out,
-                     {.format = input, .column = options.column, .model = {{options.column, tags}}})
-            .at(0);
+        sentences_of(out, {.format = input, .columns = {column}, .model = {{column, tags}}}).at(0);
     REQUIRE(copy.size() == words);
     for (std::size_t word = 0; word < words; ++word) {
       REQUIRE(copy.form(word) == sentence.form(word));
-      REQUIRE(copy.tag(word, options.column) == guesses.tag(word));
+      REQUIRE(copy.tag(word, column) == guesses.tag(word));
     }
     std::string again;
-    append_tagged(again, copy, guesses, options);
+    append_tagged(again, copy, {&guesses, 1}, options);
     REQUIRE(again == out);
   }
 }
@@ -143,7 +144,7 @@ TEST_CASE("the writer delivers on flush, and reports a stream that is full") {
   const Stream stream(::fmemopen(disk.data(), disk.size(), "w"));
   SentenceWriter writer({.format = OutputFormat::columns}, stream.get(), "out");
   const auto write = [&] {
-    writer.write(sentence, {ranked, ranked.size()});
+    writer.write(sentence, {{{Column::upos, ranked, ranked.size()}}});
     writer.flush();
   };
   write();

@@ -24,11 +24,47 @@ const ModelTags xpos_model{Column::xpos, {",", "NN", "VBD"}};
 std::string tagged(const std::string& text, const ModelTags& model, bool probabilities = false) {
   const InputFormat format = text.starts_with('{') ? InputFormat::jsonl : InputFormat::columns;
   const std::vector<Guess> guesses{{model.tags[0], 0.75F}, {model.tags[1], 0.25F}};
-  return retagged(sentences_of(text, {.format = format, .column = model.column, .model = model}),
-                  {usual_output(format), model.column, probabilities}, guesses);
+  return retagged(
+      sentences_of(text, {.format = format, .columns = {model.column}, .model = {model}}),
+      {usual_output(format), probabilities}, guesses, {model.column});
 }
 
 }  // namespace
+
+TEST_CASE("a model of several columns replaces its own kinds in a table, and adds the others") {
+  const std::vector kinds{Column::upos, Column::lemma, Column::ner};
+  const auto again = [&](const std::string& text, bool probabilities = false) {
+    const InputFormat format = text.starts_with('{') ? InputFormat::jsonl : InputFormat::columns;
+    const InputOptions options{.format = format,
+                               .columns = kinds,
+                               .model = {upos_model, {Column::lemma, {}}, entity_model}};
+    return retagged(sentences_of(text, options), {usual_output(format), probabilities},
+                    std::array{Guess{"X", 0.5F}}, kinds);
+  };
+  CHECK(again("ner,word,xpos,lemma\nB-PER,Anna,NNP,anna\n") ==
+        "ner,word,xpos,lemma,upos\nX,Anna,NNP,X,X\n");
+  CHECK(again("Anna\tNNP\tB-PER\nleft\tVBD\n") == "Anna\tNNP\tX\tX\tX\nleft\tVBD\tX\tX\tX\n\n");
+  const std::string names = "word,upos,lemma,ner";
+  const std::string more_names = names + ",upos_probability,lemma_probability,ner_probability";
+  CHECK(again(names + "\na,NOUN,a,O\n", true) == more_names + "\na,X,X,X,0.5000,0.5000,0.5000\n");
+  CHECK(again(more_names + "\na,NOUN,a,O,0.1000,0.2000,0.3000\n") == names + "\na,X,X,X\n");
+  CHECK(again(R"({"ner_tags": ["O"], "tokens": ["a"], "upos": ["NOUN"]})") ==
+        R"({"ner_tags": ["X"], "tokens": ["a"], "upos": ["X"], "lemma": ["X"]})"
+        "\n");
+}
+
+TEST_CASE("several kinds of tags are read from a table, by their names or their looks") {
+  const InputOptions all{.format = InputFormat::columns,
+                         .columns = {all_columns.begin(), all_columns.end()},
+                         .needs_tags = true};
+  const std::string rows = "dogs\tdog\tNOUN\tNumber=Plur\tO\nbark\tbark\tVERB\tMood=Ind\tB-X\n";
+  const Sentence sentence =
+      sentences_of(GENERATE(as<std::string>(), "", "word\tlemma\tupos\tfeats\tner\n") + rows, all)
+          .at(0);
+  std::string tags;
+  for (const Column column : all_columns) tags.append(sentence.tag(0, column)) += ' ';
+  CHECK(tags == "NOUN _ Number=Plur dog O ");
+}
 
 TEST_CASE("a table without a header is read by what its columns hold") {
   const auto [text, expected] = GENERATE(values<Pair>({
@@ -130,21 +166,21 @@ TEST_CASE("a sentence has the tags of every kind, and flags override the choice"
   CHECK(sentence.tag(0, Column::xpos) == "NNP");
   CHECK(sentence.tag(0, Column::ner) == "B-PER");
   CHECK(summary(text, gold_table) == "Anna/PROPN left/VERB");
-  CHECK(summary(text, {.column = Column::ner}) == "Anna/B-PER left/O");
-  CHECK(summary(text, {.model = chunk_model}) == "Anna/B-NP left/B-VP");
+  CHECK(summary(text, {.columns = {Column::ner}}) == "Anna/B-PER left/O");
+  CHECK(summary(text, {.model = {chunk_model}}) == "Anna/B-NP left/B-VP");
   CHECK(summary(text, {.word_column = "1", .tag_column = "5"}) == "1/B-NP 2/B-VP");
   CHECK(
       summary("n,p,q\nx,a,A\ny,b,B\n",
               {.separator = ',', .word_column = "P", .tag_column = "q", .sentence_column = "n"}) ==
       "a/A; b/B");
-  CHECK(summary("am APPRART O\nRom NE B-LOC\n", {.column = Column::xpos, .needs_tags = true}) ==
+  CHECK(summary("am APPRART O\nRom NE B-LOC\n", {.columns = {Column::xpos}, .needs_tags = true}) ==
         "am/APPRART Rom/NE");
   CHECK(summary("word tag\na b\n", {.has_header = false}) == "word/tag a/b");
   CHECK(summary("u v\na b\n", {.has_header = true}) == "a/b");
   CHECK_FAILS(summary(text, {.tag_column = "7"}), FileError, "in:1: there is no column 7");
   CHECK_FAILS(summary(text, {.tag_column = "x"}), FileError, "no column is called 'x'");
   CHECK_FAILS(summary(text, {.word_column = "2", .tag_column = "2"}), FileError, "both");
-  CHECK_FAILS(summary(text, {.tag_column = "4", .column = Column::ner}), FileError,
+  CHECK_FAILS(summary(text, {.tag_column = "4", .columns = {Column::ner}}), FileError,
               "does not replace");
 }
 

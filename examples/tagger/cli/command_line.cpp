@@ -67,7 +67,9 @@ void add_input_flags(CLI::App& app, InputOptions& options) {
                                                      {"columns", InputFormat::columns},
                                                      {"jsonl", InputFormat::jsonl}};
   if (!options.needs_tags) {
-    formats.insert(formats.end(), {{"text", InputFormat::text}, {"raw", InputFormat::raw}});
+    formats.insert(
+        formats.end(),
+        {{"text", InputFormat::text}, {"raw", InputFormat::raw}, {"lines", InputFormat::lines}});
   }
   flags::choice(app, "--input-format", options.format, formats,
                 "What the input is (default: by its name and first lines)");
@@ -106,6 +108,8 @@ void add_architecture_flags(CLI::App& app, Architecture& a) {
                 "The embedding tables, as in lower:96,suffix2+suffix3:32,shape@2500");
   flags::choice(app, "--normalization", a.normalization,
                 choices<Normalization>(normalization_names), "The Unicode form of each word");
+  flags::boolean(app, "--plain-quotes,!--no-plain-quotes", a.plain_quotes,
+                 "See curly quotes as straight ones, and no-break spaces as spaces");
   flags::whole_number(app, "--width", a.width, 1, Table::max_width, "The size of a word's vector");
   flags::whole_number(app, "--mix-pieces", a.mix_pieces, 1, Architecture::max_pieces,
                       "Pieces of the Maxout that mixes the tables");
@@ -135,7 +139,9 @@ void add_recipe_flags(CLI::App& app, Recipe& r) {
   flags::whole_number(app, "--epochs", r.epochs, 1, very_many,
                       "Passes over the data; by default, more if it is small")
       ->each([&r](const std::string&) { r.min_steps = 0; });
-  flags::whole_number(app, "--batch-size", r.batch_sentences, 1, very_many, "Sentences in a step");
+  flags::whole_number(app, "--batch-size", r.batch_sentences, 1, very_many,
+                      "Sentences in a step; by default, more if the data is large")
+      ->each([&r](const std::string&) { r.table_weights_per_batch = 0; });
   const auto set_patience = [&r](const std::string& text) {
     r.patience = flags::parse_within<Index>(text, 0, very_many);
     r.keep_best = r.keep_best || r.patience > 0;
@@ -179,8 +185,8 @@ void add_recipe_flags(CLI::App& app, Recipe& r) {
 
 void add_flags(CLI::App& app, TrainCommand& c) {
   TrainOptions& options = c.options;
-  flags::path(app, "--train", options.train_path, "Training data")->required();
-  flags::path(app, "--dev", options.dev_path, "Data to score after each epoch");
+  flags::paths(app, "--train", options.train_paths, "Training data")->required();
+  flags::paths(app, "--dev", options.dev_paths, "Data to score after each epoch");
   flags::path(app, "--out", options.model_path, "The model to write", "MODEL")->required();
   flags::path(app, "--from", options.start_path, "A model to train further", "MODEL");
   flags::path(app, "--vectors", options.vectors_path, "Word vectors, as word2vec or fastText text");
@@ -193,10 +199,17 @@ void add_flags(CLI::App& app, TrainCommand& c) {
   flags::Choices<Preset> named;
   for (const Preset& preset : presets()) named.emplace_back(preset.name, preset);
   flags::choice(app, "--preset", options.preset, named, "The network and how to train it");
-  flags::Choices<std::optional<Column>> columns;
-  columns.reserve(all_columns.size());
-  for (const Column column : all_columns) columns.emplace_back(column_name(column), column);
-  flags::choice(app, "--column", options.column, columns, "The tags to learn")->default_str("upos");
+  const auto set_columns = [&options](const std::string& list) {
+    options.may_lack_columns = list == "all";
+    options.columns =
+        list == "all" ? std::vector(all_columns.begin(), all_columns.end()) : parse_columns(list);
+    if (options.columns.size() > 1) options.preset = for_several_columns(options.preset);
+  };
+  flags::option(app, "--column", "upos|xpos|feats|lemma|ner|all", set_columns,
+                "The tags to learn: a list such as upos,lemma, or all that the data has")
+      ->default_str("upos");
+  flags::boolean(app, "--split,!--no-split", options.preset.splits,
+                 "Learn to split text, if the data shows its spacing (default: by preset)");
   flags::boolean(app, "--crf,!--no-crf", options.crf,
                  "Choose the tags together, with a CRF (default: by preset and tags)");
   flags::whole_number(app, "--seed", options.seed, 0, UINT64_MAX, "Fixes the model, byte for byte");
@@ -223,17 +236,19 @@ void add_flags(CLI::App& app, TagCommand& c) {
   flags::whole_number(app, "--batch-size", c.stream.batch_sentences, 1, very_many,
                       "Sentences to read before answering");
   add_device_flags(app, c.device);
-  flags::path(app, "FILE", c.path, "The text to tag; - or nothing reads stdin");
+  flags::paths(app, "FILE", c.paths, "The text to tag; - or nothing reads stdin");
 }
 
 void add_flags(CLI::App& app, EvalCommand& c) {
   flags::path(app, "--model", c.model_path, "A trained model", "MODEL")->required();
   flags::boolean(app, "--json", c.json, "Print one JSON object");
+  flags::boolean(app, "--raw", c.raw, "Score from the treebank's text alone, as CoNLL 2018 did");
   flags::whole_number(app, "--confusions", c.confusions, 0, very_many,
                       "How many of the commonest confusions to list");
   add_tagged_input_flags(app, c.input);
   add_device_flags(app, c.device);
-  flags::path(app, "FILE", c.path, "CoNLL-U, a table or JSON Lines, with gold tags; - reads stdin")
+  flags::paths(app, "FILE", c.paths,
+               "CoNLL-U, a table or JSON Lines, with gold tags; - reads stdin")
       ->required();
 }
 
@@ -301,7 +316,8 @@ class HelpFormatter : public CLI::Formatter {
 }  // namespace
 
 std::optional<Command> parse_command_line(int argc, const char* const* argv) {
-  CLI::App program("Trains and runs taggers of parts of speech and entities.", "autodiff-tagger");
+  CLI::App program("Trains and runs taggers of parts of speech, features, lemmas and entities.",
+                   "autodiff-tagger");
   program.formatter(std::make_shared<HelpFormatter>());
   program.set_version_flag("--version",
                            fmt::format("autodiff-tagger {}.{}.{}", AUTODIFF_VERSION_MAJOR,

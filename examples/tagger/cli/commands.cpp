@@ -29,9 +29,18 @@ void report_choice(const std::string& choice) {
   std::fprintf(stderr, "reading %s\n", printable(choice).c_str());
 }
 
+void report_lack_of_splitter(const TaggerModel& model, const std::string& path) {
+  if (model.splitter()) return;
+  std::fprintf(stderr,
+               "note: %s has not learnt to split text, so Unicode's rules do; a model trained on "
+               "a treebank that shows its spacing is more accurate\n",
+               printable(path).c_str());
+}
+
 InputOptions for_model(InputOptions options, const TaggerModel& model) {
-  options.column = model.column();
-  options.model = {model.column(), model.tags()};
+  options.columns = model.columns();
+  options.model = model.model_tags();
+  options.tokenizer = &model.tokenizer();
   options.on_choice = report_choice;
   return options;
 }

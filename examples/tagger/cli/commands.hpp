@@ -45,7 +45,7 @@ struct TagCommand {
   ExitStatus run();
 
   std::string model_path;
-  std::string path = "-";
+  std::vector<std::string> paths;  ///< Without any, stdin is read.
   InputOptions input;
   std::optional<OutputFormat> output_format;
   StreamOptions stream;
@@ -56,10 +56,11 @@ struct EvalCommand {
   ExitStatus run() const;
 
   std::string model_path;
-  std::string path;
+  std::vector<std::string> paths;
   InputOptions input;
   DeviceFlags device;
   std::size_t confusions = 10;
+  bool raw = false;
   bool json = false;
 };
 
@@ -84,6 +85,9 @@ void print_result(std::string_view text);
 
 /// For InputOptions::on_choice: a line on stderr.
 void report_choice(const std::string& choice);
+
+/// Says on stderr that Unicode's rules will split the text, unless the model has a splitter.
+void report_lack_of_splitter(const TaggerModel& model, const std::string& path);
 
 /// The options with which a command reads for this model.
 InputOptions for_model(InputOptions options, const TaggerModel& model);

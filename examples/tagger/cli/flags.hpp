@@ -101,6 +101,25 @@ inline CLI::Option* path(CLI::App& app, const std::string& name, std::string& ta
   return option(app, name, value_name, set, help);
 }
 
+/// The same for one or more, which may also be given by repeating the flag.
+inline CLI::Option* paths(CLI::App& app, const std::string& name, std::vector<std::string>& target,
+                          const std::string& help) {
+  const Setter add = checked(app, name, [&target](const std::string& value) {
+    if (value.empty()) throw ValueError("the path is empty");
+    if (value == "-" && std::ranges::count(target, value) > 0)
+      throw ValueError("stdin is given twice");
+    target.push_back(value);
+  });
+  const auto add_all = [add](const CLI::results_t& values) {
+    std::ranges::for_each(values, add);
+    return true;
+  };
+  return app.add_option(name, add_all, help)
+      ->expected(1, -1)
+      ->allow_extra_args()
+      ->type_name(name.starts_with('-') ? "FILE..." : "");
+}
+
 template <class T>
 using Choices = std::vector<std::pair<std::string, T>>;
 

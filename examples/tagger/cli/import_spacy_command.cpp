@@ -1,4 +1,3 @@
-
 #include <cstdio>
 
 #include "cli/commands.hpp"

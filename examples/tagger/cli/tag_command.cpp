@@ -28,35 +28,52 @@ std::optional<std::pair<dev_t, ino_t>> regular_file(const std::string& path, int
 
 // Whether to give each thread batches of its own, so that even reading and writing overlap. That
 // needs a file, where nobody waits for an answer, and enough batches for every thread.
-bool is_worth_reading_ahead(const TagCommand& command, InputFormat format) {
+bool is_worth_reading_ahead(const TagCommand& command, const std::string& path,
+                            InputFormat format) {
   std::error_code not_a_file;
   const std::uintmax_t sentences =
-      std::filesystem::file_size(command.path, not_a_file) / bytes_per_sentence(format);
-  return command.path != "-" && !not_a_file && command.device.name == "cpu" &&
+      std::filesystem::file_size(path, not_a_file) / bytes_per_sentence(format);
+  return path != "-" && !not_a_file && command.device.name == "cpu" &&
          static_cast<Index>(sentences / command.stream.batch_sentences) >= 2 * autodiff::threads();
 }
 
-}  // namespace
-
-ExitStatus TagCommand::run() {
+// Before any output, so that a mistyped name does not leave half of it.
+void check_input(const std::string& path) {
+  if (path != "-" && ::access(path.c_str(), R_OK) != 0) fail_with_errno(path + ": cannot open");
   const auto file = regular_file(path, STDIN_FILENO);
   if (file && file == regular_file("-", STDOUT_FILENO)) {
     throw FileError((path == "-" ? "<stdin>" : path) +
                     ": the input is also the output; write to another file");
   }
-  if (!file) input.sentences_ahead = stream.batch_sentences;
+}
+
+}  // namespace
+
+ExitStatus TagCommand::run() {
+  if (paths.empty()) paths = {"-"};
   const TaggerModel tagger = TaggerModel::load(model_path, device.start());
-  const std::unique_ptr<SentenceReader> reader = open_sentences(path, for_model(input, tagger));
-  SentenceWriter writer(
-      {.format = output_format.value_or(usual_output(reader->format())),
-       .column = tagger.column(),
-       .probabilities = stream.predict.probabilities || stream.predict.runners_up > 0,
-       .entity_prefix = input.misc_key + "="});
-  if (is_worth_reading_ahead(*this, reader->format())) {
-    stream.batches_at_once = autodiff::threads();
-    autodiff::set_threads(1);
+  std::ranges::for_each(paths, check_input);
+  const int threads = autodiff::threads();
+  bool has_split_text = false;
+  for (std::size_t i = 0; i < paths.size(); ++i) {
+    InputOptions options = for_model(input, tagger);
+    if (!regular_file(paths[i], STDIN_FILENO)) options.sentences_ahead = stream.batch_sentences;
+    if (paths.size() > 1) options.file_number = i + 1;
+    const std::unique_ptr<SentenceReader> reader = open_sentences(paths[i], options);
+    if (is_untokenized(reader->format()) && !std::exchange(has_split_text, true)) {
+      report_lack_of_splitter(tagger, model_path);
+    }
+    if (!output_format) output_format = usual_output(reader->format());
+    SentenceWriter writer(
+        {.format = *output_format,
+         .probabilities = stream.predict.probabilities || stream.predict.runners_up > 0,
+         .entity_prefix = input.misc_key + "="});
+    autodiff::set_threads(threads);
+    stream.batches_at_once =
+        is_worth_reading_ahead(*this, paths[i], reader->format()) ? threads : 1;
+    if (stream.batches_at_once > 1) autodiff::set_threads(1);
+    tag_stream(tagger, *reader, writer, stream);
   }
-  tag_stream(tagger, *reader, writer, stream);
   return ExitStatus::success;
 }
 

@@ -1,4 +1,4 @@
-
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -6,6 +6,7 @@
 #include "autodiff/mpi.hpp"
 #include "cli/commands.hpp"
 #include "cli/stop_signals.hpp"
+#include "tagger/training/run_files.hpp"
 #include "tagger/training/train.hpp"
 
 namespace tagger {
@@ -24,7 +25,11 @@ void print_start(Position done, Index epochs, const TrainOptions& options) {
 
 void print_epoch(const EpochMetrics& report, Index epochs) {
   std::string dev;
-  if (const auto& score = report.dev) {
+  for (const auto& [column, score] : report.dev_columns) {
+    dev += fmt::format("{} {}{} {:.2f}%", dev.empty() ? "  dev" : " ", column_name(column),
+                       score.headline_is_f1() ? " F1" : "", 100 * score.headline());
+  }
+  if (const auto& score = report.dev; score && dev.empty()) {
     dev = fmt::format("  dev accuracy {:.2f}%", 100 * score->accuracy());
     if (score->unseen_words > 0)
       dev += fmt::format("  unseen {:.2f}%", 100 * score->unseen_accuracy());
@@ -69,10 +74,12 @@ bool was_launched_with_others() {
 
 void check_flags(const TrainCommand& command) {
   const TrainOptions& options = command.options;
-  if (options.preset.recipe.patience > 0 && options.dev_path.empty()) {
+  if (options.preset.recipe.patience > 0 && options.dev_paths.empty()) {
     throw UsageError("--patience needs --dev");
   }
-  if (command.distributed && (options.train_path == "-" || options.dev_path == "-")) {
+  if (command.distributed &&
+      std::ranges::count(options.train_paths, "-") + std::ranges::count(options.dev_paths, "-") >
+          0) {
     throw UsageError("--distributed needs files, as every rank reads the data");
   }
   const bool has_vectors = !options.vectors_path.empty();
@@ -97,15 +104,25 @@ void warn_of_unused_flags(const TrainCommand& command) {
   };
   const auto in_use = options.preset.architecture.settings();
   for (const std::string& name : command.network_flags) {
-    warn_if(!in_use.contains(name.substr(2)), name, "with this encoder");
+    warn_if(name != "--plain-quotes" && !in_use.contains(name.substr(2)), name,
+            "with this encoder");
   }
   const Recipe& recipe = options.preset.recipe;
   warn_if(options.vectors_path.empty(), "--max-vectors", "without --vectors");
-  warn_if(options.dev_path.empty() && recipe.keep_best, "--keep-best", "without --dev");
+  warn_if(options.dev_paths.empty() && recipe.keep_best, "--keep-best", "without --dev");
   warn_if(recipe.method == OptimizerKind::sgd, "--beta2", "with SGD");
   if (!command.distributed && was_launched_with_others()) {
     say("warning: without --distributed, each of the launcher's processes trains alone");
   }
+}
+
+// A stopped run resumes with the values that its preset had then. Flags still override them.
+void take_presets_of_format_1(TrainCommand& command) {
+  Preset& preset = command.options.preset;
+  command.options.checkpoint_format = 1;
+  if (!command.given.contains("--split")) preset.splits = false;
+  if (!command.given.contains("--plain-quotes")) preset.architecture.plain_quotes = false;
+  preset.recipe.table_weights_per_batch = 0;
 }
 
 ExitStatus train_and_report(const TrainOptions& options) {
@@ -134,7 +151,8 @@ ExitStatus TrainCommand::run() {
     warn_of_unused_flags(*this);
     options.input.on_choice = report_choice;
   }
-  if (given.contains("--misc-key") && !options.column) options.column = Column::ner;
+  if (given.contains("--misc-key") && options.columns.empty()) options.columns = {Column::ner};
+  if (options.resume && has_checkpoint_of_format_1(options)) take_presets_of_format_1(*this);
   try {
     options.device = device.start(options.world.local_rank());
     return train_and_report(options);

@@ -56,14 +56,7 @@ std::string confusions_table(const std::vector<Confusion>& confusions) {
   return '\n' + text_table({left, left, right, left}, table);
 }
 
-}  // namespace
-
-std::string text_report(const Scorecard& card) {
-  return headlines(card) + matches_table("Entity", card.entity_types) +
-         matches_table("Tag", card.tags) + confusions_table(card.confusions);
-}
-
-std::string json_report(const Scorecard& card) {
+Json card_json(const Scorecard& card) {
   Json report = score_json(card.score, card.knows_unseen);
   report["column"] = column_name(card.column);
   if (card.score.entities) report["entity_types"] = card.entity_types;
@@ -72,6 +65,29 @@ std::string json_report(const Scorecard& card) {
   for (const auto& [gold, guess, count, examples] : card.confusions) {
     confusions.push_back(
         {{"gold", gold}, {"guess", guess}, {"count", count}, {"examples", examples}});
+  }
+  return report;
+}
+
+}  // namespace
+
+std::string text_report(std::span<const Scorecard> cards) {
+  std::string text;
+  for (const Scorecard& card : cards) text += headlines(card);
+  for (const Scorecard& card : cards) {
+    // There are hundreds of sets of features, so only their confusions are shown.
+    text += matches_table("Entity", card.entity_types) +
+            (card.column == Column::feats ? "" : matches_table("Tag", card.tags)) +
+            confusions_table(card.confusions);
+  }
+  return text;
+}
+
+std::string json_report(std::span<const Scorecard> cards) {
+  Json report = card_json(cards.front());
+  for (const Scorecard& card : cards) {
+    if (cards.size() > 1)
+      report["columns"][std::string(column_name(card.column))] = card_json(card);
   }
   return json_line(report) + '\n';
 }

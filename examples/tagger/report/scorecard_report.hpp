@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "tagger/scoring/scorecard.hpp"
@@ -7,9 +8,10 @@
 namespace tagger {
 
 /// The headline figures and the tables, for a terminal.
-std::string text_report(const Scorecard& card);
+std::string text_report(std::span<const Scorecard> cards);
 
-/// The same as one JSON object on one line.
-std::string json_report(const Scorecard& card);
+/// The same as one JSON object on one line: the first card, and if there are several, each under
+/// "columns".
+std::string json_report(std::span<const Scorecard> cards);
 
 }  // namespace tagger

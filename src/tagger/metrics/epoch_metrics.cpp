@@ -42,6 +42,10 @@ std::string to_json_line(const EpochMetrics& metrics) {
             {"seconds", metrics.seconds},
             {"words_per_second", metrics.words_per_second}};
   if (metrics.dev) line["dev"] = score_json(*metrics.dev, metrics.dev->unseen_words > 0);
+  for (const auto& [column, score] : metrics.dev_columns) {
+    line["dev"]["columns"][std::string(column_name(column))] =
+        score_json(score, score.unseen_words > 0);
+  }
   line["best"] = metrics.best;
   return json_line(line);
 }
@@ -55,7 +59,13 @@ EpochMetrics from_json_line(std::string_view line) {
                          .seconds = real(object.at("seconds")),
                          .words_per_second = real(object.at("words_per_second")),
                          .best = object.at("best").get<bool>()};
-    if (object.contains("dev")) metrics.dev = read_score(object.at("dev"));
+    if (!object.contains("dev")) return metrics;
+    metrics.dev = read_score(object.at("dev"));
+    const Json columns = object.at("dev").value("columns", Json::object());
+    for (const Column column : all_columns) {
+      const auto score = columns.find(column_name(column));
+      if (score != columns.end()) metrics.dev_columns[column] = read_score(*score);
+    }
     return metrics;
   } catch (const Json::exception&) {
     throw FileError(in_quotes(line) + " is not the metrics of an epoch");

@@ -15,8 +15,9 @@ struct EpochMetrics {
   double learning_rate = 0;  ///< Of its last step.
   double seconds = 0;
   double words_per_second = 0;
-  std::optional<Score> dev{};
-  bool best = false;  ///< Whether no epoch so far did better on the dev data.
+  std::optional<Score> dev{};  ///< On the first kind of tags that the dev data has.
+  bool best = false;           ///< Whether no epoch so far did better on the dev data.
+  Scores dev_columns{};        ///< On each kind, if the model has several.
 
   bool operator==(const EpochMetrics&) const = default;
 };

@@ -8,15 +8,6 @@
 namespace tagger {
 namespace {
 
-Fields split(std::string_view text, char separator) {
-  Fields parts;
-  for (std::size_t start = 0, end = 0; start <= text.size(); start = end + 1) {
-    end = std::min(text.find(separator, start), text.size());
-    parts.push_back(trimmed(text.substr(start, end - start)));
-  }
-  return parts;
-}
-
 /// Cuts the mark and the number after it off the end of `text`. 0 if there is no mark.
 Index take_number(std::string_view& text, char mark) {
   const std::size_t start = text.find(mark);
@@ -55,11 +46,11 @@ Index Table::columns() const {
 
 std::vector<Table> parse_tables(std::string_view text) {
   std::vector<Table> tables;
-  for (std::string_view part : split(text, ',')) {
+  for (std::string_view part : split_at(text, ',')) {
     Table table;
     table.rows = take_number(part, '@');
     table.width = take_number(part, ':');
-    for (const auto name : split(part, '+')) table.features.push_back(Feature::named(name));
+    for (const auto name : split_at(part, '+')) table.features.push_back(Feature::named(name));
     if (table.rows > 0) {
       table.lookup = Table::Lookup::hashed;
       table.salt = static_cast<std::uint32_t>(tables.size());
@@ -121,6 +112,7 @@ std::map<std::string, std::string> Architecture::settings() const {
   const bool has_cnn = encoder == Encoder::cnn || convolutions > 0;
   show("pieces", pieces, has_cnn);
   show("window", window, has_cnn);
+  show("plain-quotes", plain_quotes, plain_quotes);
   show("padded", padded, padded);
   show("hidden", hidden, encoder != Encoder::cnn);
   show("heads", heads, encoder == Encoder::transformer);

@@ -79,7 +79,8 @@ struct Architecture {
   bool residual = false;  ///< Each recurrent layer but the first adds to its input.
   double dropout = 0.1;
   double recurrent_dropout = 0;  ///< After each recurrent layer.
-  bool crf = false;
+  bool crf = false;              ///< Whether the first output has one.
+  bool plain_quotes = false;     ///< Whether words are seen through `to_plain`.
 };
 
 std::string to_json(const Architecture& architecture);

@@ -31,7 +31,20 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Architecture, tables, normalization, width, m
                                    convolutions, encoder, depth, window, padded, hidden, heads,
                                    residual, dropout, recurrent_dropout, crf)
 
-std::string to_json(const Architecture& architecture) { return json(architecture).dump(); }
+namespace {
+
+// A setting that format 1 lacks is written only if it is on.
+json with_later_settings(const Architecture& architecture) {
+  json object = architecture;
+  if (architecture.plain_quotes) object["plain_quotes"] = true;
+  return object;
+}
+
+}  // namespace
+
+std::string to_json(const Architecture& architecture) {
+  return with_later_settings(architecture).dump();
+}
 
 Architecture architecture_from_json(const std::string& text) try {
   constexpr std::size_t max_bytes = 65'536;  // parsed JSON takes many times the memory of its text
@@ -43,8 +56,9 @@ Architecture architecture_from_json(const std::string& text) try {
     fail<ValueError>("its architecture has the unlikely size {}", value.dump());
   });
   auto architecture = stored.get<Architecture>();
+  architecture.plain_quotes = stored.value("plain_quotes", false);
   // What was not understood does not come back when it is written again.
-  if (const json lost = json::diff(architecture, stored); !lost.empty()) {
+  if (const json lost = json::diff(with_later_settings(architecture), stored); !lost.empty()) {
     fail<ValueError>("its architecture is damaged, or has a setting from a newer version: {} is {}",
                      in_quotes(lost[0].value("path", "")),
                      in_quotes(lost[0].value("value", json()).dump()));

@@ -3,6 +3,7 @@
 #include "autodiff/ops/embedding.hpp"
 #include "tagger/model/spelling.hpp"
 #include "text/printable.hpp"
+#include "text/unicode.hpp"
 #include "text/utf8.hpp"
 
 namespace tagger {
@@ -10,9 +11,9 @@ namespace {
 
 using Kind = Feature::Kind;
 
-constexpr std::array<std::string_view, 10> kind_names{
-    "form",   "lower",  "shape",        "first-part",   "last-part",
-    "prefix", "suffix", "lower-prefix", "lower-suffix", "ngrams"};
+constexpr std::array<std::string_view, 12> kind_names{
+    "form",   "lower",        "shape",        "first-part", "last-part", "prefix",
+    "suffix", "lower-prefix", "lower-suffix", "ngrams",     "space",     "pairing"};
 
 bool has_length(Kind kind) { return kind >= Kind::prefix && kind <= Kind::ngrams; }
 
@@ -34,12 +35,13 @@ const std::vector<Feature>& every_feature() {
   return all;
 }
 
-std::string normalized(std::string_view form, Normalization normalization) {
+std::string normalized(std::string_view form, Normalization normalization, bool plain_quotes) {
   if (is_ascii(form)) return std::string(form);
   if (find_invalid_utf8(form) != std::string_view::npos) {
     fail<ValueError>("the word {} is not valid UTF-8", in_quotes(form));
   }
-  return normalization == Normalization::nfc ? to_nfc(form) : std::string(form);
+  std::string text = normalization == Normalization::nfc ? to_nfc(form) : std::string(form);
+  return plain_quotes ? to_plain(std::move(text)) : text;
 }
 
 }  // namespace
@@ -57,10 +59,11 @@ std::string Feature::name() const {
   return has_length(kind) ? fmt::format("{}{}", stem, length) : std::string(stem);
 }
 
-Spelling::Spelling(Word word, Normalization normalization, const IdMap& norms)
-    : form_(normalized(word.form, normalization)),
+Spelling::Spelling(Word word, Normalization normalization, const IdMap& norms, bool plain_quotes)
+    : form_(normalized(word.form, normalization, plain_quotes)),
       lower_(to_lower(form_)),
       space_after_(word.space_after),
+      pairing_(word.pairing),
       norms_(norms) {}
 
 std::size_t Spelling::write_ids(const Feature& feature, std::span<std::uint64_t> ids) const {
@@ -89,6 +92,9 @@ std::uint64_t Spelling::id(const Feature& feature) const {
     case Kind::suffix: return ad::hash_string(last_code_points(form_, feature.length));
     case Kind::lower_prefix: return ad::hash_string(first_code_points(lower_, feature.length));
     case Kind::lower_suffix: return ad::hash_string(last_code_points(lower_, feature.length));
+    case Kind::space: return ad::hash_string(space_after_ ? " " : "");
+    case Kind::pairing:
+      return ad::hash_string(std::to_string(pairing_) + (space_after_ ? " " : ""));
     case Kind::spacy: return spacy_id(feature.attribute, form_, space_after_, norms_);
     case Kind::ngrams: break;
   }

@@ -27,7 +27,9 @@ struct Feature {
     suffix,
     lower_prefix,
     lower_suffix,
-    ngrams,  ///< The last `max_ngrams` n-grams of the lower-cased form.
+    ngrams,   ///< The last `max_ngrams` n-grams of the lower-cased form.
+    space,    ///< Whether one follows.
+    pairing,  ///< That, together with Word::pairing.
     spacy,
   };
   static constexpr int max_length = 9;
@@ -53,7 +55,7 @@ struct Feature {
 class Spelling {
  public:
   /// Throws ValueError if the word is not valid UTF-8. `norms` is for spaCy's NORM.
-  Spelling(Word word, Normalization normalization, const IdMap& norms);
+  Spelling(Word word, Normalization normalization, const IdMap& norms, bool plain_quotes = false);
 
   /// Writes the feature's ids to the start of `ids`, and returns how many they are. An id is the
   /// `hash_string` of some text.
@@ -66,6 +68,7 @@ class Spelling {
   std::string form_;
   std::string lower_;
   bool space_after_;
+  std::uint8_t pairing_;
   const IdMap& norms_;
 };
 

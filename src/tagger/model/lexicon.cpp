@@ -5,7 +5,7 @@
 #include "autodiff/core/create.hpp"
 #include "autodiff/ops/embedding.hpp"
 #include "tagger/model/commonest_first.hpp"
-#include "tagger/model/spelling.hpp"
+#include "text/unicode.hpp"
 
 namespace tagger {
 namespace {
@@ -40,6 +40,10 @@ void write_columns(const Table& table, const Vocabulary& vocabulary, const Spell
   }
 }
 
+std::uint64_t seen_id(const Architecture& architecture, std::string_view form) {
+  return autodiff::hash_string(architecture.plain_quotes ? to_plain(to_nfc(form)) : to_nfc(form));
+}
+
 /// Counts a table's ids over the distinct words of a corpus.
 class Candidates {
  public:
@@ -71,8 +75,9 @@ void Lexicon::learn(const Architecture& architecture, std::span<const Word> word
   const std::vector<Table>& tables = architecture.tables;
   std::vector<Candidates> candidates(tables.size());
   for (std::size_t word = 0; word < words.size(); ++word) {
-    const Spelling spelling(words[word], architecture.normalization, norms);
-    seen.add(autodiff::hash_string(to_nfc(words[word].form)));
+    const Spelling spelling(words[word], architecture.normalization, norms,
+                            architecture.plain_quotes);
+    seen.add(seen_id(architecture, words[word].form));
     for (std::size_t table = 0; table < tables.size(); ++table) {
       if (tables[table].lookup != Table::Lookup::vocabulary) continue;
       for_each_id(tables[table], spelling, [&](std::uint64_t id, const Feature& feature, Index) {
@@ -95,7 +100,7 @@ autodiff::Tensor Lexicon::encode(const Architecture& architecture,
   const auto writer = ids.write<Index>();
   Index* columns = writer.data();
   for (const Word& word : words) {
-    const Spelling spelling(word, architecture.normalization, norms);
+    const Spelling spelling(word, architecture.normalization, norms, architecture.plain_quotes);
     for (std::size_t table = 0; table < tables.size(); ++table) {
       write_columns(tables[table], vocabularies[table], spelling, columns);
       columns += tables[table].columns();
@@ -113,8 +118,8 @@ std::vector<Index> Lexicon::rows(const Architecture& architecture) const {
   return all;
 }
 
-bool Lexicon::has_seen(std::string_view form) const {
-  return seen.find(autodiff::hash_string(to_nfc(form))) >= 0;
+bool Lexicon::has_seen(const Architecture& architecture, std::string_view form) const {
+  return seen.find(seen_id(architecture, form)) >= 0;
 }
 
 }  // namespace tagger

@@ -26,11 +26,12 @@ struct Lexicon {
   /// The row count of each table's weights.
   [[nodiscard]] std::vector<Index> rows(const Architecture& architecture) const;
 
-  [[nodiscard]] bool has_seen(std::string_view form) const;
+  [[nodiscard]] bool has_seen(const Architecture& architecture, std::string_view form) const;
 
   std::vector<Vocabulary> vocabularies;  ///< Of each table; empty for a hashed one.
   Vocabulary seen;                       ///< The forms in the training data, in NFC.
   IdMap norms;                           ///< For spaCy's NORM.
+  IdMap lemmas;  ///< From a Lemmatizer::key to the one edit script that training had for it.
 };
 
 }  // namespace tagger

@@ -110,37 +110,61 @@ ad::CRF build_crf(const ad::Tensor& transitions, Index tag_count) {
 
 }  // namespace
 
-Network::Network(const Architecture& a, std::span<const Index> rows, Index tag_count,
-                 const ad::Tensor& transitions, const ad::InitOptions& options)
-    : output(ad::Linear({.out = tag_count, .init = ad::init::zeros()}).named("output")) {
-  const std::vector<ad::Model> embeddings = build_tables(a, rows);
-  std::vector<ad::Model> parts{ad::concatenate(embeddings).named("embed"),
-                               maxout_block(a, a.mix_pieces).named("mix")};
-  if (a.convolutions > 0) parts.push_back(build_cnn(a, a.convolutions).named("convolutions"));
-  parts.push_back(build_encoder(a).named("encoder"));
-  body = ad::chain(parts);
-  parts.push_back(output);
-  if (a.crf) parts.push_back(crf.emplace(build_crf(transitions, tag_count)).named("crf"));
-  whole = ad::chain(parts);
-  whole.initialize(options);
-  body.initialize(options);
+Network::Network(NetworkSpec spec, const ad::InitOptions& options, const std::string& prefix)
+    : spec_(std::move(spec)), device_(options.device) {
+  const Architecture& a = spec_.architecture;
+  a.check();
+  spec_.lexicon.vocabularies.resize(a.tables.size());
+  const std::vector<ad::Model> embeddings = build_tables(a, spec_.lexicon.rows(a));
+  std::vector<ad::Model> layers{ad::concatenate(embeddings).named(prefix + "embed"),
+                                maxout_block(a, a.mix_pieces).named(prefix + "mix")};
+  if (a.convolutions > 0) {
+    layers.push_back(build_cnn(a, a.convolutions).named(prefix + "convolutions"));
+  }
+  layers.push_back(build_encoder(a).named(prefix + "encoder"));
+  body_ = ad::chain(layers);
+
+  ad::InitOptions part_options = options;
+  for (std::size_t i = 0; i < spec_.outputs.size(); ++i) {
+    const Index tags = std::ssize(spec_.outputs[i].tags);
+    const ad::Linear linear({.out = tags, .init = ad::init::zeros()});
+    Output& output = outputs_.emplace_back();
+    layers.push_back(output.linear = linear.named(prefix + "output" + spec_.suffix(i)));
+    if (spec_.has_crf(i)) {
+      output.crf = build_crf(spec_.outputs[i].transitions, tags);
+      layers.push_back(output.crf->named(prefix + "crf" + spec_.suffix(i)));
+    }
+    parts_.push_back(ad::chain(std::exchange(layers, {})));
+    parts_.back().initialize(part_options);
+    if (i == 0) body_.initialize(options);
+    part_options.input_width = body_.output_width();
+  }
   for (std::size_t table = 0; table < embeddings.size(); ++table) {
-    tables.push_back(embeddings[table].parameters().front());
-    if (a.tables[table].lookup == Table::Lookup::pretrained) tables[table].freeze();
+    tables_.push_back(embeddings[table].parameters().front());
+    if (a.tables[table].lookup == Table::Lookup::pretrained) tables_[table].freeze();
   }
 }
 
-Index least_weights(const Architecture& a, std::span<const Index> rows, Index tag_count) {
-  Index count = tag_count * (a.is_recurrent() ? 2 * a.hidden : a.width);
-  for (std::size_t table = 0; table < rows.size(); ++table) {
-    count += (rows[table] + a.mix_pieces * a.width) * a.width_of(a.tables[table]);
-  }
-  const Index per_block = a.width * a.pieces * (2 * a.window + 1) * a.width;
-  Index per_layer = a.is_recurrent() ? 2 * a.hidden * a.hidden : per_block;
-  if (a.encoder == Encoder::transformer) per_layer = (4 * a.width + 2 * a.hidden) * a.width;
-  if (a.is_recurrent()) count += 2 * a.hidden * a.width;
-  if (a.crf) count += tag_count * tag_count;
-  return count + a.convolutions * per_block + a.depth * per_layer;
+std::vector<ad::Ragged> Network::scores(const WordBatch& batch) const {
+  const ad::Ragged ids(encode(batch.words), ad::Layout(batch.lengths));
+  const ad::Ragged vectors = body_.predict(ids.to(device_));
+  std::vector<ad::Ragged> all;
+  all.reserve(outputs_.size());
+  for (const Output& output : outputs_) all.push_back(output.linear.predict(vectors));
+  return all;
+}
+
+std::vector<ad::Parameter> Network::parameters() const {
+  std::vector<ad::Parameter> all;
+  for (const ad::Model& part : parts_)
+    std::ranges::copy(part.parameters(), std::back_inserter(all));
+  return all;
+}
+
+std::string Network::summary() const {
+  std::string text;
+  for (const ad::Model& part : parts_) text += (text.empty() ? "" : "\n") + ad::summary(part);
+  return text;
 }
 
 }  // namespace tagger

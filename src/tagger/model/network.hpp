@@ -5,25 +5,56 @@
 #include <vector>
 
 #include "autodiff/layers/crf.hpp"
-#include "tagger/model/architecture.hpp"
+#include "tagger/model/network_spec.hpp"
 
 namespace tagger {
 
-/// The layers of a tagger. The models share their parameters, whose names and order are part of the
-/// file formats.
-struct Network {
-  /// `rows` has the row count of each table. `transitions` is for a CRF, as in ModelSpec.
-  Network(const Architecture& architecture, std::span<const Index> rows, Index tag_count,
-          const autodiff::Tensor& transitions, const autodiff::InitOptions& options);
+/// Layers that turn each word of a sentence into a vector, and score the tags of several outputs
+/// from that. The names and the order of their parameters are part of the file formats.
+class Network {
+ public:
+  struct Output {
+    autodiff::Model linear;
+    std::optional<autodiff::CRF> crf;
+  };
 
-  autodiff::Model whole;  ///< From a word's ids to a score for each tag: `body`, then `output`.
-  autodiff::Model body;   ///< From its ids to its vector in context.
-  autodiff::Model output;
-  std::optional<autodiff::CRF> crf;
-  std::vector<autodiff::Parameter> tables;  ///< The weights of each. Word vectors are frozen.
+  /// Each parameter's name starts with `prefix`. Throws ValueError if the architecture is invalid.
+  explicit Network(NetworkSpec spec, const autodiff::InitOptions& options = {},
+                   const std::string& prefix = "");
+
+  /// The input for these words, on the host.
+  [[nodiscard]] autodiff::Tensor encode(std::span<const Word> words) const {
+    return spec_.lexicon.encode(spec_.architecture, words);
+  }
+
+  /// Each output's scores, on the device.
+  [[nodiscard]] std::vector<autodiff::Ragged> scores(const WordBatch& batch) const;
+
+  [[nodiscard]] std::vector<autodiff::Parameter> parameters() const;
+
+  /// A table of the layers, for people to read.
+  [[nodiscard]] std::string summary() const;
+
+  [[nodiscard]] const NetworkSpec& spec() const { return spec_; }
+  [[nodiscard]] autodiff::Device device() const { return device_; }
+
+  /// From a word's ids to its vector in context.
+  [[nodiscard]] const autodiff::Model& body() const { return body_; }
+  [[nodiscard]] const std::vector<Output>& outputs() const { return outputs_; }
+
+  /// The body, and then the first output.
+  [[nodiscard]] const autodiff::Model& main() const { return parts_.front(); }
+
+  /// The weights of each. Word vectors are frozen.
+  [[nodiscard]] const std::vector<autodiff::Parameter>& tables() const { return tables_; }
+
+ private:
+  NetworkSpec spec_;
+  autodiff::Device device_;
+  autodiff::Model body_;
+  std::vector<Output> outputs_;
+  std::vector<autodiff::Model> parts_;  // main(), and then each other output
+  std::vector<autodiff::Parameter> tables_;
 };
-
-/// A lower bound on the network's weights, to test a file's claims before allocating for them.
-Index least_weights(const Architecture& architecture, std::span<const Index> rows, Index tag_count);
 
 }  // namespace tagger

@@ -9,6 +9,7 @@
 #include "tagger/common.hpp"
 #include "tagger/model/spelling.hpp"
 #include "text/fields.hpp"
+#include "text/unicode.hpp"
 #include "text/utf8.hpp"
 
 namespace tagger {

@@ -1,22 +1,14 @@
 #include "tagger/model/spelling.hpp"
 
-#include <unicode/bytestream.h>
-#include <unicode/casemap.h>
-#include <unicode/normalizer2.h>
 #include <unicode/uchar.h>
 
 #include "tagger/common.hpp"
-#include "text/fields.hpp"
 #include "text/utf8.hpp"
 
 namespace tagger {
 namespace {
 
 constexpr int longest_shape_run = 4;
-
-void check(UErrorCode status) {
-  if (U_FAILURE(status)) throw autodiff::Error(std::string("ICU: ") + u_errorName(status));
-}
 
 std::string_view shape_symbol(UChar32 code, std::string_view itself, Capitals capitals) {
   const bool is_letter = u_isalpha(code);
@@ -60,29 +52,6 @@ std::string_view take_part(std::string_view& rest) {
 }
 
 }  // namespace
-
-std::string to_nfc(std::string_view word) {
-  if (is_ascii(word)) return std::string(word);
-  UErrorCode status = U_ZERO_ERROR;
-  const icu::Normalizer2* nfc = icu::Normalizer2::getNFCInstance(status);
-  check(status);
-  std::string result;
-  icu::StringByteSink sink(&result);
-  nfc->normalizeUTF8(0, word, sink, nullptr, status);
-  check(status);
-  return result;
-}
-
-std::string to_lower(std::string_view word) {
-  if (is_ascii(word)) return ascii_lower(word);
-  std::string result;
-  constexpr const char* no_locale = "";
-  UErrorCode status = U_ZERO_ERROR;
-  icu::StringByteSink sink(&result);
-  icu::CaseMap::utf8ToLower(no_locale, 0, word, sink, nullptr, status);
-  check(status);
-  return result;
-}
 
 std::string shape_of(std::string_view word, Capitals capitals) {
   if (is_ascii(word)) return ascii_shape_of(word);

@@ -7,12 +7,6 @@
 
 namespace tagger {
 
-/// With its accents composed.
-std::string to_nfc(std::string_view word);
-
-/// By Unicode's full mapping.
-std::string to_lower(std::string_view word);
-
 /// Whether symbols that have a case, such as Ⅻ and Ⓐ, count as capitals.
 enum class Capitals { with_symbols, letters_only };
 

@@ -1,34 +1,23 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "tagger/common.hpp"
 #include "tagger/model/model_spec.hpp"
-#include "tagger/model/network.hpp"
-#include "text/guess.hpp"
+#include "tagger/model/prediction.hpp"
+#include "tagger/splitter/splitter.hpp"
+#include "text/sentence_reader.hpp"
 
 namespace tagger {
 
-struct PredictOptions {
-  bool probabilities = false;
-  std::size_t runners_up = 0;  ///< Implies probabilities. There are fewer if the tags run out.
-};
-
-/// The guesses for a batch. Their tags are views that last as long as the model.
-struct Prediction {
-  [[nodiscard]] Guesses guesses() const& { return {all, per_word}; }
-  [[nodiscard]] Guesses guesses() const&& = delete;
-
-  std::vector<Guess> all;
-  std::size_t per_word = 1;
-};
-
-/// A ModelSpec and its network. Any number of threads may predict with one.
+/// A network that tags words, and perhaps a splitter that finds them. Any number of threads may
+/// predict with one.
 class TaggerModel {
  public:
-  /// An untrained model. Throws ValueError if the architecture is invalid.
+  /// An untrained model. Throws ValueError if the spec is invalid.
   explicit TaggerModel(ModelSpec spec, const autodiff::InitOptions& options = {});
 
   /// Throws FileError if the file is not a tagger's model.
@@ -40,30 +29,45 @@ class TaggerModel {
   [[nodiscard]] Prediction predict(const WordBatch& batch,
                                    const PredictOptions& options = {}) const;
 
-  /// The network's input for these words, on the host.
-  [[nodiscard]] autodiff::Tensor encode(std::span<const Word> words) const {
-    return spec_.lexicon.encode(spec_.architecture, words);
-  }
-
   /// Whether the training data is known to lack this form.
-  [[nodiscard]] bool is_unseen(std::string_view form) const {
-    return knows_its_training_words() && !spec_.lexicon.has_seen(form);
+  [[nodiscard]] bool is_unseen(std::string_view form) const;
+  [[nodiscard]] bool knows_its_training_words() const {
+    return network_.spec().lexicon.seen.size() > 0;
   }
-  [[nodiscard]] bool knows_its_training_words() const { return spec_.lexicon.seen.size() > 0; }
 
-  [[nodiscard]] autodiff::Metadata settings() const { return spec_.architecture.settings(); }
-  [[nodiscard]] const ModelSpec& spec() const { return spec_; }
-  [[nodiscard]] const Network& layers() const { return network_; }
-  [[nodiscard]] const autodiff::Model& network() const { return network_.whole; }
-  [[nodiscard]] const std::vector<std::string>& tags() const { return spec_.tags; }
-  [[nodiscard]] Column column() const { return spec_.column; }
-  [[nodiscard]] autodiff::Device device() const { return device_; }
-  [[nodiscard]] const autodiff::Metadata& provenance() const { return spec_.provenance; }
+  /// The tags of its `columns()[output]`; for lemmas, the names of edit scripts.
+  [[nodiscard]] const std::vector<std::string>& tags(std::size_t output = 0) const {
+    return network_.spec().outputs[output].tags;
+  }
+
+  /// All of them, for a reader to know the model's columns by.
+  [[nodiscard]] std::vector<ModelTags> model_tags() const;
+
+  /// Its splitter, or else Unicode's rules.
+  [[nodiscard]] const Tokenizer& tokenizer() const {
+    return splitter_ ? *splitter_ : unicode_rules();
+  }
+
+  /// Those of the network, and then of the splitter.
+  [[nodiscard]] std::vector<autodiff::Parameter> parameters() const;
+
+  /// A copy.
+  [[nodiscard]] ModelSpec spec() const;
+
+  [[nodiscard]] autodiff::Metadata settings() const {
+    return network_.spec().architecture.settings();
+  }
+  [[nodiscard]] const Network& network() const { return network_; }
+  [[nodiscard]] const std::optional<Splitter>& splitter() const { return splitter_; }
+  [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
+  [[nodiscard]] const autodiff::Metadata& provenance() const { return provenance_; }
 
  private:
-  ModelSpec spec_;
-  autodiff::Device device_;
+  std::vector<Column> columns_;
   Network network_;
+  std::optional<Lemmatizer> lemmatizer_;
+  std::optional<Splitter> splitter_;
+  autodiff::Metadata provenance_;
 };
 
 }  // namespace tagger

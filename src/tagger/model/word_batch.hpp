@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 #include <vector>
 
@@ -13,6 +14,7 @@ namespace tagger {
 struct Word {
   std::string_view form;
   bool space_after = true;
+  std::uint8_t pairing = 0;  ///< For the splitter: see PairCounts::pairing.
 };
 
 /// The words of some sentences, end to end.

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "tagger/model/model_spec.hpp"
-#include "tagger/model/spelling.hpp"
+#include "tagger/model/network_spec.hpp"
 #include "text/misc_field.hpp"
 #include "text/printable.hpp"
 #include "text/tag_kinds.hpp"
+#include "text/unicode.hpp"
 
 namespace tagger {
 namespace {
@@ -21,7 +21,10 @@ bool has_tags(const Sentence& sentence, Column column) {
 }  // namespace
 
 GoldTags::GoldTags(std::string file, Column column, std::span<const std::string> known)
-    : file_(std::move(file)), column_(column) {
+    : file_(std::move(file)),
+      column_(column),
+      blanks_may_be_outside_(column != Column::feats && column != Column::lemma) {
+  if (column != Column::feats) spellings_.emplace(no_tag, Tag{no_tag, -1, 0});
   for (const std::string& tag : known) usual_spelling(tag);
   const auto outside = std::ranges::find_if(known, is_outside);
   outside_ = outside == known.end() ? outside_tag : *outside;
@@ -41,24 +44,27 @@ bool GoldTags::is_tagged(const Sentence& sentence) {
        ++word) {
     other_key_ = key_of_entity_tag(sentence.view(sentence.misc_field(word)));
   }
-  return false;
+  // A word may well have no features.
+  return column_ == Column::feats &&
+         (has_tags(sentence, Column::upos) || has_tags(sentence, Column::xpos));
 }
 
 GoldTags::Tag GoldTags::add(const Sentence& sentence, std::size_t word) {
   const std::string_view spelling = sentence.tag(word, column_);
   if (const auto found = spellings_.find(spelling); found != spellings_.end()) return found->second;
   const std::int64_t line = sentence.line_number(word);
-  if (spelling.size() > ModelSpec::max_tag_bytes) {
+  const bool is_limited = column_ != Column::lemma;  // a model holds their edit scripts instead
+  if (is_limited && spelling.size() > OutputSpec::max_tag_bytes) {
     refuse(line,
-           fmt::format("a tag is longer than the limit of {} bytes", ModelSpec::max_tag_bytes));
+           fmt::format("a tag is longer than the limit of {} bytes", OutputSpec::max_tag_bytes));
   }
   auto& [name, tag] =
       *tags_.emplace(usual_spelling(to_nfc(spelling)), Tag{{}, std::ssize(tags_), line}).first;
   tag.name = name;
   if (is_outside(name) || (column_ != Column::ner && !is_entity_tag(name)))
     blanks_may_be_outside_ = false;
-  if (tags_.size() > ModelSpec::max_tags) {
-    refuse(line, fmt::format("more than {} different tags", ModelSpec::max_tags));
+  if (is_limited && tags_.size() > OutputSpec::max_tags) {
+    refuse(line, fmt::format("more than {} different tags", OutputSpec::max_tags));
   }
   spellings_.emplace(spelling, tag);
   return tag;

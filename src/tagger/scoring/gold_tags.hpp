@@ -18,7 +18,7 @@ class GoldTags {
  public:
   struct Tag {
     std::string_view name;  ///< In NFC. It lasts as long as the table.
-    std::int64_t number;    ///< In the order in which they came; -1 for `no_tag`.
+    std::int64_t number;    ///< In the order in which they came; -1 for a word that has none.
     std::int64_t line;      ///< Where it first stands.
   };
 
@@ -30,7 +30,7 @@ class GoldTags {
   /// Whether any of its words has a tag. Every sentence of the file passes through here.
   bool is_tagged(const Sentence& sentence);
 
-  /// Throws for one that is too long, or one too many.
+  /// Throws for one that is too long, or one too many. For FEATS, `no_tag` is a tag like any other.
   Tag add(const Sentence& sentence, std::size_t word);
 
   /// Among entity tags with no "O" anywhere, a word without a tag is outside. Only the end of the
@@ -39,6 +39,8 @@ class GoldTags {
 
   /// The tag of such words, in that reading.
   [[nodiscard]] std::string_view outside() const { return outside_; }
+
+  [[nodiscard]] bool has_any() const { return any_tags_; }
 
   /// At the end of the file: throws if no sentence was tagged, and says why that may be.
   void check_any() const;
@@ -52,10 +54,10 @@ class GoldTags {
   std::string file_;
   Column column_;
   std::map<std::string, Tag> tags_;
-  std::map<std::string, Tag, std::less<>> spellings_{{std::string(no_tag), {no_tag, -1, 0}}};
+  std::map<std::string, Tag, std::less<>> spellings_;
   std::map<std::string, std::string> entity_spellings_;  // by what they mean
   std::string outside_;
-  bool blanks_may_be_outside_ = true;
+  bool blanks_may_be_outside_;
   bool any_words_ = false;
   bool any_tags_ = false;
   std::optional<Column> other_column_;  // one that does have tags

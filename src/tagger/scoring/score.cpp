@@ -4,9 +4,8 @@
 #include <deque>
 #include <vector>
 
-#include "tagger/model/spelling.hpp"
-#include "tagger/scoring/iob.hpp"
-#include "text/sentence.hpp"
+#include "text/entities.hpp"
+#include "text/unicode.hpp"
 #include "text/utf8.hpp"
 
 namespace tagger {
@@ -25,9 +24,14 @@ double Matches::f1() const { return share(2 * correct, gold + guessed); }
 double Score::accuracy() const { return share(correct, words); }
 double Score::unseen_accuracy() const { return share(unseen_correct, unseen_words); }
 
-Scorer::Scorer(const Options& options) {
+Scorer::Scorer(const Options& options) : counts_blanks_(options.blanks) {
   if (options.entities) score_.entities.emplace();
 }
+
+Scorer::Scorer(Column column, std::span<const std::string> tags)
+    : Scorer(
+          {.entities = column != Column::feats && column != Column::lemma && are_entity_tags(tags),
+           .blanks = column == Column::feats}) {}
 
 void Scorer::add(std::span<const ScoredWord> sentence) {
   std::deque<std::string> normalised;
@@ -35,8 +39,8 @@ void Scorer::add(std::span<const ScoredWord> sentence) {
   std::vector<std::string_view> guessed;
   for (const ScoredWord& word : sentence) {
     gold.push_back(is_ascii(word.gold) ? word.gold : normalised.emplace_back(to_nfc(word.gold)));
-    guessed.push_back(word.gold == no_tag ? no_tag : word.guess);
-    if (word.gold == no_tag) continue;
+    guessed.push_back(word.gold.empty() || word.gold == no_tag ? no_tag : word.guess);
+    if (word.gold.empty() || (word.gold == no_tag && !counts_blanks_)) continue;
     const bool correct = gold.back() == word.guess;
     ++score_.words;
     score_.correct += correct;

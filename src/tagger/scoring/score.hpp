@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "tagger/common.hpp"
+#include "text/sentence.hpp"
 
 namespace tagger {
 
@@ -45,8 +46,11 @@ struct Score {
   bool operator==(const Score&) const = default;
 };
 
+/// A score for each kind of tags.
+using Scores = std::map<Column, Score>;
+
 struct ScoredWord {
-  std::string_view gold;   ///< `no_tag` if it has none. It is compared in NFC.
+  std::string_view gold;   ///< Empty or `no_tag` if it has none. It is compared in NFC.
   std::string_view guess;  ///< In NFC, as a model's tags are.
   bool unseen = false;
 };
@@ -57,9 +61,13 @@ class Scorer {
  public:
   struct Options {
     bool entities = false;  ///< Whether to count them: see are_entity_tags.
+    bool blanks = false;    ///< Whether `no_tag` is a tag like any other, as in FEATS.
   };
 
   explicit Scorer(const Options& options);
+
+  /// For a model's tags of that kind.
+  Scorer(Column column, std::span<const std::string> tags);
 
   void add(std::span<const ScoredWord> sentence);
 
@@ -67,6 +75,7 @@ class Scorer {
   [[nodiscard]] const MatchesByName& entity_types() const { return entity_types_; }
 
  private:
+  bool counts_blanks_;
   Score score_;
   MatchesByName entity_types_;
 };

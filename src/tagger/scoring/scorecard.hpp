@@ -11,7 +11,7 @@ namespace tagger {
 
 class TaggerModel;
 
-/// How a model did on a tagged file.
+/// How a model did on the tags of one kind.
 struct Scorecard {
   Column column = Column::upos;
   Score score{};
@@ -21,8 +21,30 @@ struct Scorecard {
   std::vector<Confusion> confusions{};
 };
 
-/// Reads `gold` a batch at a time. A gold tag that the model lacks counts as wrong. Throws
-/// FileError if no word has a tag, or if the tags are too many or too long to be tags.
-Scorecard score_file(const TaggerModel& model, SentenceReader& gold, std::size_t max_confusions);
+/// Scores a model on tagged files, a batch at a time. A gold tag that the model lacks counts as
+/// wrong.
+class FileScorer {
+ public:
+  /// The model must outlive it.
+  explicit FileScorer(const TaggerModel& model);
+
+  /// Throws FileError if no word has a tag of any of the model's kinds, or if the tags are too many
+  /// or too long to be tags.
+  void add(SentenceReader& gold);
+
+  /// For each of the model's kinds of tags that some file has.
+  [[nodiscard]] std::vector<Scorecard> scorecards(std::size_t max_confusions) const;
+
+ private:
+  struct Counts {
+    Scorer scorer;
+    TagTally tally = {};
+    bool has_tags = false;
+  };
+  class ColumnInFile;
+
+  const TaggerModel& model_;
+  std::vector<Counts> counts_;  // of each of the model's columns
+};
 
 }  // namespace tagger

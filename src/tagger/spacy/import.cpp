@@ -4,10 +4,10 @@
 #include <utility>
 #include <vector>
 
-#include "tagger/model/spelling.hpp"
 #include "tagger/spacy/msgpack.hpp"
 #include "tagger/spacy/plan.hpp"
 #include "tagger/spacy/weights.hpp"
+#include "text/unicode.hpp"
 
 namespace tagger::spacy {
 namespace {
@@ -19,16 +19,16 @@ std::vector<std::string> read_labels(const Folder& folder, const Plan& plan, Ind
     list.refuse(fmt::format("those are {} labels, but {} has {} outputs", items.size(),
                             folder.path_of(plan.tagger + "/model"), outputs));
   }
-  if (items.size() > ModelSpec::max_tags) {
-    list.refuse(fmt::format("the limit is {} labels", ModelSpec::max_tags));
+  if (items.size() > OutputSpec::max_tags) {
+    list.refuse(fmt::format("the limit is {} labels", OutputSpec::max_tags));
   }
   std::vector<std::string> labels;
   std::set<std::string> seen;
   for (const Setting& item : items) {
     const std::string& label = labels.emplace_back(to_nfc(item.text()));  // as gold tags are
-    if (!fits_in_field(label) || label.size() > ModelSpec::max_tag_bytes) {
+    if (!fits_in_field(label) || label.size() > OutputSpec::max_tag_bytes) {
       item.refuse(fmt::format("a tag has from 1 to {} bytes, and no tab or line break",
-                              ModelSpec::max_tag_bytes));
+                              OutputSpec::max_tag_bytes));
     }
     if (!seen.insert(label).second) item.refuse("that label came before");
   }
@@ -94,17 +94,18 @@ TaggerModel import_pipeline(const Folder& folder, const std::string& component) 
   const Plan plan = read_plan(Settings::read_config(folder.lines("config.cfg")), component);
   const Weights weights = read_weights(folder, plan);
   // Not in one initializer: GCC 12 destroys a nested aggregate twice if a later member throws.
-  ModelSpec spec{.architecture = weights.architecture, .column = Column::xpos};
-  spec.tags = read_labels(folder, plan, weights.arrays.back().size());
-  spec.lexicon.norms = read_norms(folder);
+  ModelSpec spec;
+  spec.tagger.architecture = weights.architecture;
+  spec.tagger.outputs = {{"xpos", read_labels(folder, plan, weights.arrays.back().size())}};
+  spec.tagger.lexicon.norms = read_norms(folder);
   spec.provenance = read_provenance(folder, plan);
   try {
-    spec.architecture.check();
+    spec.tagger.architecture.check();
   } catch (const ValueError& error) {
     fail<FileError>("{}: {}", folder.path_of("config.cfg"), error.what());
   }
   TaggerModel model(std::move(spec), {.draw_weights = false});
-  const std::vector<ad::Parameter> parameters = model.network().parameters();
+  const std::vector<ad::Parameter> parameters = model.parameters();
   for (std::size_t i = 0; i < parameters.size(); ++i) parameters[i].assign(weights.arrays.at(i));
   return model;
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "autodiff/core/create.hpp"
-#include "tagger/scoring/iob.hpp"
+#include "text/entities.hpp"
 
 namespace tagger {
 namespace {
@@ -60,14 +60,14 @@ class Transitions {
 
 }  // namespace
 
-autodiff::Tensor allowed_transitions(const std::vector<std::string>& tags, const Corpus& corpus,
+autodiff::Tensor allowed_transitions(const Labels& labels, const autodiff::Layout& sentences,
                                      const autodiff::Tensor& earlier) {
-  if (!are_entity_tags(tags)) return {};
-  Transitions transitions(tags);
+  if (!are_entity_tags(labels.tags)) return {};
+  Transitions transitions(labels.tags);
   if (earlier.defined()) transitions.keep(earlier);
-  const autodiff::Ragged labels = corpus.labels_among(tags);
-  for (Index sentence = 0; sentence < labels.size(); ++sentence) {
-    std::vector<Index> path = labels[sentence].to_vector<Index>();
+  for (auto next = labels.values.begin(); const Index length : sentences.lengths()) {
+    std::vector<Index> path(next, next + length);
+    next += length;
     for (Index& label : path) label += label < 0 ? 0 : 1;
     path.push_back(0);
     transitions.admit(path);

@@ -4,33 +4,23 @@
 #include <string>
 #include <vector>
 
-#include "autodiff/core/tensor.hpp"
-#include "tagger/common.hpp"
-#include "tagger/training/string_counter.hpp"
-#include "text/sentence.hpp"
+#include "tagger/training/corpus.hpp"
 
 namespace tagger {
 
-/// What a treebank says of its words beside their tags. Learning it too sharpens the tags.
-struct Annotations {
-  /// A word's morphology is its UPOS, XPOS and FEATS together. Its syntax is its DEPREL, with the
-  /// side on which its head stands and that head's tag.
-  static constexpr int kinds = 2;
-
-  /// Of each kind; a word with a rarer one has none.
-  static constexpr autodiff::Index max_classes = 256;
-
-  autodiff::Tensor labels;  ///< (N, kinds): each word's class, or -1.
-  std::array<autodiff::Index, kinds> classes{};
-};
-
+/// Collects what a treebank says of its words beside their tags. Learning it too sharpens the tags.
+///
+/// A word's morphology is its UPOS, XPOS and FEATS together. Its syntax is its DEPREL, with the
+/// side on which its head stands and that head's tag.
 class AnnotationsBuilder {
  public:
   /// `column` holds the tags themselves.
   explicit AnnotationsBuilder(Column column) : column_(column) {}
 
   void add(const Sentence& sentence);
-  [[nodiscard]] Annotations finish() const;
+
+  /// The morphology and the syntax.
+  [[nodiscard]] std::vector<Labels> finish() &&;
 
  private:
   // Each puts the word's annotation into `key_`, or returns false if it has none.
@@ -38,8 +28,8 @@ class AnnotationsBuilder {
   bool describe_syntax(const Sentence& sentence, std::size_t word);
 
   Column column_;
-  std::array<StringCounter, Annotations::kinds> counters_;
-  std::vector<autodiff::Index> labels_;
+  std::array<StringCounter, 2> counters_;
+  std::vector<Labels> labels_{{"joint0"}, {"joint1"}};  // checkpoints name their layers so
   std::string key_;
 };
 

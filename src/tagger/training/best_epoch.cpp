@@ -2,8 +2,8 @@
 
 namespace tagger {
 
-BestEpoch::BestEpoch(const autodiff::Model& network, bool keeps_weights) {
-  for (const autodiff::Parameter& parameter : network.parameters()) {
+BestEpoch::BestEpoch(const std::vector<autodiff::Parameter>& network, bool keeps_weights) {
+  for (const autodiff::Parameter& parameter : network) {
     if (keeps_weights && !parameter.frozen()) parameters_.push_back(parameter);
   }
   weights_.resize(parameters_.size());

@@ -11,7 +11,7 @@ class BestEpoch {
  public:
   using Index = autodiff::Index;
 
-  BestEpoch(const autodiff::Model& network, bool keeps_weights);
+  BestEpoch(const std::vector<autodiff::Parameter>& network, bool keeps_weights);
 
   void track_in(autodiff::Checkpoint& checkpoint);
 

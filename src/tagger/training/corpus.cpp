@@ -1,178 +1,162 @@
 #include "tagger/training/corpus.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <future>
 #include <map>
 
 #include "autodiff/core/create.hpp"
-#include "autodiff/core/error.hpp"
-#include "autodiff/core/runtime.hpp"
-#include "tagger/scoring/gold_tags.hpp"
-#include "text/printable.hpp"
-#include "text/tag_kinds.hpp"
+#include "tagger/model/commonest_first.hpp"
 
 namespace tagger {
 namespace {
 
-namespace ad = autodiff;
-
 /// Negative numbers stay as they are.
-ad::Ragged renumbered(std::vector<Index> numbers, const std::vector<Index>& places,
-                      const ad::Layout& layout) {
+std::vector<Index> renumbered(std::vector<Index> numbers, const std::vector<Index>& places) {
   for (Index& number : numbers) number = number < 0 ? number : places[number];
-  return {ad::tensor(numbers), layout};
+  return numbers;
 }
 
-/// Reads about a megabyte into the start of `block`, and returns the number of sentences.
-std::size_t read_block(SentenceReader& reader, std::vector<Sentence>& block) {
-  constexpr std::size_t most_sentences = 1024, most_bytes = 1 << 20;
-  block.resize(most_sentences);
-  std::size_t count = 0;
-  for (std::size_t bytes = 0;
-       count < most_sentences && bytes < most_bytes && reader.read(block[count]);) {
-    bytes += block[count++].text().size();
-  }
-  return count;
+const Labels* named(std::span<const Labels> all, std::string_view name) {
+  const auto found = std::ranges::find(all, name, &Labels::name);
+  return found == all.end() ? nullptr : &*found;
 }
 
-// A table names no kind for its tags, so only they can show that one was asked for wrongly.
-void check_universal(const Corpus& corpus) {
-  if (corpus.format == InputFormat::conllu || corpus.column != Column::upos) return;
-  for (std::size_t i = 0; i < corpus.tags.size(); ++i) {
-    const std::string& tag = corpus.tags[i];
-    if (!is_penn(tag) && !EntityTag(tag).is_marked()) continue;
-    throw ad::FileError(fmt::format("{}:{}: {} is no UPOS tag; give --column {}", corpus.name,
-                                    corpus.tag_lines[i], in_quotes(tag),
-                                    is_penn(tag) ? "xpos" : "ner"));
+/// The labels of that name for the `kept` words of each part, numbered in the order in which they
+/// come.
+Labels joined(const std::string& name, std::span<const Corpus> parts,
+              std::vector<Labels> Corpus::*list, std::span<const std::vector<Index>> kept) {
+  Labels all{name};
+  StringCounter tags;
+  for (std::size_t part = 0; part < parts.size(); ++part) {
+    const Labels* own = named(parts[part].*list, name);
+    std::vector<Index> places(own != nullptr ? own->tags.size() : 0, -1);
+    for (const Index word : kept[part]) {
+      const Index value = own != nullptr ? own->values[word] : -1;
+      if (value >= 0 && places[value] < 0) {
+        places[value] = tags.add(own->tags[value]);
+        if (parts.size() == 1 && !own->tag_lines.empty())
+          all.tag_lines.push_back(own->tag_lines[value]);
+      }
+      all.values.push_back(value < 0 ? -1 : places[value]);
+    }
   }
+  all.tags = tags.strings();
+  return all;
 }
 
-class CorpusBuilder {
- public:
-  CorpusBuilder(const SentenceReader& reader, Column column, bool annotations)
-      : reader_(reader), column_(column) {
-    if (annotations) annotations_.emplace(column);
-  }
-
-  void add(const Sentence& sentence, GoldTags& tags) {
-    for (std::size_t word = 0; word < sentence.size(); ++word) {
-      words_.push_back(number_word(sentence.form(word), sentence.space_after(word)));
-      labels_.push_back(tags.add(sentence, word).number);
-      if (labels_.back() < 0 && first_blank_ == 0) first_blank_ = sentence.line_number(word);
+std::vector<Labels> all_joined(std::span<const Corpus> parts, std::vector<Labels> Corpus::*list,
+                               std::span<const std::vector<Index>> kept) {
+  std::vector<Labels> all;
+  for (const Corpus& part : parts) {
+    for (const Labels& labels : part.*list) {
+      if (named(all, labels.name) == nullptr) all.push_back(joined(labels.name, parts, list, kept));
     }
-    if (annotations_) annotations_->add(sentence);
-    lengths_.push_back(static_cast<Index>(sentence.size()));
   }
-
-  Corpus finish(const GoldTags& gold) && {
-    std::map<std::string, GoldTags::Tag> sorted = gold.sorted();
-    if (gold.blanks_may_be_outside() && first_blank_ > 0) {
-      std::ranges::replace(labels_, -1, std::ssize(sorted));
-      sorted.emplace(gold.outside(), GoldTags::Tag{{}, std::ssize(sorted), first_blank_});
-    }
-    std::vector<std::string> tags;
-    std::vector<std::int64_t> tag_lines;
-    std::vector<Index> sorted_place(sorted.size());
-    for (const auto& [tag, entry] : sorted) {
-      sorted_place[entry.number] = std::ssize(tags);
-      tags.push_back(tag);
-      tag_lines.push_back(entry.line);
-    }
-    const ad::Layout layout(lengths_);
-    return {.words = {ad::tensor(words_), layout},
-            .forms = std::move(forms_),
-            .spaces = std::move(spaces_),
-            .counts = word_counter_.counts(),
-            .labels = renumbered(labels_, sorted_place, layout),
-            .tags = std::move(tags),
-            .tag_lines = std::move(tag_lines),
-            .annotations = annotations_
-                               ? annotations_->finish()
-                               : Annotations{ad::empty({layout.rows(), 0}, ad::DType::i64)},
-            .name = reader_.name(),
-            .format = reader_.format(),
-            .column = column_};
-  }
-
- private:
-  Index number_word(std::string_view form, bool space_after) {
-    const Index number = word_counter_.add(key_.assign(form).append(space_after ? " " : "+"));
-    if (number == std::ssize(forms_)) {
-      forms_.emplace_back(form);
-      spaces_.push_back(space_after);
-    }
-    return number;
-  }
-
-  const SentenceReader& reader_;
-  Column column_;
-  std::int64_t first_blank_ = 0;  // the line of the first word without a tag
-  std::optional<AnnotationsBuilder> annotations_;
-  StringCounter word_counter_;
-  std::string key_;  // for the tally, reused
-  std::vector<std::string> forms_;
-  std::vector<bool> spaces_;
-  std::vector<Index> words_, labels_, lengths_;
-};
+  return all;
+}
 
 }  // namespace
 
-Corpus Corpus::read(const std::string& path, const CorpusOptions& options) {
-  InputOptions input = options.input;
-  input.column = options.column;
-  input.needs_tags = true;
-  const auto reader = open_sentences(path, input);
-  const ModelTags model = input.model.value_or(ModelTags{});
-  const Column column = options.column.value_or(reader->column().value_or(model.column));
-  GoldTags tags(reader->name(), column,
-                column == model.column ? std::span(model.tags) : std::span<const std::string>());
-
-  // The sentences that have tags; and from the first that has none, all, while they may be outside.
-  CorpusBuilder tagged(*reader, column, options.annotations);
-  std::optional<CorpusBuilder> all;
-  const auto add = [&](const Sentence& sentence) {
-    const bool is_tagged = tags.is_tagged(sentence);
-    if (!tags.blanks_may_be_outside()) {
-      all.reset();
-    } else if (!sentence.empty() && (all || !is_tagged)) {
-      (all ? *all : all.emplace(tagged)).add(sentence, tags);
-    }
-    if (is_tagged) tagged.add(sentence, tags);
-  };
-
-  // With a second thread, one block is read while the one before it is numbered.
-  const auto launch = ad::threads() > 1 ? std::launch::async : std::launch::deferred;
-  std::vector<Sentence> block, next_block;
-  for (std::size_t count = read_block(*reader, block); count > 0; std::swap(block, next_block)) {
-    auto next_count = std::async(launch, read_block, std::ref(*reader), std::ref(next_block));
-    for (const Sentence& sentence : std::span(block).first(count)) {
-      if (options.on_sentence) options.on_sentence(sentence, column);
-      add(sentence);
-    }
-    count = next_count.get();
-  }
-  tags.check_any();
-  Corpus corpus = std::move(all && tags.blanks_may_be_outside() ? *all : tagged).finish(tags);
-  check_universal(corpus);
-  return corpus;
-}
-
-ad::Ragged Corpus::labels_among(const std::vector<std::string>& all_tags) const {
+Labels Labels::among(const std::vector<std::string>& all_tags) const {
   std::map<std::string_view, Index> place_of_tag;
   for (Index place = 0; const std::string& tag : all_tags) place_of_tag.emplace(tag, place++);
   std::vector<Index> places;
-  places.reserve(tags.size());
-  for (const std::string& tag : tags) places.push_back(place_of_tag.at(tag));
-  return renumbered(labels.data().to_vector<Index>(), places, labels.layout());
+  std::vector<std::int64_t> lines(tag_lines.empty() ? 0 : all_tags.size());
+  for (std::size_t i = 0; i < tags.size(); ++i) {
+    const auto found = place_of_tag.find(tags[i]);
+    places.push_back(found == place_of_tag.end() ? -1 : found->second);
+    if (places[i] >= 0 && !lines.empty()) lines[places[i]] = tag_lines[i];
+  }
+  return {name, all_tags, renumbered(values, places), std::move(lines)};
+}
+
+Labels Labels::sorted() const {
+  std::vector<std::string> used = commonest(std::ssize(tags)).tags;
+  std::ranges::sort(used);
+  return among(used);
+}
+
+Labels Labels::commonest(Index most) const {
+  std::vector<Index> counts(tags.size()), places(tags.size(), -1);
+  for (const Index value : values) {
+    if (value >= 0) ++counts[value];
+  }
+  Labels kept{name};
+  for (const Index tag : commonest_first(counts)) {
+    if (std::ssize(kept.tags) == most || counts[tag] == 0) break;
+    places[tag] = std::ssize(kept.tags);
+    kept.tags.push_back(tags[tag]);
+  }
+  kept.values = renumbered(values, places);
+  return kept;
+}
+
+Corpus Corpus::join(std::span<const Corpus> parts) {
+  CorpusBuilder builder;
+  std::vector<std::vector<Index>> kept;
+  std::string name;
+  for (const Corpus& part : parts) {
+    name += (name.empty() ? "" : ", ") + part.name;
+    kept.emplace_back();
+    const std::vector<Word> distinct = part.distinct_words();
+    const auto numbers = part.words.data().values<Index>();
+    const auto offsets = part.words.layout().offsets();
+    for (Index sentence = 0; sentence < part.words.size(); ++sentence) {
+      const Index begin = offsets[sentence], end = offsets[sentence + 1];
+      const auto has_tags = [&](const Labels& column) {
+        return std::any_of(&column.values[begin], column.values.data() + end,
+                           [](Index value) { return value >= 0; });
+      };
+      if (std::ranges::none_of(part.columns, has_tags)) continue;
+      for (Index word = begin; word < end; ++word)
+        builder.add(distinct[numbers[kept.back().emplace_back(word)]]);
+      builder.end_sentence();
+    }
+  }
+  Corpus corpus = std::move(builder).finish();
+  corpus.name = name;
+  corpus.annotations = all_joined(parts, &Corpus::annotations, kept);
+  corpus.columns = all_joined(parts, &Corpus::columns, kept);
+  std::ranges::sort(corpus.columns, {}, [](const Labels& each) { return column_named(each.name); });
+  for (Labels& column : corpus.columns) column = column.sorted();
+  return corpus;
+}
+
+const Labels* Corpus::column(std::string_view column_name) const {
+  return named(columns, column_name);
+}
+
+ad::Ragged Corpus::labels(std::size_t column) const {
+  return {ad::tensor(columns[column].values), words.layout()};
 }
 
 std::vector<Word> Corpus::distinct_words() const {
   std::vector<Word> all;
   all.reserve(forms.size());
-  for (const std::string& form : forms) all.push_back({form, spaces[all.size()]});
+  for (const std::string& form : forms)
+    all.push_back({form, spaces[all.size()], pairings[all.size()]});
   return all;
+}
+
+void CorpusBuilder::add(Word word) {
+  key_.assign(word.form).push_back(
+      static_cast<char>(2 * word.pairing + (word.space_after ? 1 : 0)));
+  words_.push_back(counter_.add(key_));
+  if (words_.back() < std::ssize(forms_)) return;
+  forms_.emplace_back(word.form);
+  spaces_.push_back(word.space_after);
+  pairings_.push_back(word.pairing);
+}
+
+void CorpusBuilder::end_sentence() {
+  lengths_.push_back(size() - std::exchange(sentence_start_, size()));
+}
+
+Corpus CorpusBuilder::finish() && {
+  return {.words = {ad::tensor(words_), ad::Layout(lengths_)},
+          .forms = std::move(forms_),
+          .spaces = std::move(spaces_),
+          .pairings = std::move(pairings_),
+          .counts = counter_.counts()};
 }
 
 }  // namespace tagger

@@ -5,7 +5,8 @@
 #include <utility>
 #include <vector>
 
-#include "tagger/training/corpus.hpp"
+#include "tagger/model/network_spec.hpp"
+#include "tagger/training/read_corpus.hpp"
 
 namespace tagger {
 
@@ -13,16 +14,15 @@ namespace tagger {
 /// "file:line: cause".
 class DataAudit {
  public:
-  /// Reads a corpus, and collects what the warnings need.
+  /// Reads one file, and collects what the warnings need.
   Corpus read(const std::string& path, CorpusOptions options);
 
   /// Warnings about the corpus that `read` returned.
   [[nodiscard]] std::vector<std::string> warnings(const Corpus& corpus) const;
 
   /// Warnings about that corpus as dev data, given the training corpus.
-  [[nodiscard]] std::vector<std::string> dev_warnings(const Corpus& dev,
-                                                      const std::vector<std::string>& known_tags,
-                                                      const DataAudit& train_audit) const;
+  [[nodiscard]] std::vector<std::string> dev_warnings(
+      const Corpus& dev, const NetworkSpec& network, std::span<const DataAudit> train_audits) const;
 
  private:
   /// How often something was seen, and where first.
@@ -33,11 +33,17 @@ class DataAudit {
     std::int64_t line = 0;
   };
 
-  void note(const Sentence& sentence, Column column);
+  struct Warnings;
+
+  void note(const Sentence& sentence, std::span<const Column> columns);
+  void add_warnings(const Corpus& corpus, const Labels& labels,
+                    std::vector<std::string>& found) const;
 
   std::int64_t words_ = 0;
   std::int64_t non_ascii_ = 0;
-  Sightings untagged_, blank_forms_, quoted_forms_, tags_like_forms_, garbled_, long_sentences_;
+  InputFormat format_ = InputFormat::conllu;
+  Sightings blank_forms_, quoted_forms_, garbled_, long_sentences_;
+  PerColumn<Sightings> untagged_, tags_like_forms_;
   std::vector<std::pair<std::size_t, std::int64_t>> sentences_;  // hash of the forms, and length
 };
 

@@ -1,21 +1,28 @@
 #include "tagger/training/evaluate.hpp"
 
-#include "tagger/scoring/iob.hpp"
-
 namespace tagger {
 
 Evaluation::Evaluation(const TaggerModel& model, const Corpus& gold) : model_(model), gold_(gold) {
   for (const std::string& form : gold.forms) unseen_.push_back(model.is_unseen(form));
 }
 
-Score Evaluation::score() const {
-  Scorer scorer({.entities = are_entity_tags(model_.tags())});
+Scores Evaluation::scores() const {
+  std::map<Column, Scorer> scorers;
+  for (const auto& [column, tags] : model_.model_tags()) {
+    if (gold_.column(column_name(column)) != nullptr) scorers.try_emplace(column, column, tags);
+  }
   for (Index first = 0; first < gold_.words.size();) {
     const WordBatch batch = batch_from(first);
-    add_to(scorer, batch, gold_.words.layout().offsets()[first]);
+    const Prediction prediction = model_.predict(batch);
+    for (auto& [column, scorer] : scorers) {
+      add_to(scorer, *gold_.column(column_name(column)), *guesses_of(prediction.tagging(), column),
+             batch, gold_.words.layout().offsets()[first]);
+    }
     first += std::ssize(batch.lengths);
   }
-  return scorer.score();
+  Scores all;
+  for (const auto& [column, scorer] : scorers) all[column] = scorer.score();
+  return all;
 }
 
 WordBatch Evaluation::batch_from(Index sentence) const {
@@ -31,15 +38,15 @@ WordBatch Evaluation::batch_from(Index sentence) const {
   return batch;
 }
 
-void Evaluation::add_to(Scorer& scorer, const WordBatch& batch, Index first_word) const {
-  const Prediction prediction = model_.predict(batch);
+void Evaluation::add_to(Scorer& scorer, const Labels& answers, Guesses guesses,
+                        const WordBatch& batch, Index first_word) const {
   const auto places = gold_.words.data().values<Index>().subspan(first_word);
-  const auto answers = gold_.labels.data().values<Index>().subspan(first_word);
+  const auto values = std::span(answers.values).subspan(first_word);
   std::vector<ScoredWord> sentence;
   for (Index word = 0; const Index length : batch.lengths) {
     for (sentence.clear(); std::ssize(sentence) < length; ++word) {
-      sentence.push_back({answers[word] < 0 ? no_tag : gold_.tags[answers[word]],
-                          prediction.guesses().tag(word), unseen_[places[word]]});
+      sentence.push_back({values[word] < 0 ? std::string_view() : answers.tags[values[word]],
+                          guesses.tag(word), unseen_[places[word]]});
     }
     scorer.add(sentence);
   }

@@ -11,12 +11,14 @@ class Evaluation {
  public:
   Evaluation(const TaggerModel& model, const Corpus& gold);
 
-  /// A gold tag that the model has never seen counts as wrong.
-  [[nodiscard]] Score score() const;
+  /// For each of the model's columns that the corpus has. A gold tag that the model has never seen
+  /// counts as wrong.
+  [[nodiscard]] Scores scores() const;
 
  private:
   [[nodiscard]] WordBatch batch_from(Index sentence) const;
-  void add_to(Scorer& scorer, const WordBatch& batch, Index first_word) const;
+  void add_to(Scorer& scorer, const Labels& answers, Guesses guesses, const WordBatch& batch,
+              Index first_word) const;
 
   const TaggerModel& model_;
   const Corpus& gold_;

@@ -2,7 +2,7 @@
 
 #include "autodiff/core/create.hpp"
 #include "autodiff/ops/ops.hpp"
-#include "tagger/model/spelling.hpp"
+#include "text/unicode.hpp"
 
 namespace tagger {
 namespace {
@@ -11,7 +11,7 @@ namespace ad = autodiff;
 
 // Dropout imitates unknown ids, and only a table with a vocabulary can meet those.
 std::vector<DropoutChances> hiding_chances(const ad::Tensor& encoded, const Corpus& corpus,
-                                           const ModelSpec& spec, const Recipe& recipe) {
+                                           const NetworkSpec& spec, const Recipe& recipe) {
   if (recipe.word_dropout + recipe.rare_dropout + recipe.feature_dropout + recipe.case_dropout == 0)
     return {};
   const auto ids = encoded.values<Index>();
@@ -46,19 +46,19 @@ std::vector<DropoutChances> hiding_chances(const ad::Tensor& encoded, const Corp
   return chances;
 }
 
-ad::Tensor encode_in_lower_case(const Corpus& corpus, const TaggerModel& model) {
+ad::Tensor encode_in_lower_case(const Corpus& corpus, const Network& network) {
   std::vector<Word> words = corpus.distinct_words();
   std::vector<std::string> forms(words.size());
   for (std::size_t i = 0; i < words.size(); ++i) words[i].form = forms[i] = to_lower(words[i].form);
-  return model.encode(words);
+  return network.encode(words);
 }
 
 }  // namespace
 
-Examples::Examples(const Corpus& corpus, const TaggerModel& model, const Recipe& recipe)
-    : ids_(model.encode(corpus.distinct_words())),
-      lower_ids_(recipe.case_dropout > 0 ? encode_in_lower_case(corpus, model) : ad::Tensor()),
-      chances_(hiding_chances(ids_, corpus, model.spec(), recipe)),
+Examples::Examples(const Corpus& corpus, const Network& network, const Recipe& recipe)
+    : ids_(network.encode(corpus.distinct_words())),
+      lower_ids_(recipe.case_dropout > 0 ? encode_in_lower_case(corpus, network) : ad::Tensor()),
+      chances_(hiding_chances(ids_, corpus, network.spec(), recipe)),
       case_dropout_(recipe.case_dropout) {}
 
 ad::Ragged Examples::ids(const ad::Ragged& words) const {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "autodiff/core/random.hpp"
-#include "tagger/model/tagger_model.hpp"
+#include "tagger/model/network.hpp"
 #include "tagger/training/corpus.hpp"
 #include "tagger/training/recipe.hpp"
 
@@ -15,11 +15,11 @@ struct DropoutChances {
   float alone = 0;
 };
 
-/// A corpus as one model's input. Each distinct word is encoded once.
+/// A corpus as one network's input. Each distinct word is encoded once.
 class Examples {
  public:
   /// The recipe gives the kinds of dropout.
-  Examples(const Corpus& corpus, const TaggerModel& model, const Recipe& recipe = {});
+  Examples(const Corpus& corpus, const Network& network, const Recipe& recipe = {});
 
   /// The network's input for some sentences of the corpus's `words`.
   [[nodiscard]] autodiff::Ragged ids(const autodiff::Ragged& words) const;

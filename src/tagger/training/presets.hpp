@@ -15,10 +15,18 @@ struct Preset {
   std::string_view name;
   Architecture architecture;
   Recipe recipe;
+  bool splits = false;  ///< Whether a splitter is learnt too, from data that shows its spacing.
 };
 
 /// The first is the default.
 std::span<const Preset> presets();
+
+/// The default preset is too narrow for several columns, and is given more room and time.
+Preset for_several_columns(Preset preset);
+
+/// The splitter's. It follows the tagger's epochs and batch size, its choice of SGD, and a lack of
+/// dropout.
+Preset splitter_preset(const Preset& of_tagger);
 
 /// Throws ValueError if there is none of that name.
 const Preset& preset_named(std::string_view name);

@@ -7,7 +7,7 @@
 
 namespace tagger {
 
-autodiff::Tensor add_pretrained_table(ModelSpec& spec, const std::string& path, Index most) {
+autodiff::Tensor add_pretrained_table(NetworkSpec& spec, const std::string& path, Index most) {
   WordVectorReader reader{LineReader(path)};
   const auto width = static_cast<Index>(reader.width());
   static_assert(WordVectorReader::max_width <= Table::max_width);
@@ -16,7 +16,8 @@ autodiff::Tensor add_pretrained_table(ModelSpec& spec, const std::string& path, 
   std::vector<float> all, vector(width);
   double lengths = 0;
   for (std::string_view word; vocabulary.size() < most && reader.read(word, vector);) {
-    const Spelling spelling({word}, spec.architecture.normalization, spec.lexicon.norms);
+    const Spelling spelling({word}, spec.architecture.normalization, spec.lexicon.norms,
+                            spec.architecture.plain_quotes);
     const Index rows = vocabulary.size();
     if (vocabulary.add(spelling.id(form)) < rows) continue;
     all.insert(all.end(), vector.begin(), vector.end());

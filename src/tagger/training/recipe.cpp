@@ -26,9 +26,13 @@ void Recipe::check() const {
                   decay, table_decay));
 }
 
-Recipe Recipe::for_data(Index sentences) const {
-  const Index steps = steps_per_epoch(sentences);
+Recipe Recipe::for_data(Index sentences, Index table_weights) const {
   Recipe fitted = *this;
+  if (table_weights_per_batch > 0) {
+    fitted.batch_sentences *=
+        std::max<Index>((table_weights + table_weights_per_batch / 2) / table_weights_per_batch, 1);
+  }
+  const Index steps = fitted.steps_per_epoch(sentences);
   fitted.epochs = std::max(epochs, std::min((min_steps + steps - 1) / steps, max_added_epochs));
   if (full_decay_steps > 0 && steps > full_decay_steps) {
     fitted.table_decay *= static_cast<double>(full_decay_steps) / static_cast<double>(steps);

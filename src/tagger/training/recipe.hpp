@@ -26,8 +26,9 @@ struct Recipe {
   /// Throws ValueError, naming the flags, if a step would decay the weights past zero.
   void check() const;
 
-  /// The same, with `min_steps` and `full_decay_steps` applied to so many sentences.
-  [[nodiscard]] Recipe for_data(Index sentences) const;
+  /// The same, with `min_steps`, `full_decay_steps` and `table_weights_per_batch` applied to so
+  /// many sentences and weights in the tables.
+  [[nodiscard]] Recipe for_data(Index sentences, Index table_weights = 0) const;
 
   [[nodiscard]] Index steps_per_epoch(Index sentences) const {
     return (sentences + batch_sentences - 1) / batch_sentences;
@@ -48,6 +49,11 @@ struct Recipe {
   Index epochs = 10;
   Index min_steps = 0;  ///< Epochs are added until small data gets this many steps.
   Index batch_sentences = 64;
+
+  /// A step walks every row of the tables. So that a word costs the same however large they grow,
+  /// the batch size is multiplied by how often they hold this many weights. 0 turns that off.
+  Index table_weights_per_batch = 0;
+
   Index patience = 0;      ///< Stop after so many epochs without a better dev score; 0: never.
   bool keep_best = false;  ///< Save the epoch with the best dev score, not the last.
 

@@ -7,7 +7,8 @@
 #include <filesystem>
 
 #include "autodiff/io/save.hpp"
-#include "tagger/model/spelling.hpp"
+#include "tagger/training/losses.hpp"
+#include "text/unicode.hpp"
 
 namespace tagger {
 namespace {
@@ -15,8 +16,7 @@ namespace {
 namespace ad = autodiff;
 namespace fs = std::filesystem;
 
-// The version of a checkpoint's entries and fingerprints. It is independent of the model format.
-constexpr const char* checkpoint_format = "1";
+// It is independent of the model's format.
 constexpr const char* format_setting = "the tagger's format";
 
 class Checksum {
@@ -38,15 +38,22 @@ class Checksum {
 /// A checksum of what training sees, so that a file may be moved, compressed or given other
 /// comments meanwhile.
 std::string fingerprint(const Corpus& corpus) {
+  std::vector<Labels> columns;
+  columns.reserve(corpus.columns.size());
+  for (const Labels& column : corpus.columns) columns.push_back(column.sorted());
   Checksum sum;
   for (const Word& word : corpus.distinct_words()) {
     sum.add(to_nfc(word.form).append(word.space_after ? " " : ""));
   }
   sum.add(corpus.words.data().bytes());
-  sum.add(corpus.labels.data().bytes());
-  sum.add(corpus.annotations.labels.bytes());
+  for (const Labels& column : columns) sum.add(std::as_bytes(std::span(column.values)));
+  const ad::Tensor annotations =
+      side_by_side(common_annotations(corpus), corpus.words.layout().rows());
+  sum.add(annotations.bytes());
   sum.add(std::as_bytes(corpus.words.layout().offsets()));
-  for (const std::string& tag : corpus.tags) sum.add(tag);
+  for (const Labels& column : columns) {
+    for (const std::string& tag : column.tags) sum.add(tag);
+  }
   return fmt::format("{} sentences, {} words, {}", corpus.words.size(),
                      corpus.words.layout().rows(), sum.text());
 }
@@ -54,12 +61,12 @@ std::string fingerprint(const Corpus& corpus) {
 /// A checksum of the weights that came from a file: all of them, or its word vectors.
 std::string fingerprint(const TaggerModel& model, bool frozen_only) {
   Checksum sum;
-  for (const ad::Parameter& parameter : model.network().parameters()) {
+  for (const ad::Parameter& parameter : model.parameters()) {
     if (frozen_only && !parameter.frozen()) continue;
     const ad::Tensor values = parameter.value().to(ad::Device::cpu());
     sum.add(values.bytes());
   }
-  const std::span vocabularies = model.spec().lexicon.vocabularies;
+  const std::span vocabularies = model.network().spec().lexicon.vocabularies;
   for (const Vocabulary& vocabulary : frozen_only ? vocabularies.last(1) : vocabularies) {
     sum.add(std::as_bytes(vocabulary.ids()));
   }
@@ -82,8 +89,7 @@ bool is_checkpoint(const std::string& path) {
 }
 
 std::string apart_from_data(std::string output, const TrainOptions& options) {
-  for (const std::string& input :
-       {options.train_path, options.dev_path, options.vectors_path, options.config_path}) {
+  for (const std::string& input : options.input_paths()) {
     if (std::error_code missing; fs::equivalent(input, output, missing)) {
       throw ad::FileError(fmt::format("{}: training would overwrite its own data", input));
     }
@@ -123,7 +129,7 @@ void check_room(const TrainOptions& options, const TaggerModel& tagger, const Tr
   std::error_code error;
   const int copies = fs::exists(options.checkpoint_path(), error) ? 5 : 10;
   std::uintmax_t needed = 0;
-  for (const ad::Parameter& parameter : tagger.network().parameters()) {
+  for (const ad::Parameter& parameter : tagger.parameters()) {
     needed += (parameter.frozen() ? 1 : copies) * parameter.value().size() *
               size_of(parameter.value().dtype());
   }
@@ -135,13 +141,13 @@ void check_room(const TrainOptions& options, const TaggerModel& tagger, const Tr
 }
 
 ad::Metadata run_settings(const TrainOptions& options, const Recipe& recipe,
-                          const TaggerModel& tagger, const Corpus& train,
-                          const std::optional<Corpus>& dev) {
+                          const RunInputs& inputs) {
+  const auto& [train, pieces, dev, tagger] = inputs;
   ad::Metadata settings = recipe.settings();
   for (const auto& [name, value] : tagger.settings()) settings["--" + name] = value;
   settings.insert(
-      {{format_setting, checkpoint_format},
-       {"--column", std::string(column_name(tagger.column()))},
+      {{format_setting, std::to_string(options.checkpoint_format)},
+       {"--column", column_names(tagger.columns())},
        {"--dev", dev ? fingerprint(*dev) : "none"},
        {"--device", options.device.is_cpu() ? "cpu" : "cuda"},
        {"--from", options.start_path.empty() ? "none" : fingerprint(tagger, false)},
@@ -149,7 +155,16 @@ ad::Metadata run_settings(const TrainOptions& options, const Recipe& recipe,
        {"--seed", std::to_string(options.seed)},
        {"--train", fingerprint(train)},
        {"--vectors", options.vectors_path.empty() ? "none" : fingerprint(tagger, true)}});
+  if (pieces) settings["--split"] = fingerprint(*pieces);
   return settings;
+}
+
+bool has_checkpoint_of_format_1(const TrainOptions& options) try {
+  const std::string path = options.checkpoint_path();
+  return fs::is_regular_file(path) &&
+         ad::ModelFile(path).metadata(fmt::format("setting.{}", format_setting)) == "1";
+} catch (const ad::FileError&) {
+  return false;  // the run says what is wrong with it
 }
 
 void check_model_not_replaced(const TrainOptions& options, const TaggerModel& finished) {

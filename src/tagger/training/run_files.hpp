@@ -5,7 +5,7 @@
 #include "autodiff/io/checkpoint.hpp"
 #include "tagger/files/output_file.hpp"
 #include "tagger/model/tagger_model.hpp"
-#include "tagger/training/corpus.hpp"
+#include "tagger/training/run_inputs.hpp"
 #include "tagger/training/train_options.hpp"
 
 namespace tagger {
@@ -26,8 +26,10 @@ void check_room(const TrainOptions& options, const TaggerModel& tagger, const Tr
 
 /// The settings that a checkpoint must match for this run to resume from it.
 autodiff::Metadata run_settings(const TrainOptions& options, const Recipe& recipe,
-                                const TaggerModel& tagger, const Corpus& train,
-                                const std::optional<Corpus>& dev);
+                                const RunInputs& inputs);
+
+/// Whether the run's checkpoint is there, and is one of format 1.
+bool has_checkpoint_of_format_1(const TrainOptions& options);
 
 /// For resuming a finished run: throws FileError if there is a model file with other weights.
 void check_model_not_replaced(const TrainOptions& options, const TaggerModel& finished);

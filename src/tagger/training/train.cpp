@@ -12,42 +12,14 @@
 #include "autodiff/core/runtime.hpp"
 #include "tagger/metrics/metrics_log.hpp"
 #include "tagger/training/best_epoch.hpp"
-#include "tagger/training/data_audit.hpp"
 #include "tagger/training/evaluate.hpp"
 #include "tagger/training/run_files.hpp"
-#include "tagger/training/starting_model.hpp"
 #include "tagger/training/trainer.hpp"
 
 namespace tagger {
 namespace {
 
 namespace ad = autodiff;
-
-/// What a run reads.
-struct Inputs {
-  Corpus train;
-  std::optional<Corpus> dev;
-  TaggerModel model;
-};
-
-Inputs read_inputs(const TrainOptions& options, const TrainHooks& hooks) {
-  std::optional<TaggerModel> earlier;
-  if (!options.start_path.empty()) earlier = TaggerModel::load(options.start_path);
-  InputOptions input = options.input;
-  if (earlier) input.model = {earlier->column(), earlier->tags()};
-  DataAudit audit, dev_audit;
-  Corpus train =
-      audit.read(options.train_path, {options.column, input, options.preset.recipe.joint > 0});
-  std::ranges::for_each(audit.warnings(train), hooks.on_warning);
-  TaggerModel model = starting_model(options, train, earlier);
-  std::optional<Corpus> dev;
-  if (!options.dev_path.empty()) {
-    input.model = {model.column(), model.tags()};
-    dev = dev_audit.read(options.dev_path, {model.column(), input});
-    std::ranges::for_each(dev_audit.dev_warnings(*dev, model.tags(), audit), hooks.on_warning);
-  }
-  return {std::move(train), std::move(dev), std::move(model)};
-}
 
 std::string kernels_of(ad::Device device) {
   if (device.is_cpu()) return ad::instruction_set();
@@ -81,20 +53,31 @@ ad::Metadata provenance(const TrainOptions& options, const Recipe& recipe, const
 }
 
 MetricsOptions metrics_options(const TrainOptions& options, const TrainHooks& hooks) {
+  std::vector<std::string> others = options.input_paths();
+  others.insert(others.end(), {options.start_path, options.model_path, options.checkpoint_path()});
   return {.metrics_path = options.metrics_path,
           .curves_path = options.curves_path,
           .title = std::filesystem::path(options.model_path).filename(),
-          .other_files = {options.train_path, options.dev_path, options.vectors_path,
-                          options.config_path, options.start_path, options.model_path,
-                          options.checkpoint_path()},
+          .other_files = std::move(others),
           .on_warning = hooks.on_warning};
 }
 
 /// The recipe for all ranks together, with their batch sizes summed.
-Recipe shared_recipe(const TrainOptions& options, const Corpus& corpus) {
+Recipe shared_recipe(const TrainOptions& options, const RunInputs& inputs) {
   Recipe recipe = options.preset.recipe;
   recipe.batch_sentences *= options.world.size();
-  return recipe.for_data(corpus.words.size());
+  recipe.table_weights_per_batch *= options.world.size();
+  Index table_weights = 0;
+  for (const ad::Parameter& table : inputs.model.network().tables()) {
+    table_weights += table.frozen() ? 0 : table.value().size();
+  }
+  return recipe.for_data(inputs.train.words.size(), table_weights);
+}
+
+/// The splitter takes each epoch just before the tagger does.
+Recipe splitter_recipe(const Network& tagger, const Recipe& recipe, const Corpus& pieces) {
+  return splitter_preset({"", tagger.spec().architecture, recipe})
+      .recipe.for_data(pieces.words.size());
 }
 
 ad::Metadata agreed(ad::Metadata settings, const ad::World& world) {
@@ -122,14 +105,19 @@ class Run {
         hooks_(hooks),
         files_(reserve_files(options)),
         log_(world_.is_root() ? metrics_options(options, hooks) : MetricsOptions{}),
-        inputs_(read_inputs(options, hooks)),
-        recipe_(shared_recipe(options, inputs_.train)),
-        checkpoint_(
-            options.checkpoint_path(),
-            {agreed(run_settings(options, recipe_, inputs_.model, inputs_.train, inputs_.dev),
-                    world_)}),
-        trainer_(inputs_.model, inputs_.train, recipe_, options.seed, world_),
-        best_(inputs_.model.network(), inputs_.dev && recipe_.keep_best) {
+        inputs_(RunInputs::read(options, hooks)),
+        recipe_(shared_recipe(options, inputs_)),
+        checkpoint_(options.checkpoint_path(),
+                    {agreed(run_settings(options, recipe_, inputs_), world_)}),
+        trainer_(inputs_.model.network(), inputs_.train, recipe_, options.seed, world_),
+        best_(inputs_.model.network().parameters(), inputs_.dev && recipe_.keep_best) {
+    if (const auto& splitter = inputs_.model.splitter(); splitter && inputs_.pieces) {
+      splitter_trainer_
+          .emplace(splitter->network(), *inputs_.pieces,
+                   splitter_recipe(inputs_.model.network(), recipe_, *inputs_.pieces), options.seed,
+                   world_)
+          .track_in(checkpoint_, SplitterSpec::prefix);
+    }
     if (inputs_.dev && world_.is_root()) evaluation_.emplace(inputs_.model, *inputs_.dev);
     checkpoint_.track("kernels", kernels_);
     checkpoint_.track("finished", finished_);
@@ -162,12 +150,22 @@ class Run {
       warn_of_other_kernels(kernels_, options_.device, hooks_);
     }
     if (!options_.resume && world_.is_root()) keep_unfinished_checkpoint(options_, hooks_);
-    const Position done = trainer_.done();
+    const Position done = position();
     world_.check_same("the checkpoint to resume from; all must see the same file",
                       fmt::format("{} {} {}", done.epochs, done.batches, history_));
     if (world_.is_root()) check_room(options_, inputs_.model, hooks_);
     hooks_.on_ready();
     hooks_.on_start(done, recipe_.epochs);
+  }
+
+  /// An epoch's batches are the splitter's, and then the tagger's.
+  [[nodiscard]] Position position() const {
+    Position done = trainer_.done();
+    if (!splitter_trainer_ || !inputs_.pieces) return done;
+    const Position own = splitter_trainer_->done();
+    done.batches += own.epochs > done.epochs ? recipe_.steps_per_epoch(inputs_.pieces->words.size())
+                                             : own.batches;
+    return done;
   }
 
   /// Only the root knows the dev scores.
@@ -180,6 +178,10 @@ class Run {
   /// False if they were stopped.
   bool run_epochs() {
     while (world_.broadcast(has_trained_enough() ? 1 : 0) == 0) {
+      if (splitter_trainer_ && splitter_trainer_->done().epochs == trainer_.done().epochs &&
+          !splitter_trainer_->run_epoch(hooks_.should_stop, "splitter, epoch")) {
+        return false;
+      }
       std::optional<EpochMetrics> report = trainer_.run_epoch(hooks_.should_stop);
       if (!report) return false;
       world_.on_root([&] { end_epoch(*report); });
@@ -190,8 +192,12 @@ class Run {
   void end_epoch(EpochMetrics& report) {
     if (evaluation_) {
       const auto averaged = trainer_.use_averages();
-      report.dev = evaluation_->score();
-      report.best = best_.offer(report.epoch, report.dev->headline());
+      const Scores scores = evaluation_->scores();
+      double sum = 0;
+      for (const auto& [column, score] : scores) sum += score.headline();
+      report.best = best_.offer(report.epoch, sum / static_cast<double>(scores.size()));
+      report.dev = scores.begin()->second;
+      if (inputs_.model.columns().size() > 1) report.dev_columns = scores;
     }
     remember(report);
     if (has_trained_enough()) {
@@ -227,6 +233,8 @@ class Run {
   /// Gives `use` the epoch that they are from.
   void with_final_weights(const std::function<void(Index)>& use) {
     const auto averaged = trainer_.use_averages();
+    const auto splitter_averaged =
+        splitter_trainer_ ? splitter_trainer_->use_averages() : std::nullopt;
     use(best_.restore() ? best_.epoch() : trainer_.done().epochs);
   }
 
@@ -261,10 +269,11 @@ class Run {
   const ad::World& world_ = options_.world;
   const std::unique_ptr<RunFiles> files_;  // null except on the root
   MetricsLog log_;
-  const Inputs inputs_;
+  const RunInputs inputs_;
   const Recipe recipe_;
   ad::Checkpoint checkpoint_;
   Trainer trainer_;
+  std::optional<Trainer> splitter_trainer_;
   std::optional<Evaluation> evaluation_;
   BestEpoch best_;
   std::string kernels_ = kernels_of(options_.device);

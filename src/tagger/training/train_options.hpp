@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "autodiff/distributed/world.hpp"
 #include "tagger/metrics/epoch_metrics.hpp"
@@ -15,15 +16,24 @@ namespace tagger {
 struct TrainOptions {
   [[nodiscard]] std::string checkpoint_path() const { return model_path + ".checkpoint"; }
 
-  std::string train_path;
-  std::string dev_path;  ///< Optional, like every path but `train_path` and `model_path`.
+  /// The files that it reads, any of which may be empty.
+  [[nodiscard]] std::vector<std::string> input_paths() const {
+    std::vector<std::string> all{vectors_path, config_path};
+    all.insert(all.end(), train_paths.begin(), train_paths.end());
+    all.insert(all.end(), dev_paths.begin(), dev_paths.end());
+    return all;
+  }
+
+  std::vector<std::string> train_paths;
+  std::vector<std::string> dev_paths;  ///< Optional, like all but `train_paths` and `model_path`.
   std::string model_path;
   Preset preset = presets().front();
   InputOptions input;
 
-  /// By default that of the model to start from; else for a table the kind of its tags;
-  /// else UPOS.
-  std::optional<Column> column;
+  /// By default those of the model to start from that the data has; else for a table the kind of
+  /// its tags; else UPOS.
+  std::vector<Column> columns;
+  bool may_lack_columns = false;  ///< Only those that the data has are learnt.
 
   /// By default there is a CRF if the preset has one or the tags mark entities, unless they are
   /// many.
@@ -43,6 +53,9 @@ struct TrainOptions {
   autodiff::World world;
 
   bool resume = false;  ///< Continue from the checkpoint, if there is one.
+
+  /// The version of the checkpoint's entries, and of the presets' values.
+  int checkpoint_format = 2;
 };
 
 /// How much of a run is done.

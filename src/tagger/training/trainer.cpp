@@ -13,62 +13,61 @@ namespace {
 
 namespace ad = autodiff;
 
-std::vector<ad::Parameter> trainable(const ad::Model& network, const JointLoss& joint) {
+std::vector<ad::Parameter> trainable(const Network& network, const Losses& losses) {
   std::vector<ad::Parameter> all = network.parameters();
-  std::ranges::copy(joint.parameters(), std::back_inserter(all));
+  std::ranges::copy(losses.parameters(), std::back_inserter(all));
   std::erase_if(all, [](const ad::Parameter& parameter) { return parameter.frozen(); });
   return all;
 }
 
 }  // namespace
 
-Trainer::Trainer(const TaggerModel& model, const Corpus& corpus, const Recipe& recipe,
+Trainer::Trainer(const Network& network, const Corpus& corpus, const Recipe& recipe,
                  std::uint64_t seed, const ad::World& world)
-    : network_(model.layers()),
+    : network_(network),
       corpus_(corpus),
       recipe_(recipe),
       steps_(recipe.epochs * recipe.steps_per_epoch(corpus.words.size())),
       seed_(seed),
-      device_(model.device()),
+      device_(network.device()),
       world_(world),
-      examples_(corpus, model, recipe),
-      labels_(corpus.labels_among(model.tags())),
-      joint_(corpus.annotations, {.device = device_, .input_width = network_.body.output_width()}),
-      parallel_(world, trainable(network_.whole, joint_)),
-      optimizer_(recipe.optimizer(trainable(network_.whole, joint_), network_.tables, steps_)) {}
+      examples_(corpus, network, recipe),
+      losses_(network, corpus, recipe),
+      parallel_(world, trainable(network, losses_)),
+      optimizer_(recipe.optimizer(trainable(network, losses_), network.tables(), steps_)) {}
 
 // The optimizer tracks only the weights that it updates, so frozen word vectors are not saved.
-void Trainer::track_in(ad::Checkpoint& checkpoint) {
-  checkpoint.track("optimizer", optimizer_);
-  checkpoint.track("epochs", done_.epochs);
-  checkpoint.track("batches", done_.batches);
-  checkpoint.track("loss", loss_);
-  checkpoint.track("tagged", tagged_);
+void Trainer::track_in(ad::Checkpoint& checkpoint, const std::string& prefix) {
+  checkpoint.track(prefix + "optimizer", optimizer_);
+  checkpoint.track(prefix + "epochs", done_.epochs);
+  checkpoint.track(prefix + "batches", done_.batches);
+  checkpoint.track(prefix + "loss", loss_);
+  checkpoint.track(prefix + "tagged", tagged_);
 }
 
-std::optional<EpochMetrics> Trainer::run_epoch(const std::function<bool()>& should_stop) {
+std::optional<EpochMetrics> Trainer::run_epoch(const std::function<bool()>& should_stop,
+                                               std::string_view title) {
   // An epoch's order and dropout masks follow from the seed and its number alone.
   const Index epoch = done_.epochs + 1;
   ad::Rng rng = ad::Rng(seed_).fork(epoch);
   auto batches = ad::multibatch(recipe_.batch_sentences / world_.size(),
-                                {.shuffle = &rng, .shard = world_.shard()}, corpus_.words, labels_,
-                                ad::Ragged(corpus_.annotations.labels, labels_.layout()));
+                                {.shuffle = &rng, .shard = world_.shard()}, corpus_.words,
+                                ad::Ragged(losses_.labels(), corpus_.words.layout()));
   batches.seek(0, done_.batches);
   for (Index skipped = 0; skipped < done_.batches; ++skipped) rng.split();
 
   const Index all_words = corpus_.words.layout().rows();
-  ProgressBar progress(fmt::format("epoch {}/{}", epoch, recipe_.epochs), all_words);
+  ProgressBar progress(fmt::format("{} {}/{}", title, epoch, recipe_.epochs), all_words);
   const Index words_before = all_words * done_.batches / batches.size();  // roughly, for the bar
   const auto start = std::chrono::steady_clock::now();
   Index words_done = 0;
   running_loss_ = ad::scalar(loss_).to(device_);
   try {
-    for (const auto& [words, labels, annotations] : batches) {
+    for (const auto& [words, labels] : batches) {
       if (world_.sum(should_stop() ? 1 : 0) > 0) break;
       words_done += static_cast<Index>(world_.sum(static_cast<double>(words.layout().rows())));
       const ad::Rng draws = rng.split();
-      step({words, labels.data(), annotations.data()},
-           world_.is_root() ? draws : draws.fork(world_.rank()));
+      step(words, labels.data(), world_.is_root() ? draws : draws.fork(world_.rank()));
       ++done_.batches;
       if (world_.is_root()) progress.update(std::min(all_words, words_before + words_done));
     }
@@ -94,23 +93,14 @@ std::optional<ad::AveragesScope> Trainer::use_averages() {
 }
 
 // Each loss is this rank's share of a mean over all ranks, so the gradients need only be summed.
-void Trainer::step(const Batch& batch, ad::Rng rng) {
-  const ad::Ragged ids = examples_.ids_with_dropout(batch.words, rng.fork("word dropout"));
-  const ad::Tensor labels = batch.labels.to(device_);
-  const double own_tagged = count_labelled(batch.labels);
-  const double tagged = world_.sum(own_tagged);
-  const auto targets = joint_.targets(batch.annotations, recipe_.joint, world_);
-  const ad::CrossEntropyOptions smoothed{.label_smoothing = recipe_.label_smoothing};
-
+void Trainer::step(const ad::Ragged& words, const ad::Tensor& labels, ad::Rng rng) {
+  const ad::Ragged ids = examples_.ids_with_dropout(words, rng.fork("word dropout"));
   ad::Tape tape(ad::Mode::train, rng);
-  const ad::Var vectors = network_.body(tape.input(ids.to(device_)));
-  const ad::Var scores = network_.output(vectors);
-  const ad::Var loss =
-      network_.crf ? network_.crf->loss(scores, labels, {.reduction = ad::Reduction::sum}) / tagged
-                   : own_tagged / tagged * ad::cross_entropy(scores, labels, smoothed);
-  tape.backward(joint_.add_to(loss, vectors, targets, smoothed));
+  const auto [loss, summed, tagged] =
+      losses_(network_.body()(tape.input(ids.to(device_))), labels, world_);
+  tape.backward(loss);
   parallel_.sum_gradients();
-  const ad::Tensor summed_loss = world_.sum(tagged * loss.value().to(ad::DType::f64));
+  const ad::Tensor summed_loss = world_.sum(summed);
   optimizer_.step();
   running_loss_ = running_loss_ + summed_loss;
   tagged_ += tagged;

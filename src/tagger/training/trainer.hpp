@@ -6,39 +6,35 @@
 #include "autodiff/distributed/data_parallel.hpp"
 #include "autodiff/io/checkpoint.hpp"
 #include "tagger/training/examples.hpp"
-#include "tagger/training/joint_loss.hpp"
+#include "tagger/training/losses.hpp"
 #include "tagger/training/train_options.hpp"
 
 namespace tagger {
 
-/// Takes a model through the epochs of a recipe. The model and the corpus must outlive it.
+/// Takes a network through the epochs of a recipe. The network and the corpus must outlive it.
 class Trainer {
  public:
-  /// The ranks share each of the recipe's batches, whose size must be a multiple of their number.
-  Trainer(const TaggerModel& model, const Corpus& corpus, const Recipe& recipe, std::uint64_t seed,
+  /// The corpus is as for Losses. The ranks share each of the recipe's batches, whose size must be
+  /// a multiple of their number.
+  Trainer(const Network& network, const Corpus& corpus, const Recipe& recipe, std::uint64_t seed,
           const autodiff::World& world = {});
 
-  /// Everything that changes as the run goes on.
-  void track_in(autodiff::Checkpoint& checkpoint);
+  /// Everything that changes as the run goes on, under names that start with `prefix`.
+  void track_in(autodiff::Checkpoint& checkpoint, const std::string& prefix = "");
 
   [[nodiscard]] Position done() const { return done_; }
 
   /// Runs the next epoch, or what is left of it. Returns nothing if it was stopped. After a
   /// WorldError too, the state is that of the last whole step.
-  std::optional<EpochMetrics> run_epoch(const std::function<bool()>& should_stop);
+  std::optional<EpochMetrics> run_epoch(const std::function<bool()>& should_stop,
+                                        std::string_view title = "epoch");
 
-  /// While the result lives, the model has the weights that are meant for use.
+  /// While the result lives, the network has the weights that are meant for use.
   [[nodiscard]] std::optional<autodiff::AveragesScope> use_averages();
 
  private:
-  struct Batch {
-    const autodiff::Ragged& words;
-    const autodiff::Tensor& labels;
-    const autodiff::Tensor& annotations;
-  };
-
   /// Adds to the epoch's loss and its count of tagged words, once no rank is needed any more.
-  void step(const Batch& batch, autodiff::Rng rng);
+  void step(const autodiff::Ragged& words, const autodiff::Tensor& labels, autodiff::Rng rng);
 
   const Network& network_;
   const Corpus& corpus_;
@@ -48,8 +44,7 @@ class Trainer {
   autodiff::Device device_;
   autodiff::World world_;
   Examples examples_;
-  autodiff::Ragged labels_;
-  JointLoss joint_;
+  Losses losses_;
   autodiff::DataParallel parallel_;
   autodiff::Optimizer optimizer_;
 

@@ -13,17 +13,22 @@ class StringCounter {
  public:
   using Index = autodiff::Index;
 
-  Index add(const std::string& text) {
+  Index add(const std::string& text, Index count = 1) {
     const Index number = numbers_.try_emplace(text, std::ssize(counts_)).first->second;
-    if (number == std::ssize(counts_)) counts_.push_back(0);
-    ++counts_[number];
+    if (number == std::ssize(counts_)) {
+      strings_.push_back(text);
+      counts_.push_back(0);
+    }
+    counts_[number] += count;
     return number;
   }
 
+  [[nodiscard]] const std::vector<std::string>& strings() const { return strings_; }
   [[nodiscard]] const std::vector<Index>& counts() const { return counts_; }
 
  private:
   std::unordered_map<std::string, Index> numbers_;
+  std::vector<std::string> strings_;
   std::vector<Index> counts_;
 };
 

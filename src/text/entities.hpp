@@ -8,10 +8,10 @@
 #include <string_view>
 #include <vector>
 
-#include "tagger/common.hpp"
+#include "text/guess.hpp"
 #include "text/tag_kinds.hpp"
 
-namespace tagger {
+namespace autodiff::text {
 
 enum class EntityScheme {
   iob2,  ///< An entity may stop after any of its words.
@@ -37,5 +37,6 @@ struct Entity {
 /// A sentence's entities, in order. As in the CoNLL shared tasks' conlleval, an "I-" or "E-" with
 /// nothing to continue begins one, so this reads IOB1 too. `no_tag` counts as "O".
 std::vector<Entity> find_entities(std::span<const std::string_view> tags);
+std::vector<Entity> find_entities(const Guesses& guesses);
 
-}  // namespace tagger
+}  // namespace autodiff::text

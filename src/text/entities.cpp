@@ -1,8 +1,8 @@
-#include "tagger/scoring/iob.hpp"
+#include "text/entities.hpp"
 
 #include <algorithm>
 
-namespace tagger {
+namespace autodiff::text {
 namespace {
 
 /// What a tag says of its word.
@@ -59,4 +59,10 @@ std::vector<Entity> find_entities(std::span<const std::string_view> tags) {
   return entities;
 }
 
-}  // namespace tagger
+std::vector<Entity> find_entities(const Guesses& guesses) {
+  std::vector<std::string_view> tags(guesses.size());
+  for (std::size_t word = 0; word < tags.size(); ++word) tags[word] = guesses.tag(word);
+  return find_entities(tags);
+}
+
+}  // namespace autodiff::text

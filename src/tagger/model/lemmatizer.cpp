@@ -1,0 +1,64 @@
+#include "tagger/model/lemmatizer.hpp"
+
+#include <algorithm>
+
+#include "autodiff/ops/embedding.hpp"
+#include "text/spaces.hpp"
+#include "text/unicode.hpp"
+#include "text/utf8.hpp"
+
+namespace tagger {
+
+std::uint64_t Lemmatizer::key(const Letters& word, std::string_view tag) {
+  return ad::hash_string(to_plain(to_utf8(word.written)).append("\t").append(tag));
+}
+
+Lemmatizer::Lemmatizer(const OutputSpec& output, IdMap known) : known_(std::move(known)) {
+  for (const std::string& name : output.tags) scripts_.push_back(EditScript::named(name));
+}
+
+std::vector<Lemmatizer::Lemma> Lemmatizer::ranked(const Letters& word, std::string_view tag,
+                                                  std::span<const float> probabilities) const {
+  std::vector<Lemma> lemmas;
+  float total = 0;
+  const auto add = [&](std::string text, float probability) {
+    if (text.empty()) return;
+    auto same = std::ranges::find(lemmas, text, &Lemma::text);
+    if (same == lemmas.end()) same = lemmas.insert(same, {std::move(text)});
+    same->probability += probability;
+    total += probability;
+  };
+  add(remembered(word, tag), 1);  // as much as all the scripts together
+  for (std::size_t i = 0; i < scripts_.size(); ++i) add(by_script(word, i), probabilities[i]);
+  for (Lemma& lemma : lemmas) {
+    lemma.probability = total > 0 ? std::min(lemma.probability / total, 1.0F) : 0;
+  }
+  std::ranges::stable_sort(lemmas, std::greater(), &Lemma::probability);
+  if (lemmas.empty()) {
+    const std::string form = to_utf8(word.written);
+    lemmas.push_back({fits_in_field(form) ? form : std::string(no_tag)});
+  }
+  return lemmas;
+}
+
+std::string Lemmatizer::best(const Letters& word, std::string_view tag,
+                             std::span<const float> probabilities, Index likeliest) const {
+  std::string lemma = remembered(word, tag);
+  // No other lemma can outweigh a script that has over half of the probability.
+  if (lemma.empty() && probabilities[likeliest] > 0.5) lemma = by_script(word, likeliest);
+  return lemma.empty() ? ranked(word, tag, probabilities).front().text : lemma;
+}
+
+std::string Lemmatizer::by_script(const Letters& word, std::uint64_t script) const {
+  if (script >= scripts_.size() || !scripts_[script].fits(word)) return {};
+  std::string lemma = to_utf8(scripts_[script].apply(word));
+  const bool is_trimmed = !is_space(first_code(lemma)) && !is_space(last_code(lemma));
+  return is_trimmed && fits_in_field(lemma) ? lemma : std::string();
+}
+
+std::string Lemmatizer::remembered(const Letters& word, std::string_view tag) const {
+  const auto found = known_.find(key(word, tag));
+  return found == known_.end() ? std::string() : by_script(word, found->second);
+}
+
+}  // namespace tagger
