@@ -51,7 +51,8 @@ TEST_CASE("an edit script carries over to words that were not seen") {
   CHECK(applied(learnt({{"gesagt", "sagen"}}), "gefragt") == "fragen");
   CHECK(applied(learnt({{"Книгами", "книга"}}), "РУКАМИ") == "рука");
   CHECK(applied(learnt({{"Americans", "American"}}), "McDonalds") == "McDonald");
-  CHECK(applied(learnt({{"paris", "Paris"}}), "ROME") == "Rome");
+  CHECK(applied(learnt({{"paris", "Paris"}}), "rome") == "Rome");
+  CHECK(applied(learnt({{"PARIS", "Paris"}}), "ROME") == "Rome");
   CHECK(applied(learnt({{"went", "go"}}), "underwent") == "does not fit");
   CHECK(applied(learnt({{"étés", "été"}}), "cafe\u0301s") == "café");
 }
@@ -80,7 +81,7 @@ TEST_CASE("the chosen script makes each result, and rare ones are dropped first"
   const auto some = rewrites_of({{"was", "be"}, {"cats", "cat"}, {"dogs", "dog"}});
   CHECK(choose_scripts(some, 0, 9).of_rewrite == std::vector<Index>{-1, 0, 0});
   CHECK_FAILS(EditScript::named(R"(["lower"])"), ValueError, "is unreadable");
-  CHECK_FAILS(EditScript::named(R"(["title",true,"","","",""])"), ValueError, "is unknown");
+  CHECK_FAILS(EditScript::named(R"(["bold",true,"","","",""])"), ValueError, "is unknown");
 }
 
 TEST_CASE("a token's words keep its spelling and its case") {
@@ -101,7 +102,8 @@ TEST_CASE("a lemma has the probability of all its scripts, and a remembered one 
       {EditScript{.old_suffix = U"s"}.name(), EditScript().name(),
        EditScript{EditScript::Stem::as_written}.name(), EditScript{.old_suffix = U"ed"}.name()}};
   const Letters word("news");
-  const Lemmatizer lemmatizer(output, {{Lemmatizer::key(word, "ADJ"), 0}});
+  const Lemmatizer lemmatizer(
+      output, {{Lemmatizer::key(word, "ADJ"), 0}, {Lemmatizer::lemma_key("New", "X"), 0}});
   const std::array probabilities{0.3F, 0.25F, 0.25F, 0.2F};
   const auto ranked = lemmatizer.ranked(word, "NOUN", probabilities);
   REQUIRE(ranked.size() == 2);
@@ -109,6 +111,10 @@ TEST_CASE("a lemma has the probability of all its scripts, and a remembered one 
   CHECK(ranked[0].probability == Catch::Approx(0.5 / 0.8));
   CHECK(lemmatizer.best(word, "NOUN", probabilities, 0) == "news");
   CHECK(lemmatizer.best(word, "ADJ", probabilities, 0) == "new");
+  CHECK(lemmatizer.best(word, "X", std::array{0.2F, 0.8F, 0.0F, 0.0F}, 1) == "new");
+  CHECK(lemmatizer.best(word, "X", std::array{0.1F, 0.9F, 0.0F, 0.0F}, 1) == "news");
+  CHECK(lemmatizer.best(Letters("https://a.org/Posts"), "X", probabilities, 0) ==
+        "https://a.org/Posts");
   CHECK(lemmatizer.ranked(word, "ADJ", probabilities)[0].text == "new");
 }
 

@@ -34,7 +34,7 @@ def text_of(treebank):
     for number, sentence in enumerate(treebank.strip("\n").split("\n\n")):
         starts_paragraph = mark.search(sentence) if has_marks else number % 10 == 0
         text += "\n\n" if starts_paragraph else " "
-        text += re.search(r"^# text = (.*)", sentence, re.M)[1]
+        text += re.search(r"^# text = ?(.*)", sentence, re.M)[1]
     return text.lstrip() + "\n"
 
 

@@ -18,8 +18,8 @@ namespace {
 
 using Stem = EditScript::Stem;
 
-constexpr std::array<std::string_view, 5> stem_names{"lower", "capitalized", "as written", "upper",
-                                                     "none"};
+constexpr std::array<std::string_view, 6> stem_names{"lower", "capitalized", "as written",
+                                                     "title", "upper",       "none"};
 
 // Finding every stem takes time by the product of two lengths, so longer words try only their
 // start.
@@ -27,9 +27,9 @@ constexpr std::size_t longest_searched = 64;
 
 char32_t copied(char32_t letter, Stem stem, bool plain_quotes, bool is_first) {
   const auto code = static_cast<UChar32>(plain_quotes ? to_plain(letter) : letter);
-  if (stem == Stem::as_written) return code;
-  if (stem == Stem::upper) return u_toupper(code);
-  return stem == Stem::capitalized && is_first ? u_totitle(code) : u_tolower(code);
+  if (is_first && (stem == Stem::capitalized || stem == Stem::title)) return u_totitle(code);
+  if (stem == Stem::as_written || stem == Stem::capitalized) return code;
+  return stem == Stem::upper ? u_toupper(code) : u_tolower(code);
 }
 
 /// One script for each longest run that `from`, a copy of the word, shares with the result.
@@ -60,7 +60,8 @@ void for_each_script(const Rewrite& rewrite, const auto& visit) {
       EditScript{.stem = Stem::none, .old_suffix = rewrite.word.key, .new_suffix = rewrite.result});
   std::vector<std::u32string> tried;
   for (const bool plain_quotes : {true, false}) {
-    for (const Stem stem : {Stem::lower, Stem::as_written, Stem::capitalized, Stem::upper}) {
+    for (const Stem stem :
+         {Stem::lower, Stem::capitalized, Stem::as_written, Stem::title, Stem::upper}) {
       const EditScript copy{stem, plain_quotes};
       std::u32string from = copy.apply(rewrite.word);
       if (std::ranges::count(tried, from) > 0) continue;

@@ -22,7 +22,14 @@ struct Letters {
 /// Lemmas and the words of multiword tokens are chosen among these, so unseen words get them too.
 struct EditScript {
   /// How the stem is copied. With `none` there is no stem, and the script fits just one word.
-  enum class Stem : std::uint8_t { lower, capitalized, as_written, upper, none };
+  enum class Stem : std::uint8_t {
+    lower,
+    capitalized,  ///< As written, but for the first letter.
+    as_written,
+    title,  ///< In lower case, but for the first letter.
+    upper,
+    none
+  };
 
   /// From its `name`. Throws ValueError.
   static EditScript named(const std::string& name);

@@ -3,14 +3,25 @@
 #include <algorithm>
 
 #include "autodiff/ops/embedding.hpp"
+#include "text/addresses.hpp"
 #include "text/spaces.hpp"
 #include "text/unicode.hpp"
 #include "text/utf8.hpp"
 
 namespace tagger {
+namespace {
+
+// The factor on the probability of a lemma that training had.
+constexpr float known_lemma_favour = 8;
+
+}  // namespace
 
 std::uint64_t Lemmatizer::key(const Letters& word, std::string_view tag) {
   return ad::hash_string(to_plain(to_utf8(word.written)).append("\t").append(tag));
+}
+
+std::uint64_t Lemmatizer::lemma_key(std::string_view lemma, std::string_view tag) {
+  return ad::hash_string(to_lower(lemma).append("\n").append(tag));
 }
 
 Lemmatizer::Lemmatizer(const OutputSpec& output, IdMap known) : known_(std::move(known)) {
@@ -25,10 +36,11 @@ std::vector<Lemmatizer::Lemma> Lemmatizer::ranked(const Letters& word, std::stri
     if (text.empty()) return;
     auto same = std::ranges::find(lemmas, text, &Lemma::text);
     if (same == lemmas.end()) same = lemmas.insert(same, {std::move(text)});
+    probability *= favour(same->text, tag);
     same->probability += probability;
     total += probability;
   };
-  add(remembered(word, tag), 1);  // as much as all the scripts together
+  add(remembered(word, tag), known_lemma_favour);  // at least what all the scripts can have
   for (std::size_t i = 0; i < scripts_.size(); ++i) add(by_script(word, i), probabilities[i]);
   for (Lemma& lemma : lemmas) {
     lemma.probability = total > 0 ? std::min(lemma.probability / total, 1.0F) : 0;
@@ -44,9 +56,12 @@ std::vector<Lemmatizer::Lemma> Lemmatizer::ranked(const Letters& word, std::stri
 std::string Lemmatizer::best(const Letters& word, std::string_view tag,
                              std::span<const float> probabilities, Index likeliest) const {
   std::string lemma = remembered(word, tag);
-  // No other lemma can outweigh a script that has over half of the probability.
-  if (lemma.empty() && probabilities[likeliest] > 0.5) lemma = by_script(word, likeliest);
-  return lemma.empty() ? ranked(word, tag, probabilities).front().text : lemma;
+  if (!lemma.empty()) return lemma;
+  lemma = by_script(word, likeliest);
+  const float own = probabilities[likeliest], most_for_others = known_lemma_favour * (1 - own);
+  const bool wins =
+      !lemma.empty() && (own > most_for_others || own * favour(lemma, tag) > most_for_others);
+  return wins ? lemma : ranked(word, tag, probabilities).front().text;
 }
 
 std::string Lemmatizer::by_script(const Letters& word, std::uint64_t script) const {
@@ -58,7 +73,13 @@ std::string Lemmatizer::by_script(const Letters& word, std::uint64_t script) con
 
 std::string Lemmatizer::remembered(const Letters& word, std::string_view tag) const {
   const auto found = known_.find(key(word, tag));
-  return found == known_.end() ? std::string() : by_script(word, found->second);
+  if (found != known_.end()) return by_script(word, found->second);
+  const std::string form = to_plain(to_utf8(word.written));
+  return !form.empty() && address_size(form) == form.size() ? form : std::string();
+}
+
+float Lemmatizer::favour(std::string_view lemma, std::string_view tag) const {
+  return known_.contains(lemma_key(lemma, tag)) ? known_lemma_favour : 1;
 }
 
 }  // namespace tagger

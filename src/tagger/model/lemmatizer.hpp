@@ -11,7 +11,8 @@
 namespace tagger {
 
 /// Turns the probabilities of edit scripts into lemmas. A network forgets rare words, so a word
-/// that the training data had with the same tag and only one lemma is given that one.
+/// that the training data had with the same tag and only one lemma is given that one. Among
+/// the others, a lemma that the data had with that tag is favoured. An address is its own lemma.
 class Lemmatizer {
  public:
   struct Lemma {
@@ -22,6 +23,9 @@ class Lemmatizer {
   /// The key of Lexicon::lemmas. `tag` is the word's in the first column, or empty if that is
   /// LEMMA.
   static std::uint64_t key(const Letters& word, std::string_view tag);
+
+  /// The key that Lexicon::lemmas has if some word with that tag had this lemma.
+  static std::uint64_t lemma_key(std::string_view lemma, std::string_view tag);
 
   /// `known` is Lexicon::lemmas. Throws ValueError if a script is unreadable.
   Lemmatizer(const OutputSpec& output, IdMap known);
@@ -41,6 +45,8 @@ class Lemmatizer {
   /// Each is empty if there is no such lemma.
   [[nodiscard]] std::string by_script(const Letters& word, std::uint64_t script) const;
   [[nodiscard]] std::string remembered(const Letters& word, std::string_view tag) const;
+
+  [[nodiscard]] float favour(std::string_view lemma, std::string_view tag) const;
 
   std::vector<EditScript> scripts_;
   IdMap known_;

@@ -31,7 +31,10 @@ struct Lexicon {
   std::vector<Vocabulary> vocabularies;  ///< Of each table; empty for a hashed one.
   Vocabulary seen;                       ///< The forms in the training data, in NFC.
   IdMap norms;                           ///< For spaCy's NORM.
-  IdMap lemmas;  ///< From a Lemmatizer::key to the one edit script that training had for it.
+
+  /// From a Lemmatizer::key to the one edit script that training had for it, and from each
+  /// Lemmatizer::lemma_key to 0.
+  IdMap lemmas;
 };
 
 }  // namespace tagger

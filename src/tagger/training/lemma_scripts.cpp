@@ -41,11 +41,14 @@ void remember_lemmas(const Corpus& corpus, IdMap& known) {
   for (std::size_t i = 0; i < words.size(); ++i) {
     if (tags.values[i] >= 0) distinct.insert({words[i], tags.values[i], scripts->values[i]});
   }
+  std::vector<EditScript> parsed(scripts->tags.size());
+  std::ranges::transform(scripts->tags, parsed.begin(), EditScript::named);
   std::map<std::uint64_t, Index> only_script;  // -1 if there are several, or it was too rare
   for (const auto& [word, tag, script] : distinct) {
-    const std::uint64_t key =
-        Lemmatizer::key(Letters(corpus.forms[word]), &tags == scripts ? "" : tags.tags[tag]);
-    Index& only = only_script.try_emplace(key, script).first->second;
+    const Letters letters(corpus.forms[word]);
+    const std::string_view name = &tags == scripts ? std::string_view() : tags.tags[tag];
+    if (script >= 0) known[Lemmatizer::lemma_key(to_utf8(parsed[script].apply(letters)), name)] = 0;
+    Index& only = only_script.try_emplace(Lemmatizer::key(letters, name), script).first->second;
     if (only != script) only = -1;
   }
   for (const auto& [key, script] : only_script) {

@@ -27,15 +27,19 @@ ad::Tensor side_by_side(std::span<const Labels> columns, Index words) {
 Losses::Losses(const Network& network, const Corpus& corpus, const Recipe& recipe)
     : outputs_(network.outputs()),
       own_outputs_(outputs_.size()),
-      joint_weight_(recipe.joint),
       smoothed_{.label_smoothing = recipe.label_smoothing} {
   std::vector<Labels> columns = corpus.columns;
+  // Most words keep their form as their lemma, so that loss is small beside the others.
+  for (const Labels& labels : columns) {
+    weights_.push_back(labels.name == column_name(Column::lemma) ? 2 : 1);
+  }
   for (Labels& labels : common_annotations(corpus)) {
     if (labels.tags.size() < 2) continue;
     const ad::Linear linear({.out = std::ssize(labels.tags), .init = ad::init::zeros()});
     outputs_.push_back({ad::chain(linear.named(labels.name)), std::nullopt});
     outputs_.back().linear.initialize(
         {.device = network.device(), .input_width = network.body().output_width()});
+    weights_.push_back(recipe.joint);
     columns.push_back(std::move(labels));
   }
   labels_ = side_by_side(columns, corpus.words.layout().rows());
@@ -58,17 +62,16 @@ Losses::Result Losses::operator()(const ad::Var& vectors, const ad::Tensor& labe
     const auto own = static_cast<double>(
         std::ranges::count_if(column.values<Index>(), [](Index label) { return label >= 0; }));
     const double tagged = world.sum(own), divisor = std::max(tagged, 1.0);
-    const bool is_joint = std::cmp_greater_equal(i, own_outputs_);
 
     const auto& [linear, crf] = outputs_[i];
     const ad::Var scores = linear(vectors);
     const ad::Tensor gold = column.to(vectors.device());
-    const ad::Var loss = crf ? crf->loss(scores, gold, {.reduction = ad::Reduction::sum}) / divisor
-                             : (is_joint ? joint_weight_ : 1) * (own / divisor) *
-                                   ad::cross_entropy(scores, gold, smoothed_);
+    const ad::Var loss =
+        crf ? crf->loss(scores, gold, {.reduction = ad::Reduction::sum}) / divisor
+            : weights_[i] * (own / divisor) * ad::cross_entropy(scores, gold, smoothed_);
     result.total = i == 0 ? loss : result.total + loss;
-    if (is_joint) continue;
-    const ad::Tensor summed = tagged * loss.value().to(ad::DType::f64);
+    if (std::cmp_greater_equal(i, own_outputs_)) continue;
+    const ad::Tensor summed = tagged / weights_[i] * loss.value().to(ad::DType::f64);
     result.summed = i == 0 ? summed : ad::Tensor(result.summed + summed);
     result.tagged += tagged;
   }

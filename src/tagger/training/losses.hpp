@@ -36,7 +36,7 @@ class Losses {
  private:
   std::vector<Network::Output> outputs_;  // the network's, and then the extra ones
   std::size_t own_outputs_;
-  double joint_weight_;
+  std::vector<double> weights_;  // of each one's mean loss
   autodiff::CrossEntropyOptions smoothed_;
   autodiff::Tensor labels_;
 };

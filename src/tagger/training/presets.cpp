@@ -116,8 +116,8 @@ Preset splitter_preset(const Preset& of_tagger) {
                            .table_decay = 3,
                            .full_decay_steps = 400,
                            .joint = 0.5,
-                           .word_dropout = 0.02,
-                           .rare_dropout = 1,
+                           .word_dropout = 0.08,
+                           .rare_dropout = 2,
                            .feature_dropout = 0.02,
                            .case_dropout = 0.05}};
   Recipe& recipe = preset.recipe;

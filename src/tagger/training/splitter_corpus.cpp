@@ -21,6 +21,10 @@ constexpr double share_at_an_edge = 0.15;
 // Treebanks have little text in capitals, which would otherwise be split at random.
 constexpr double share_in_capitals = 0.03;
 
+// The end of a sentence without a full stop is rare and hard to see. So it is shown this many times
+// more, each before the start of some other sentence.
+constexpr int repeats_of_a_bare_end = 2;
+
 // The pair counts that a piece is shown leave out its own part of the text, so that they are no
 // more reliable in training than they will be on new text.
 constexpr std::size_t folds = 10;
@@ -75,6 +79,9 @@ class TaggedPieces {
       const std::size_t before = rng.uniform() < share_at_an_edge ? 0 : context_pieces;
       add_example(begin, end, before, is_at_edge ? 0 : context_pieces,
                   rng.uniform() < share_in_capitals);
+      if (!ends_paragraph(end - 1) && !ends_with_full_stop(form(end - 1))) {
+        for (int i = 0; i < repeats_of_a_bare_end; ++i) add_bare_end(begin, end, random_start(rng));
+      }
       begin = end;
     }
     Corpus corpus = std::move(words_).finish();
@@ -174,12 +181,37 @@ class TaggedPieces {
       const Piece& piece = pieces_[i];
       const bool is_last = i + 1 == last, is_own = i >= begin && i < end;
       const std::string shown = in_capitals ? to_upper(form(i)) : std::string(form(i));
-      words_.add({shown, is_last || has_space(i), is_last ? std::uint8_t{0} : piece.pairing});
-      cuts_.values.push_back(is_own ? static_cast<Index>(piece.cut) : -1);
-      expansions_.values.push_back(is_own ? piece.expansion : -1);
-      tags_.values.push_back(is_own ? piece.tag : -1);
+      add_piece({shown, is_last || has_space(i), is_last ? std::uint8_t{0} : piece.pairing},
+                is_own ? &piece : nullptr);
     }
     words_.end_sentence();
+  }
+
+  // The end of the sentence [begin, end) before the one that starts at `next`.
+  void add_bare_end(std::size_t begin, std::size_t end, std::size_t next) {
+    const std::size_t last = std::min(next + context_pieces, spans_.size());
+    for (std::size_t i = end - std::min(end - begin, context_pieces + 1); i < end; ++i) {
+      add_piece({form(i), has_space(i), i + 1 == end ? std::uint8_t{0} : pieces_[i].pairing},
+                i + 2 >= end ? &pieces_[i] : nullptr);
+    }
+    for (std::size_t i = next; i < last; ++i) {
+      add_piece({form(i), has_space(i), pieces_[i].pairing}, i == next ? &pieces_[i] : nullptr);
+    }
+    words_.end_sentence();
+  }
+
+  // Without `labels`, it is only context.
+  void add_piece(Word word, const Piece* labels) {
+    words_.add(word);
+    cuts_.values.push_back(labels != nullptr ? static_cast<Index>(labels->cut) : -1);
+    expansions_.values.push_back(labels != nullptr ? labels->expansion : -1);
+    tags_.values.push_back(labels != nullptr ? labels->tag : -1);
+  }
+
+  [[nodiscard]] std::size_t random_start(ad::Rng& rng) const {
+    auto start = static_cast<std::size_t>(rng.uniform() * static_cast<double>(spans_.size() - 1));
+    while (start > 0 && pieces_[start - 1].cut != Cut::sentence) --start;
+    return start;
   }
 
   const SpacedText& source_;
