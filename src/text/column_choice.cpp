@@ -52,6 +52,7 @@ const ColumnProfile& find_words(Columns columns, const ColumnProfile* given_tags
 void mark_runners_up(std::span<ColumnProfile> columns) {
   for (std::size_t c = 3; c + 1 < columns.size(); ++c) {
     const auto is_alike = [&](const ColumnProfile& other) { return other.kind == columns[c].kind; };
+    if (!columns[c].name.empty() && columns[c].name.find("runner_up") == npos) continue;
     columns[c].are_runners_up =
         columns[c - 1].are_probabilities && columns[c + 1].are_probabilities &&
         (!columns[c].shows_tags() || std::ranges::any_of(columns.first(c), is_alike));
@@ -146,12 +147,19 @@ void choose_several(ColumnChoice& choice, const TagColumns& finder, const Column
     const bool is_asked = std::ranges::count(choice.kinds, kind) > 0;
     choice.tags[index_of(is_asked ? kind : choice.kinds.front())] = given->index;
   }
+  std::optional<std::size_t> last;
   for (const Column kind : choice.kinds) {
     std::optional<std::size_t>& place = choice.tags[index_of(kind)];
     if (place) continue;
     ColumnList list = finder.of_kind(kind);
     list.keep([&](auto& c) { return std::ranges::count(choice.tags, c.index) == 0; });
     if (const ColumnProfile* found = list.only("tag")) place = found->index;
+    // Without a header, the lemmas that `tag` wrote follow its tags of the kind before.
+    if (!place && kind == Column::lemma && last && *last + 1 < choice.columns.size()) {
+      const ColumnProfile& next = choice.columns[*last + 1];
+      if (next.name.empty() && next.are_lemmas) place = next.index;
+    }
+    last = place;
   }
   if (!options.needs_tags) return;
   std::erase_if(choice.kinds, [&](Column kind) { return !choice.tags[index_of(kind)]; });

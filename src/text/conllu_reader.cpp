@@ -20,7 +20,7 @@ void check_column_count(std::string_view line, const LineReader& lines, bool is_
   if (found > column_count && line.ends_with('\t')) hint = "; the line ends with a tab";
   if (found < column_count && line.find(' ') != npos) hint = "; are there spaces in place of tabs?";
   if (is_first && !resembles_conllu(line)) {
-    hint = "; if this is not CoNLL-U, give --input-format columns, jsonl, text or raw";
+    hint = "; if this is not CoNLL-U, give --input-format columns, jsonl, text, raw or lines";
   }
   lines.fail("expected {} tab-separated columns, found {}{}", column_count, found, hint);
 }

@@ -14,10 +14,23 @@ namespace {
 
 constexpr std::string_view json_spaces = " \t";
 
+/// Whether a key of `tag`'s own output only repeats what another says: "entities" does, and in the
+/// output of a model of several columns, so do those of the main one.
+bool is_derived(std::string_view key, const JsonRecord& record) {
+  if (!is_among(key, "entities tags probabilities runners_up")) return false;
+  const JsonRecord::List* tags = record.find("tags");
+  if (std::ranges::count(record.other_keys, "line") == 0 || record.find("spaces") == nullptr) {
+    return false;
+  }
+  return key == "entities" || std::ranges::any_of(all_columns, [&](Column column) {
+           const JsonRecord::List* named = record.find(column_name(column));
+           return tags != nullptr && named != nullptr && named->column.cells == tags->column.cells;
+         });
+}
+
 void add_lists(const JsonRecord& record, std::vector<NamedColumn>& columns) {
   for (const JsonRecord::List& list : record.lists) {
-    // Our own output has a list of entities, which is flat only while it is empty.
-    if (!list.is_flat || (list.column.name == "entities" && list.column.cells.empty())) continue;
+    if (!list.is_flat || is_derived(list.column.name, record)) continue;
     auto column = std::ranges::find(columns, list.column.name, &NamedColumn::name);
     if (column == columns.end()) column = columns.insert(column, {list.column.name});
     column->cells.insert(column->cells.end(), list.column.cells.begin(), list.column.cells.end());
@@ -95,8 +108,9 @@ class JsonReader final : public SentenceReader {
         fail<ValueError>("{} is not a list of words",
                          in_quotes(choice_.columns[choice_.word].name));
       }
-      for (const Column kind : choice_.kinds) {
-        if (!options_.needs_tags) make_room_for_tags(record, kind);
+      if (!options_.needs_tags) {
+        erase_derived(record);
+        for (const Column kind : choice_.kinds) make_room_for_tags(record, kind);
       }
       builder.add_line(line_, lines_.line_number());
       for (const Column kind : choice_.kinds) {
@@ -121,6 +135,18 @@ class JsonReader final : public SentenceReader {
 
   [[nodiscard]] std::string probabilities_prefix(Column kind) const {
     return key_of(kind) == "tags" ? "" : key_of(kind) + "_";
+  }
+
+  // They would belong to the old tags.
+  void erase_derived(JsonRecord& record) {
+    for (const char* name : {"entities", "probabilities", "runners_up", "tags"}) {
+      const bool is_stale = std::string_view(name) != "entities" || !key_of(Column::ner).empty();
+      const JsonRecord::List* old = record.find(name);
+      if (old == nullptr || !is_stale || !is_derived(name, record)) continue;
+      if (std::ranges::count(choice_.columns, name, &ColumnProfile::name) > 0) continue;
+      erase_member(line_, *old);
+      record = JsonRecord::parse(line_);
+    }
   }
 
   void make_room_for_tags(JsonRecord& record, Column kind) {

@@ -29,6 +29,9 @@ class LineReader {
   /// For text in another encoding, as ICU names it. It must come before the first line is read.
   void set_encoding(std::string encoding) { encoding_ = std::move(encoding); }
 
+  /// From now on, only the first line loses its byte order mark.
+  void keep_later_byte_order_marks() { keeps_later_marks_ = true; }
+
   /// The next line as valid UTF-8, without a byte order mark or its LF, CRLF or CR; nothing at the
   /// end. The view lasts until the next call.
   std::optional<std::string_view> next();
@@ -70,6 +73,7 @@ class LineReader {
   std::unique_ptr<ByteSource> source_;  // null once it has ended
   std::string encoding_;
   bool decoding_ = false;
+  bool keeps_later_marks_ = false;
   bool after_return_ = false;  // the last line ended with CR, and LF may follow
   std::string buffer_;
   std::size_t begin_ = 0;

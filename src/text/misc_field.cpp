@@ -1,6 +1,7 @@
 #include "text/misc_field.hpp"
 
 #include <fmt/core.h>
+#include <unicode/uchar.h>
 
 #include <algorithm>
 #include <array>
@@ -81,8 +82,10 @@ void append_escaped_spaces(std::string& out, std::string_view spaces) {
       case '|': out += "\\p"; break;
       case '\\': out += "\\\\"; break;
       default:
-        out += is_space(code) ? fmt::format("\\u{:04X}", code)
-                              : std::string(spaces.substr(start, position - start));
+        // A mark would compose with the letter of an escape before it.
+        const bool is_escaped = is_space(code) || (code <= 0xFFFF && u_getCombiningClass(code) > 0);
+        out += is_escaped ? fmt::format("\\u{:04X}", code)
+                          : std::string(spaces.substr(start, position - start));
     }
   }
 }

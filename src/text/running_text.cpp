@@ -124,19 +124,25 @@ void RunningText::add_passage(std::vector<Token> tokens, Stop stop) {
     last.ends_sentence = last.ends_sentence || stop.is_certain || !is_word;
   }
   add_sentences(tokens);
-  if (tokens.empty()) split_ = stop.position;
+  // What is left of this passage is split again with the next, but only once.
+  const auto own =
+      std::ranges::find_if(tokens, [&](const Token& token) { return token.span.end > last_stop_; });
+  split_ = own == tokens.end() ? stop.position : own->span.begin;
+  std::move(tokens.begin(), own, std::back_inserter(open_));
+  last_stop_ = stop.position;
 }
 
 // Leaves the tokens that follow the last whole sentence.
 void RunningText::add_sentences(std::vector<Token>& tokens) {
   auto first = tokens.begin();
   for (auto token = first; token != tokens.end(); ++token) {
-    const bool is_full =
-        options_.format == InputFormat::raw && token + 1 - first == longest_sentence;
+    const bool is_full = options_.format == InputFormat::raw &&
+                         open_.size() + (token + 1 - first) == longest_sentence;
     if (!token->ends_sentence && !is_full) continue;
     split_ = token->span.end;
     reach_ = window;
-    ready_.emplace_back(std::make_move_iterator(first), std::make_move_iterator(token + 1));
+    std::move(first, token + 1, std::back_inserter(open_));
+    ready_.push_back(std::exchange(open_, {}));
     first = token + 1;
   }
   tokens.erase(tokens.begin(), first);

@@ -84,11 +84,13 @@ class RunningText {
   std::size_t dropped_ = 0;      // bytes before the buffer
   std::size_t content_end_ = 0;  // past the last character that is no space
   std::deque<Stop> stops_;       // those that the tokenizer has not reached
+  std::size_t last_stop_ = 0;    // the position of the last that it has reached
   bool is_finished_ = false;
 
-  std::size_t split_ = 0;       // all before this is in sentences
+  std::size_t split_ = 0;       // all before this is in `ready_` or `open_`
   std::size_t reach_ = window;  // of the next window, which grows until it holds a sentence
   std::deque<std::vector<Token>> ready_;
+  std::vector<Token> open_;  // the start of the next sentence
 
   Sentence::Origin taken_;  // all before this has been taken
   std::int64_t line_number_ = 1;

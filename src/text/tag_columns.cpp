@@ -28,7 +28,7 @@ TagColumns::TagColumns(std::span<const ColumnProfile> columns, const ColumnProfi
       candidates_(columns),
       has_names_(std::ranges::any_of(columns, [](auto& column) { return !column.name.empty(); })),
       starts_with_ids_(words.index > 0 && columns[0].are_ids) {
-  others_.keep([&](const ColumnProfile& c) { return c.index != words.index; });
+  others_.keep([&](const ColumnProfile& c) { return c.index != words.index && !c.are_runners_up; });
   candidates_.keep([&](const ColumnProfile& c) {
     if (c.index == words.index || c.are_probabilities || c.are_runners_up) return false;
     if (c.role != Role::unknown) return names_tags(c.role);

@@ -3,6 +3,7 @@
 #include "text/running_text.hpp"
 #include "text/sentence_builder.hpp"
 #include "text/spaces.hpp"
+#include "text/unicode.hpp"
 
 namespace autodiff::text {
 namespace {
@@ -35,8 +36,10 @@ class UntokenizedTextReader final : public SentenceReader {
               options.file_number == 0
                   ? RunningText::Options{format}
                   : RunningText::Options{format, fmt::format("{}-", options.file_number),
-                                         printable(name())}),
-        sentences_ahead_(options.sentences_ahead) {}
+                                         to_nfc(printable(name()))}),
+        sentences_ahead_(options.sentences_ahead) {
+    lines_.keep_later_byte_order_marks();  // as spaces, since offsets count them
+  }
 
   bool read(Sentence& sentence) override try {
     while (!text_.has_sentence() && add_line()) {

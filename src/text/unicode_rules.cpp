@@ -104,7 +104,7 @@ class UnicodeRules final : public Tokenizer {
       const auto begin = static_cast<std::size_t>(run.data() - passage.text.data());
       const std::size_t size = word_size(run, line, words);
       const char* end = run.data() + size;
-      run.remove_prefix(size);
+      run.remove_prefix(skip_spaces(run, size));
       if (run.empty()) next_run();
       // A boundary inside a word, such as the one after a URL's '?', is passed over.
       const bool ends_sentence =
@@ -126,7 +126,7 @@ bool ends_with_full_stop(std::string_view text) {
     const std::string_view last = last_code_points(text, 1);
     const int kind = u_getIntPropertyValue(first_code(last), UCHAR_SENTENCE_BREAK);
     if (kind != U_SB_CLOSE && kind != U_SB_SP && kind != U_SB_EXTEND && kind != U_SB_FORMAT) {
-      return kind == U_SB_ATERM || kind == U_SB_STERM;
+      return kind == U_SB_ATERM || kind == U_SB_STERM || last == "…";
     }
     text.remove_suffix(last.size());
   }

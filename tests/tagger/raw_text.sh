@@ -86,6 +86,20 @@ if "$tagger" tag --model model english.txt missing.txt >out 2>log; then false; f
 is "" <out
 is "autodiff-tagger: missing.txt: cannot open: No such file or directory" <log
 
+# Tagging the output again leaves nothing of the first run's probabilities, and adds no column.
+for format in columns jsonl; do
+  "$tagger" tag --model model --output-format $format --runners-up 2 english.txt >ranked 2>log
+  "$tagger" tag --model model --input-format $format ranked 2>log | is "$(
+    "$tagger" tag --model model --output-format $format english.txt 2>log | sed 's/, "tags": [^]]*]//'
+  )"
+done
+
+printf 'word,upos\nDucks,X\n' >table.csv
+"$tagger" tag --model model table.csv french.txt 2>log | sed -n 1p | is $'1\tDucks\tducks\tX\t_\t_\t_\t_\t_\t_'
+printf 'train = english.conllu\ntrain = french.conllu\nepochs = 1\ndepth = 0\n' >both.toml
+"$tagger" train --config both.toml --out both 2>log
+"$tagger" info both | grep -c '48 sentences, 564 words' | is 1
+
 # A pipe is answered while it is still open.
 coproc "$tagger" tag --model model --input-format raw --output-format jsonl --batch-size 1
 for line in 1 2; do

@@ -24,6 +24,7 @@ class ToyTokenizer final : public Tokenizer {
   void split(std::span<Passage> passages) const override {
     for (auto& [text, tokens] : passages) {
       longest = std::max(longest, text.size());
+      bytes += text.size();
       for (std::string_view rest = text;;) {
         const std::string_view run = take_unspaced(rest, KeepNoBreakSpaces::never);
         if (run.empty()) break;
@@ -42,7 +43,7 @@ class ToyTokenizer final : public Tokenizer {
     }
   }
 
-  mutable std::size_t longest = 0;
+  mutable std::size_t longest = 0, bytes = 0;
 };
 
 const std::array<Guess, 1> guess{{{"B-X"}}};
@@ -90,8 +91,8 @@ std::string rebuilt(const std::string& conllu) {
 std::string random_text(std::mt19937& random, std::size_t words) {
   const std::vector<std::string> forms{"a",    "Dr.", "au",      "ice", "cream",
                                        "end.", "猫!", "e\u0301", "|",   "😀."};
-  const std::vector<std::string> gaps{" ",  " ",     " ",      " ",        "\n",    "  ",
-                                      "\t", " \n\n", "\u00A0", "\n \n\n ", "\u200B"};
+  const std::vector<std::string> gaps{" ",  " ",     " ",      " ",        "\n",     "  ",
+                                      "\t", " \n\n", "\u00A0", "\n \n\n ", "\u200B", "\n\uFEFF"};
   std::string text = random() % 2 == 0 ? "" : "\n ";
   for (std::size_t i = 0; i < words; ++i)
     text += forms[random() % forms.size()] + gaps[random() % gaps.size()];
@@ -106,6 +107,8 @@ TEST_CASE("a sentence ends at a blank line, and at a line's full stop unless tha
   CHECK(split("See Dr.\n\nNo") == "See Dr.; No");
   CHECK(split("ice\n  cream au lait") == "ice cream à+le lait");
   CHECK(split(" \n\n").empty());
+  CHECK(split("Wait …\nTitle") == "Wait …; Title");
+  CHECK(summary("http://a.org/1\u00A0500", {.format = InputFormat::raw}) == "http://a.org/1 500");
 }
 
 TEST_CASE("each line is one sentence if that is asked for") {
@@ -156,7 +159,7 @@ TEST_CASE(
       const auto at = [&](std::size_t begin, std::size_t end) {
         return to_utf8(codes.substr(begin, end - begin));
       };
-      REQUIRE(at(sentence["start"], sentence["end"]) == sentence["text"]);
+      REQUIRE(at(sentence["start"], sentence["end"]) == sentence["text"].get<std::string>());
       const std::string found = at(sentence["offsets"].back()[0], sentence["offsets"].back()[1]);
       REQUIRE((found == "au" || without_spaces(found) ==
                                     without_spaces(sentence["words"].back().get<std::string>())));
@@ -176,6 +179,18 @@ TEST_CASE("a long line goes to the tokenizer in windows, and gives the sentences
   CHECK(tokenizer.longest <= RunningText::window);
   const std::string word(5 * RunningText::window, 'a');
   CHECK((split(word + ". b") == word + "+.; b"));
+}
+
+TEST_CASE("lines that end in an abbreviation are split only a few times each") {
+  std::string text;
+  for (int i = 0; i < 1500; ++i) text += "a Dr.\n";
+  const ToyTokenizer tokenizer;
+  const auto sentences =
+      read_all(open_sentences(lines_of(text, {.piece = GENERATE(6U, 9000U)}),
+                              {.format = InputFormat::raw, .tokenizer = &tokenizer}));
+  REQUIRE(sentences.size() == 3);
+  CHECK(sentences[2].size() == RunningText::longest_sentence);
+  CHECK(tokenizer.bytes < 4 * text.size());
 }
 
 TEST_CASE("a string keeps its bytes' places, whatever its line endings") {

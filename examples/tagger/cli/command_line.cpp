@@ -205,8 +205,9 @@ void add_flags(CLI::App& app, TrainCommand& c) {
         list == "all" ? std::vector(all_columns.begin(), all_columns.end()) : parse_columns(list);
     if (options.columns.size() > 1) options.preset = for_several_columns(options.preset);
   };
-  flags::option(app, "--column", "upos|xpos|feats|lemma|ner|all", set_columns,
-                "The tags to learn: a list such as upos,lemma, or all that the data has")
+  flags::option(
+      app, "--column", "upos|xpos|feats|lemma|ner|all", set_columns,
+      "The tags to learn: a list such as upos,lemma, or just all for those that the data has")
       ->default_str("upos");
   flags::boolean(app, "--split,!--no-split", options.preset.splits,
                  "Learn to split text, if the data shows its spacing (default: by preset)");
@@ -271,16 +272,17 @@ using ConfigPlaces = std::map<std::string, std::string>;
 void add_config_flag(CLI::App& app, std::string& path, ConfigPlaces& places) {
   const auto read = [&](const std::string& text) {
     if (text.empty()) throw ValueError("the path is empty");
-    std::vector<std::string> names;
+    std::vector<std::string> names, repeatable;
     for (const CLI::Option* flag : app.get_options()) {
+      if (flag->get_allow_extra_args()) repeatable.push_back(flag->get_lnames().front());
       if (flag->get_configurable()) names.push_back(flag->get_lnames().front());
     }
     LineReader lines(path = text);
     try {
-      for (const auto& [name, value] : read_config(lines, names)) {
+      for (const auto& [name, value] : read_config(lines, names, repeatable)) {
         CLI::Option* flag = app.get_option("--" + name);
         if (flag->count() > 0) continue;
-        flag->add_result(value.text);
+        flag->add_result(value.text)->add_result(value.more);
         places["--" + name] = fmt::format("{}:{}: {}", lines.name(), value.line, name);
       }
     } catch (const FileError& error) {

@@ -105,7 +105,8 @@ std::string read_value(std::string_view text, const LineReader& lines) {
 
 }  // namespace
 
-Config read_config(LineReader& lines, std::span<const std::string> names) {
+Config read_config(LineReader& lines, std::span<const std::string> names,
+                   std::span<const std::string> repeatable) {
   Config config;
   lines.for_each(max_config_bytes, [&](std::string_view line) {
     const std::string_view text = unpadded(line);
@@ -118,9 +119,12 @@ Config read_config(LineReader& lines, std::span<const std::string> names) {
     const std::string name = known_name(unpadded(text.substr(0, equals)), names, lines);
     const ConfigValue value{read_value(unpadded(text.substr(equals + 1)), lines),
                             lines.line_number()};
-    if (const auto [entry, is_new] = config.emplace(name, value); !is_new) {
+    const auto [entry, is_new] = config.emplace(name, value);
+    if (is_new) return;
+    if (std::ranges::count(repeatable, name) == 0) {
       lines.fail("'{}' was already set on line {}", name, entry->second.line);
     }
+    entry->second.more.push_back(value.text);
   });
   return config;
 }

@@ -7,6 +7,7 @@
 #include "autodiff/core/runtime.hpp"
 #include "cli/commands.hpp"
 #include "tagger/tag_stream.hpp"
+#include "text/input_formats.hpp"
 
 namespace tagger {
 namespace {
@@ -47,12 +48,27 @@ void check_input(const std::string& path) {
   }
 }
 
+// One stream cannot follow files of several formats, but CoNLL-U can hold any of them.
+bool have_several_formats(std::span<const std::string> paths, const InputOptions& options) {
+  std::set<OutputFormat> formats;
+  for (const std::string& path : paths) {
+    if (paths.size() == 1 || options.format || path == "-" || !regular_file(path, STDIN_FILENO))
+      continue;
+    LineReader lines(path);
+    lines.set_encoding(options.encoding);
+    formats.insert(usual_output(guess_format(lines, options)));
+  }
+  return formats.size() > 1;
+}
+
 }  // namespace
 
 ExitStatus TagCommand::run() {
   if (paths.empty()) paths = {"-"};
   const TaggerModel tagger = TaggerModel::load(model_path, device.start());
   std::ranges::for_each(paths, check_input);
+  if (!output_format && have_several_formats(paths, for_model(input, tagger)))
+    output_format = OutputFormat::conllu;
   const int threads = autodiff::threads();
   bool has_split_text = false;
   for (std::size_t i = 0; i < paths.size(); ++i) {

@@ -66,7 +66,7 @@ std::string Lemmatizer::best(const Letters& word, std::string_view tag,
 
 std::string Lemmatizer::by_script(const Letters& word, std::uint64_t script) const {
   if (script >= scripts_.size() || !scripts_[script].fits(word)) return {};
-  std::string lemma = to_utf8(scripts_[script].apply(word));
+  std::string lemma = to_nfc(to_utf8(scripts_[script].apply(word)));
   const bool is_trimmed = !is_space(first_code(lemma)) && !is_space(last_code(lemma));
   return is_trimmed && fits_in_field(lemma) ? lemma : std::string();
 }

@@ -2,7 +2,7 @@
 
 // From an output's scores to guesses.
 
-#include <deque>
+#include <list>
 #include <span>
 #include <string>
 #include <vector>
@@ -22,8 +22,8 @@ struct PredictOptions {
 class Prediction {
  public:
   Prediction() = default;
-  Prediction(Prediction&&) = default;
-  Prediction& operator=(Prediction&&) = default;
+  Prediction(Prediction&&) noexcept = default;
+  Prediction& operator=(Prediction&&) noexcept = default;
 
   void add_tags(Column column, std::span<const std::string> tags, const autodiff::Ragged& scores,
                 const std::optional<autodiff::CRF>& crf, const PredictOptions& options);
@@ -45,7 +45,7 @@ class Prediction {
 
   std::vector<Guesses> tagging_;
   std::vector<std::vector<Guess>> guesses_;
-  std::deque<std::string> lemmas_;
+  std::list<std::string> lemmas_;
 };
 
 }  // namespace tagger

@@ -44,7 +44,7 @@ void learn_orthography(const SpacedText& source, Orthography& orthography) {
     for (std::size_t position = 0; position < form.size();) {
       const bool is_first = position == 0;
       const int script = script_of_letter(next_code_point(form, position));
-      if (script >= 0 && last_script >= 0) {
+      if (script >= 0 && script == last_script) {
         ++(is_first ? letter_pairs[script].parted : letter_pairs[script].joined);
       }
       last_script = script;
