@@ -42,9 +42,9 @@ std::vector<std::string> tags_from_json(const std::string& text) {
     }
     return true;
   };
-  const auto json = nlohmann::json::parse(text, check, false);
-  if (!json.is_array()) refuse();
-  return json;
+  const auto list = nlohmann::json::parse(text, check, false);
+  if (!list.is_array()) refuse();
+  return list;
 }
 
 std::string tags_to_json(const std::vector<std::string>& tags) {
