@@ -1,3 +1,5 @@
+#include <exception>
+
 #include "text/input_formats.hpp"
 #include "text/printable.hpp"
 #include "text/running_text.hpp"
@@ -43,25 +45,33 @@ class UntokenizedTextReader final : public SentenceReader {
 
   bool read(Sentence& sentence) override try {
     while (!text_.has_sentence() && add_line()) {
-      while (!text_.has_enough() && lines_.has_line_ready()) add_line();
+      while (!text_.has_enough() && lines_.has_line_ready() && add_line()) {
+      }
     }
     // Blank lines at the end of the input belong to its last sentence.
     const bool is_awaited = ++sentences_ % sentences_ahead_ == 0;
     while (!is_awaited && text_.has_sentence() && text_.may_be_last() && add_line()) {
     }
+    if (fault_ && !text_.has_sentence()) std::rethrow_exception(fault_);
     return text_.take(sentence);
   } catch (const ValueError& error) {
     lines_.fail("{}", error.what());
   }
 
  private:
-  bool add_line() {
+  // False at the end, or at a fault, which waits until the sentences before it have been read.
+  bool add_line() try {
+    if (fault_) return false;
     const std::optional<std::string_view> line = lines_.next();
     line ? text_.add_line(*line) : text_.finish();
     return line.has_value();
+  } catch (const FileError&) {
+    fault_ = std::current_exception();
+    return false;
   }
 
   RunningText text_;
+  std::exception_ptr fault_;
   std::size_t sentences_ahead_;
   std::size_t sentences_ = 0;
 };

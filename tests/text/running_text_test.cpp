@@ -193,6 +193,14 @@ TEST_CASE("lines that end in an abbreviation are split only a few times each") {
   CHECK(tokenizer.bytes < 4 * text.size());
 }
 
+TEST_CASE("the sentences before a damaged line are read, though it has arrived with them") {
+  const auto reader =
+      open_sentences(lines_of("One.\nTwo.\ncaf\xE9\n"), {.format = InputFormat::raw});
+  Sentence sentence;
+  CHECK((reader->read(sentence) && reader->read(sentence)));
+  CHECK_FAILS(reader->read(sentence), FileError, "in:3: invalid UTF-8");
+}
+
 TEST_CASE("a string keeps its bytes' places, whatever its line endings") {
   const std::string text = "a.\r\n\r\nb\rc.\r\rd";
   std::vector<std::pair<std::size_t, bool>> starts;
