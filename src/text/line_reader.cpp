@@ -109,8 +109,8 @@ std::string_view LineReader::checked(std::string_view line) const {
         "give --encoding, such as windows-1252",
         at + 1, static_cast<unsigned char>(line[at]));
   }
-  // On any line, as files that were joined with cat each bring their own.
   if (keeps_later_marks_ && line_number_ > 1) return line;
+  // On any line, as files that were joined with cat each bring their own.
   if (line.starts_with(byte_order_mark)) line.remove_prefix(byte_order_mark.size());
   return line;
 }

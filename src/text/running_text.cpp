@@ -73,7 +73,11 @@ bool RunningText::has_sentence() {
     const std::size_t end = stops_.empty() ? content_end_ : stops_.front().position;
     if (split_ < end) split_ += skip_spaces(text(split_, end));
     const bool is_long = options_.format == InputFormat::raw && end > split_ + reach_;
-    if (!(is_long ? split_window() : split_passages())) return false;
+    if (is_long) {
+      split_window();
+    } else if (!split_passages()) {
+      return false;
+    }
   }
   return true;
 }
@@ -85,14 +89,13 @@ std::vector<Token> RunningText::tokens_until(std::size_t end) const {
   return std::move(passage.tokens);
 }
 
-bool RunningText::split_window() {
+void RunningText::split_window() {
   std::size_t end = split_ + reach_;
   while (!begins_code_point(buffer_[end - dropped_])) --end;
   std::vector<Token> tokens = tokens_until(end);
   while (!tokens.empty() && tokens.back().span.end + window_margin > end) tokens.pop_back();
   add_sentences(tokens);
   if (ready_.empty()) reach_ *= 2;
-  return true;
 }
 
 bool RunningText::split_passages() {

@@ -69,9 +69,8 @@ class RunningText {
   }
   [[nodiscard]] std::vector<Token> tokens_until(std::size_t end) const;
 
-  // Each returns false if it needs more lines.
-  bool split_window();
-  bool split_passages();
+  void split_window();
+  bool split_passages();  // false if it needs more lines
 
   void add_passage(std::vector<Token> tokens, Stop stop);
   void add_sentences(std::vector<Token>& tokens);

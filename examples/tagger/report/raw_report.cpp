@@ -1,7 +1,5 @@
 #include "report/raw_report.hpp"
 
-#include <fmt/core.h>
-
 #include "report/text_table.hpp"
 #include "tagger/scoring/score_json.hpp"
 #include "text/fields.hpp"
@@ -22,11 +20,10 @@ std::vector<std::pair<std::string, Matches>> rows_of(const RawScore& score) {
 
 std::string text_report(const RawScore& score) {
   using enum Align;
-  const auto shown = [](double share) { return fmt::format("{:.2f}%", 100 * share); };
   TextRows table{{"From raw text", "Support", "Precision", "Recall", "F1"}};
   for (const auto& [name, matches] : rows_of(score)) {
-    table.push_back({name, std::to_string(matches.gold), shown(matches.precision()),
-                     shown(matches.recall()), shown(matches.f1())});
+    table.push_back({name, std::to_string(matches.gold), percent(matches.precision()),
+                     percent(matches.recall()), percent(matches.f1())});
   }
   return text_table({left, right, right, right, right}, table);
 }

@@ -11,8 +11,6 @@ namespace {
 
 using enum Align;
 
-std::string percent(double share) { return fmt::format("{:.2f}%", 100 * share); }
-
 // One overlong tag would widen every row.
 std::string tag_cell(std::string_view tag) { return shortened(tag, 80); }
 

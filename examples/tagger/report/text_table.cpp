@@ -1,5 +1,7 @@
 #include "report/text_table.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "tagger/common.hpp"
@@ -27,5 +29,7 @@ std::string text_table(const std::vector<Align>& columns, TextRows rows) {
   }
   return text;
 }
+
+std::string percent(double share) { return fmt::format("{:.2f}%", 100 * share); }
 
 }  // namespace tagger

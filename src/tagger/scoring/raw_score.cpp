@@ -46,7 +46,7 @@ void add(Matches& matches, std::size_t gold, std::size_t guessed, std::size_t co
 struct Side {
   void add(Sentence&& sentence) {
     splitting.add(sentence);
-    batch.add(sentences.emplace_back(std::move(sentence)));
+    sentences.push_back(std::move(sentence));
   }
 
   [[nodiscard]] Fields tags(Column column) const {
@@ -72,7 +72,6 @@ struct Side {
 
   std::deque<Sentence> sentences;
   Splitting splitting;
-  WordBatch batch;
 };
 
 class RawScorer {
@@ -87,7 +86,7 @@ class RawScorer {
       has_marks = has_marks || sentence.starts_paragraph();
       if (has_marks ? sentence.starts_paragraph() : count % sentences_in_unmarked_paragraph == 0) {
         text_ += "\n\n";
-        if (gold_.batch.is_full()) score_paragraphs();
+        if (gold_.splitting.words.size() >= WordBatch::enough_words) score_paragraphs();
       } else {
         text_ += ' ';
       }
