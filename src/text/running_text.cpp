@@ -31,7 +31,8 @@ void shift(std::vector<Token>& tokens, std::size_t bytes) {
   }
 }
 
-/// A token's form: any white space in it but one space or no-break space becomes one space.
+/// A token's form: any white space in it but one space or no-break space becomes one space, or
+/// nothing if it is a wrap.
 std::string_view with_single_spaces(std::string_view token, std::string& storage) {
   if (std::ranges::all_of(token, [](char c) { return c > ' ' && c < '\x7F'; })) return token;
   storage.clear();
@@ -39,7 +40,11 @@ std::string_view with_single_spaces(std::string_view token, std::string& storage
     const std::size_t start = position, gap_end = skip_spaces(token, position);
     const int code = next_code_point(token, position);
     const bool stays = gap_end == start || (gap_end == position && is_no_break_space(code));
-    storage += stays ? token.substr(start, position - start) : " ";
+    if (stays) {
+      storage += token.substr(start, position - start);
+    } else if (!is_wrap_in_unspaced_writing(token, start, gap_end)) {
+      storage += ' ';
+    }
     position = std::max(position, gap_end);
   }
   return storage == token ? token : storage;

@@ -29,6 +29,19 @@ std::size_t skip_spaces(std::string_view text, std::size_t position) {
   return position;
 }
 
+bool is_wrap_in_unspaced_writing(std::string_view text, std::size_t begin, std::size_t end) {
+  const auto needs_no_spaces = [](int code) {
+    if (u_getIntPropertyValue(code, UCHAR_LINE_BREAK) == U_LB_COMPLEX_CONTEXT) return true;
+    const int width = u_getIntPropertyValue(code, UCHAR_EAST_ASIAN_WIDTH);
+    return (width == U_EA_WIDE || width == U_EA_FULLWIDTH) &&
+           (U_GET_GC_MASK(code) & (U_GC_L_MASK | U_GC_P_MASK)) != 0 &&
+           u_getIntPropertyValue(code, UCHAR_HANGUL_SYLLABLE_TYPE) == U_HST_NOT_APPLICABLE;
+  };
+  const std::string_view gap = text.substr(begin, end - begin);
+  return (gap == "\n" || gap == "\r\n") && needs_no_spaces(last_code(text.substr(0, begin))) &&
+         needs_no_spaces(first_code(text.substr(end)));
+}
+
 std::string_view take_unspaced(std::string_view& text, KeepNoBreakSpaces keep) {
   std::size_t start = 0;
   std::size_t end = 0;  // equal to `start` until the run has begun

@@ -13,6 +13,10 @@ std::string without_spaces(std::string_view text);
 /// The first position from there on that has no space, or the end.
 std::size_t skip_spaces(std::string_view text, std::size_t position = 0);
 
+/// Whether the white space [begin, end) is only a line break inside writing that has no spaces,
+/// such as Chinese or Thai. Lines wrap anywhere there, so it parts nothing.
+bool is_wrap_in_unspaced_writing(std::string_view text, std::size_t begin, std::size_t end);
+
 /// Whether a run of no-break spaces (U+00A0, U+2007, U+202F) inside a word belongs to it.
 enum class KeepNoBreakSpaces {
   never,

@@ -101,6 +101,7 @@ TEST_CASE("a script without spaces is split between its letters") {
       {"我們/PRON +喜歡/VERB +貓/NOUN +。/PUNCT", "貓/NOUN +不/ADV +喜歡/VERB +*/X +。/PUNCT",
        "他/PRON +有/VERB +朋友/NOUN +，/PUNCT +我們/PRON +有/VERB +貓/NOUN +。/PUNCT"});
   CHECK(words_of(tagger, "他不喜歡朋友。我們有Linux。") == "他|不|喜歡|朋友|。; 我們|有|Linux|。");
+  CHECK(words_of(tagger, "他不喜\n歡朋\r\n友。") == "他|不|喜歡|朋友|。");
   CHECK(words_of(tagger, "貓不喜歡JavaScript。") == "貓|不|喜歡|JavaScript|。");
 }
 

@@ -2,6 +2,7 @@
 
 #include "autodiff/ops/embedding.hpp"
 #include "tagger/model/stored_lists.hpp"
+#include "tagger/splitter/pieces.hpp"
 #include "text/unicode.hpp"
 
 namespace tagger {
@@ -13,7 +14,8 @@ std::vector<std::uint64_t> PairCounts::ids(std::string_view text, std::span<cons
     ids.push_back(ad::hash_string(to_lower(to_plain(to_nfc(piece.in(text))))));
   }
   for (std::size_t i = 0; i + 1 < ids.size(); ++i) {
-    ids[i] = 31 * ids[i] + 2 * ids[i + 1] + (pieces[i].end < pieces[i + 1].begin ? 1 : 0);
+    ids[i] =
+        31 * ids[i] + 2 * ids[i + 1] + (has_space_between(text, pieces[i], pieces[i + 1]) ? 1 : 0);
   }
   if (!ids.empty()) ids.pop_back();
   return ids;

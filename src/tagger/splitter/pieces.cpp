@@ -69,6 +69,10 @@ int script_of_letter(int code) {
   return u_isalpha(plain) != 0 ? u_getIntPropertyValue(plain, UCHAR_SCRIPT) : -1;
 }
 
+bool has_space_between(std::string_view text, Span piece, Span next) {
+  return piece.end < next.begin && !is_wrap_in_unspaced_writing(text, piece.end, next.begin);
+}
+
 std::vector<Span> find_pieces(std::string_view text, const Scripts& unspaced) {
   std::vector<Span> pieces;
   for (std::string_view rest = text, run;;) {

@@ -23,6 +23,9 @@ int script_named(const std::string& name);
 /// A letter's script, or -1 for anything else.
 int script_of_letter(int code);
 
+/// For two neighbouring pieces. A wrap in writing without spaces is none.
+bool has_space_between(std::string_view text, Span piece, Span next);
+
 /// Each letter of the `unspaced` scripts is a piece of its own. Marks stay with their character.
 std::vector<Span> find_pieces(std::string_view text, const Scripts& unspaced);
 

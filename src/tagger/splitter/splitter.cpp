@@ -34,10 +34,11 @@ class Splitter::Batch {
       const std::size_t last = std::min(end + stretch_margin, pieces.size());
       for (std::size_t i = first; i < last; ++i) {
         const bool is_last = i == pairs.size();
-        words_.words.push_back({pieces[i].in(passage.text),
-                                is_last || pieces[i].end < pieces[i + 1].begin,
-                                PairCounts::pairing(is_last ? PairCounts::Counts{}
-                                                            : orthography.pairs.find(pairs[i]))});
+        words_.words.push_back(
+            {pieces[i].in(passage.text),
+             is_last || has_space_between(passage.text, pieces[i], pieces[i + 1]),
+             PairCounts::pairing(is_last ? PairCounts::Counts{}
+                                         : orthography.pairs.find(pairs[i]))});
         rows_.push_back({i >= begin && i < end ? &passage : nullptr, pieces[i], is_last});
       }
       words_.lengths.push_back(static_cast<Index>(last - first));
