@@ -115,6 +115,10 @@ TEST_CASE("a lemma has the probability of all its scripts, and a remembered one 
   CHECK(lemmatizer.best(word, "X", std::array{0.1F, 0.9F, 0.0F, 0.0F}, 1) == "news");
   CHECK(lemmatizer.best(Letters("https://a.org/Posts"), "X", probabilities, 0) ==
         "https://a.org/Posts");
+  const std::array slight{0.999F, 1e-7F, 0.0F, 0.0F}, unfit{1e-8F, 3e-8F, 0.0F, 1.0F};
+  CHECK(lemmatizer.ranked(word, "X", slight, false)[0].probability ==
+        Catch::Approx(lemmatizer.ranked(word, "X", slight)[0].probability).margin(1e-6));
+  CHECK(lemmatizer.ranked(word, "NOUN", unfit, false)[0].probability == Catch::Approx(0.75));
   CHECK(lemmatizer.ranked(word, "ADJ", probabilities)[0].text == "new");
 }
 

@@ -1,6 +1,7 @@
 #include "tagger/model/lemmatizer.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "autodiff/ops/embedding.hpp"
 #include "text/addresses.hpp"
@@ -13,6 +14,9 @@ namespace {
 
 // The factor on the probability of a lemma that training had.
 constexpr float known_lemma_favour = 8;
+
+// Most scripts that fit a word have less, and spelling them all out would be most of its cost.
+constexpr float slight_probability = 1e-6F;
 
 }  // namespace
 
@@ -29,7 +33,8 @@ Lemmatizer::Lemmatizer(const OutputSpec& output, IdMap known) : known_(std::move
 }
 
 std::vector<Lemmatizer::Lemma> Lemmatizer::ranked(const Letters& word, std::string_view tag,
-                                                  std::span<const float> probabilities) const {
+                                                  std::span<const float> probabilities,
+                                                  bool needs_all) const {
   std::vector<Lemma> lemmas;
   float total = 0;
   const auto add = [&](std::string text, float probability) {
@@ -41,7 +46,15 @@ std::vector<Lemmatizer::Lemma> Lemmatizer::ranked(const Letters& word, std::stri
     total += probability;
   };
   add(remembered(word, tag), known_lemma_favour);  // at least what all the scripts can have
-  for (std::size_t i = 0; i < scripts_.size(); ++i) add(by_script(word, i), probabilities[i]);
+  const auto add_scripts = [&](float least, float beyond) {
+    for (std::size_t i = 0; i < scripts_.size(); ++i) {
+      const float probability = probabilities[i];
+      if (probability >= least && probability < beyond) add(by_script(word, i), probability);
+    }
+  };
+  const float slight = needs_all ? 0 : slight_probability;
+  add_scripts(slight, HUGE_VALF);
+  if (total < 1) add_scripts(0, slight);
   for (Lemma& lemma : lemmas) {
     lemma.probability = total > 0 ? std::min(lemma.probability / total, 1.0F) : 0;
   }

@@ -33,9 +33,10 @@ class Lemmatizer {
   [[nodiscard]] std::size_t scripts() const { return scripts_.size(); }
 
   /// At least one, by falling probability: the share of the scripts that give it, among those that
-  /// fit the word.
+  /// fit the word. Without `needs_all`, scripts that are too unlikely to matter may be left out.
   [[nodiscard]] std::vector<Lemma> ranked(const Letters& word, std::string_view tag,
-                                          std::span<const float> probabilities) const;
+                                          std::span<const float> probabilities,
+                                          bool needs_all = true) const;
 
   /// The first of those, found faster. `likeliest` is the script with the highest probability.
   [[nodiscard]] std::string best(const Letters& word, std::string_view tag,

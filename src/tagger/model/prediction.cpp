@@ -73,7 +73,8 @@ void Prediction::add_lemmas(const Lemmatizer& lemmatizer, const ad::Ragged& scor
           {lemmas_.emplace_back(lemmatizer.best(letters, tag, probabilities, best[word]))});
       continue;
     }
-    std::vector<Lemmatizer::Lemma> ranked = lemmatizer.ranked(letters, tag, probabilities);
+    std::vector<Lemmatizer::Lemma> ranked =
+        lemmatizer.ranked(letters, tag, probabilities, per_word > 1);
     ranked.resize(per_word, {std::string(no_tag)});
     for (auto& [text, probability] : ranked) {
       guesses.push_back({lemmas_.emplace_back(std::move(text)), probability});
