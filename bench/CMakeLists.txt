@@ -12,6 +12,7 @@ endforeach()
 foreach(stem IN ITEMS derivatives step_profile traffic user_loop)
   target_link_libraries(bench-${stem} PRIVATE autodiff_tagger_internals)
 endforeach()
+target_link_libraries(bench-encoder PRIVATE autodiff::pretrained)
 target_link_libraries(bench-sweep PRIVATE nlohmann_json::nlohmann_json)
 
 file(GLOB programs CONFIGURE_DEPENDS programs/*.cpp)

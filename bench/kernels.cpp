@@ -1,5 +1,5 @@
 // The best time of each kernel on ROWS x 128 floats, on one thread, with the bytes that it must
-// move. Prints a JSON object per line. peers/kernels.py is the same work in PyTorch.
+// move. Prints a JSON object per line. peers/torch_kernels.py is the same work in PyTorch.
 //
 //   bench-kernels ROWS
 

@@ -60,7 +60,7 @@ class Training {
         corpus_(corpus),
         model_({preset.architecture, {{"upos", corpus.columns[0].tags}}}),
         examples_(corpus, model_),
-        adam_(preset.recipe.optimizer(model_.parameters(), model_.tables(), max_steps)) {}
+        adam_(preset.recipe.optimizer(model_.parameters(), model_, max_steps)) {}
 
   /// Takes the same batches each time, and returns the mean time of a step.
   double run(ad::Profile* profile = nullptr) {

@@ -20,8 +20,10 @@ set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ${autodiff_shared})
 # dpkg-shlibdeps finds what runs the programs. These are what links the static libraries.
 set(depends libfmt-dev libhwy-dev libopenblas-dev libtbb-dev zlib1g-dev)
 set(recommends libxtensor-dev)
-if(TARGET autodiff_tagger)
+if(TARGET autodiff_pretrained)
   list(APPEND depends libicu-dev)
+endif()
+if(TARGET autodiff_tagger)
   string(APPEND CPACK_PACKAGE_DESCRIPTION
          "\nIt comes with autodiff-tagger, which tags parts of speech and entities.")
 endif()

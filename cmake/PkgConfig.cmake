@@ -29,9 +29,13 @@ if(autodiff_with_cuda)
 endif()
 autodiff_install_pc_file(autodiff DESCRIPTION "${PROJECT_DESCRIPTION}"
   STATIC_REQUIRES fmt libhwy openblas tbb zlib STATIC_LIBS ${cuda_libraries})
+if(TARGET autodiff_pretrained)
+  autodiff_install_pc_file(autodiff_pretrained DESCRIPTION "Pretrained encoders for autodiff"
+    REQUIRES "autodiff = ${PROJECT_VERSION}" STATIC_REQUIRES icu-i18n icu-uc STATIC_LIBS -lautodiff_text)
+endif()
 if(TARGET autodiff_tagger)
   autodiff_install_pc_file(autodiff_tagger DESCRIPTION "Runs the models of autodiff-tagger"
-    REQUIRES "autodiff = ${PROJECT_VERSION}" STATIC_REQUIRES icu-uc STATIC_LIBS -lautodiff_text)
+    REQUIRES "autodiff = ${PROJECT_VERSION}" STATIC_REQUIRES autodiff-pretrained)
 endif()
 if(TARGET autodiff_mpi)  # MPI's own files have no common name
   autodiff_install_pc_file(autodiff_mpi DESCRIPTION "Data-parallel training for autodiff, over MPI"

@@ -22,7 +22,7 @@ function(autodiff_compile_by_folder target)
   endforeach()
 endfunction()
 
-foreach(target autodiff autodiff_text autodiff_tagger autodiff_tagger_cli autodiff-tagger)
+foreach(target autodiff autodiff_text autodiff_pretrained autodiff_tagger autodiff_tagger_cli autodiff-tagger)
   autodiff_compile_by_folder(${target})
 endforeach()
 target_link_options(autodiff-tagger PRIVATE

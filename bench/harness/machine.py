@@ -12,7 +12,8 @@ from harness import ROOT
 PEER_VERSIONS = """
 from importlib.metadata import version
 from platform import python_version
-names = {"torch": "PyTorch", "jax": "JAX", "thinc": "Thinc"}
+names = {"torch": "PyTorch", "jax": "JAX", "thinc": "Thinc", "transformers": "transformers"}
+names |= {"onnxruntime": "ONNX Runtime", "openvino": "OpenVINO"}
 print(*(f"{name} {version(p)}," for p, name in names.items()), "Python", python_version())
 """
 

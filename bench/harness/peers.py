@@ -5,10 +5,14 @@ import os
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from harness import PEER_SCRIPTS, BenchError, Figures, Options
+
+ENGINES = ("onnxruntime", "openvino")
+
+Timer = Callable[[str], Figures]
 
 # Like ours, PyTorch's results then reuse memory, where each would fault in fresh pages.
 KEEP_FREED_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**40)}
@@ -34,12 +38,15 @@ def script(options: Options, name: str) -> list[str | Path]:
     return [options.peers / "bin/python", PEER_SCRIPTS / name]
 
 
+def tagger(peer: str, network: str, data: Path, options: Options) -> AbstractContextManager[Timer]:
+    name = "engine_tagger.py" if peer.startswith(ENGINES) else "tagger.py"
+    command = [*script(options, name), peer, network, data, str(options.peer_seconds)]
+    return server(f"{peer} on {network}", command, options)
+
+
 @contextmanager
-def tagger(
-    peer: str, network: str, data: Path, options: Options
-) -> Iterator[Callable[[str], Figures]]:
-    """Starts peers/tagger.py, which sleeps between tasks, and yields a function that times one."""
-    command = [*script(options, "tagger.py"), peer, network, data, str(options.peer_seconds)]
+def server(title: str, command: list[str | Path], options: Options) -> Iterator[Timer]:
+    """Starts a script that sleeps between tasks, and yields a function that times one."""
     pipe = subprocess.PIPE
     with (
         tempfile.TemporaryFile("w+", errors="replace") as log,
@@ -52,7 +59,7 @@ def tagger(
             if process.stdout and (line := process.stdout.readline()):
                 return line
             log.seek(0)
-            raise BenchError(f"{peer} failed on {network}\n{log.read().strip()}")
+            raise BenchError(f"{title} failed\n{log.read().strip()}")
 
         def time_task(task: str) -> Figures:
             print(task, file=process.stdin, flush=True)

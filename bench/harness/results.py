@@ -56,7 +56,7 @@ class Results:
                 g.work,
                 g.against,
                 f"**{g.ratio:.2f}×**",
-                f"{g.target:.2g}×",
+                f"{g.target:.3g}×",
                 "yes" if g.met else "**no**",
             ]
             for g in self.goals()

@@ -28,6 +28,7 @@
 #include "autodiff/layers/norm.hpp"
 #include "autodiff/layers/output.hpp"
 #include "autodiff/layers/pooling.hpp"
+#include "autodiff/layers/quantize.hpp"
 #include "autodiff/layers/recurrent.hpp"
 #include "autodiff/layers/similarity.hpp"
 #include "autodiff/layers/window.hpp"

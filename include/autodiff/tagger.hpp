@@ -18,6 +18,7 @@ namespace autodiff {
 /// How a Tagger is loaded.
 struct TaggerOptions {
   Device device = Device::cpu();  ///< Where the network runs. Words and results stay on the host.
+  bool int8 = false;  ///< Round the weights as `quantize` does, which on the host is quicker.
 };
 
 /// What tagging gives beside the best tags.

@@ -27,7 +27,16 @@ struct TensorExtras {
   std::shared_ptr<const void> origin;  // the Var that TensorBlock::origin speaks of
   std::mutex mutex;
   std::vector<Cached, SmallBlocks<Cached>> cached;
+  Tensor scales;  // see int8_weights.hpp
+  std::uint64_t scales_version = 0;
 };
+
+inline TensorExtras& extras_of(TensorBlock& storage) {
+  TensorExtras* extras = storage.extras.load(std::memory_order_acquire);
+  if (extras != nullptr) return *extras;
+  auto fresh = std::make_unique<TensorExtras>();
+  return storage.extras.compare_exchange_strong(extras, fresh.get()) ? *fresh.release() : *extras;
+}
 
 /// Marks a new tensor, which has no other handle yet.
 inline void set_origin(TensorBlock& block, Origin origin, std::shared_ptr<const void> var) {

@@ -15,19 +15,12 @@ using detail::TensorExtras;
 constexpr std::size_t max_cached = 64;
 static_assert(max_cached * sizeof(TensorExtras::Cached) <= 16 << 10, "see SmallBlocks");
 
-TensorExtras& extras_of(detail::TensorBlock& storage) {
-  TensorExtras* extras = storage.extras.load(std::memory_order_acquire);
-  if (extras != nullptr) return *extras;
-  auto fresh = std::make_unique<TensorExtras>();
-  return storage.extras.compare_exchange_strong(extras, fresh.get()) ? *fresh.release() : *extras;
-}
-
 /// Locks a source's entries, and finds or adds the one for this key. A new one has no tensor.
 class CacheEntry {
  public:
   CacheEntry(const Tensor& source, const void* key)
       : view_(detail::TensorAccess::block(source)),
-        extras_(extras_of(*view_.storage)),
+        extras_(detail::extras_of(*view_.storage)),
         lock_(extras_.mutex) {
     auto& entries = extras_.cached;
     const std::uint64_t version = view_.storage->version;

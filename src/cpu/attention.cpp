@@ -5,6 +5,7 @@
 #include "kernels/attention.hpp"
 
 #include <cmath>
+#include <optional>
 
 #include "autodiff/core/create.hpp"
 
@@ -14,6 +15,7 @@
 
 #include "cpu/attention_softmax-inl.hpp"
 #include "cpu/band_product-inl.hpp"
+#include "cpu/dropout-inl.hpp"
 #include "cpu/long_sums.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -38,7 +40,9 @@ struct Head {
                         ? std::min(query_rows[2] - query_rows[1], key_rows[2] - key_rows[1])
                         : 0),
         lead(options.causal ? keys.rows - queries.rows : Band::unbounded),
-        scale(1 / std::sqrt(static_cast<T>(std::max<Index>(1, keys.columns)))) {}
+        scale(1 / std::sqrt(static_cast<T>(std::max<Index>(1, keys.columns)))) {
+    if (options.dropout > 0) mask = DropoutMask::of(options.dropout, inputs.dropout_key);
+  }
 
   /// This head's share of an array shaped as `like`; null stays null.
   template <class Element>
@@ -67,6 +71,17 @@ struct Head {
     return keys.slice(0, std::max<Index>(0, query_end + lead));
   }
 
+  /// Multiplies the block whose first query and key are given by the dropout's mask, if any.
+  void drop(Block<T> pairs, Index query, Index key) const {
+    for (Index row = 0; mask && row < pairs.rows; ++row) {
+      const DropoutMask own = mask->for_key(key_rows[0] + key + row, number, heads);
+      for (Index i = 0; i < pairs.columns; i += Vec<T>::lanes) {
+        const Vec<T> kept = mask_factors<T>(own, own.key, query_rows[0] + query + i);
+        (kept * Vec<T>::load(pairs.row(row) + i)).store(pairs.row(row) + i);
+      }
+    }
+  }
+
   Index heads;
   Index number;
   const Index* query_rows;
@@ -77,6 +92,7 @@ struct Head {
   Index next_length;  // of the next sequence
   Index lead;         // query i sees the keys up to i + lead
   T scale;
+  std::optional<DropoutMask> mask;
 };
 
 /// Buffers for one task.
@@ -155,6 +171,7 @@ void attend(const Head<T>& head, Index query, Block<T> y, T* largest, T* inverse
   for_key_blocks(keys.rows, long_sums_in(y), [&](Index key) {
     const Block<T> weights = p.slice(key, key_block);
     normalize(weights, totals.data(), inverse);
+    head.drop(weights, query, key);
     band_product<T>(weights.transposed(), head.band(query, key),
                     pad_rows(head.values.slice(key, weights.rows), space[1]), y,
                     key == 0 ? Write::overwrite : Write::add);
@@ -176,7 +193,7 @@ struct HeadGradients {
 };
 
 // With P the probabilities: dV = P^T dY, dP = dY V^T, dS = P (dP - rowsum(P dP)) / sqrt(d),
-// dQ = dS K and dK = dS^T Q. Pairs outside the band hold anything, and the products skip them.
+// dQ = dS K and dK = dS^T Q. Dropout masks dP, and the P of dV. Pairs outside the band hold anything, and the products skip them.
 template <class T>
 void backprop_block(const Head<T>& head, Index query, Block<const T> dy, const T* largest,
                     const T* inverse, const HeadGradients<T>& into, Workspace<T>& space) {
@@ -196,6 +213,7 @@ void backprop_block(const Head<T>& head, Index query, Block<const T> dy, const T
     padded_product(keys.slice(key, key_block), query_columns, p);
     head.fetch_next(head.values);
     padded_product(head.values.slice(key, p.rows), dy_columns, dp);
+    head.drop(dp, query, key);
     find_probabilities(p, dp, head.scale, head.band(query, key), largest, inverse, means.data());
   });
 
@@ -212,6 +230,7 @@ void backprop_block(const Head<T>& head, Index query, Block<const T> dy, const T
     const Block<T> ds = all_ds.slice(key, key_block);
     const Band band = head.band(query, key);
     backprop_softmax(p, ds, head.scale, means.data());
+    head.drop(p, query, key);
     add_product(p, band.transposed(), dy_rows, into.values, key);
     add_product(ds, band.transposed(), queries, into.keys, key);
     add_product(ds.transposed(), band, pad_rows(keys.slice(key, key_block), space[4]), into.queries,

@@ -38,6 +38,12 @@ struct Packed {
   static Packed of(const Tensor& weight);
   static Packed transpose_of(const Tensor& weight);
 
+  /// In 8 bits, as `int8_panels` packs them. Only `multiply` and `multiply_all` can use those.
+  static Packed in_int8(const Tensor& weight, Index pieces = 1);
+
+  /// `in_int8` if that is allowed and has panels, or else `transpose_of`.
+  static Packed transpose_of(const Tensor& weight, bool may_round);
+
   /// `view` is `source` or its transpose. These panels are not kept.
   static Packed now(Strided<const T> view, Index depth, Index columns);
 

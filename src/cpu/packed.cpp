@@ -6,6 +6,7 @@
 #define HWY_TARGET_INCLUDE "cpu/packed.cpp"
 #include <hwy/foreach_target.h>
 
+#include "cpu/int8-inl.hpp"
 #include "cpu/packed-inl.hpp"
 #include "cpu/product-inl.hpp"
 
@@ -216,6 +217,17 @@ Packed<T> Packed<T>::transpose_of(const Tensor& weight) {
 }
 
 template <class T>
+Packed<T> Packed<T>::in_int8(const Tensor& weight, Index pieces) {
+  return {int8_panels(weight, pieces), weight.shape(-1), weight.shape().with(-1, 1).size()};
+}
+
+template <class T>
+Packed<T> Packed<T>::transpose_of(const Tensor& weight, bool may_round) {
+  Packed rounded = may_round ? in_int8(weight) : Packed{};
+  return rounded.panels.defined() ? rounded : transpose_of(weight);
+}
+
+template <class T>
 Packed<T> Packed<T>::if_reused(const Tensor& source, bool transposed) {
   const Index padded =
       source.shape(transposed ? 1 : 0) * round_up(source.shape(transposed ? 0 : 1), panel_width);
@@ -246,6 +258,11 @@ void Packed<T>::put_columns(FunctionRef<const T*(Index)> column, Index used, Ind
 template <class T>
 void Packed<T>::multiply(const T* a, Index a_stride, Index rows, const T* bias, Sink<T> c,
                          Index c_stride) const {
+  if constexpr (std::is_same_v<T, float>) {
+    if (panels.dtype() == DType::i32) {
+      return multiply_int8({a, a_stride, rows, depth, columns, input<std::int32_t>(panels), bias, c, c_stride});
+    }
+  }
   const T* panel = input<T>(panels);
   for (Index column = 0; column < columns; column += panel_width, panel += depth * panel_width) {
     for (Index k = 0; k == 0 || k < depth; k += block_depth) {
@@ -260,6 +277,11 @@ void Packed<T>::multiply(const T* a, Index a_stride, Index rows, const T* bias, 
 
 template <class T>
 void Packed<T>::multiply_all(const T* a, Index rows, const T* bias, Sink<T> c) const {
+  if constexpr (std::is_same_v<T, float>) {
+    if (panels.dtype() == DType::i32) {
+      return multiply_all_int8({a, depth, rows, depth, columns, input<std::int32_t>(panels), bias, c, columns});
+    }
+  }
   HWY_NAMESPACE::multiply<T>({.size = {rows, columns, depth},
                               .a = {a, depth, 1},
                               .c = {c.data, columns, 1},

@@ -19,11 +19,11 @@ namespace autodiff::HWY_NAMESPACE {
 /// What the sweeps of one direction share.
 template <class T>
 struct Projections {
-  Projections(const Tensor& inputs, const RepeatedRows& repeated, const Tensor& weight,
+  Projections(const Tensor& inputs, const RepeatedRows& repeated, Packed<T> packed,
               const T* offsets)
       : x(input<T>(inputs)),
         repeats(repeated),
-        weights(Packed<T>::transpose_of(weight)),
+        weights(std::move(packed)),
         bias(offsets) {
     const Index count = std::ssize(repeats.examples());
     if (count == 0) return;

@@ -36,10 +36,11 @@ class LayerForward {
         reserve_(reserve.defined() ? output<T>(reserve) : nullptr) {
     // A second pass over the weights is worth its cost only for a large enough batch.
     if (sizes_.rows >= 128) repeats_ = RepeatedRows(layer.x);
+    const bool is_inference = !reserve.defined();
     for (Index d = 0; d < sizes_.directions; ++d) {
       const CellWeights<Tensor>& weights = layer.directions[d];
-      inputs_[d].emplace(layer.x, repeats_, weights.weight_ih, data_or_null(weights.bias_ih));
-      hidden_weights_[d] = Packed<T>::transpose_of(weights.weight_hh);
+      inputs_[d].emplace(layer.x, repeats_, Packed<T>::transpose_of(weights.weight_ih, is_inference), data_or_null(weights.bias_ih));
+      hidden_weights_[d] = Packed<T>::transpose_of(weights.weight_hh, is_inference);
     }
   }
 

@@ -4,6 +4,7 @@
 #include "kernels/window_maxout.hpp"
 
 #include "autodiff/core/runtime.hpp"
+#include "core/int8_weights.hpp"
 #include "core/weight_cache.hpp"
 #include "kernels/pieces.hpp"
 
@@ -78,8 +79,13 @@ class LayerForward {
         which_(result.which.defined() ? output<std::int32_t>(result.which) : nullptr) {}
 
   void run() const {
-    if (const auto groups = plan_groups(layer_); !groups.empty()) return run_winograd(groups);
-    const Packed<T> weights = direct_weights();
+    // A quantized weight's results must not depend on the batch, as the choice of Winograd's does.
+    const bool is_quantized = which_ == nullptr && int8::scales_of(layer_.weight).defined();
+    if (!is_quantized) {
+      if (const auto groups = plan_groups(layer_); !groups.empty()) return run_winograd(groups);
+    }
+    Packed<T> weights = is_quantized ? Packed<T>::in_int8(layer_.weight, layer_.pieces()) : Packed<T>{};
+    if (!weights.panels.defined()) weights = direct_weights();
     parallel_for(layer_.rows(), Packed<T>::even_block(layer_.rows()), [&](Index begin, Index end) {
       run_directly(weights, {begin, end});
     });

@@ -32,12 +32,9 @@ void put_gradients(Formula formula, const Tensor& dy, const Tensor& saved, Into 
 template <class T>
 void put_masked(const Tensor& x, DropoutMask mask, Into y) {
   const T* from = input<T>(x);
-  const auto scale = static_cast<T>(mask.scale);
   const Sink<T> to(y);
-  for_each(x.device(), x.size(), [=] __device__(Index i) {
-    const std::uint32_t bits = DropoutMask::bits(static_cast<std::uint32_t>(i), mask.key_at(i));
-    to.put(i, from[i] * (static_cast<std::int32_t>(bits >> 1) >= mask.threshold ? scale : T(0)));
-  });
+  for_each(x.device(), x.size(),
+           [=] __device__(Index i) { to.put(i, from[i] * static_cast<T>(mask[i])); });
 }
 
 struct DeviceActivation final : ActivationKernels {

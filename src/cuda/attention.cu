@@ -2,13 +2,14 @@
 // adds the rows that they weigh, with a lane for each column. No matrix of scores is ever stored.
 //
 // With P the probabilities: Y = P V, dV = P' dY, dS = P (dY V' - rowsum(P dY V')) / sqrt(d),
-// dQ = dS K and dK = dS' Q.
+// dQ = dS K and dK = dS' Q. Dropout masks dY V', and the P of Y and dV.
 
 #include "kernels/attention.hpp"
 
 #include "cuda/families.hpp"
 #include "cuda/long_sum.cuh"
 #include "cuda/sequences.cuh"
+#include "kernels/dropout.hpp"
 
 namespace autodiff::gpu {
 namespace {
@@ -51,7 +52,9 @@ struct Problem {
         of_keys(inputs.keys.device(), inputs.key_layout),
         query_count(inputs.queries.shape(0)),
         scale(1 / std::sqrt(static_cast<T>(std::max<Index>(1, keys.width)))),
-        causal(options.causal) {}
+        causal(options.causal),
+        heads(options.heads),
+        mask(DropoutMask::of(options.dropout, inputs.dropout_key)) {}
 
   // The causal mask aligns the last query with the last key.
   [[nodiscard]] __device__ Rows keys_seen_by(Index query) const {
@@ -68,6 +71,10 @@ struct Problem {
     return queries.dot(head, query, keys, key);
   }
 
+  [[nodiscard]] __device__ T kept(Index head, Index query, Index key) const {
+    return mask.threshold == 0 ? T(1) : static_cast<T>(mask.for_key(key, head, heads)[query]);
+  }
+
   Heads<T> queries;
   Heads<T> keys;
   Heads<T> values;
@@ -76,6 +83,8 @@ struct Problem {
   Index query_count;
   T scale;
   bool causal;
+  Index heads;
+  DropoutMask mask;
 };
 
 /// Puts the sum of `weight(r)` times row r of x into one row of `sink`, which is as wide as x.
@@ -142,7 +151,7 @@ void attend(const AttentionInputs& inputs, const AttentionOptions& options,
       inverse[task] = share;
     }
     const auto weight = [&](Index key) {
-      return share * exp(p.scale * (p.score(head, query, key) - top));
+      return p.kept(head, query, key) * share * exp(p.scale * (p.score(head, query, key) - top));
     };
     put_weighted_sum(warp, head, p.values, keys, weight, y, query);
   });
@@ -156,10 +165,13 @@ struct Slopes : Problem<T> {
     return inverse[at] * exp(this->scale * (this->score(head, query, key) - largest[at]));
   }
 
+  [[nodiscard]] __device__ T slope(Index head, Index query, Index key) const {
+    return this->kept(head, query, key) * dy.dot(head, query, this->values, key);
+  }
+
   [[nodiscard]] __device__ T dscore(Index head, Index query, Index key) const {
-    const T slope = dy.dot(head, query, this->values, key);
     return this->scale * probability(head, query, key) *
-           (slope - mean_slopes[head * this->query_count + query]);
+           (slope(head, query, key) - mean_slopes[head * this->query_count + query]);
   }
 
   Heads<T> dy;
@@ -187,7 +199,7 @@ void attend_backward(const Tensor& dy, const AttentionInputs& inputs, const Atte
     LongSum<T> own;
     for (const Index i : warp.share(seen.end - seen.begin)) {
       const Index key = seen.begin + i;
-      own.add(p.probability(head, query, key) * p.dy.dot(head, query, p.values, key));
+      own.add(p.probability(head, query, key) * p.slope(head, query, key));
     }
     const T mean = warp.sum(own.total());
     if (warp.leads()) p.mean_slopes[task] = mean;
@@ -209,7 +221,7 @@ void attend_backward(const Tensor& dy, const AttentionInputs& inputs, const Atte
     const Index key = task % keys;
     const Rows readers = p.queries_that_see(key);
     const auto dscore = [&](Index query) { return p.dscore(head, query, key); };
-    const auto probability = [&](Index query) { return p.probability(head, query, key); };
+    const auto probability = [&](Index query) { return p.kept(head, query, key) * p.probability(head, query, key); };
     if (dk) put_weighted_sum(warp, head, p.queries, readers, dscore, dk, key);
     if (dv) put_weighted_sum(warp, head, p.dy, readers, probability, dv, key);
   });

@@ -143,8 +143,7 @@ void Archive::refuse_value(const std::string& key) const {
 }
 
 void Archive::write(const std::string& path) {
-  add_checksum(contents_);
-  write_safetensors(contents_, path);
+  write_with_checksum(stored_tensors(contents_.tensors), contents_.metadata, path);
 }
 
 // Settings come first and alone, as what else differs is most likely their consequence.

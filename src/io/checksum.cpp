@@ -9,12 +9,12 @@
 #include "core/fail.hpp"
 #include "core/parallel.hpp"
 #include "io/header.hpp"
-#include "io/stored_type.hpp"
+#include "io/names.hpp"
 
 namespace autodiff {
 namespace {
 
-constexpr int format_version = 1;
+constexpr int format_version = 2;
 constexpr std::string_view reserved_prefix = "autodiff.";
 constexpr const char* version_key = "autodiff.format";
 constexpr const char* checksum_key = "autodiff.crc32";
@@ -74,13 +74,12 @@ class Checksum {
   uLong sum_ = 0;
 };
 
-std::string checksum(const TensorFile& contents) {
-  std::map<std::string_view, const Tensor*> by_name;
-  for (const auto& [name, tensor] : contents.tensors) by_name[name] = &tensor;
-  Checksum sum(contents.metadata, by_name.size());
+std::string checksum(const Metadata& metadata, const std::vector<StoredTensor>& tensors) {
+  std::map<std::string_view, const StoredTensor*> by_name;
+  for (const StoredTensor& tensor : tensors) by_name[tensor.name] = &tensor;
+  Checksum sum(metadata, by_name.size());
   for (const auto& [name, tensor] : by_name) {
-    sum.describe(name, stored_type(tensor->dtype()).name,
-                 {tensor->shape().begin(), tensor->shape().end()}, tensor->bytes().size());
+    sum.describe(name, tensor->type.name, {tensor->shape.begin(), tensor->shape.end()}, tensor->bytes().size());
     sum.add(tensor->bytes());
   }
   return sum.hex();
@@ -110,13 +109,16 @@ void check_version(const std::string& text, const std::string& path) {
 
 }  // namespace
 
-void add_checksum(TensorFile& contents) {
-  for (const auto& entry : contents.metadata) {
+void write_with_checksum(const std::vector<StoredTensor>& tensors, Metadata metadata, const std::string& path) {
+  for (const auto& entry : metadata) {
     if (!is_reserved(entry)) continue;
     fail<ValueError>("the metadata key {} is reserved", quoted_name(entry.first));
   }
-  contents.metadata[version_key] = std::to_string(format_version);
-  contents.metadata.emplace(checksum_key, checksum(contents));
+  // A file has the oldest version that can hold it.
+  const auto holds_scales = [](const StoredTensor& tensor) { return tensor.name.starts_with(scales_prefix); };
+  metadata[version_key] = std::ranges::any_of(tensors, holds_scales) ? "2" : "1";
+  metadata.emplace(checksum_key, checksum(metadata, tensors));
+  write_stored(tensors, metadata, path);
 }
 
 bool has_checksum(const detail::SafetensorsReader& reader) {

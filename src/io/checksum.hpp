@@ -3,11 +3,12 @@
 // The format version and the checksum that our files carry in their metadata.
 
 #include "io/reader.hpp"
+#include "io/writer.hpp"
 
 namespace autodiff {
 
-/// Adds both. Throws ValueError if the metadata uses a reserved key.
-void add_checksum(TensorFile& contents);
+/// Writes a file with both. Throws ValueError if the metadata uses a reserved key.
+void write_with_checksum(const std::vector<StoredTensor>& tensors, Metadata metadata, const std::string& path);
 
 /// Whether the file has a reserved key, and so is one of ours.
 bool has_checksum(const detail::SafetensorsReader& reader);

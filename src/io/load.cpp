@@ -4,10 +4,10 @@
 
 #include "autodiff/io/save.hpp"
 #include "core/fail.hpp"
+#include "core/int8_weights.hpp"
 #include "core/join.hpp"
 #include "io/checksum.hpp"
 #include "io/names.hpp"
-#include "io/stored_type.hpp"
 #include "io/tensor_source.hpp"
 #include "layers/node.hpp"
 #include "tape/gradient.hpp"
@@ -27,19 +27,23 @@ struct Match {
 
   /// `other_paths` may name the parameters again.
   Match(const Named& parameters, const Named& other_paths, const ModelFile& file,
-        const std::string& prefix) {
+        const LoadOptions& options) {
+    const auto& source = detail::TensorSource::of(file);
+    const auto in_file = [&](const std::string& path) {
+      return options.prefix + (options.rename ? options.rename(path) : path);
+    };
     std::map<std::string_view, const HeaderEntry*> unused;
-    for (const auto& [shard, stored] : detail::TensorSource::of(file).entries()) {
-      if (stored->name.starts_with(prefix) && !stored->name.starts_with(extra_prefix)) {
+    for (const auto& [shard, stored] : source.entries()) {
+      if (stored->name.starts_with(options.prefix) && !stored->name.starts_with(extra_prefix) && !source.holds_scales(*stored)) {
         unused[stored->name] = stored;
       }
     }
     std::map<const detail::ParameterState*, std::vector<std::string_view>> names_of;
     for (const Named* paths : {&parameters, &other_paths}) {
       for (const auto& [path, parameter] : *paths) {
-        const auto stored = unused.extract(prefix + path);
+        const auto stored = unused.extract(in_file(path));
         if (!stored) continue;
-        check_fit(parameter, *stored.mapped());
+        check_fit(parameter, *stored.mapped(), source.dtype_of(*stored.mapped()));
         names_of[&ParameterAccess::state(parameter)].push_back(stored.key());
       }
     }
@@ -47,23 +51,22 @@ struct Match {
       if (const auto names = names_of.extract(&ParameterAccess::state(parameter))) {
         pairs.push_back({parameter, std::move(names.mapped())});
       } else {
-        report.missing.push_back(prefix + path);
+        report.missing.push_back(in_file(path));
       }
     }
     for (const auto& entry : unused) report.unused.emplace_back(entry.first);
   }
 
-  void check_fit(const Parameter& parameter, const HeaderEntry& stored) {
+  void check_fit(const Parameter& parameter, const HeaderEntry& stored, std::optional<DType> dtype) {
     const std::string name = quoted_name(stored.name);
-    const StoredType* type = find_stored_type(stored.type);
     if (const Shape shape(stored.sizes); shape != parameter.value().shape()) {
       misfits.push_back(fmt::format("{} is {} in the file but {} in the model", name, shape,
                                     parameter.value().shape()));
-    } else if (type == nullptr) {
+    } else if (!dtype) {
       misfits.push_back(
           fmt::format("{} has the unsupported type {}", name, quoted_name(stored.type)));
-    } else if (!is_real(type->dtype)) {
-      misfits.push_back(fmt::format("{} holds {}, not reals", name, type->dtype));
+    } else if (!is_real(*dtype)) {
+      misfits.push_back(fmt::format("{} holds {}, not reals", name, *dtype));
     }
   }
 
@@ -95,7 +98,7 @@ Tensor read_value(const ModelFile& file, const Match::Pair& pair) {
     fail<FileError>("{}: does not fit the model: {} and {} differ, but are one tied weight in it",
                     file.path(), quoted_name(pair.names.front()), quoted_name(name));
   }
-  return value.to(weights.device());
+  return int8::moved(value, weights.device());
 }
 
 LoadReport load_matched(Match match, const ModelFile& file, const LoadOptions& options) {
@@ -124,7 +127,7 @@ LoadReport load_matched(Match match, const ModelFile& file, const LoadOptions& o
 
 LoadReport load(const Model& model, const ModelFile& file, const LoadOptions& options) {
   return load_matched(
-      {model.named_parameters(), detail::ModelAccess::every_path(model), file, options.prefix},
+      {model.named_parameters(), detail::ModelAccess::every_path(model), file, options},
       file, options);
 }
 
@@ -134,7 +137,7 @@ LoadReport load(const Model& model, const std::string& path, const LoadOptions& 
 
 LoadReport load(const std::vector<Parameter>& parameters, const ModelFile& file,
                 const LoadOptions& options) {
-  return load_matched({by_own_names(parameters), {}, file, options.prefix}, file, options);
+  return load_matched({by_own_names(parameters), {}, file, options}, file, options);
 }
 
 LoadReport load(const std::vector<Parameter>& parameters, const std::string& path,

@@ -1,10 +1,10 @@
 #include "autodiff/io/save.hpp"
 
 #include "core/fail.hpp"
+#include "core/int8_weights.hpp"
 #include "io/checksum.hpp"
 #include "io/header.hpp"
 #include "io/names.hpp"
-#include "io/stored_type.hpp"
 #include "io/tensor_source.hpp"
 
 namespace autodiff {
@@ -17,18 +17,22 @@ std::string stored_name_of_extra(std::string_view name) {
 }
 
 void save_named(const Named& parameters, const std::string& path, const SaveOptions& options) {
-  TensorFile contents{.metadata = options.metadata};
+  std::vector<StoredTensor> tensors;
   for (const auto& [name, parameter] : parameters) {
-    if (name.starts_with(extra_prefix)) {
+    if (name.starts_with(extra_prefix) || name.starts_with(scales_prefix)) {
       fail<ValueError>("the parameter name {} is reserved", quoted_name(name));
     }
-    contents.tensors.push_back({name, parameter.value().to(Device::cpu())});
+    if (const Tensor scales = int8::scales_of(parameter.value()); scales.defined()) {
+      tensors.push_back(StoredTensor::integers_of(name, parameter.value()));
+      tensors.push_back(StoredTensor::of(std::string(scales_prefix) + name, scales));
+    } else {
+      tensors.push_back(StoredTensor::of(name, parameter.value(), options.precision));
+    }
   }
   for (const auto& [name, tensor] : options.extras) {
-    contents.tensors.push_back({stored_name_of_extra(name), tensor.to(Device::cpu())});
+    tensors.push_back(StoredTensor::of(stored_name_of_extra(name), tensor));
   }
-  add_checksum(contents);
-  write_safetensors(contents, path);
+  write_with_checksum(tensors, options.metadata, path);
 }
 
 }  // namespace
@@ -64,11 +68,11 @@ ModelFile::ModelFile(const std::string& path)
     : source_(std::make_shared<detail::TensorSource>(path)) {
   for (const auto& shard : source_->shards()) metadata_.merge(verify_checksum(shard));
   for (const auto& [shard, entry] : source_->entries()) {
-    const StoredType* type = find_stored_type(entry->type);
-    if (type == nullptr) continue;
+    const std::optional<DType> dtype = source_->dtype_of(*entry);
+    if (!dtype || source_->holds_scales(*entry)) continue;
     const bool is_extra = entry->name.starts_with(extra_prefix);
     std::vector<TensorInfo>& list = is_extra ? extras_ : tensors_;
-    list.push_back({entry->name, Shape(entry->sizes), type->dtype});
+    list.push_back({entry->name, Shape(entry->sizes), *dtype});
     if (is_extra) list.back().name.erase(0, extra_prefix.size());
   }
 }

@@ -4,6 +4,9 @@
 #include <filesystem>
 
 #include "core/fail.hpp"
+#include "core/int8_weights.hpp"
+#include "io/names.hpp"
+#include "io/stored_type.hpp"
 
 namespace autodiff::detail {
 namespace {
@@ -55,7 +58,30 @@ Tensor TensorSource::read(std::string_view name) const {
   if (found == by_name_.end()) {
     fail<FileError>("{}: the file has no tensor {}", path_, quoted_name(name));
   }
-  return found->second.shard->read(*found->second.header);
+  Tensor stored = found->second.shard->read(*found->second.header);
+  const Entry* scales = scales_of(*found->second.header);
+  if (scales == nullptr) return stored;
+  Tensor weight = int8::from_integers(stored, scales->shard->read(*scales->header));
+  if (weight.defined()) return weight;
+  fail<FileError>("{}: the file is damaged: {} and its scales are not a quantized weight", path_, quoted_name(name));
+}
+
+const TensorSource::Entry* TensorSource::scales_of(const HeaderEntry& entry) const {
+  if (entry.type != "I8") return nullptr;
+  const auto found = by_name_.find(std::string(scales_prefix) + entry.name);
+  return found == by_name_.end() ? nullptr : &found->second;
+}
+
+bool TensorSource::holds_scales(const HeaderEntry& entry) const {
+  if (!entry.name.starts_with(scales_prefix)) return false;
+  const auto weight = by_name_.find(std::string_view(entry.name).substr(scales_prefix.size()));
+  return weight != by_name_.end() && scales_of(*weight->second.header) != nullptr;
+}
+
+std::optional<DType> TensorSource::dtype_of(const HeaderEntry& entry) const {
+  if (scales_of(entry) != nullptr) return DType::f32;
+  const StoredType* type = find_stored_type(entry.type);
+  return type == nullptr ? std::nullopt : std::optional(type->dtype);
 }
 
 }  // namespace autodiff::detail

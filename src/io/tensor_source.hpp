@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 
 #include "io/reader.hpp"
 
@@ -29,11 +30,21 @@ class TensorSource {
   /// In the order of the headers.
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
 
-  /// Throws FileError if there is no such tensor, or its type is unknown.
+  /// The type that `read` gives; nothing if the entry's is unknown.
+  [[nodiscard]] std::optional<DType> dtype_of(const HeaderEntry& entry) const;
+
+  /// Whether the entry is only a part of a quantized weight.
+  [[nodiscard]] bool holds_scales(const HeaderEntry& entry) const;
+
+  /// Throws FileError if there is no such tensor, or its type is unknown. A weight that has scales
+  /// comes back quantized.
   [[nodiscard]] Tensor read(std::string_view name) const;
 
  private:
   void open_shards(const InputFile& index);
+
+  /// Null unless the entry is the integers of a quantized weight.
+  [[nodiscard]] const Entry* scales_of(const HeaderEntry& entry) const;
 
   std::string path_;
   std::deque<SafetensorsReader> shards_;

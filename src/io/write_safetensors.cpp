@@ -3,38 +3,35 @@
 #include <set>
 
 #include "autodiff/io/safetensors.hpp"
-#include "core/access.hpp"
 #include "io/file.hpp"
 #include "io/header.hpp"
-#include "io/stored_type.hpp"
+#include "io/writer.hpp"
 #include "ops/check.hpp"
 
 namespace autodiff {
 
-void write_safetensors(const TensorFile& contents, const std::string& path) {
+void write_stored(const std::vector<StoredTensor>& tensors, const Metadata& metadata, const std::string& path) {
   const Check check("write_safetensors");
-  const auto& tensors = contents.tensors;
-  Header header{.metadata = contents.metadata};
+  Header header{.metadata = metadata};
   std::set<std::string_view> names{metadata_key};
-  for (const auto& [name, tensor] : tensors) {
+  for (const auto& [name, type, shape, memory] : tensors) {
     if (!names.insert(name).second)
       check.fail<ValueError>("the name {} is taken", quoted_name(name));
-    check.defined(name, tensor);
     header.entries.push_back({.name = name,
-                              .type = std::string(stored_type(tensor.dtype()).name),
-                              .sizes = {tensor.shape().begin(), tensor.shape().end()}});
+                              .type = std::string(type.name),
+                              .sizes = {shape.begin(), shape.end()}});
   }
 
   // Wide types come first, so that every tensor is aligned for readers that map the file.
   std::vector<std::size_t> order(tensors.size());
   std::iota(order.begin(), order.end(), 0);
   std::stable_sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
-    return size_of(tensors[a].tensor.dtype()) > size_of(tensors[b].tensor.dtype());
+    return tensors[a].type.size > tensors[b].type.size;
   });
   std::uint64_t offset = 0;
   for (const std::size_t i : order) {
     header.entries[i].begin = offset;
-    header.entries[i].end = offset += byte_size(tensors[i].tensor);
+    header.entries[i].end = offset += tensors[i].bytes().size();
   }
 
   const std::string text = format_header(header);
@@ -46,11 +43,12 @@ void write_safetensors(const TensorFile& contents, const std::string& path) {
   AtomicFile file(path);
   file.write(std::as_bytes(std::span(&size, 1)));
   file.write(std::as_bytes(std::span(text)));
-  for (const std::size_t i : order) {
-    const Tensor on_host = tensors[i].tensor.to(Device::cpu());
-    file.write(on_host.bytes());
-  }
+  for (const std::size_t i : order) file.write(tensors[i].bytes());
   file.commit();
+}
+
+void write_safetensors(const TensorFile& contents, const std::string& path, Precision precision) {
+  write_stored(stored_tensors(contents.tensors, precision), contents.metadata, path);
 }
 
 }  // namespace autodiff

@@ -1,11 +1,15 @@
 #include "autodiff/layers/attention.hpp"
 
+#include "autodiff/core/create.hpp"
 #include "autodiff/layers/combinators.hpp"
 #include "autodiff/layers/dropout.hpp"
 #include "autodiff/layers/linear.hpp"
 #include "autodiff/layers/norm.hpp"
 #include "autodiff/ops/activation.hpp"
+#include "autodiff/ops/arithmetic.hpp"
 #include "autodiff/ops/attention.hpp"
+#include "autodiff/ops/embedding.hpp"
+#include "layers/chain.hpp"
 #include "ops/check.hpp"
 
 namespace autodiff {
@@ -22,11 +26,50 @@ class PositionEncodingLayer final : public Layer {
   PositionOptions options_;
 };
 
+class PositionEmbedLayer final : public Layer {
+ public:
+  explicit PositionEmbedLayer(PositionEmbedOptions options) : options_(std::move(options)) {
+    const Check check("PositionEmbed");
+    check.at_least("first", options_.first, 0);
+    check.at_least("rows", options_.rows, Shape{options_.first}.size() + 1);
+  }
+
+  [[nodiscard]] std::string kind() const override { return "PositionEmbed"; }
+
+  Width setup(Setup& setup, Width input) override {
+    const Index width = setup.input_width(input, options_.in);
+    table_ = setup.parameter("weight", {options_.rows, width}, options_.init, {width, width});
+    return width;
+  }
+
+  [[nodiscard]] Var forward(const Var& x) const override {
+    const Check check("PositionEmbed");
+    check.rank("x", x.value(), 2);
+    check.shape("x", x.value(), {x.shape(0), table_.value().shape(1)});
+    const Layout layout = check.sequences(x.layout(), x.shape(0));
+    if (const Index most = options_.rows - options_.first; layout.max_length() > most) {
+      fail<ShapeError>("a sequence has {} rows, but there are only {} positions", layout.max_length(), most);
+    }
+    std::vector<Index> rows;
+    rows.reserve(layout.rows());
+    for (const Index length : layout.lengths()) {
+      for (Index i = 0; i < length; ++i) rows.push_back(options_.first + i);
+    }
+    const Var positions = Var(tensor(rows).to(x.device())).with_layout(x.layout());
+    return x + gather_add(x.tape().parameter(table_), positions);
+  }
+
+ private:
+  PositionEmbedOptions options_;
+  Parameter table_;
+};
+
 class SelfAttentionLayer final : public Layer {
  public:
   explicit SelfAttentionLayer(SelfAttentionOptions options) : options_(std::move(options)) {
     const Check check("SelfAttention");
     check.at_least("out", options_.out, 0);
+    check.probability("dropout", options_.dropout);
     check.at_least("heads", options_.heads, 1);
   }
 
@@ -57,7 +100,7 @@ class SelfAttentionLayer final : public Layer {
     const Var queries = query_(x);
     const Var keys = key_(source);
     const Var values = value_(source);
-    return output_(attention(queries, keys, values, {options_.heads, options_.causal}));
+    return output_(attention(queries, keys, values, {options_.heads, options_.causal, options_.dropout}));
   }
 
  private:
@@ -74,6 +117,7 @@ class TransformerBlockLayer final : public Layer {
     const Check check("TransformerBlock");
     check.at_least("heads", options_.heads, 1);
     check.at_least("hidden", options_.hidden, 0);
+    if (!options_.activation) options_.activation = [](const Var& x) { return gelu(x); };
   }
 
   [[nodiscard]] std::string kind() const override { return "TransformerBlock"; }
@@ -83,10 +127,10 @@ class TransformerBlockLayer final : public Layer {
     const Index hidden = options_.hidden > 0 ? options_.hidden : 4 * width;
     const Initializer& init = options_.init;
     attention_ =
-        branch({SelfAttention({.heads = options_.heads, .causal = options_.causal, .init = init})
+        branch({SelfAttention({.heads = options_.heads, .causal = options_.causal, .init = init, .dropout = options_.attention_dropout})
                     .named("self")});
     feed_forward_ = branch({Linear({.out = hidden, .init = init}).named("hidden"),
-                            [](const Var& x) { return gelu(x); },
+                            options_.activation,
                             Linear({.out = width, .init = init}).named("output")});
     setup.child(attention_, "attention", width);
     return setup.child(feed_forward_, "feed_forward", width);
@@ -96,9 +140,15 @@ class TransformerBlockLayer final : public Layer {
 
  private:
   [[nodiscard]] Model branch(std::vector<Model> steps) const {
-    steps.insert(steps.begin(), LayerNorm({.epsilon = options_.epsilon}).named("norm"));
+    const Model norm = LayerNorm({.epsilon = options_.epsilon}).named("norm");
+    if (!options_.post_norm) steps.insert(steps.begin(), norm);
     if (options_.dropout != 0) steps.push_back(Dropout(options_.dropout));
-    return residual(chain(std::move(steps)));
+    Model sum = residual(chain(std::move(steps)));
+    if (!options_.post_norm) return sum;
+    std::vector<ChainLayer::Link> links(2);  // without labels, so that paths are the same either way
+    links[0].model = sum;
+    links[1].model = norm;
+    return ChainLayer(std::move(links));
   }
 
   TransformerBlockOptions options_;
@@ -110,6 +160,9 @@ class TransformerBlockLayer final : public Layer {
 
 PositionEncoding::PositionEncoding(const PositionOptions& options)
     : Model(PositionEncodingLayer(options)) {}
+
+PositionEmbed::PositionEmbed(const PositionEmbedOptions& options)
+    : Model(PositionEmbedLayer(options)) {}
 
 SelfAttention::SelfAttention(const SelfAttentionOptions& options)
     : Model(SelfAttentionLayer(options)) {}

@@ -1,5 +1,7 @@
 #include "autodiff/ops/attention.hpp"
 
+#include <utility>
+
 #include "autodiff/tape/op.hpp"
 #include "kernels/attention.hpp"
 #include "ops/attention_rule.hpp"
@@ -9,8 +11,10 @@ namespace autodiff {
 namespace {
 
 /// The inputs, with both layouts defined.
-AttentionInputs checked(const Check& check, const AttentionInputs& inputs, Index heads) {
-  const auto& [queries, keys, values, query_layout, key_layout] = inputs;
+AttentionInputs checked(const Check& check, const AttentionInputs& inputs, const AttentionOptions& options) {
+  const auto& [queries, keys, values, query_layout, key_layout, dropout_key] = inputs;
+  const Index heads = options.heads;
+  check.probability("dropout", options.dropout);
   check.real("Q", queries, 2);
   check.rank("K", keys, 2);
   check.rank("V", values, 2);
@@ -23,7 +27,7 @@ AttentionInputs checked(const Check& check, const AttentionInputs& inputs, Index
     }
   }
   AttentionInputs result{queries, keys, values, check.sequences(query_layout, queries.shape(0)),
-                         check.sequences(key_layout, keys.shape(0))};
+                         check.sequences(key_layout, keys.shape(0)), dropout_key};
   if (result.query_layout.count() != result.key_layout.count()) {
     check.fail<ShapeError>("Q has {} sequences but K has {}{}", result.query_layout.count(),
                            result.key_layout.count(),
@@ -46,7 +50,7 @@ Shape normalizers_shape(const AttentionInputs& inputs, Index heads) {
 
 AttentionResult AttentionOps::attention(const AttentionInputs& inputs,
                                         const AttentionOptions& options) {
-  const AttentionInputs in = checked(Check("attention"), inputs, options.heads);
+  const AttentionInputs in = checked(Check("attention"), inputs, options);
   AttentionResult result{empty_like(in.queries, output_shape(in)),
                          empty_like(in.queries, normalizers_shape(in, options.heads))};
   kernels<AttentionKernels>(in.queries.device()).attention(in, options, result);
@@ -58,7 +62,7 @@ void AttentionOps::backprop_attention(const Tensor& dy, const AttentionInputs& i
                                       const AttentionOptions& options, Into dqueries, Into dkeys,
                                       Into dvalues) {
   const Check check("backprop_attention");
-  const AttentionInputs in = checked(check, inputs, options.heads);
+  const AttentionInputs in = checked(check, inputs, options);
   check.like("dy", dy, in.queries, output_shape(in));
   check.like("the output", result.y, dy);
   check.like("normalizers", result.normalizers, dy, normalizers_shape(in, options.heads));
@@ -77,6 +81,8 @@ struct AttentionOp {
   AttentionOptions options;
   Layout query_layout;
   Layout key_layout;
+  bool draws;  // its key
+  std::uint64_t key = 0;
   Saved saved_queries;
   Saved saved_keys;
   Saved saved_values;
@@ -88,8 +94,9 @@ struct AttentionOp {
     if (call.layout(2).defined() && call.layout(2) != key_layout) {
       Check(name).fail<ShapeError>("K and V must have the same sequence lengths");
     }
+    if (std::exchange(draws, false)) key = call.rng().next();
     AttentionResult result =
-        AttentionOps::attention({queries, keys, values, query_layout, key_layout}, options);
+        AttentionOps::attention({queries, keys, values, query_layout, key_layout, key}, options);
     saved_queries = call.save(queries);
     saved_keys = call.save(keys);
     saved_values = call.save(values);
@@ -101,16 +108,16 @@ struct AttentionOp {
 
   void backprop(Backward& call, const Tensor& dy) const {
     AttentionOps::backprop_attention(
-        dy, {*saved_queries, *saved_keys, *saved_values, query_layout, key_layout},
+        dy, {*saved_queries, *saved_keys, *saved_values, query_layout, key_layout, key},
         {*output, normalizers}, options, call.grad(0), call.grad(1), call.grad(2));
   }
 
   [[nodiscard]] Var tangent(const Tangents& call) const {
-    return BlockwiseAttentionOp::of(call, options).tangent(call)[0];
+    return BlockwiseAttentionOp::of(call, options, key).tangent(call)[0];
   }
 
   void adjoint(Adjoints& call, const Var& dy) const {
-    BlockwiseAttentionOp::of(call, options).adjoint(call, {&dy, 1});
+    BlockwiseAttentionOp::of(call, options, key).adjoint(call, {&dy, 1});
   }
 };
 
@@ -118,7 +125,10 @@ struct AttentionOp {
 
 Var attention(const Var& queries, const Var& keys, const Var& values,
               const AttentionOptions& options) {
-  return apply(AttentionOp{options, queries.layout(), keys.layout()}, queries, keys, values);
+  Check("attention").probability("dropout", options.dropout);
+  AttentionOptions used = options;
+  if (used.dropout > 0 && queries.tape().mode() != Mode::train) used.dropout = 0;
+  return apply(AttentionOp{used, queries.layout(), keys.layout(), used.dropout > 0}, queries, keys, values);
 }
 
 }  // namespace autodiff

@@ -55,6 +55,18 @@ Tensor AttentionBlock::keys_seen() const {
   return tensor(counts, {std::ssize(runs), each, 1});
 }
 
+Tensor AttentionBlock::kept(const DropoutMask& mask, Index heads) const {
+  std::vector<double> factors;
+  for (const Run& run : runs) {
+    for (Index query = run.first_query; query < run.first_query + queries; ++query) {
+      for (Index key = run.first_key; key < run.first_key + keys; ++key) {
+        factors.push_back(mask.for_key(key, run.head, heads)[query]);
+      }
+    }
+  }
+  return tensor(factors, {std::ssize(runs), queries, keys});
+}
+
 std::vector<AttentionBlock> attention_blocks(const Layout& queries, const Layout& keys,
                                              const AttentionOptions& options, Index scores) {
   std::vector<AttentionBlock::Run> runs = query_runs(queries, keys, options, scores);

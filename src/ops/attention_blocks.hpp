@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "autodiff/kernels/attention.hpp"
+#include "kernels/dropout.hpp"
 
 namespace autodiff {
 
@@ -28,6 +29,9 @@ struct AttentionBlock {
   /// How many keys each query sees, to broadcast against the scores (runs, queries, keys). It is
   /// undefined if all see all.
   [[nodiscard]] Tensor keys_seen() const;
+
+  /// Dropout's factors (runs, queries, keys), in float64.
+  [[nodiscard]] Tensor kept(const DropoutMask& mask, Index heads) const;
 
   std::vector<Run> runs;
   Index queries = 0;

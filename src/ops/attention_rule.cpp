@@ -14,11 +14,15 @@
 namespace autodiff {
 namespace {
 
-std::vector<Var> dense_attention(std::span<const Var> in, const Var& mask) {
+using Masks = BlockwiseAttentionOp::Masks;
+
+std::vector<Var> dense_attention(std::span<const Var> in, const Masks& masks) {
   const auto& [queries, keys, values] = std::tie(in[0], in[1], in[2]);
   const double scale = 1 / std::sqrt(static_cast<double>(std::max<Index>(1, keys.shape(2))));
   const Var scores = matmul(queries * scale, transpose(keys, {0, 2, 1}));
-  return {matmul(softmax(mask.defined() ? scores + mask : scores), values)};
+  const auto& [hidden, kept] = masks;
+  const Var probabilities = softmax(hidden.defined() ? scores + hidden : scores);
+  return {matmul(kept.defined() ? probabilities * kept : probabilities, values)};
 }
 
 /// 0 where a query sees a key and -infinity elsewhere, or undefined for all 0.
@@ -56,11 +60,11 @@ enum class Direction : std::uint8_t { forward, reverse };
 BlockwiseAttentionOp::Function differentiated(const BlockwiseAttentionOp::Function& function,
                                               std::size_t count, const Places& moving,
                                               const Places& used, Direction direction) {
-  return [=](std::span<const Var> in, const Var& mask) {
+  return [=](std::span<const Var> in, const Masks& masks) {
     const auto of_moving = [&](std::span<const Var> values) {
       std::vector<Var> all(in.begin(), in.begin() + static_cast<std::ptrdiff_t>(count));
       for (std::size_t i = 0; i < moving.size(); ++i) all[moving[i]] = values[i];
-      return items_at(function(all, mask), used);
+      return items_at(function(all, masks), used);
     };
     const std::vector<Var> x = items_at(in, moving);
     return direction == Direction::forward ? jvp(of_moving, x, in.subspan(count)).second
@@ -77,7 +81,7 @@ std::vector<Var> all_inputs(const RuleCall& call) {
 }  // namespace
 
 BlockwiseAttentionOp BlockwiseAttentionOp::of(const RuleCall& call,
-                                              const AttentionOptions& options) {
+                                              const AttentionOptions& options, std::uint64_t dropout_key) {
   const Var& queries = call.input(0);
   const Var& keys = call.input(1);
   // A block's arrays should stay in the host's cache, or keep a device busy.
@@ -85,6 +89,7 @@ BlockwiseAttentionOp BlockwiseAttentionOp::of(const RuleCall& call,
   return {std::make_shared<const std::vector<AttentionBlock>>(
               attention_blocks(queries.ragged().layout(), keys.ragged().layout(), options, scores)),
           options.heads,
+          options.dropout > 0 ? std::optional(DropoutMask::of(options.dropout, dropout_key)) : std::nullopt,
           dense_attention,
           {{Side::queries, queries.shape()},
            {Side::keys, keys.shape()},
@@ -110,7 +115,9 @@ std::vector<Tensor> BlockwiseAttentionOp::forward(Forward& call, std::span<const
     std::vector<Var> parts(in.size());
     for (std::size_t i = 0; i < in.size(); ++i)
       parts[i] = RearrangeOps::take(by_head(in[i]), rows(inputs[i]));
-    const std::vector<Var> results = function(parts, score_mask(block, in[0]));
+    Masks masks{score_mask(block, in[0])};
+    if (dropout) masks.of_probabilities = block.kept(*dropout, heads).to(in[0].dtype()).to(device);
+    const std::vector<Var> results = function(parts, masks);
     for (std::size_t i = 0; i < totals.size(); ++i) {
       Tensor total = by_head(totals[i]);
       EmbeddingOps::scatter_add(total, rows(outputs[i]), results[i].value());
@@ -124,7 +131,7 @@ std::vector<Var> BlockwiseAttentionOp::tangent(const Tangents& call) const {
   const Places moving = places_where(inputs.size(), [&](std::size_t i) { return call.has(i); });
   const Places used = places_where(outputs.size(), [](std::size_t) { return true; });
   BlockwiseAttentionOp next{
-      blocks, heads, differentiated(function, inputs.size(), moving, used, Direction::forward),
+      blocks, heads, dropout, differentiated(function, inputs.size(), moving, used, Direction::forward),
       inputs, outputs};
   std::vector<Var> values = all_inputs(call);
   for (const std::size_t i : moving) {
@@ -138,7 +145,7 @@ void BlockwiseAttentionOp::adjoint(Adjoints& call, std::span<const Var> dy) cons
   const Places moving = places_where(inputs.size(), [&](std::size_t i) { return call.wants(i); });
   const Places used = places_where(outputs.size(), [&](std::size_t i) { return dy[i].defined(); });
   BlockwiseAttentionOp next{
-      blocks, heads, differentiated(function, inputs.size(), moving, used, Direction::reverse),
+      blocks, heads, dropout, differentiated(function, inputs.size(), moving, used, Direction::reverse),
       inputs, items_at(inputs, moving)};
   std::vector<Var> values = all_inputs(call);
   for (const std::size_t i : used) {

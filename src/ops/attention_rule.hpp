@@ -8,6 +8,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "autodiff/tape/op.hpp"
@@ -20,7 +21,7 @@ struct BlockwiseAttentionOp {
   static constexpr auto rule = Rule::by_hand;
 
   /// Attention itself, for the call that a rule was given.
-  static BlockwiseAttentionOp of(const RuleCall& call, const AttentionOptions& options);
+  static BlockwiseAttentionOp of(const RuleCall& call, const AttentionOptions& options, std::uint64_t dropout_key);
 
   std::vector<Tensor> forward(Forward& call, std::span<const Tensor> in) const;
   [[nodiscard]] std::vector<Var> tangent(const Tangents& call) const;
@@ -32,12 +33,18 @@ struct BlockwiseAttentionOp {
     Shape shape;
   };
 
+  /// Either may be undefined.
+  struct Masks {
+    Var of_scores;         // to add
+    Var of_probabilities;  // to multiply by
+  };
+
   /// From a block's part of each input to its part of each output, all (runs, rows, head's width).
-  /// The mask, if defined, is to be added to the scores.
-  using Function = std::function<std::vector<Var>(std::span<const Var>, const Var& mask)>;
+  using Function = std::function<std::vector<Var>(std::span<const Var>, const Masks&)>;
 
   std::shared_ptr<const std::vector<AttentionBlock>> blocks;
   Index heads;
+  std::optional<DropoutMask> dropout;
   Function function;
   std::vector<Operand> inputs;
   std::vector<Operand> outputs;

@@ -3,6 +3,7 @@
 #include "autodiff/ops/rearrange.hpp"
 #include "autodiff/tape/op.hpp"
 #include "kernels/dense.hpp"
+#include "kernels/int8.hpp"
 #include "ops/check.hpp"
 #include "ops/layout_rules.hpp"
 #include "ops/product_gradient.hpp"
@@ -35,6 +36,20 @@ Shape affine_shape(const Check& check, const Tensor& x, const Tensor& weight) {
 
 Tensor as_matrix(const Tensor& x) { return x.reshape({x.shape().with(-1, 1).size(), x.shape(-1)}); }
 
+Tensor run_affine(const Tensor& x, const Tensor& weight, const Tensor& bias, bool may_round) {
+  const Check check("affine");
+  const Shape shape = affine_shape(check, x, weight);
+  if (bias.defined()) check.like("b", bias, x, {weight.shape(0)});
+  Tensor y = empty_like(x, shape);
+  Tensor y_rows = as_matrix(y);
+  if (may_round && Int8Kernels::host().takes(weight)) {
+    Int8Kernels::host().affine(as_matrix(x), weight, bias, y_rows);
+  } else {
+    kernels<DenseKernels>(x.device()).affine(as_matrix(x), weight, bias, y_rows);
+  }
+  return y;
+}
+
 }  // namespace
 
 Tensor DenseOps::gemm(const Tensor& a, const Tensor& b, const GemmOptions& options) {
@@ -66,13 +81,7 @@ void DenseOps::backprop_gemm(const Tensor& dy, const Tensor& a, const Tensor& b,
 }
 
 Tensor DenseOps::affine(const Tensor& x, const Tensor& weight, const Tensor& bias) {
-  const Check check("affine");
-  const Shape shape = affine_shape(check, x, weight);
-  if (bias.defined()) check.like("b", bias, x, {weight.shape(0)});
-  Tensor y = empty_like(x, shape);
-  Tensor y_rows = as_matrix(y);
-  kernels<DenseKernels>(x.device()).affine(as_matrix(x), weight, bias, y_rows);
-  return y;
+  return run_affine(x, weight, bias, false);
 }
 
 void DenseOps::backprop_affine(const Tensor& dy, const Tensor& x, const Tensor& weight, Into dx,
@@ -133,6 +142,7 @@ struct GemmOp {
 struct AffineOp {
   static constexpr std::string_view name = "affine";
   static constexpr auto rule = Rule::by_hand;
+  bool may_round;  // x, if the weight is quantized
   Saved saved_x;
   Saved saved_weight;
 
@@ -140,7 +150,7 @@ struct AffineOp {
     saved_x = call.save(x);
     saved_weight = call.save(weight);
     keep_layout_if(call, x.rank() > 1);
-    return DenseOps::affine(x, weight, bias);
+    return run_affine(x, weight, bias, may_round && !call.recording());
   }
 
   void backprop(Backward& call, const Tensor& dy) const {
@@ -149,7 +159,7 @@ struct AffineOp {
   }
 
   static Var tangent(const Tangents& call) {
-    Var dy = product_tangent(call, [](const Var& x, const Var& w) { return affine(x, w); });
+    Var dy = product_tangent(call, [](const Var& x, const Var& w) { return exact_affine(x, w); });
     if (!call.has(2)) return dy;
     return dy.defined() ? dy + call.tangent(2) : call.tangent(2);
   }
@@ -172,7 +182,11 @@ Var gemm(const Var& a, const Var& b, const GemmOptions& options) {
 }
 
 Var affine(const Var& x, const Var& weight, const Var& bias) {
-  return apply(AffineOp{}, x, weight, bias);
+  return apply(AffineOp{true}, x, weight, bias);
+}
+
+Var exact_affine(const Var& x, const Var& weight, const Var& bias) {
+  return apply(AffineOp{false}, x, weight, bias);
 }
 
 }  // namespace autodiff

@@ -1,11 +1,9 @@
 #include "autodiff/ops/dropout.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <utility>
 
 #include "autodiff/tape/op.hpp"
-#include "core/splitmix.hpp"
 #include "kernels/dropout.hpp"
 #include "ops/check.hpp"
 #include "ops/dropout_with_key.hpp"
@@ -15,11 +13,7 @@ namespace {
 
 DropoutMask mask_for(const Check& check, double rate, std::uint64_t key) {
   if (std::isnan(rate)) check.fail<ValueError>("the rate is NaN");
-  rate = std::clamp(rate, 0.0, 1.0);
-  // Mixed, so that keys which a caller counts up give unrelated masks.
-  std::uint64_t state = splitmix::seeded(key);
-  return {splitmix::next(state), static_cast<std::int32_t>(std::min(rate * 0x1p31, 0x1p31 - 1)),
-          rate < 1 ? 1 / (1 - rate) : 0};
+  return DropoutMask::of(rate, key);
 }
 
 }  // namespace

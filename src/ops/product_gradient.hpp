@@ -9,6 +9,9 @@ namespace autodiff {
 /// products for a weight that is used at many steps become one, over all their rows.
 void add_product_grad(Adjoints& call, std::size_t input, const Var& p, const Var& q);
 
+/// `affine` for rules: it never rounds x for a quantized weight.
+Var exact_affine(const Var& x, const Var& weight, const Var& bias = {});
+
 /// x with its leading axes merged.
 Var as_rows(const Var& x);
 

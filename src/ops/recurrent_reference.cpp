@@ -2,9 +2,9 @@
 
 #include "autodiff/ops/activation.hpp"
 #include "autodiff/ops/arithmetic.hpp"
-#include "autodiff/ops/dense.hpp"
 #include "autodiff/ops/rearrange.hpp"
 #include "ops/recurrent_stack.hpp"
+#include "ops/product_gradient.hpp"
 #include "ops/steps.hpp"
 
 namespace autodiff {
@@ -30,10 +30,10 @@ Steps::State next_state(Cell cell, const Var& u, const Var& v, const Steps::Stat
 /// Runs one layer in one direction. Returns its output, and leaves the final state in `state`.
 Var run_direction(Cell cell, const Steps& steps, const Var& x, const CellWeights<Var>& weights,
                   Steps::State& state) {
-  const Var projected = affine(steps.to_steps(x), weights.weight_ih, weights.bias_ih);
+  const Var projected = exact_affine(steps.to_steps(x), weights.weight_ih, weights.bias_ih);
   std::vector<Var> outputs;
   state = steps.run(projected, state, [&](Index, const Var& u, const Steps::State& before) {
-    const Var v = affine(before[0], weights.weight_hh, weights.bias_hh);
+    const Var v = exact_affine(before[0], weights.weight_hh, weights.bias_hh);
     Steps::State after = next_state(cell, u, v, before);
     outputs.push_back(after[0]);
     return after;

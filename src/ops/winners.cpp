@@ -7,6 +7,7 @@
 #include "autodiff/ops/select.hpp"
 #include "autodiff/ops/window.hpp"
 #include "autodiff/tape/op.hpp"
+#include "ops/product_gradient.hpp"
 #include "ops/check.hpp"
 
 namespace autodiff {
@@ -87,7 +88,7 @@ Var WindowWinners::tangent(const Var& x, const Var& weight, const Var& dx, const
   const auto add_product = [&](const Var& rows, const Var& matrices) {
     const Var windows = window > 0 ? seq2col(rows.with_layout(layout), window) : rows;
     const Var matrix = reshape(matrices, {columns, weight_shape[2]});
-    scores = sum_of_defined(scores, affine(windows, matrix, std::exchange(bias, {})));
+    scores = sum_of_defined(scores, exact_affine(windows, matrix, std::exchange(bias, {})));
   };
   if (dx.defined()) add_product(dx, weight);
   if (dweight.defined()) add_product(x, dweight);

@@ -10,11 +10,11 @@ add_library(autodiff::tagger ALIAS autodiff_tagger)
 autodiff_configure_library(autodiff_tagger)
 target_include_directories(autodiff_tagger SYSTEM PRIVATE ${AUTODIFF_MSGPACK_INCLUDE_DIR})
 target_link_libraries(autodiff_tagger PUBLIC autodiff::autodiff
-  PRIVATE autodiff_text fmt::fmt ICU::uc ZLIB::ZLIB
+  PRIVATE autodiff_pretrained autodiff_text fmt::fmt ICU::uc ZLIB::ZLIB
   "$<BUILD_INTERFACE:autodiff_internals;nlohmann_json::nlohmann_json>")
 
-# The same with the headers of src/text and src/tagger, for the program, tests and benchmarks.
+# The same with the headers of src/text, src/pretrained and src/tagger, for the program, tests and benchmarks.
 add_library(autodiff_tagger_internals INTERFACE)
 target_include_directories(autodiff_tagger_internals SYSTEM INTERFACE ${AUTODIFF_MSGPACK_INCLUDE_DIR})
-target_link_libraries(autodiff_tagger_internals INTERFACE autodiff_tagger autodiff_text autodiff_internals
-  nlohmann_json::nlohmann_json)
+target_link_libraries(autodiff_tagger_internals INTERFACE autodiff_tagger autodiff_pretrained autodiff_text
+  autodiff_internals nlohmann_json::nlohmann_json)

@@ -94,7 +94,9 @@ struct Tagger::Loaded {
 };
 
 Tagger::Tagger(const std::string& path, const TaggerOptions& options)
-    : loaded_(std::make_shared<Loaded>(Loaded{tagger::TaggerModel::load(path, options.device)})) {}
+    : loaded_(std::make_shared<Loaded>(Loaded{tagger::TaggerModel::load(path, options.device)})) {
+  if (options.int8) loaded_->model.quantize();
+}
 
 const std::vector<std::string>& Tagger::tags() const { return loaded_->model.tags(); }
 

@@ -1,10 +1,12 @@
 #include "autodiff/tape/parameter.hpp"
 
+#include <algorithm>
 #include <tuple>
 #include <unordered_map>
 
 #include "autodiff/ops/accumulate.hpp"
 #include "core/access.hpp"
+#include "core/int8_weights.hpp"
 #include "ops/check.hpp"
 #include "tape/gradient.hpp"
 #include "tape/observer.hpp"
@@ -12,6 +14,15 @@
 namespace autodiff {
 
 using detail::ParameterAccess;
+
+namespace {
+
+bool have_same_bytes(const Tensor& a, const Tensor& b) {
+  const Tensor first = a.to(Device::cpu()), second = b.to(Device::cpu());
+  return std::ranges::equal(first.bytes(), second.bytes());
+}
+
+}  // namespace
 
 struct Gradients::State {
   struct Entry {
@@ -49,7 +60,15 @@ void ParameterAccess::follow(const Parameter& parameter,
 }
 
 void ParameterAccess::load(const Parameter& parameter, const Tensor& values) {
-  state(parameter).value.copy_from(values);
+  Tensor& own = state(parameter).value;
+  // A checkpoint has no scales, but a weight to which it gives the same values stays quantized.
+  const bool stays = int8::scales_of(own).defined() && have_same_bytes(own, values);
+  Tensor scales = int8::scales_of(stays ? own : values);
+  own.copy_from(values);
+  if (scales.defined()) {
+    int8::set_scales(own, std::move(scales));
+    detail::note_change(&state(parameter).frozen, detail::Change::assigned);  // to be traced again
+  }
   for (const auto& each : state(parameter).followers) {
     if (const auto follower = each.lock()) follower->loaded(parameter);
   }
@@ -60,7 +79,7 @@ void ParameterAccess::move(std::span<const Parameter> parameters, Device device)
   for (const Parameter& parameter : parameters) {
     ParameterState& own = state(parameter);
     if (own.value.device() == device) continue;
-    copies.emplace_back(&own, own.value.to(device), own.gradient.to(device));
+    copies.emplace_back(&own, int8::moved(own.value, device), own.gradient.to(device));
   }
   for (auto& [own, value, gradient] : copies) {
     own->value = std::move(value);

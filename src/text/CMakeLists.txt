@@ -1,4 +1,4 @@
-# Sentences, their readers and writers, and Unicode. It has no public header: the tagger uses it.
+# Sentences, their readers and writers, and Unicode. It has no public header: the tagger and the tokenizers use it.
 find_package(ICU REQUIRED COMPONENTS uc)
 find_library(AUTODIFF_CSV_LIBRARY csv REQUIRED)
 find_path(AUTODIFF_CSV_INCLUDE_DIR csv.h REQUIRED)

@@ -18,7 +18,7 @@ TEST_CASE("a few steps of each reference tagger match the CPU's, with one wait i
     const tagger::Network tagger({preset.architecture, {{"upos", corpus.columns[0].tags}}},
                                  {.device = on, .dtype = dtype});
     const tagger::Examples examples(corpus, tagger);
-    Optimizer adam = preset.recipe.optimizer(tagger.parameters(), tagger.tables(), steps);
+    Optimizer adam = preset.recipe.optimizer(tagger.parameters(), tagger, steps);
     Values trace;
     for (const auto& [words, labels] : multibatch(4, {}, corpus.words, corpus.labels())) {
       const auto before = simulator::counters();

@@ -23,13 +23,18 @@ allowed() {
   local from=${1#include/autodiff/} to=${2#autodiff/} level own
   from=${from#src/}
   case $1:$2 in
-    # Text, the tagger and its command line each stand on those before, and on the public API.
+    # Text, the encoders, the tagger and its command line each stand on those before, and on the public API.
     src/text/*:text/* | src/tagger/*:text/* | src/tagger/*:tagger/*) return 0 ;;
+    src/pretrained/*:text/* | src/pretrained/*:pretrained/* | src/tagger/*:pretrained/*) return 0 ;;
+    src/pretrained/*:autodiff/pretrained.hpp | src/tagger/*:autodiff/pretrained.hpp) return 0 ;;
+    examples/*:autodiff/pretrained.hpp) return 0 ;;
+    *:pretrained/* | *:autodiff/pretrained.hpp) return 1 ;;
     examples/tagger/*:text/* | examples/tagger/*:tagger/*) return 0 ;;
     examples/tagger/*:cli/* | examples/tagger/*:report/*) return 0 ;;
     src/tagger/*:autodiff/tagger.hpp | examples/*:autodiff/tagger.hpp) return 0 ;;
     *:text/* | *:tagger/* | *:autodiff/tagger.hpp) return 1 ;;
-    src/text/* | src/tagger/* | include/autodiff/tagger.hpp:* | examples/*)
+    src/text/* | src/pretrained/* | src/tagger/* | examples/* | include/autodiff/tagger.hpp:* | \
+      include/autodiff/pretrained.hpp:*)
       [[ $2 == autodiff/* && $2 != autodiff/detail/* ]]
       return
       ;;

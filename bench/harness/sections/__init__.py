@@ -4,6 +4,7 @@ from harness import Section
 from harness.sections import (
     compiled,
     derivatives,
+    encoders,
     kernels,
     programs,
     ranks,
@@ -18,6 +19,7 @@ from harness.sections import (
 
 SECTIONS: dict[str, Section] = {
     "tagger": tagger,
+    "encoders": encoders,
     "spacy": spacy,
     "threads": threads,
     "ranks": ranks,

@@ -24,7 +24,7 @@ def measure_part(part: str, options: Options) -> Figures:
 
     contestants = {
         US: partial(run, [options.programs / "bench-kernels"]),
-        "torch": partial(run, peers.script(options, "kernels.py")),
+        "torch": partial(run, peers.script(options, "torch_kernels.py")),
     }
     return interleave(part, contestants, options.repeats)
 

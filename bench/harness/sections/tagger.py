@@ -5,9 +5,9 @@ writing all count. The peers time their own loops, which leave all that out, on 
 """
 
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from statistics import median
 
@@ -15,24 +15,27 @@ from harness import Figures, Goal, Options, ewt, markdown, ours, peers
 from harness.compare import US, interleave, ratio_to_fastest_peer
 from harness.process import measure
 
-# Each network's label, and its tasks with their targets, if any.
+# Each network's label, and its tasks with their targets, if any. Those in float32 are against
+# PyTorch and Thinc, and those in int8 against ONNX Runtime's int8.
 NETWORKS: dict[str, tuple[str, dict[str, float | None]]] = {
-    "cnn": ("CNN", {"train": 2.5, "tag": 2.5, "tag-one": 5}),
+    "cnn": ("CNN", {"train": 2.5, "tag": 2.5, "tag-one": 5, "tag-int8": None, "tag-one-int8": None}),
     "cnn-128": ("User's CNN, width 128, 2 pieces", {"train": 2}),
     "cnn-64": ("User's CNN, width 64, window 2", {"train": 2}),
-    "bilstm": ("BiLSTM", {"train": None, "tag": 2, "tag-one": None}),
-    "transformer": ("Transformer", {"train": 1.8, "tag": None}),
+    "bilstm": ("BiLSTM", {"train": None, "tag": 2, "tag-one": None, "tag-int8": None, "tag-one-int8": 1.2}),
+    "transformer": ("Transformer", {"train": 1.8, "tag": None, "tag-int8": None}),
     "bigru": ("BiGRU", {"train": None, "tag": None}),
     "birnn": ("BiRNN", {"train": None, "tag": None}),
 }
 PARTS = list(NETWORKS)
-TASKS = {"train": "train", "tag": "tag", "tag-one": "tag one sentence at a time"}
+TASKS = {"train": "train", "tag": "tag", "tag-one": "tag one sentence at a time", "tag-int8": "tag, int8", "tag-one-int8": "tag one sentence at a time, int8"}
 COLUMNS = {
     US: US,
     "thinc": "Thinc",
     "torch": "PyTorch",
     "torch-compiled": "compiled",
     "torch-bucketed": "bucketed",
+    "onnxruntime": "ONNX Runtime",
+    "openvino": "OpenVINO",
 }
 
 
@@ -42,7 +45,8 @@ def time_ours(network: str, task: str, data: ewt.Treebank, model: Path, o: Optio
     elif task == "train":
         command = ours.train(o, network, data.train, model)
     else:
-        command = ours.tag(o, model, data.train, batch=1 if task == "tag-one" else 0)
+        command = ours.tag(o, model, data.train, batch=1 if "-one" in task else 0)
+        command += ["--int8"] * task.endswith("-int8")
     run = measure(command)
     times = {"seconds": run.seconds, "cpu_seconds": run.cpu_seconds}
     return {**times, "words": data.train_words, "peak_mb": run.peak_mb}
@@ -53,17 +57,21 @@ def measure_part(part: str, options: Options) -> Figures:
     data = ewt.find(options.data)
     with ExitStack() as stack:
         model = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "model.safetensors"
-        timers = {US: lambda task: time_ours(part, task, data, model, options)}
-        for peer in ours.WORKLOAD["NETWORKS"][part].peers:
-            timers[peer] = stack.enter_context(peers.tagger(peer, part, data.train, options))
-        return {
-            task: interleave(
-                task,
-                {name: partial(timer, task) for name, timer in timers.items()},
-                options.repeats,
-            )
-            for task in NETWORKS[part][1]
-        }
+
+        @cache
+        def started(peer: str) -> peers.Timer:
+            return stack.enter_context(peers.tagger(peer, part, data.train, options))
+
+        def contestants(task: str) -> dict[str, Callable[[], Figures]]:
+            timers = {US: partial(time_ours, part, task, data, model, options)}
+            if task.endswith("-int8"):
+                work = task.removesuffix("-int8")
+                return {**timers, "onnxruntime": partial(started("onnxruntime-int8"), work)}
+            others = ours.WORKLOAD["NETWORKS"][part].peers + peers.ENGINES * (task != "train")
+            return {**timers, **{peer: partial(started(peer), task) for peer in others}}
+
+        tasks = NETWORKS[part][1]
+        return {task: interleave(task, contestants(task), options.repeats) for task in tasks}
 
 
 def speeds(repeats: Figures) -> list[dict[str, float]]:
@@ -94,8 +102,12 @@ def table(parts: Mapping[str, Figures]) -> str:
 
 
 def goals(parts: Mapping[str, Figures]) -> list[Goal]:
-    return [
-        Goal(work, "the fastest peer", ratio_to_fastest_peer(speeds(repeats)), target)
-        for work, target, repeats in rows(parts)
-        if target
-    ]
+    found = []
+    for work, target, repeats in rows(parts):
+        against, rates = "ONNX Runtime", speeds(repeats)
+        if not work.endswith("int8"):
+            against = "PyTorch, Thinc"
+            rates = [{k: v for k, v in r.items() if k not in peers.ENGINES} for r in rates]
+        if target:
+            found.append(Goal(work, against, ratio_to_fastest_peer(rates), target))
+    return found

@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::uint64_t very_many = 1'000'000'000;
 constexpr const char* network_group = "The network (defaults are the default preset's)";
+constexpr const char* int8_help = "Multiply in 8 bits, which is quicker and changes a few tags";
 
 /// An enum's values, under names that are in their order.
 template <class Choice>
@@ -113,7 +114,7 @@ void add_architecture_flags(CLI::App& app, Architecture& a) {
   flags::whole_number(app, "--width", a.width, 1, Table::max_width, "The size of a word's vector");
   flags::whole_number(app, "--mix-pieces", a.mix_pieces, 1, Architecture::max_pieces,
                       "Pieces of the Maxout that mixes the tables");
-  flags::choice(app, "--encoder", a.encoder, choices<Encoder>(encoder_names),
+  flags::choice(app, "--encoder", a.encoder, choices<Encoder>(std::span(encoder_names).first(static_cast<int>(Encoder::pretrained))),
                 "The layers that see a word's context; recurrent ones run both ways");
   flags::whole_number(app, "--depth", a.depth, 0, Architecture::max_depth, "The encoder's layers");
   flags::whole_number(app, "--convolutions", a.convolutions, 0, Architecture::max_depth,
@@ -153,7 +154,8 @@ void add_recipe_flags(CLI::App& app, Recipe& r) {
                  "Save the epoch with the best dev score, not the last");
   flags::choice(app, "--optimizer", r.method, choices<OptimizerKind>(optimizer_names),
                 "The update rule");
-  flags::real_number(app, "--rate", r.rate, 0, 100, "The learning rate at its peak");
+  flags::real_number(app, "--rate", r.rate, 0, 100, "The learning rate at its peak")
+      ->each([&r](const std::string&) { r.rate_by_size = false; });
   flags::choice(app, "--schedule", r.schedule, choices<RateSchedule>(schedule_names),
                 "After the warmup, the rate stays or falls to 0");
   flags::real_number(app, "--warmup", r.warmup, 0, 1,
@@ -188,7 +190,13 @@ void add_flags(CLI::App& app, TrainCommand& c) {
   flags::paths(app, "--train", options.train_paths, "Training data")->required();
   flags::paths(app, "--dev", options.dev_paths, "Data to score after each epoch");
   flags::path(app, "--out", options.model_path, "The model to write", "MODEL")->required();
-  flags::path(app, "--from", options.start_path, "A model to train further", "MODEL");
+  flags::path(app, "--from", options.start_path, "A model to train further", "MODEL")
+      ->each([&options](const std::string& path) {
+        if (ModelSpec::is_pretrained(path)) options.preset = pretrained_preset();
+      });
+  flags::path(app, "--pretrained", options.pretrained,
+              "An encoder to fine-tune, such as BERT: a folder, or a name in the Hugging Face cache", "FOLDER")
+      ->each([&options](const std::string&) { options.preset = pretrained_preset(); });
   flags::path(app, "--vectors", options.vectors_path, "Word vectors, as word2vec or fastText text");
   flags::whole_number(app, "--max-vectors", options.max_vectors, 1, 10'000'000,
                       "How many of them to use, from the first");
@@ -237,6 +245,7 @@ void add_flags(CLI::App& app, TagCommand& c) {
   flags::whole_number(app, "--batch-size", c.stream.batch_sentences, 1, very_many,
                       "Sentences to read before answering");
   add_device_flags(app, c.device);
+  flags::boolean(app, "--int8", c.int8, int8_help);
   flags::paths(app, "FILE", c.paths, "The text to tag; - or nothing reads stdin");
 }
 
@@ -248,6 +257,7 @@ void add_flags(CLI::App& app, EvalCommand& c) {
                       "How many of the commonest confusions to list");
   add_tagged_input_flags(app, c.input);
   add_device_flags(app, c.device);
+  flags::boolean(app, "--int8", c.int8, int8_help);
   flags::paths(app, "FILE", c.paths,
                "CoNLL-U, a table or JSON Lines, with gold tags; - reads stdin")
       ->required();
@@ -263,6 +273,19 @@ void add_flags(CLI::App& app, ImportSpacyCommand& c) {
   flags::path(app, "--out", c.model_path, "Where to write the model", "MODEL")->required();
   flags::text(app, "--component", c.component, "Which tagger, if the pipeline has several");
   flags::path(app, "FOLDER", c.folder, "A pipeline's folder, or its installed package")->required();
+}
+
+void add_flags(CLI::App& app, ImportTransformerCommand& c) {
+  flags::path(app, "--out", c.model_path, "Where to write the model", "MODEL")->required();
+  flags::choice(app, "--column", c.column,
+                {{"upos", Column::upos}, {"xpos", Column::xpos}, {"feats", Column::feats}, {"ner", Column::ner}},
+                "Where its tags go (default: by what they are, or else xpos)");
+  flags::path(app, "FOLDER", c.folder, "A token classifier's folder, or its name in the Hugging Face cache")->required();
+}
+
+void add_flags(CLI::App& app, QuantizeCommand& c) {
+  flags::path(app, "--model", c.source_path, "A trained model", "MODEL")->required();
+  flags::path(app, "--out", c.model_path, "Where to write its 8-bit form", "MODEL")->required();
 }
 
 /// For each flag that a config file set, its place for messages: "file:line: name".
@@ -336,6 +359,8 @@ std::optional<Command> parse_command_line(int argc, const char* const* argv) {
   EvalCommand eval;
   InfoCommand info;
   ImportSpacyCommand import_spacy;
+  ImportTransformerCommand import_transformer;
+  QuantizeCommand quantize;
   ConfigPlaces config_places;
   CLI::App* train_app = program.add_subcommand("train", "Train a model on tagged text");
   add_config_flag(*train_app, train.options.config_path, config_places);
@@ -356,6 +381,9 @@ std::optional<Command> parse_command_line(int argc, const char* const* argv) {
   add_command(program.add_subcommand("info", "Describe a model"), info);
   add_command(program.add_subcommand("import-spacy", "Turn a spaCy pipeline's tagger into a model"),
               import_spacy);
+  add_command(program.add_subcommand("import-transformer", "Turn a Hugging Face token classifier into a model"),
+              import_transformer);
+  add_command(program.add_subcommand("quantize", "Write a model in 8 bits, at about a quarter of its size"), quantize);
 
   try {
     program.parse(argc, argv);
@@ -371,7 +399,7 @@ std::optional<Command> parse_command_line(int argc, const char* const* argv) {
     const std::string& place = config_places.try_emplace(error.flag, error.flag).first->second;
     throw UsageError(place + ": " + error.what());
   }
-  if (!chosen) throw UsageError("a subcommand is required: train, tag, eval, info, import-spacy");
+  if (!chosen) throw UsageError("a subcommand is required: train, tag, eval, info, import-spacy, import-transformer, quantize");
   return chosen;
 }
 

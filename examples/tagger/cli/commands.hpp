@@ -50,6 +50,7 @@ struct TagCommand {
   std::optional<OutputFormat> output_format;
   StreamOptions stream;
   DeviceFlags device;
+  bool int8 = false;
 };
 
 struct EvalCommand {
@@ -60,6 +61,7 @@ struct EvalCommand {
   InputOptions input;
   DeviceFlags device;
   std::size_t confusions = 10;
+  bool int8 = false;
   bool raw = false;
   bool json = false;
 };
@@ -78,6 +80,21 @@ struct ImportSpacyCommand {
   std::string folder;
   std::string model_path;
   std::string component;
+};
+
+struct ImportTransformerCommand {
+  ExitStatus run() const;
+
+  std::string folder;
+  std::string model_path;
+  std::optional<Column> column;
+};
+
+struct QuantizeCommand {
+  ExitStatus run() const;
+
+  std::string source_path;
+  std::string model_path;
 };
 
 /// Writes to stdout and flushes it. Throws FileError if that fails.

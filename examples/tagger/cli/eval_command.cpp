@@ -33,6 +33,7 @@ void warn_of_unknown_tags(const Scorecard& card, const TaggerModel& model,
 
 ExitStatus EvalCommand::run() const {
   const TaggerModel model = TaggerModel::load(model_path, device.start());
+  if (int8) model.quantize();
   const InputOptions options = for_model(input, model);
   if (raw) {
     report_lack_of_splitter(model, model_path);

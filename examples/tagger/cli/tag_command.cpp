@@ -66,6 +66,7 @@ bool have_several_formats(std::span<const std::string> paths, const InputOptions
 ExitStatus TagCommand::run() {
   if (paths.empty()) paths = {"-"};
   const TaggerModel tagger = TaggerModel::load(model_path, device.start());
+  if (int8) tagger.quantize();
   std::ranges::for_each(paths, check_input);
   if (!output_format && have_several_formats(paths, for_model(input, tagger)))
     output_format = OutputFormat::conllu;

@@ -2,6 +2,7 @@
 
 // Any named tensors, in safetensors files.
 
+#include <cstdint>
 #include <map>
 #include <string>
 #include <string_view>
@@ -15,6 +16,13 @@ namespace autodiff {
 
 /// Text that a file keeps beside its tensors. Keys and values are UTF-8.
 using Metadata = std::map<std::string, std::string>;
+
+/// How a file stores real numbers. The 16-bit types round to the nearest, and are read as float32.
+enum class Precision : std::uint8_t {
+  full,      ///< In the tensor's own type.
+  float16,   ///< With 11 bits of precision. Writing a finite value beyond 65,504 throws ValueError.
+  bfloat16,  ///< With 8 bits of precision, and float32's range.
+};
 
 /// An entry of a safetensors file.
 struct NamedTensor {
@@ -42,6 +50,6 @@ TensorFile read_safetensors(const std::string& path);
 
 /// Writes a safetensors file, replacing it as `write_file` does. Equal contents give equal bytes.
 /// Throws FileError, or ValueError for a repeated name or text that is not UTF-8.
-void write_safetensors(const TensorFile& contents, const std::string& path);
+void write_safetensors(const TensorFile& contents, const std::string& path, Precision precision = Precision::full);
 
 }  // namespace autodiff

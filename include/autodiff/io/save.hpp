@@ -2,6 +2,7 @@
 
 // Saving and loading a model's parameters.
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -22,6 +23,9 @@ struct SaveOptions {
 
   /// Arrays that are not parameters, such as a vocabulary. `load` passes over them.
   std::vector<NamedTensor> extras = {};
+
+  /// That of the parameters. Those that are quantized are always stored in 8 bits.
+  Precision precision = Precision::full;
 };
 
 /// Writes the parameters under their names, with a format version and a checksum, as
@@ -85,6 +89,9 @@ struct LoadOptions {
   /// Reads parameter "weight" from the tensor `prefix + "weight"`, and ignores tensors whose names
   /// start otherwise.
   std::string prefix = {};
+
+  /// From a parameter's name to its tensor's, without the prefix, for a file that calls them otherwise.
+  std::function<std::string(const std::string&)> rename = {};
 };
 
 /// What a partial load passed over, by the names that they have or would have in the file.

@@ -2,12 +2,14 @@
 
 // What the ops of ops/attention.hpp share with their kernels.
 
+#include <cstdint>
+
 #include "autodiff/core/ragged.hpp"
 #include "autodiff/core/tensor.hpp"
 
 namespace autodiff {
 
-/// The heads and the mask of `attention`.
+/// The heads, the mask and the dropout of `attention`.
 struct AttentionOptions {
   /// Each head has an equal share of adjacent columns.
   Index heads = 1;
@@ -15,6 +17,9 @@ struct AttentionOptions {
   /// A query sees no key after its own place. A sequence's last query has the place of its last
   /// key, so a decoder can pass only its newest queries, with all the keys so far.
   bool causal = false;
+
+  /// The rate at which the softmax's results are dropped: on a tape in training, and always in `Ops`.
+  double dropout = 0;
 };
 
 /// The operands of `Ops::attention`.
@@ -24,6 +29,7 @@ struct AttentionInputs {
   Tensor values = {};        ///< (M, E).
   Layout query_layout = {};  ///< Undefined for one sequence.
   Layout key_layout = {};    ///< That of the keys and the values.
+  std::uint64_t dropout_key = 0;  ///< Fixes the dropout's mask.
 };
 
 /// What `Ops::attention` gives, and its backprop needs.

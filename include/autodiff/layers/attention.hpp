@@ -2,6 +2,8 @@
 
 // Position encoding, self-attention and the transformer block.
 
+#include <functional>
+
 #include "autodiff/detail/option.hpp"
 #include "autodiff/layers/model.hpp"
 #include "autodiff/ops/position.hpp"
@@ -14,13 +16,29 @@ class PositionEncoding : public Model {
   explicit PositionEncoding(const PositionOptions& options = {});
 };
 
-/// The widths, heads and mask of SelfAttention.
+/// The table of a PositionEmbed.
+struct PositionEmbedOptions {
+  Index rows = 0;   ///< The rows of the table. Required.
+  Index first = 0;  ///< The row for the first position. Those before it are unused.
+  Index in = 0;     ///< The width of the input and the output. 0: inferred.
+  Initializer init = init::uniform(-0.1, 0.1);  ///< For the table.
+};
+
+/// Adds a learned vector for each row's position in its sequence, from the parameter "weight"
+/// (rows, in). A sequence that runs past the table is a ShapeError.
+class PositionEmbed : public Model {
+ public:
+  explicit PositionEmbed(const PositionEmbedOptions& options);
+};
+
+/// The widths, heads, mask and dropout of SelfAttention.
 struct SelfAttentionOptions {
   Index out = 0;                              ///< The output's width. 0: the input's.
   Index in = 0;                               ///< The input's width. 0: inferred.
   Index heads = 1;                            ///< The number of heads, which must divide `out`.
   bool causal = false;                        ///< A row attends to no later row.
   Initializer init = init::glorot_uniform();  ///< For the four weights.
+  double dropout = 0;  ///< In training, the rate at which the softmax's results are dropped.
 };
 
 /// Multi-head attention within each sequence, between the Linear layers "query", "key" and "value"
@@ -40,9 +58,12 @@ struct TransformerBlockOptions {
   /// That of both LayerNorms.
   detail::Option<double> epsilon = detail::Default{1e-8};
   Initializer init = init::glorot_uniform();  ///< For the weights of the Linear layers.
+  double attention_dropout = 0;  ///< The rate inside SelfAttention.
+  bool post_norm = false;  ///< Normalize after each residual sum, as BERT does, and not first in each branch.
+  std::function<Var(const Var&)> activation = {};  ///< In place of gelu.
 };
 
-/// A pre-norm block of two residual branches, each of which ends in dropout. "attention" has the
+/// A block of two residual branches, each of which ends in dropout. "attention" has the
 /// layers "norm" and "self"; "feed_forward" has "norm", "hidden", gelu and "output".
 class TransformerBlock : public Model {
  public:

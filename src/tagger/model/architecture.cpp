@@ -77,7 +77,7 @@ std::string to_string(const std::vector<Table>& tables) {
 }
 
 void Architecture::check() const {
-  check_within("the number of tables", std::ssize(tables), 1, 32);
+  check_within("the number of tables", std::ssize(tables), is_pretrained() ? 0 : 1, 32);
   std::ranges::for_each(tables, check_table);
   check_within("the width", width, 1, Table::max_width);
   check_within("the mix's pieces", mix_pieces, 1, max_pieces);
@@ -103,16 +103,17 @@ std::map<std::string, std::string> Architecture::settings() const {
   const auto show = [&](const char* name, auto value, bool applies = true) {
     if (applies) shown[name] = fmt::format("{}", value);
   };
+  show("dropout", dropout);
+  show("crf", crf);
+  show("plain-quotes", plain_quotes, plain_quotes);
+  if (is_pretrained()) return shown;
   show("width", width);
   show("mix-pieces", mix_pieces);
   show("depth", depth);
-  show("dropout", dropout);
-  show("crf", crf);
   show("convolutions", convolutions);
   const bool has_cnn = encoder == Encoder::cnn || convolutions > 0;
   show("pieces", pieces, has_cnn);
   show("window", window, has_cnn);
-  show("plain-quotes", plain_quotes, plain_quotes);
   show("padded", padded, padded);
   show("hidden", hidden, encoder != Encoder::cnn);
   show("heads", heads, encoder == Encoder::transformer);

@@ -38,9 +38,9 @@ struct Table {
 std::vector<Table> parse_tables(std::string_view text);
 std::string to_string(const std::vector<Table>& tables);
 
-enum class Encoder : std::uint8_t { cnn, lstm, gru, rnn, transformer };
-inline constexpr std::array<std::string_view, 5> encoder_names{"cnn", "lstm", "gru", "rnn",
-                                                               "transformer"};
+enum class Encoder : std::uint8_t { cnn, lstm, gru, rnn, transformer, pretrained };
+inline constexpr std::array<std::string_view, 6> encoder_names{"cnn", "lstm", "gru", "rnn",
+                                                               "transformer", "pretrained"};
 
 /// Everything that fixes the network but its vocabularies and tags. A model file holds it, so a
 /// model does not depend on what its preset means today.
@@ -53,8 +53,10 @@ struct Architecture {
     return table.width > 0 ? table.width : width;
   }
   [[nodiscard]] bool is_recurrent() const {
-    return encoder != Encoder::cnn && encoder != Encoder::transformer;
+    return encoder == Encoder::lstm || encoder == Encoder::gru || encoder == Encoder::rnn;
   }
+
+  [[nodiscard]] bool is_pretrained() const { return encoder == Encoder::pretrained; }
 
   /// Throws ValueError, naming the setting, if it is out of range or at odds with another.
   void check() const;

@@ -19,7 +19,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Encoder, {{Encoder::cnn, "cnn"},
                                        {Encoder::lstm, "lstm"},
                                        {Encoder::gru, "gru"},
                                        {Encoder::rnn, "rnn"},
-                                       {Encoder::transformer, "transformer"}})
+                                       {Encoder::transformer, "transformer"},
+                                       {Encoder::pretrained, "pretrained"}})
 
 inline void to_json(json& name, const Feature& feature) { name = feature.name(); }
 inline void from_json(const json& name, Feature& feature) {

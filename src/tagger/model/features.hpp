@@ -61,6 +61,9 @@ class Spelling {
   /// `hash_string` of some text.
   std::size_t write_ids(const Feature& feature, std::span<std::uint64_t> ids) const;
 
+  /// The word as the architecture sees it.
+  [[nodiscard]] const std::string& form() const { return form_; }
+
   /// The only id of a feature that has one column.
   [[nodiscard]] std::uint64_t id(const Feature& feature) const;
 

@@ -12,6 +12,9 @@ struct ModelSpec {
   /// Throws FileError if the file is not a tagger's model, or claims more weights than it holds.
   static ModelSpec read(const autodiff::ModelFile& file);
 
+  /// Whether the file is a model with a pretrained encoder. False if it is unreadable.
+  static bool is_pretrained(const std::string& path);
+
   /// What to store beside the weights. `more` adds to the provenance.
   [[nodiscard]] autodiff::SaveOptions for_saving(autodiff::Metadata more = {}) const;
 

@@ -1,6 +1,9 @@
 #include "tagger/model/network.hpp"
 
+#include <algorithm>
+
 #include "autodiff/autodiff.hpp"
+#include "pretrained/layers.hpp"
 
 namespace tagger {
 namespace {
@@ -96,7 +99,8 @@ ad::Model build_encoder(const Architecture& a) {
     case Encoder::gru: return build_recurrent(a, ad::Cell::gru);
     case Encoder::rnn: return build_recurrent(a, ad::Cell::rnn_tanh);
     case Encoder::transformer: return build_transformer(a);
-    case Encoder::cnn: break;
+    case Encoder::cnn:
+    case Encoder::pretrained: break;
   }
   return build_cnn(a, a.depth);
 }
@@ -116,18 +120,11 @@ Network::Network(NetworkSpec spec, const ad::InitOptions& options, const std::st
   a.check();
   spec_.lexicon.vocabularies.resize(a.tables.size());
   const std::vector<ad::Model> embeddings = build_tables(a, spec_.lexicon.rows(a));
-  std::vector<ad::Model> layers{ad::concatenate(embeddings).named(prefix + "embed"),
-                                maxout_block(a, a.mix_pieces).named(prefix + "mix")};
-  if (a.convolutions > 0) {
-    layers.push_back(build_cnn(a, a.convolutions).named(prefix + "convolutions"));
-  }
-  layers.push_back(build_encoder(a).named(prefix + "encoder"));
-  body_ = ad::chain(layers);
+  std::vector<ad::Model> layers = a.is_pretrained() ? build_pretrained_body(embeddings, options) : build_body(embeddings, prefix);
 
-  ad::InitOptions part_options = options;
   for (std::size_t i = 0; i < spec_.outputs.size(); ++i) {
     const Index tags = std::ssize(spec_.outputs[i].tags);
-    const ad::Linear linear({.out = tags, .init = ad::init::zeros()});
+    const ad::Linear linear({.out = tags, .in = width_, .init = ad::init::zeros()});
     Output& output = outputs_.emplace_back();
     layers.push_back(output.linear = linear.named(prefix + "output" + spec_.suffix(i)));
     if (spec_.has_crf(i)) {
@@ -135,9 +132,9 @@ Network::Network(NetworkSpec spec, const ad::InitOptions& options, const std::st
       layers.push_back(output.crf->named(prefix + "crf" + spec_.suffix(i)));
     }
     parts_.push_back(ad::chain(std::exchange(layers, {})));
-    parts_.back().initialize(part_options);
-    if (i == 0) body_.initialize(options);
-    part_options.input_width = body_.output_width();
+    parts_.back().initialize(options);
+    if (!body_.initialized()) body_.initialize(options);
+    width_ = body_.output_width().value_or(width_);
   }
   for (std::size_t table = 0; table < embeddings.size(); ++table) {
     tables_.push_back(embeddings[table].parameters().front());
@@ -145,12 +142,61 @@ Network::Network(NetworkSpec spec, const ad::InitOptions& options, const std::st
   }
 }
 
+std::vector<ad::Model> Network::build_body(const std::vector<ad::Model>& tables, const std::string& prefix) {
+  const Architecture& a = spec_.architecture;
+  std::vector<ad::Model> layers{ad::concatenate(tables).named(prefix + "embed"),
+                                maxout_block(a, a.mix_pieces).named(prefix + "mix")};
+  if (a.convolutions > 0) {
+    layers.push_back(build_cnn(a, a.convolutions).named(prefix + "convolutions"));
+  }
+  layers.push_back(build_encoder(a).named(prefix + "encoder"));
+  body_ = ad::chain(layers);
+  return layers;
+}
+
+std::vector<ad::Model> Network::build_pretrained_body(const std::vector<ad::Model>& tables, ad::InitOptions options) {
+  ad::pretrained::Config config = spec_.pretrained->config;
+  config.set_dropout(spec_.architecture.dropout);
+  width_ = config.width;
+  word_pieces_.emplace(spec_);
+  pretrained_encoder_ = ad::pretrained::build_encoder(config).named("encoder");
+  options.draw_weights = false;
+  ad::chain(ad::chain(pretrained_encoder_).named("body")).initialize(options);  // for the same paths
+  std::vector<ad::Model> parts{pretrained_encoder_};
+  if (!tables.empty()) {  // they add nothing at first
+    features_ = ad::chain(ad::concatenate(tables).named("embed"),
+                          ad::Linear({.out = width_, .init = ad::init::zeros()}).named("mix"));
+    parts.push_back(features_.named("features"));
+  }
+  body_ = ad::bundle(parts).named("body");
+  return {body_};
+}
+
+std::optional<ad::Ragged> Network::pieces(std::span<const Word> words) const {
+  return word_pieces_ ? std::optional(word_pieces_->cut(words)) : std::nullopt;
+}
+
+ad::Var Network::vectors(ad::Tape& tape, const ad::Ragged& ids, const std::optional<ad::Ragged>& pieces) const {
+  const ad::Var words = tape.input(ids.to(device_));
+  if (!word_pieces_ || !pieces) return body_(words);
+  const auto [sequences, word_at_piece, piece_of_word] = word_pieces_->windows(*pieces, ids.layout());
+  const auto rows_of = [&](const ad::Var& x, const ad::Tensor& rows, const ad::Layout& layout) {
+    return ad::take(x.with_layout({}), rows.to(device_)).with_layout(layout);
+  };
+  const ad::Var input = tape.input(sequences.to(device_));
+  const ad::Var hidden = features_.defined()
+      ? pretrained_encoder_(input, rows_of(features_(words), word_at_piece, sequences.layout()))
+      : pretrained_encoder_(input);
+  return ad::dropout(rows_of(hidden, piece_of_word, ids.layout()), spec_.architecture.dropout);
+}
+
 std::vector<ad::Ragged> Network::scores(const WordBatch& batch) const {
+  ad::Tape tape(ad::Mode::infer);
   const ad::Ragged ids(encode(batch.words), ad::Layout(batch.lengths));
-  const ad::Ragged vectors = body_.predict(ids.to(device_));
+  const ad::Ragged in_context = vectors(tape, ids, pieces(batch.words)).ragged();
   std::vector<ad::Ragged> all;
   all.reserve(outputs_.size());
-  for (const Output& output : outputs_) all.push_back(output.linear.predict(vectors));
+  for (const Output& output : outputs_) all.push_back(output.linear.predict(in_context));
   return all;
 }
 
@@ -160,6 +206,8 @@ std::vector<ad::Parameter> Network::parameters() const {
     std::ranges::copy(part.parameters(), std::back_inserter(all));
   return all;
 }
+
+void Network::quantize() const { std::ranges::for_each(parts_, ad::quantize); }
 
 std::string Network::summary() const {
   std::string text;

@@ -31,6 +31,12 @@ Lexicon read_lexicon(const ad::ModelFile& file, const std::string& prefix,
   return lexicon;
 }
 
+std::shared_ptr<const ad::pretrained::Description> read_pretrained(const ad::ModelFile& file, const std::string& part) {
+  using ad::pretrained::Description;
+  return std::make_shared<Description>(Description::from(
+      {file.metadata(part + ".config.json"), file.metadata(part + ".tokenizer.json")}, file.path() + ": its "));
+}
+
 ad::Tensor read_transitions(const ad::ModelFile& file, const std::string& name, Index tag_count) {
   ad::Tensor transitions = file.read_extra(name);
   if (transitions.size() == 0) return {};
@@ -60,8 +66,9 @@ Index least_weights(const NetworkSpec& spec) {
         tags * ((a.is_recurrent() ? 2 * a.hidden : a.width) + (spec.has_crf(output) ? tags : 0));
   }
   for (std::size_t table = 0; table < rows.size(); ++table) {
-    count += (rows[table] + a.mix_pieces * a.width) * a.width_of(a.tables[table]);
+    count += (rows[table] + (spec.pretrained ? 1 : a.mix_pieces) * a.width) * a.width_of(a.tables[table]);
   }
+  if (spec.pretrained) return count + spec.pretrained->config.least_weights();
   const Index per_block = a.width * a.pieces * (2 * a.window + 1) * a.width;
   Index per_layer = a.is_recurrent() ? 2 * a.hidden * a.hidden : per_block;
   if (a.encoder == Encoder::transformer) per_layer = (4 * a.width + 2 * a.hidden) * a.width;
@@ -75,6 +82,7 @@ NetworkSpec NetworkSpec::read(const ad::ModelFile& file, const std::string& part
                               const std::string& prefix, std::span<const std::string> outputs) {
   NetworkSpec spec{architecture_from_json(file.metadata(part + ".architecture")), {}};
   spec.lexicon = read_lexicon(file, prefix, spec.architecture);
+  if (spec.architecture.is_pretrained()) spec.pretrained = read_pretrained(file, part);
   for (const std::string& name : outputs) {
     OutputSpec& output = spec.outputs.emplace_back(OutputSpec{name, {}});
     const std::string suffix = spec.suffix(spec.outputs.size() - 1);
@@ -96,6 +104,10 @@ NetworkSpec NetworkSpec::read(const ad::ModelFile& file, const std::string& part
 void NetworkSpec::write(ad::SaveOptions& file, const std::string& part,
                         const std::string& prefix) const {
   file.metadata[part + ".architecture"] = to_json(architecture);
+  if (pretrained) {
+    file.metadata[part + ".config.json"] = pretrained->files.config;
+    file.metadata[part + ".tokenizer.json"] = pretrained->files.tokenizer;
+  }
   file.extras.push_back({prefix + "seen", as_tensor(lexicon.seen.ids())});
   file.extras.push_back({prefix + "norms", as_pairs(lexicon.norms)});
   if (output(column_name(Column::lemma)) != nullptr)

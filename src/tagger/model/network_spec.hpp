@@ -1,10 +1,12 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "autodiff/io/save.hpp"
+#include "pretrained/description.hpp"
 #include "tagger/model/lexicon.hpp"
 
 namespace tagger {
@@ -46,6 +48,9 @@ struct NetworkSpec {
   Architecture architecture;
   std::vector<OutputSpec> outputs;
   Lexicon lexicon = {};
+
+  /// Null unless the architecture's encoder is a pretrained one.
+  std::shared_ptr<const autodiff::pretrained::Description> pretrained = {};
 };
 
 }  // namespace tagger

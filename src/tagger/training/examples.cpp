@@ -56,13 +56,22 @@ ad::Tensor encode_in_lower_case(const Corpus& corpus, const Network& network) {
 }  // namespace
 
 Examples::Examples(const Corpus& corpus, const Network& network, const Recipe& recipe)
-    : ids_(network.encode(corpus.distinct_words())),
+    : pieces_(network.pieces(corpus.distinct_words())),
+      ids_(network.encode(corpus.distinct_words())),
       lower_ids_(recipe.case_dropout > 0 ? encode_in_lower_case(corpus, network) : ad::Tensor()),
       chances_(hiding_chances(ids_, corpus, network.spec(), recipe)),
       case_dropout_(recipe.case_dropout) {}
 
 ad::Ragged Examples::ids(const ad::Ragged& words) const {
   return {ad::Ops::take(ids_, words.data()), words.layout()};
+}
+
+std::optional<ad::Ragged> Examples::pieces(const ad::Ragged& words) const {
+  if (!pieces_) return std::nullopt;
+  std::vector<ad::Tensor> of_words;
+  for (const Index word : words.data().values<Index>()) of_words.push_back((*pieces_)[word]);
+  // A rank's share of the last batch may be empty.
+  return of_words.empty() ? ad::Ragged(ad::empty({0}, ad::DType::i64), ad::Layout(std::vector<Index>())) : ad::Ragged(of_words);
 }
 
 ad::Ragged Examples::ids_with_dropout(const ad::Ragged& words, ad::Rng rng) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "autodiff/core/random.hpp"
@@ -28,7 +29,11 @@ class Examples {
   [[nodiscard]] autodiff::Ragged ids_with_dropout(const autodiff::Ragged& words,
                                                   autodiff::Rng rng) const;
 
+  /// Those words' pieces, for a pretrained encoder.
+  [[nodiscard]] std::optional<autodiff::Ragged> pieces(const autodiff::Ragged& words) const;
+
  private:
+  std::optional<autodiff::Ragged> pieces_;  // of each distinct word
   autodiff::Tensor ids_;                 // of each distinct word
   autodiff::Tensor lower_ids_;           // the same in lower case, if that is ever shown
   std::vector<DropoutChances> chances_;  // of each of those ids; empty if nothing is ever changed

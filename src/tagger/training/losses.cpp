@@ -38,7 +38,7 @@ Losses::Losses(const Network& network, const Corpus& corpus, const Recipe& recip
     const ad::Linear linear({.out = std::ssize(labels.tags), .init = ad::init::zeros()});
     outputs_.push_back({ad::chain(linear.named(labels.name)), std::nullopt});
     outputs_.back().linear.initialize(
-        {.device = network.device(), .input_width = network.body().output_width()});
+        {.device = network.device(), .input_width = network.width()});
     weights_.push_back(recipe.joint);
     columns.push_back(std::move(labels));
   }

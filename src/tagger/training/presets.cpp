@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "autodiff/core/error.hpp"
 
 namespace tagger {
@@ -86,6 +88,30 @@ std::span<const Preset> presets() {
   return all;
 }
 
+// The tables tell the encoder where words start, and the case that it may not see.
+Preset pretrained_preset() {
+  return {.name = "pretrained",
+          .architecture = {.tables = parse_tables("shape+prefix1+lower-suffix1+lower-suffix2+lower-suffix3:64"),
+                           .encoder = Encoder::pretrained,
+                           .plain_quotes = true},
+          .recipe = {.epochs = 3,
+                     .min_steps = 500,
+                     .batch_sentences = 32,
+                     .rate = 1e-4,
+                     .rate_by_size = true,
+                     .schedule = RateSchedule::linear,
+                     .warmup = 0.1,
+                     .average = false,
+                     .joint = 0.5,
+                     .rare_dropout = 1},
+          .splits = true,
+          .splitter_epochs = 3};
+}
+
+double fine_tuning_rate(const autodiff::pretrained::Config& config) {
+  return std::min(5e-4, 0.7 / static_cast<double>(config.width * config.layers));
+}
+
 Preset for_several_columns(Preset preset) {
   if (preset.name != "default") return preset;
   preset.architecture.width = 128;
@@ -121,7 +147,7 @@ Preset splitter_preset(const Preset& of_tagger) {
                            .feature_dropout = 0.02,
                            .case_dropout = 0.05}};
   Recipe& recipe = preset.recipe;
-  recipe.epochs = of_tagger.recipe.epochs;
+  recipe.epochs = of_tagger.recipe.epochs * of_tagger.splitter_epochs;
   recipe.batch_sentences = of_tagger.recipe.batch_sentences;
   if (of_tagger.recipe.method == OptimizerKind::sgd) {
     recipe.method = OptimizerKind::sgd;

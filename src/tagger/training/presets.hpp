@@ -16,10 +16,17 @@ struct Preset {
   Architecture architecture;
   Recipe recipe;
   bool splits = false;  ///< Whether a splitter is learnt too, from data that shows its spacing.
+  Index splitter_epochs = 1;  ///< How many it takes before each of the tagger's.
 };
 
 /// The first is the default.
 std::span<const Preset> presets();
+
+/// For fine-tuning an encoder. It goes with `--pretrained`, and is not among `presets()`.
+Preset pretrained_preset();
+
+/// Larger encoders bear smaller rates.
+double fine_tuning_rate(const autodiff::pretrained::Config& config);
 
 /// The default preset is too narrow for several columns, and is given more room and time.
 Preset for_several_columns(Preset preset);

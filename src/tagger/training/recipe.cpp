@@ -6,8 +6,6 @@
 
 namespace tagger {
 
-namespace ad = autodiff;
-
 namespace {
 
 ad::Optimizer make_optimizer(OptimizerKind method, const std::vector<ad::Parameter>& parameters,
@@ -50,9 +48,11 @@ ad::Schedule Recipe::rates(Index steps) const {
   return rising == 0 ? ad::Schedule(rate) : ad::schedule::cosine(rate, rising, steps, rate);
 }
 
-ad::Optimizer Recipe::optimizer(const std::vector<ad::Parameter>& parameters,
-                                std::vector<ad::Parameter> tables, Index steps) const {
-  ad::OptimizerOptions options{.rate = rates(steps),
+ad::Optimizer Recipe::optimizer(const std::vector<ad::Parameter>& parameters, const Network& network, Index steps) const {
+  const ad::Model& pretrained = network.pretrained_encoder();
+  Recipe of_new_layers = *this;
+  if (pretrained.defined()) of_new_layers.rate *= new_layer_factor;
+  ad::OptimizerOptions options{.rate = of_new_layers.rates(steps),
                                .decay = decay,
                                .clip = clip,
                                .average = average,
@@ -64,7 +64,13 @@ ad::Optimizer Recipe::optimizer(const std::vector<ad::Parameter>& parameters,
     options.beta2 = beta2;
   }
   ad::Optimizer all = make_optimizer(method, parameters, options);
+  if (pretrained.defined()) {
+    ad::OptimizerOptions gentle = options;
+    gentle.rate = rates(steps);
+    all.add_group(pretrained.parameters(), gentle);
+  }
   if (table_decay == 0) return all;
+  std::vector<ad::Parameter> tables = network.tables();
   std::erase_if(tables, [](const ad::Parameter& table) { return table.frozen(); });
   options.decay = decay + table_decay;
   if (!tables.empty()) all.add_group(tables, options);

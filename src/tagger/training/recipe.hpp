@@ -6,10 +6,9 @@
 
 #include "autodiff/io/safetensors.hpp"
 #include "autodiff/optim/optimizer.hpp"
+#include "tagger/model/network.hpp"
 
 namespace tagger {
-
-using autodiff::Index;
 
 /// How the learning rate changes after its warm-up.
 enum class RateSchedule : std::uint8_t { constant, linear, cosine };
@@ -22,6 +21,8 @@ inline constexpr std::array<std::string_view, 3> optimizer_names{"adam", "radam"
 struct Recipe {
   /// `min_steps` raises the epochs to no more than this.
   static constexpr Index max_added_epochs = 100;
+
+  static constexpr double new_layer_factor = 10;
 
   /// Throws ValueError, naming the flags, if a step would decay the weights past zero.
   void check() const;
@@ -36,9 +37,10 @@ struct Recipe {
 
   [[nodiscard]] autodiff::Schedule rates(Index steps) const;
 
-  /// Those of `tables` that are not frozen get the table decay.
+  /// For these of the network's parameters, and others. Its tables get the table decay. With a
+  /// pretrained encoder, all that is outside it gets `new_layer_factor` times the rate.
   [[nodiscard]] autodiff::Optimizer optimizer(const std::vector<autodiff::Parameter>& parameters,
-                                              std::vector<autodiff::Parameter> tables,
+                                              const Network& network,
                                               Index steps) const;
 
   /// Each setting, keyed by the name of its flag.
@@ -59,6 +61,7 @@ struct Recipe {
 
   OptimizerKind method = OptimizerKind::adam;
   double rate = 1e-3;
+  bool rate_by_size = false;  ///< A pretrained encoder's size gives the rate: see `fine_tuning_rate`.
   RateSchedule schedule = RateSchedule::constant;
   double warmup = 0;   ///< A share of the steps.
   double beta1 = 0.9;  ///< Also SGD's momentum.

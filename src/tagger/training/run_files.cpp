@@ -66,6 +66,10 @@ std::string fingerprint(const TaggerModel& model, bool frozen_only) {
     const ad::Tensor values = parameter.value().to(ad::Device::cpu());
     sum.add(values.bytes());
   }
+  if (const auto& encoder = model.network().spec().pretrained; encoder && !frozen_only) {
+    sum.add(encoder->files.config);
+    sum.add(encoder->files.tokenizer);
+  }
   const std::span vocabularies = model.network().spec().lexicon.vocabularies;
   for (const Vocabulary& vocabulary : frozen_only ? vocabularies.last(1) : vocabularies) {
     sum.add(std::as_bytes(vocabulary.ids()));
@@ -155,6 +159,7 @@ ad::Metadata run_settings(const TrainOptions& options, const Recipe& recipe,
        {"--seed", std::to_string(options.seed)},
        {"--train", fingerprint(train)},
        {"--vectors", options.vectors_path.empty() ? "none" : fingerprint(tagger, true)}});
+  if (!options.pretrained.empty()) settings["--pretrained"] = fingerprint(tagger, false);
   if (pieces) settings["--split"] = fingerprint(*pieces);
   return settings;
 }

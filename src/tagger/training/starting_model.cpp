@@ -4,6 +4,7 @@
 #include <set>
 
 #include "autodiff/core/create.hpp"
+#include "tagger/pretrained.hpp"
 #include "tagger/training/allowed_transitions.hpp"
 #include "tagger/training/lemma_scripts.hpp"
 #include "tagger/training/pretrained_vectors.hpp"
@@ -106,6 +107,8 @@ void inherit_weights(const Network& network, const Network& earlier) {
 TaggerModel starting_model(const TrainOptions& options, const std::optional<TaggerModel>& earlier,
                            const SpacedText& text, Corpus& corpus, std::optional<Corpus>& pieces) {
   ModelSpec spec = earlier ? earlier->spec() : ModelSpec{{options.preset.architecture, {}}};
+  std::optional<ad::pretrained::Weights> weights;
+  if (!options.pretrained.empty()) weights = use_encoder(ad::pretrained::Folder(options.pretrained), spec.tagger);
   lemmas_to_scripts(corpus);
   spec.tagger = spec_for(corpus, std::move(spec.tagger));
   remember_lemmas(corpus, spec.tagger.lexicon.lemmas);
@@ -127,6 +130,7 @@ TaggerModel starting_model(const TrainOptions& options, const std::optional<Tagg
 
   TaggerModel model(std::move(spec), {.device = options.device, .seed = options.seed});
   if (vectors.defined()) model.network().tables().back().assign(vectors.to(options.device));
+  if (weights) weights->load_encoder(model.network().pretrained_encoder());
   if (!earlier) return model;
   inherit_weights(model.network(), earlier->network());
   const std::optional<Splitter>&splitter = model.splitter(), &old = earlier->splitter();

@@ -11,6 +11,7 @@
 #include "autodiff/core/cuda.hpp"
 #include "autodiff/core/runtime.hpp"
 #include "tagger/metrics/metrics_log.hpp"
+#include "tagger/pretrained.hpp"
 #include "tagger/training/best_epoch.hpp"
 #include "tagger/training/evaluate.hpp"
 #include "tagger/training/run_files.hpp"
@@ -44,12 +45,14 @@ ad::Metadata provenance(const TrainOptions& options, const Recipe& recipe, const
              : value == "true" ? " " + flag
                                : " --no-" + flag.substr(2);
   }
-  return {{"trained on", fmt::format("{} sentences, {} words{}", corpus.words.size(),
+  ad::Metadata facts{{"trained on", fmt::format("{} sentences, {} words{}", corpus.words.size(),
                                      corpus.words.layout().rows(),
                                      options.start_path.empty() ? "" : ", after other data")},
           {"trained with", flags},
           {"preset", std::string(options.preset.name)},
           {"weights", recipe.average ? "averaged" : "last"}};
+  if (!options.pretrained.empty()) facts["encoder"] = name_of_source(options.pretrained);
+  return facts;
 }
 
 MetricsOptions metrics_options(const TrainOptions& options, const TrainHooks& hooks) {
@@ -67,6 +70,9 @@ Recipe shared_recipe(const TrainOptions& options, const RunInputs& inputs) {
   Recipe recipe = options.preset.recipe;
   recipe.batch_sentences *= options.world.size();
   recipe.table_weights_per_batch *= options.world.size();
+  if (const auto& encoder = inputs.model.network().spec().pretrained; encoder && recipe.rate_by_size) {
+    recipe.rate = fine_tuning_rate(encoder->config);
+  }
   Index table_weights = 0;
   for (const ad::Parameter& table : inputs.model.network().tables()) {
     table_weights += table.frozen() ? 0 : table.value().size();
@@ -74,10 +80,11 @@ Recipe shared_recipe(const TrainOptions& options, const RunInputs& inputs) {
   return recipe.for_data(inputs.train.words.size(), table_weights);
 }
 
-/// The splitter takes each epoch just before the tagger does.
-Recipe splitter_recipe(const Network& tagger, const Recipe& recipe, const Corpus& pieces) {
-  return splitter_preset({"", tagger.spec().architecture, recipe})
-      .recipe.for_data(pieces.words.size());
+/// The splitter takes its epochs just before each of the tagger's.
+Recipe splitter_recipe(Preset preset, const Network& tagger, const Recipe& recipe, const Corpus& pieces) {
+  preset.architecture = tagger.spec().architecture;
+  preset.recipe = recipe;
+  return splitter_preset(preset).recipe.for_data(pieces.words.size());
 }
 
 ad::Metadata agreed(ad::Metadata settings, const ad::World& world) {
@@ -114,7 +121,7 @@ class Run {
     if (const auto& splitter = inputs_.model.splitter(); splitter && inputs_.pieces) {
       splitter_trainer_
           .emplace(splitter->network(), *inputs_.pieces,
-                   splitter_recipe(inputs_.model.network(), recipe_, *inputs_.pieces), options.seed,
+                   splitter_recipe(options.preset, inputs_.model.network(), recipe_, *inputs_.pieces), options.seed,
                    world_)
           .track_in(checkpoint_, SplitterSpec::prefix);
     }
@@ -163,8 +170,8 @@ class Run {
     Position done = trainer_.done();
     if (!splitter_trainer_ || !inputs_.pieces) return done;
     const Position own = splitter_trainer_->done();
-    done.batches += own.epochs > done.epochs ? recipe_.steps_per_epoch(inputs_.pieces->words.size())
-                                             : own.batches;
+    const Index ahead = own.epochs - done.epochs * options_.preset.splitter_epochs;
+    done.batches += ahead * recipe_.steps_per_epoch(inputs_.pieces->words.size()) + own.batches;
     return done;
   }
 
@@ -178,9 +185,9 @@ class Run {
   /// False if they were stopped.
   bool run_epochs() {
     while (world_.broadcast(has_trained_enough() ? 1 : 0) == 0) {
-      if (splitter_trainer_ && splitter_trainer_->done().epochs == trainer_.done().epochs &&
-          !splitter_trainer_->run_epoch(hooks_.should_stop, "splitter, epoch")) {
-        return false;
+      const Index due = (trainer_.done().epochs + 1) * options_.preset.splitter_epochs;
+      while (splitter_trainer_ && splitter_trainer_->done().epochs < due) {
+        if (!splitter_trainer_->run_epoch(hooks_.should_stop, "splitter, epoch")) return false;
       }
       std::optional<EpochMetrics> report = trainer_.run_epoch(hooks_.should_stop);
       if (!report) return false;

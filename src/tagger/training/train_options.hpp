@@ -40,6 +40,7 @@ struct TrainOptions {
   std::optional<bool> crf;
 
   std::string start_path;  ///< A model to train further. Its architecture replaces the preset's.
+  std::string pretrained;  ///< The folder or name of an encoder to fine-tune.
   std::string vectors_path;
   Index max_vectors = 100'000;
   std::string metrics_path;

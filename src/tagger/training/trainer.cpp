@@ -34,7 +34,7 @@ Trainer::Trainer(const Network& network, const Corpus& corpus, const Recipe& rec
       examples_(corpus, network, recipe),
       losses_(network, corpus, recipe),
       parallel_(world, trainable(network, losses_)),
-      optimizer_(recipe.optimizer(trainable(network, losses_), network.tables(), steps_)) {}
+      optimizer_(recipe.optimizer(trainable(network, losses_), network, steps_)) {}
 
 // The optimizer tracks only the weights that it updates, so frozen word vectors are not saved.
 void Trainer::track_in(ad::Checkpoint& checkpoint, const std::string& prefix) {
@@ -97,7 +97,7 @@ void Trainer::step(const ad::Ragged& words, const ad::Tensor& labels, ad::Rng rn
   const ad::Ragged ids = examples_.ids_with_dropout(words, rng.fork("word dropout"));
   ad::Tape tape(ad::Mode::train, rng);
   const auto [loss, summed, tagged] =
-      losses_(network_.body()(tape.input(ids.to(device_))), labels, world_);
+      losses_(network_.vectors(tape, ids, examples_.pieces(words)), labels, world_);
   tape.backward(loss);
   parallel_.sum_gradients();
   const ad::Tensor summed_loss = world_.sum(summed);

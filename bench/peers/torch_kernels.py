@@ -1,6 +1,6 @@
 """The kernels of bench/kernels.cpp in PyTorch, on one thread; prints a JSON object per line.
 
-    python kernels.py ROWS
+    python torch_kernels.py ROWS
 
 PyTorch gets its best case: one native op wherever it has one of the same form, backward nodes
 called without the autograd engine, and sequences of one length, which it pools as a dense array.
