@@ -40,7 +40,8 @@ int main(int argc, char** argv) try {
   const std::string task = argv[3];
   ad::set_threads(1);
   pretrained::EncoderOptions options;
-  if (task == "train") options = {pretrained::Head::pieces, std::vector<std::string>(tag_count, "tag")};
+  if (task == "train")
+    options = {pretrained::Head::pieces, std::vector<std::string>(tag_count, "tag")};
   const pretrained::Encoder encoder(argv[1], options);
   const ad::Model& model = encoder.model();
   if (task.ends_with("-int8")) ad::quantize(model);
@@ -55,12 +56,14 @@ int main(int argc, char** argv) try {
         continue;
       }
       ad::Tape tape(ad::Mode::train, rng.split());
-      tape.backward(ad::cross_entropy(model(tape.input(x)), ad::randint({x.layout().rows()}, rng, 0, tag_count)));
+      tape.backward(ad::cross_entropy(model(tape.input(x)),
+                                      ad::randint({x.layout().rows()}, rng, 0, tag_count)));
       adam.step();
     }
   };
   pass();
-  fmt::print("{{\"seconds\": {}, \"words\": {}}}\n", bench::seconds_of(pass), pieces.layout().rows());
+  fmt::print("{{\"seconds\": {}, \"words\": {}}}\n", bench::seconds_of(pass),
+             pieces.layout().rows());
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

@@ -1,7 +1,10 @@
 # shellcheck shell=bash
 # Fuzzes the parsers with libFuzzer, under ASan and UBSan.
 
-fuzz_targets=(conllu columns jsonl text raw vectors config spacy safetensors npy checkpoint tagger-model)
+fuzz_targets=(
+  conllu columns jsonl text raw vectors config spacy safetensors npy checkpoint tagger-model
+  tokenizer encoder-config
+)
 fuzz_folder=build-fuzz
 
 # Clang compiles the parsers and the allocator. The rest comes from an ordinary build.
@@ -11,7 +14,8 @@ build_fuzzer() {
   local sources=(
     tests/fuzz/*.cpp src/io/*.cpp src/core/{allocator,shape,storage}.cpp src/optim/{average,step}.cpp
     src/text/*.cpp src/tagger/{model,spacy}/*.cpp src/tagger/training/{corpus,data_audit}.cpp
-    examples/tagger/cli/config_file.cpp
+    examples/tagger/cli/config_file.cpp src/pretrained/{config,json}.cpp src/pretrained/tokenizer/*.cpp
+    src/core/int8_weights.cpp
   )
   build fuzz --target autodiff_tagger
   say "Building the fuzzer"
@@ -24,8 +28,9 @@ build_fuzzer() {
   # Where the libraries define something again, the first definition wins: the instrumented one.
   clang++ -fsanitize="fuzzer,$sanitizers" -Wl,--allow-multiple-definition \
     -o "$fuzz_folder/fuzzer" "${sources[@]/%/.o}" \
-    "$fuzz_folder"/{src/tagger/libautodiff_tagger.a,src/text/libautodiff_text.a,libautodiff.a} \
-    -lcsv -lfmt -lhwy -licuuc -lopenblas -ltbb -lz
+    "$fuzz_folder"/{src/tagger/libautodiff_tagger.a,src/pretrained/libautodiff_pretrained.a} \
+    "$fuzz_folder"/{src/text/libautodiff_text.a,libautodiff.a} \
+    -lcsv -lfmt -lhwy -licui18n -licuuc -lopenblas -ltbb -lz
 }
 
 # seed_fuzzer TARGET FOLDER. The other targets write their own seeds.
@@ -56,6 +61,10 @@ seed_fuzzer() {
       ;;
     config)
       printf '%s\n' '# a comment' 'epochs = 3  # few' 'learning_rate = "a\"b"' "out = 'c'" >"$2/seed"
+      ;;
+    encoder-config)
+      cat tests/pretrained/tiny/bert/config.json >"$2/seed"
+      cat tests/pretrained/tiny/distilbert/config.json >"$2/seed-distilled"
       ;;
     safetensors)
       cp tests/io/format-1/model.safetensors "$2/seed"

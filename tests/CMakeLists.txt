@@ -54,7 +54,8 @@ if(TARGET autodiff_tagger)
     set_tests_properties(tagger-${data} PROPERTIES SKIP_RETURN_CODE 77)
   endforeach()
   if(NOT AUTODIFF_SANITIZE)  # `./dev fuzz` builds these itself; here they are kept compiling
-    add_library(fuzz_targets OBJECT fuzz/targets.cpp fuzz/spacy_target.cpp fuzz/text_targets.cpp)
+    add_library(fuzz_targets OBJECT
+      fuzz/targets.cpp fuzz/pretrained_targets.cpp fuzz/spacy_target.cpp fuzz/text_targets.cpp)
     autodiff_configure_target(fuzz_targets)
     target_link_libraries(fuzz_targets PRIVATE autodiff_test_support autodiff_tagger_cli)
   endif()

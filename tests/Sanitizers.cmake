@@ -13,7 +13,7 @@ endif()
 set(common_headers
   <algorithm> <array> <atomic> <cmath> <filesystem> <functional> <map> <memory> <mutex> <numeric>
   <optional> <span> <sstream> <string> <unordered_map> <vector> <fmt/core.h>)
-foreach(library autodiff autodiff_text autodiff_tagger)
+foreach(library autodiff autodiff_text autodiff_pretrained autodiff_tagger)
   if(TARGET ${library})
     target_precompile_headers(${library} PRIVATE ${common_headers})
   endif()

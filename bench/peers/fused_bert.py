@@ -44,7 +44,9 @@ def fused_bert(bert: Any, path: Path) -> None:
         heads = node("Attention", x, *joined, lengths, num_heads=bert.config.num_attention_heads)
         x = add_and_norm(heads, x, layer.attention.output)
         wide = layer.intermediate.dense
-        x = add_and_norm(node("BiasGelu", node("MatMul", x, wide.weight.T), wide.bias), x, layer.output)
+        x = add_and_norm(
+            node("BiasGelu", node("MatMul", x, wide.weight.T), wide.bias), x, layer.output
+        )
 
     axes = ["batch", "length"]
     inputs = [helper.make_tensor_value_info(n, TensorProto.INT64, axes) for n in ("ids", "mask")]

@@ -23,6 +23,8 @@ if(AUTODIFF_BUILD_TESTS)
            COMMAND bash tests/tagger/input_files.sh $<TARGET_FILE:autodiff-tagger>)
   add_test(NAME tagger-raw-text WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
            COMMAND bash tests/tagger/raw_text.sh $<TARGET_FILE:autodiff-tagger>)
+  add_test(NAME tagger-pretrained WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+           COMMAND bash tests/tagger/pretrained.sh $<TARGET_FILE:autodiff-tagger>)
   foreach(part interface checkpoints)
     add_test(NAME tagger-released-${part} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
              COMMAND bash tests/tagger/released_${part}.sh $<TARGET_FILE:autodiff-tagger>)

@@ -46,7 +46,8 @@ class Tokenizer {
   [[nodiscard]] Encoding encode_pair(std::string_view first, std::string_view second,
                                      const EncodeOptions& options = {}) const;
 
-  /// A text that is split already, each word as if a space came before it. A word may give no piece.
+  /// A text that is split already, each word as if a space came before it. A word may give no
+  /// piece.
   [[nodiscard]] Encoding encode_words(const std::vector<std::string>& words,
                                       const EncodeOptions& options = {}) const;
 
@@ -67,7 +68,8 @@ Ragged batch(const std::vector<Encoding>& encodings);
 enum class Head : std::uint8_t {
   none,    ///< The model gives each piece's hidden state.
   pieces,  ///< It gives each piece's scores, as a `...ForTokenClassification` does.
-  texts,   ///< It gives one row of scores for each sequence, as a `...ForSequenceClassification` does.
+  texts,   ///< It gives one row of scores for each sequence, as a `...ForSequenceClassification`
+           ///< does.
 };
 
 /// How an Encoder is opened.

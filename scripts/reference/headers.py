@@ -16,6 +16,7 @@ AREAS = {
     "io": ("Files and batches", "Model files, checkpoints, arrays and batching."),
     "distributed": ("Distributed", "Data-parallel training on several processes."),
     "testing": ("Testing", "The gradient checker."),
+    "pretrained": ("Pretrained encoders", "BERT and its kin, with their tokenizers."),
     "tagger": ("Tagger", "Running a trained tagger in your own program."),
 }
 # The headers whose area is not their folder or their name.

@@ -83,7 +83,8 @@ Tensor choose_scales(const Tensor& weight) {
                                           (largest_group - 2));
     scales[row] = scale < std::numeric_limits<float>::min() ? 0 : scale;
   });
-  return std::ranges::all_of(scales, [](float scale) { return std::isfinite(scale); }) ? result : Tensor();
+  return std::ranges::all_of(scales, [](float scale) { return std::isfinite(scale); }) ? result
+                                                                                       : Tensor();
 }
 
 Tensor rounded(const Tensor& weight, const Tensor& scales) {
@@ -93,7 +94,8 @@ Tensor rounded(const Tensor& weight, const Tensor& scales) {
   float* to = output<float>(result);
   for_rows(weight, [&](Index row) {
     const float scale = input<float>(scales)[row], inverse = inverse_of(scale);
-    for (Index i = row * width; i < (row + 1) * width; ++i) to[i] = steps_in(from[i], inverse) * scale;
+    for (Index i = row * width; i < (row + 1) * width; ++i)
+      to[i] = steps_in(from[i], inverse) * scale;
   });
   set_scales(result, scales);
   return result;
@@ -106,7 +108,8 @@ void integers_of(std::span<const float> row, float scale, std::int8_t* integers)
 
 Tensor from_integers(const Tensor& integers, const Tensor& scales) {
   if (integers.dtype() != DType::i32 || integers.rank() < 2 || integers.size() == 0 ||
-      scales.dtype() != DType::f32 || scales.shape() != Shape{integers.size() / integers.shape(-1)}) {
+      scales.dtype() != DType::f32 ||
+      scales.shape() != Shape{integers.size() / integers.shape(-1)}) {
     return {};
   }
   const Index width = integers.shape(-1);

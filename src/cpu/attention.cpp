@@ -193,7 +193,8 @@ struct HeadGradients {
 };
 
 // With P the probabilities: dV = P^T dY, dP = dY V^T, dS = P (dP - rowsum(P dP)) / sqrt(d),
-// dQ = dS K and dK = dS^T Q. Dropout masks dP, and the P of dV. Pairs outside the band hold anything, and the products skip them.
+// dQ = dS K and dK = dS^T Q. Dropout masks dP, and the P of dV. Pairs outside the band hold
+// anything, and the products skip them.
 template <class T>
 void backprop_block(const Head<T>& head, Index query, Block<const T> dy, const T* largest,
                     const T* inverse, const HeadGradients<T>& into, Workspace<T>& space) {

@@ -65,7 +65,8 @@ Tensor pack_int8(const Tensor& weight, Index pieces) {
     for (Index column = begin; column < end; ++column) {
       const Index row = column % outputs * pieces + column / outputs;
       const float scale = input<float>(scales)[row];
-      int8::integers_of({input<float>(weight) + row * depth, static_cast<std::size_t>(depth)}, scale, integers.data());
+      int8::integers_of({input<float>(weight) + row * depth, static_cast<std::size_t>(depth)},
+                        scale, integers.data());
       put_column(integers, scale, panels + begin / width * packed.shape(1) + column - begin);
     }
   });
@@ -85,7 +86,8 @@ ByteRow round_row(const float* x, Index depth, std::uint8_t* bytes) {
     has_nan = hn::Or(has_nan, is_nan(value));
   });
   const float below = (-least).max(), scale = below / 255 + greatest.max() / 255;
-  if (!hn::AllFalse(tag, has_nan) || std::isinf(scale)) return {std::numeric_limits<float>::quiet_NaN(), 0};
+  if (!hn::AllFalse(tag, has_nan) || std::isinf(scale))
+    return {std::numeric_limits<float>::quiet_NaN(), 0};
   if (scale < std::numeric_limits<float>::min()) return {0, 0};
   const float inverse = 1 / scale, zero = std::nearbyint(below * inverse);
   const hn::Rebind<std::uint8_t, Floats::Tag> narrow;
@@ -100,7 +102,8 @@ bool processor_has_vnni() {
 #if defined(__x86_64__)
   unsigned a = 0, b = 0, c = 0, d = 0;
   if (has_avx512) return __get_cpuid_count(7, 0, &a, &b, &c, &d) != 0 && (c >> 11 & 1) != 0;
-  if (HWY_TARGET == HWY_AVX2) return __get_cpuid_count(7, 1, &a, &b, &c, &d) != 0 && (a >> 4 & 1) != 0;
+  if (HWY_TARGET == HWY_AVX2)
+    return __get_cpuid_count(7, 1, &a, &b, &c, &d) != 0 && (a >> 4 & 1) != 0;
 #endif
   return false;
 }
@@ -113,15 +116,27 @@ bool is_right(PanelKernel kernel) {
   std::vector<std::uint8_t> a(most_rows * depth);
   std::vector<std::int8_t> w(width * depth);
   for (std::size_t i = 0; i < a.size(); ++i) a[i] = static_cast<std::uint8_t>(255 - i * 37);
-  for (std::size_t i = 0; i < w.size(); ++i) w[i] = static_cast<std::int8_t>(static_cast<int>(i * 29 % 65) - 32);
+  for (std::size_t i = 0; i < w.size(); ++i)
+    w[i] = static_cast<std::int8_t>(static_cast<int>(i * 29 % 65) - 32);
   std::vector<std::int32_t> panel(words_in_panel(depth));
-  for (Index j = 0; j < width; ++j) put_column(std::span(w).subspan(j * depth, depth), 1, &panel[j]);
+  for (Index j = 0; j < width; ++j)
+    put_column(std::span(w).subspan(j * depth, depth), 1, &panel[j]);
   const std::vector<ByteRow> unscaled(most_rows, {1, 0});
   const std::vector<float> bias(width);
   for (Index rows = 1; rows <= most_rows; ++rows) {
     std::vector<float> c(rows * width);
-    kernel({a.data(), depth, unscaled.data(), panel.data(), depth / 8, width, bias.data(),
-            {c.data(), Write::overwrite}, width, nullptr, 0}, rows);
+    kernel({a.data(),
+            depth,
+            unscaled.data(),
+            panel.data(),
+            depth / 8,
+            width,
+            bias.data(),
+            {c.data(), Write::overwrite},
+            width,
+            nullptr,
+            0},
+           rows);
     for (Index i = 0; i < rows * width; ++i) {
       int sum = 0;
       for (Index k = 0; k < depth; ++k) sum += a[i / width * depth + k] * w[i % width * depth + k];
@@ -133,20 +148,23 @@ bool is_right(PanelKernel kernel) {
 
 // No machine that tests this library has VNNI, so that kernel must first prove itself.
 PanelKernel best_kernel() {
-  constexpr PanelKernel with_vnni = multiply_int8_panel<HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2>;
+  constexpr PanelKernel with_vnni = multiply_int8_panel < HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2 > ;
   static const PanelKernel kernel =
       processor_has_vnni() && is_right(with_vnni) ? with_vnni : multiply_int8_panel<false>;
   return kernel;
 }
 
 struct HostInt8 final : Int8Kernels {
-  [[nodiscard]] bool takes(const Tensor& weight) const override { return is_quicker_in_int8(weight); }
+  [[nodiscard]] bool takes(const Tensor& weight) const override {
+    return is_quicker_in_int8(weight);
+  }
 
   void affine(const Tensor& x, const Tensor& weight, const Tensor& bias, Tensor& y) const override {
     const Tensor panels = int8_panels(weight);
     const Index depth = x.shape(1), columns = y.shape(1);
-    multiply_all_int8({input<float>(x), depth, x.shape(0), depth, columns, input<std::int32_t>(panels),
-                       bias.defined() ? input<float>(bias) : nullptr, Sink<float>(overwrite(y)), columns});
+    multiply_all_int8({input<float>(x), depth, x.shape(0), depth, columns,
+                       input<std::int32_t>(panels), bias.defined() ? input<float>(bias) : nullptr,
+                       Sink<float>(overwrite(y)), columns});
   }
 };
 
@@ -176,12 +194,14 @@ void multiply_int8(const Int8Product& p) {
     for (Index column = 0; column < p.columns; column += width, panel += panel_words) {
       const Index used = std::min(width, p.columns - column);
       const bool has_whole_bias = p.bias != nullptr && used == width;
-      if (p.bias != nullptr && used < width) std::copy_n(p.bias + column, used, padded_bias.begin());
+      if (p.bias != nullptr && used < width)
+        std::copy_n(p.bias + column, used, padded_bias.begin());
       const bool is_last = column + width >= p.columns;
       kernel({bytes, stride, of_rows.data(), panel, steps, used,
               has_whole_bias ? p.bias + column : padded_bias.data(),
               p.c + (first * p.c_stride + column), p.c_stride,
-              reinterpret_cast<const char*>(is_last ? panel : panel + panel_words), is_last ? 0 : fetch_step},
+              reinterpret_cast<const char*>(is_last ? panel : panel + panel_words),
+              is_last ? 0 : fetch_step},
              rows);
     }
   }
@@ -192,7 +212,8 @@ void multiply_all_int8(const Int8Product& product) {
   const Index work = (product.rows + 8) * product.columns * product.depth;
   const Index team = std::min<Index>(threads(), work / (128 * element_grain));
   if (team <= 1 || product.rows == 0) return multiply_int8(product);
-  const Index down = product.rows < 24 * team ? 1 : round_up(ceil_div(product.rows, block_rows), team);
+  const Index down =
+      product.rows < 24 * team ? 1 : round_up(ceil_div(product.rows, block_rows), team);
   const Index height = round_up(ceil_div(product.rows, down), int8_tile_rows);
   const Index wide = round_up(ceil_div(product.columns, down == 1 ? team : 1), width);
   const Index across = ceil_div(product.columns, wide);

@@ -1,5 +1,4 @@
-// The register kernel of the 8-bit product, on x86. Elsewhere floats are quicker than any integer
-// product that Highway 1.0 has.
+// The register kernel of the 8-bit product. It is for x86 only, as Highway 1.0 has no such product.
 
 #include <cstring>
 
@@ -60,10 +59,12 @@ HWY_INLINE void add_dots(Words& sums, Words a0, Words a1, Words w0, Words w1) {
     // In assembly, as Highway 1.0 has no target with just these instructions added.
 #if HWY_TARGET <= HWY_AVX3
     asm("vpdpbusd %3, %1, %0\n\tvpdpbusd %4, %2, %0"
-        : "+&v"(sums.raw) : "v"(a0.raw), "v"(a1.raw), "v"(w0.raw), "v"(w1.raw));
+        : "+&v"(sums.raw)
+        : "v"(a0.raw), "v"(a1.raw), "v"(w0.raw), "v"(w1.raw));
 #elif HWY_TARGET == HWY_AVX2
     asm("%{vex%} vpdpbusd %3, %1, %0\n\t%{vex%} vpdpbusd %4, %2, %0"
-        : "+&x"(sums.raw) : "x"(a0.raw), "x"(a1.raw), "x"(w0.raw), "x"(w1.raw));
+        : "+&x"(sums.raw)
+        : "x"(a0.raw), "x"(a1.raw), "x"(w0.raw), "x"(w1.raw));
 #endif
   } else {
     // A group's sum fits in 16 bits (core/int8_weights.hpp), so it is widened only once.
@@ -116,9 +117,11 @@ HWY_NOINLINE void multiply_int8_tiles(Int8Tile& HWY_RESTRICT tile, Index first, 
       HWY_UNROLL(3)
       for (Index v = 0; v < tile_vectors; ++v) {
         const Vec<float> scales = hn::BitCast(Vec<float>::Tag(), hn::LoadU(tag, w + v * lanes));
-        const Words offsets = hn::Mul(hn::LoadU(tag, w + width + v * lanes), hn::Set(tag, of_row.zero));
+        const Words offsets =
+            hn::Mul(hn::LoadU(tag, w + width + v * lanes), hn::Set(tag, of_row.zero));
         const Vec<float> exact = hn::ConvertTo(Vec<float>::Tag(), hn::Sub(sums[row][v], offsets));
-        mul_add(exact * of_row.scale, scales, Vec<float>::load(tile.bias + v * lanes)).store(to + v * lanes);
+        mul_add(exact * of_row.scale, scales, Vec<float>::load(tile.bias + v * lanes))
+            .store(to + v * lanes);
       }
     }
     for (Index row = 0; !is_direct && row < Rows; ++row) {

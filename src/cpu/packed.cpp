@@ -260,7 +260,8 @@ void Packed<T>::multiply(const T* a, Index a_stride, Index rows, const T* bias, 
                          Index c_stride) const {
   if constexpr (std::is_same_v<T, float>) {
     if (panels.dtype() == DType::i32) {
-      return multiply_int8({a, a_stride, rows, depth, columns, input<std::int32_t>(panels), bias, c, c_stride});
+      return multiply_int8(
+          {a, a_stride, rows, depth, columns, input<std::int32_t>(panels), bias, c, c_stride});
     }
   }
   const T* panel = input<T>(panels);
@@ -279,7 +280,8 @@ template <class T>
 void Packed<T>::multiply_all(const T* a, Index rows, const T* bias, Sink<T> c) const {
   if constexpr (std::is_same_v<T, float>) {
     if (panels.dtype() == DType::i32) {
-      return multiply_all_int8({a, depth, rows, depth, columns, input<std::int32_t>(panels), bias, c, columns});
+      return multiply_all_int8(
+          {a, depth, rows, depth, columns, input<std::int32_t>(panels), bias, c, columns});
     }
   }
   HWY_NAMESPACE::multiply<T>({.size = {rows, columns, depth},

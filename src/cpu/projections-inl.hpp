@@ -21,10 +21,7 @@ template <class T>
 struct Projections {
   Projections(const Tensor& inputs, const RepeatedRows& repeated, Packed<T> packed,
               const T* offsets)
-      : x(input<T>(inputs)),
-        repeats(repeated),
-        weights(std::move(packed)),
-        bias(offsets) {
+      : x(input<T>(inputs)), repeats(repeated), weights(std::move(packed)), bias(offsets) {
     const Index count = std::ssize(repeats.examples());
     if (count == 0) return;
     Tensor examples = empty({count, weights.depth}, dtype_of<T>);

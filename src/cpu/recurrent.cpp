@@ -39,7 +39,9 @@ class LayerForward {
     const bool is_inference = !reserve.defined();
     for (Index d = 0; d < sizes_.directions; ++d) {
       const CellWeights<Tensor>& weights = layer.directions[d];
-      inputs_[d].emplace(layer.x, repeats_, Packed<T>::transpose_of(weights.weight_ih, is_inference), data_or_null(weights.bias_ih));
+      inputs_[d].emplace(layer.x, repeats_,
+                         Packed<T>::transpose_of(weights.weight_ih, is_inference),
+                         data_or_null(weights.bias_ih));
       hidden_weights_[d] = Packed<T>::transpose_of(weights.weight_hh, is_inference);
     }
   }

@@ -84,7 +84,8 @@ class LayerForward {
     if (!is_quantized) {
       if (const auto groups = plan_groups(layer_); !groups.empty()) return run_winograd(groups);
     }
-    Packed<T> weights = is_quantized ? Packed<T>::in_int8(layer_.weight, layer_.pieces()) : Packed<T>{};
+    Packed<T> weights =
+        is_quantized ? Packed<T>::in_int8(layer_.weight, layer_.pieces()) : Packed<T>{};
     if (!weights.panels.defined()) weights = direct_weights();
     parallel_for(layer_.rows(), Packed<T>::even_block(layer_.rows()), [&](Index begin, Index end) {
       run_directly(weights, {begin, end});

@@ -221,7 +221,9 @@ void attend_backward(const Tensor& dy, const AttentionInputs& inputs, const Atte
     const Index key = task % keys;
     const Rows readers = p.queries_that_see(key);
     const auto dscore = [&](Index query) { return p.dscore(head, query, key); };
-    const auto probability = [&](Index query) { return p.kept(head, query, key) * p.probability(head, query, key); };
+    const auto probability = [&](Index query) {
+      return p.kept(head, query, key) * p.probability(head, query, key);
+    };
     if (dk) put_weighted_sum(warp, head, p.queries, readers, dscore, dk, key);
     if (dv) put_weighted_sum(warp, head, p.dy, readers, probability, dv, key);
   });

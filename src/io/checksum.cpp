@@ -79,7 +79,8 @@ std::string checksum(const Metadata& metadata, const std::vector<StoredTensor>& 
   for (const StoredTensor& tensor : tensors) by_name[tensor.name] = &tensor;
   Checksum sum(metadata, by_name.size());
   for (const auto& [name, tensor] : by_name) {
-    sum.describe(name, tensor->type.name, {tensor->shape.begin(), tensor->shape.end()}, tensor->bytes().size());
+    sum.describe(name, tensor->type.name, {tensor->shape.begin(), tensor->shape.end()},
+                 tensor->bytes().size());
     sum.add(tensor->bytes());
   }
   return sum.hex();
@@ -109,13 +110,16 @@ void check_version(const std::string& text, const std::string& path) {
 
 }  // namespace
 
-void write_with_checksum(const std::vector<StoredTensor>& tensors, Metadata metadata, const std::string& path) {
+void write_with_checksum(const std::vector<StoredTensor>& tensors, Metadata metadata,
+                         const std::string& path) {
   for (const auto& entry : metadata) {
     if (!is_reserved(entry)) continue;
     fail<ValueError>("the metadata key {} is reserved", quoted_name(entry.first));
   }
   // A file has the oldest version that can hold it.
-  const auto holds_scales = [](const StoredTensor& tensor) { return tensor.name.starts_with(scales_prefix); };
+  const auto holds_scales = [](const StoredTensor& tensor) {
+    return tensor.name.starts_with(scales_prefix);
+  };
   metadata[version_key] = std::ranges::any_of(tensors, holds_scales) ? "2" : "1";
   metadata.emplace(checksum_key, checksum(metadata, tensors));
   write_stored(tensors, metadata, path);

@@ -8,7 +8,8 @@
 namespace autodiff {
 
 /// Writes a file with both. Throws ValueError if the metadata uses a reserved key.
-void write_with_checksum(const std::vector<StoredTensor>& tensors, Metadata metadata, const std::string& path);
+void write_with_checksum(const std::vector<StoredTensor>& tensors, Metadata metadata,
+                         const std::string& path);
 
 /// Whether the file has a reserved key, and so is one of ours.
 bool has_checksum(const detail::SafetensorsReader& reader);

@@ -34,7 +34,8 @@ struct Match {
     };
     std::map<std::string_view, const HeaderEntry*> unused;
     for (const auto& [shard, stored] : source.entries()) {
-      if (stored->name.starts_with(options.prefix) && !stored->name.starts_with(extra_prefix) && !source.holds_scales(*stored)) {
+      if (stored->name.starts_with(options.prefix) && !stored->name.starts_with(extra_prefix) &&
+          !source.holds_scales(*stored)) {
         unused[stored->name] = stored;
       }
     }
@@ -57,7 +58,8 @@ struct Match {
     for (const auto& entry : unused) report.unused.emplace_back(entry.first);
   }
 
-  void check_fit(const Parameter& parameter, const HeaderEntry& stored, std::optional<DType> dtype) {
+  void check_fit(const Parameter& parameter, const HeaderEntry& stored,
+                 std::optional<DType> dtype) {
     const std::string name = quoted_name(stored.name);
     if (const Shape shape(stored.sizes); shape != parameter.value().shape()) {
       misfits.push_back(fmt::format("{} is {} in the file but {} in the model", name, shape,
@@ -127,8 +129,8 @@ LoadReport load_matched(Match match, const ModelFile& file, const LoadOptions& o
 
 LoadReport load(const Model& model, const ModelFile& file, const LoadOptions& options) {
   return load_matched(
-      {model.named_parameters(), detail::ModelAccess::every_path(model), file, options},
-      file, options);
+      {model.named_parameters(), detail::ModelAccess::every_path(model), file, options}, file,
+      options);
 }
 
 LoadReport load(const Model& model, const std::string& path, const LoadOptions& options) {

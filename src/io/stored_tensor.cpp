@@ -20,7 +20,9 @@ std::uint32_t without_bits(std::uint32_t bits, int count) {
 }
 
 /// These two take a finite magnitude, and may give the bits of infinity or more.
-std::uint32_t to_bfloat16(float magnitude) { return without_bits(std::bit_cast<std::uint32_t>(magnitude), 16); }
+std::uint32_t to_bfloat16(float magnitude) {
+  return without_bits(std::bit_cast<std::uint32_t>(magnitude), 16);
+}
 
 std::uint32_t to_float16(float magnitude) {
   if (magnitude < 0x1p-14F) return static_cast<std::uint32_t>(std::lrint(magnitude * 0x1p24F));
@@ -41,7 +43,8 @@ void narrow(std::span<const T> values, Precision precision, StoredTensor& stored
   for (const T value : values) {
     std::uint32_t bits = std::isnan(value) ? 0x7fff : infinity;
     if (std::isfinite(value)) {
-      const auto magnitude = static_cast<float>(std::min<T>(std::abs(value), std::numeric_limits<float>::max()));
+      const auto magnitude =
+          static_cast<float>(std::min<T>(std::abs(value), std::numeric_limits<float>::max()));
       bits = is_float16 ? to_float16(magnitude) : to_bfloat16(magnitude);
       if (bits >= infinity) {
         fail<ValueError>("{} holds {}, which is too large for {}", quoted_name(stored.name), value,
@@ -61,8 +64,10 @@ StoredTensor StoredTensor::of(std::string name, const Tensor& tensor, Precision 
   if (precision == Precision::full || !is_real(tensor.dtype())) {
     return {std::move(name), stored_type(tensor.dtype()), tensor.shape(), on_host};
   }
-  StoredTensor stored = without_elements(std::move(name), precision == Precision::float16 ? "F16" : "BF16", tensor.shape());
-  with_real_type(tensor.dtype(), [&]<class T>(T) { narrow<T>(on_host.values<T>(), precision, stored); });
+  StoredTensor stored = without_elements(
+      std::move(name), precision == Precision::float16 ? "F16" : "BF16", tensor.shape());
+  with_real_type(tensor.dtype(),
+                 [&]<class T>(T) { narrow<T>(on_host.values<T>(), precision, stored); });
   return stored;
 }
 
@@ -78,10 +83,12 @@ StoredTensor StoredTensor::integers_of(std::string name, const Tensor& weight) {
   return stored;
 }
 
-std::vector<StoredTensor> stored_tensors(const std::vector<NamedTensor>& tensors, Precision precision) {
+std::vector<StoredTensor> stored_tensors(const std::vector<NamedTensor>& tensors,
+                                         Precision precision) {
   std::vector<StoredTensor> stored;
   stored.reserve(tensors.size());
-  for (const auto& [name, tensor] : tensors) stored.push_back(StoredTensor::of(name, tensor, precision));
+  for (const auto& [name, tensor] : tensors)
+    stored.push_back(StoredTensor::of(name, tensor, precision));
   return stored;
 }
 

@@ -63,7 +63,8 @@ Tensor TensorSource::read(std::string_view name) const {
   if (scales == nullptr) return stored;
   Tensor weight = int8::from_integers(stored, scales->shard->read(*scales->header));
   if (weight.defined()) return weight;
-  fail<FileError>("{}: the file is damaged: {} and its scales are not a quantized weight", path_, quoted_name(name));
+  fail<FileError>("{}: the file is damaged: {} and its scales are not a quantized weight", path_,
+                  quoted_name(name));
 }
 
 const TensorSource::Entry* TensorSource::scales_of(const HeaderEntry& entry) const {

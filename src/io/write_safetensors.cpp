@@ -10,16 +10,16 @@
 
 namespace autodiff {
 
-void write_stored(const std::vector<StoredTensor>& tensors, const Metadata& metadata, const std::string& path) {
+void write_stored(const std::vector<StoredTensor>& tensors, const Metadata& metadata,
+                  const std::string& path) {
   const Check check("write_safetensors");
   Header header{.metadata = metadata};
   std::set<std::string_view> names{metadata_key};
   for (const auto& [name, type, shape, memory] : tensors) {
     if (!names.insert(name).second)
       check.fail<ValueError>("the name {} is taken", quoted_name(name));
-    header.entries.push_back({.name = name,
-                              .type = std::string(type.name),
-                              .sizes = {shape.begin(), shape.end()}});
+    header.entries.push_back(
+        {.name = name, .type = std::string(type.name), .sizes = {shape.begin(), shape.end()}});
   }
 
   // Wide types come first, so that every tensor is aligned for readers that map the file.

@@ -13,7 +13,8 @@ namespace autodiff {
 
 struct StoredTensor {
   /// On the host, and narrowed if it is real. Throws ValueError if a value would overflow.
-  static StoredTensor of(std::string name, const Tensor& tensor, Precision precision = Precision::full);
+  static StoredTensor of(std::string name, const Tensor& tensor,
+                         Precision precision = Precision::full);
 
   /// The integers of a quantized weight.
   static StoredTensor integers_of(std::string name, const Tensor& weight);
@@ -28,9 +29,11 @@ struct StoredTensor {
   Tensor memory;
 };
 
-std::vector<StoredTensor> stored_tensors(const std::vector<NamedTensor>& tensors, Precision precision = Precision::full);
+std::vector<StoredTensor> stored_tensors(const std::vector<NamedTensor>& tensors,
+                                         Precision precision = Precision::full);
 
 /// As `write_safetensors`.
-void write_stored(const std::vector<StoredTensor>& tensors, const Metadata& metadata, const std::string& path);
+void write_stored(const std::vector<StoredTensor>& tensors, const Metadata& metadata,
+                  const std::string& path);
 
 }  // namespace autodiff

@@ -36,7 +36,8 @@ struct DropoutMask {
 
   /// In attention, each head of each key's row has a mask of its own, over the queries' rows.
   [[nodiscard]] constexpr DropoutMask for_key(Index row, Index head, Index heads) const {
-    return {key + static_cast<std::uint64_t>(row * heads + head) * 0x9e3779b97f4a7c15, threshold, scale};
+    return {key + static_cast<std::uint64_t>(row * heads + head) * 0x9e3779b97f4a7c15, threshold,
+            scale};
   }
 
   /// The key for the 2^32 elements that share the upper half of their position.

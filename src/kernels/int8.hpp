@@ -13,7 +13,8 @@ struct Int8Kernels : KernelFamily {
   [[nodiscard]] virtual bool takes(const Tensor& weight) const = 0;
 
   /// As DenseKernels::affine, for a weight that it takes.
-  virtual void affine(const Tensor& x, const Tensor& weight, const Tensor& bias, Tensor& y) const = 0;
+  virtual void affine(const Tensor& x, const Tensor& weight, const Tensor& bias,
+                      Tensor& y) const = 0;
 };
 
 }  // namespace autodiff

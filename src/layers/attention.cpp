@@ -48,7 +48,8 @@ class PositionEmbedLayer final : public Layer {
     check.shape("x", x.value(), {x.shape(0), table_.value().shape(1)});
     const Layout layout = check.sequences(x.layout(), x.shape(0));
     if (const Index most = options_.rows - options_.first; layout.max_length() > most) {
-      fail<ShapeError>("a sequence has {} rows, but there are only {} positions", layout.max_length(), most);
+      fail<ShapeError>("a sequence has {} rows, but there are only {} positions",
+                       layout.max_length(), most);
     }
     std::vector<Index> rows;
     rows.reserve(layout.rows());
@@ -100,7 +101,8 @@ class SelfAttentionLayer final : public Layer {
     const Var queries = query_(x);
     const Var keys = key_(source);
     const Var values = value_(source);
-    return output_(attention(queries, keys, values, {options_.heads, options_.causal, options_.dropout}));
+    return output_(
+        attention(queries, keys, values, {options_.heads, options_.causal, options_.dropout}));
   }
 
  private:
@@ -126,12 +128,14 @@ class TransformerBlockLayer final : public Layer {
     const Index width = setup.input_width(input, options_.in);
     const Index hidden = options_.hidden > 0 ? options_.hidden : 4 * width;
     const Initializer& init = options_.init;
-    attention_ =
-        branch({SelfAttention({.heads = options_.heads, .causal = options_.causal, .init = init, .dropout = options_.attention_dropout})
-                    .named("self")});
-    feed_forward_ = branch({Linear({.out = hidden, .init = init}).named("hidden"),
-                            options_.activation,
-                            Linear({.out = width, .init = init}).named("output")});
+    attention_ = branch({SelfAttention({.heads = options_.heads,
+                                        .causal = options_.causal,
+                                        .init = init,
+                                        .dropout = options_.attention_dropout})
+                             .named("self")});
+    feed_forward_ =
+        branch({Linear({.out = hidden, .init = init}).named("hidden"), options_.activation,
+                Linear({.out = width, .init = init}).named("output")});
     setup.child(attention_, "attention", width);
     return setup.child(feed_forward_, "feed_forward", width);
   }
@@ -145,7 +149,8 @@ class TransformerBlockLayer final : public Layer {
     if (options_.dropout != 0) steps.push_back(Dropout(options_.dropout));
     Model sum = residual(chain(std::move(steps)));
     if (!options_.post_norm) return sum;
-    std::vector<ChainLayer::Link> links(2);  // without labels, so that paths are the same either way
+    std::vector<ChainLayer::Link> links(
+        2);  // without labels, so that paths are the same either way
     links[0].model = sum;
     links[1].model = norm;
     return ChainLayer(std::move(links));

@@ -11,7 +11,8 @@ namespace autodiff {
 namespace {
 
 /// The inputs, with both layouts defined.
-AttentionInputs checked(const Check& check, const AttentionInputs& inputs, const AttentionOptions& options) {
+AttentionInputs checked(const Check& check, const AttentionInputs& inputs,
+                        const AttentionOptions& options) {
   const auto& [queries, keys, values, query_layout, key_layout, dropout_key] = inputs;
   const Index heads = options.heads;
   check.probability("dropout", options.dropout);
@@ -26,8 +27,12 @@ AttentionInputs checked(const Check& check, const AttentionInputs& inputs, const
       check.fail<ShapeError>("{} heads do not divide the width {}", heads, width);
     }
   }
-  AttentionInputs result{queries, keys, values, check.sequences(query_layout, queries.shape(0)),
-                         check.sequences(key_layout, keys.shape(0)), dropout_key};
+  AttentionInputs result{queries,
+                         keys,
+                         values,
+                         check.sequences(query_layout, queries.shape(0)),
+                         check.sequences(key_layout, keys.shape(0)),
+                         dropout_key};
   if (result.query_layout.count() != result.key_layout.count()) {
     check.fail<ShapeError>("Q has {} sequences but K has {}{}", result.query_layout.count(),
                            result.key_layout.count(),
@@ -128,7 +133,8 @@ Var attention(const Var& queries, const Var& keys, const Var& values,
   Check("attention").probability("dropout", options.dropout);
   AttentionOptions used = options;
   if (used.dropout > 0 && queries.tape().mode() != Mode::train) used.dropout = 0;
-  return apply(AttentionOp{used, queries.layout(), keys.layout(), used.dropout > 0}, queries, keys, values);
+  return apply(AttentionOp{used, queries.layout(), keys.layout(), used.dropout > 0}, queries, keys,
+               values);
 }
 
 }  // namespace autodiff

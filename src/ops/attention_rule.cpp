@@ -80,8 +80,8 @@ std::vector<Var> all_inputs(const RuleCall& call) {
 
 }  // namespace
 
-BlockwiseAttentionOp BlockwiseAttentionOp::of(const RuleCall& call,
-                                              const AttentionOptions& options, std::uint64_t dropout_key) {
+BlockwiseAttentionOp BlockwiseAttentionOp::of(const RuleCall& call, const AttentionOptions& options,
+                                              std::uint64_t dropout_key) {
   const Var& queries = call.input(0);
   const Var& keys = call.input(1);
   // A block's arrays should stay in the host's cache, or keep a device busy.
@@ -89,7 +89,8 @@ BlockwiseAttentionOp BlockwiseAttentionOp::of(const RuleCall& call,
   return {std::make_shared<const std::vector<AttentionBlock>>(
               attention_blocks(queries.ragged().layout(), keys.ragged().layout(), options, scores)),
           options.heads,
-          options.dropout > 0 ? std::optional(DropoutMask::of(options.dropout, dropout_key)) : std::nullopt,
+          options.dropout > 0 ? std::optional(DropoutMask::of(options.dropout, dropout_key))
+                              : std::nullopt,
           dense_attention,
           {{Side::queries, queries.shape()},
            {Side::keys, keys.shape()},
@@ -131,8 +132,9 @@ std::vector<Var> BlockwiseAttentionOp::tangent(const Tangents& call) const {
   const Places moving = places_where(inputs.size(), [&](std::size_t i) { return call.has(i); });
   const Places used = places_where(outputs.size(), [](std::size_t) { return true; });
   BlockwiseAttentionOp next{
-      blocks, heads, dropout, differentiated(function, inputs.size(), moving, used, Direction::forward),
-      inputs, outputs};
+      blocks,  heads,
+      dropout, differentiated(function, inputs.size(), moving, used, Direction::forward),
+      inputs,  outputs};
   std::vector<Var> values = all_inputs(call);
   for (const std::size_t i : moving) {
     next.inputs.push_back(inputs[i]);
@@ -145,8 +147,9 @@ void BlockwiseAttentionOp::adjoint(Adjoints& call, std::span<const Var> dy) cons
   const Places moving = places_where(inputs.size(), [&](std::size_t i) { return call.wants(i); });
   const Places used = places_where(outputs.size(), [&](std::size_t i) { return dy[i].defined(); });
   BlockwiseAttentionOp next{
-      blocks, heads, dropout, differentiated(function, inputs.size(), moving, used, Direction::reverse),
-      inputs, items_at(inputs, moving)};
+      blocks,  heads,
+      dropout, differentiated(function, inputs.size(), moving, used, Direction::reverse),
+      inputs,  items_at(inputs, moving)};
   std::vector<Var> values = all_inputs(call);
   for (const std::size_t i : used) {
     next.inputs.push_back(outputs[i]);

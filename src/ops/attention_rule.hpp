@@ -21,7 +21,8 @@ struct BlockwiseAttentionOp {
   static constexpr auto rule = Rule::by_hand;
 
   /// Attention itself, for the call that a rule was given.
-  static BlockwiseAttentionOp of(const RuleCall& call, const AttentionOptions& options, std::uint64_t dropout_key);
+  static BlockwiseAttentionOp of(const RuleCall& call, const AttentionOptions& options,
+                                 std::uint64_t dropout_key);
 
   std::vector<Tensor> forward(Forward& call, std::span<const Tensor> in) const;
   [[nodiscard]] std::vector<Var> tangent(const Tangents& call) const;

@@ -3,8 +3,8 @@
 #include "autodiff/ops/activation.hpp"
 #include "autodiff/ops/arithmetic.hpp"
 #include "autodiff/ops/rearrange.hpp"
-#include "ops/recurrent_stack.hpp"
 #include "ops/product_gradient.hpp"
+#include "ops/recurrent_stack.hpp"
 #include "ops/steps.hpp"
 
 namespace autodiff {

@@ -7,8 +7,8 @@
 #include "autodiff/ops/select.hpp"
 #include "autodiff/ops/window.hpp"
 #include "autodiff/tape/op.hpp"
-#include "ops/product_gradient.hpp"
 #include "ops/check.hpp"
+#include "ops/product_gradient.hpp"
 
 namespace autodiff {
 namespace {

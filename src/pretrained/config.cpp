@@ -27,7 +27,10 @@ ModelType type_of(const Json& json) {
   const auto name = value_of<std::string>(json, "model_type");
   const auto* found = std::ranges::find(model_types, name, &ModelType::name);
   if (found != model_types.end()) return *found;
-  fail<FileError>("model_type = {} is not implemented; bert, distilbert, roberta, xlm-roberta and camembert are", in_quotes(name));
+  fail<FileError>(
+      "model_type = {} is not implemented; bert, distilbert, roberta, xlm-roberta and camembert "
+      "are",
+      in_quotes(name));
 }
 
 // Other keys change nothing that `transformers` computes for these families.
@@ -70,12 +73,15 @@ Head head_of(const Json& json) {
 
 std::vector<std::string> labels_of(const Json& json) {
   const Json& names = member(json, "id2label");
-  const Index count = whole_number(names.is_null() ? value_or<Json>(json, "num_labels", 2) : Json(names.size()),
-                                   "the number of labels", 1, max_labels);
+  const Index count =
+      whole_number(names.is_null() ? value_or<Json>(json, "num_labels", 2) : Json(names.size()),
+                   "the number of labels", 1, max_labels);
   std::vector<std::string> labels;
   for (Index i = 0; i < count; ++i) {
     const std::string id = std::to_string(i);
-    labels.push_back(names.is_null() ? "LABEL_" + id : in_context("id2label", [&] { return value_of<std::string>(names, id); }));
+    labels.push_back(names.is_null() ? "LABEL_" + id : in_context("id2label", [&] {
+      return value_of<std::string>(names, id);
+    }));
   }
   return labels;
 }
@@ -88,25 +94,31 @@ Config Config::parse(std::string_view text) {
   const ModelType type = type_of(json);
   refuse_variants(json);
   const bool is_distilled = type.family == Family::distilbert;
-  const auto key = [&](const char* usual, const char* distilled) { return is_distilled ? distilled : usual; };
+  const auto key = [&](const char* usual, const char* distilled) {
+    return is_distilled ? distilled : usual;
+  };
   const auto size = [&](const char* name, Index fallback, Index most, Index least = 1) {
     return whole_number(value_or<Json>(json, name, fallback), name, least, most);
   };
   Config config{.family = type.family, .class_stem = type.class_stem};
   config.vocabulary = size("vocab_size", type.name == "roberta" ? 50265 : 30522, 1 << 24);
   config.positions = size("max_position_embeddings", 512, 1 << 24);
-  if (type.family == Family::roberta) config.first_position = 1 + size("pad_token_id", 1, config.positions - 2, 0);
+  if (type.family == Family::roberta)
+    config.first_position = 1 + size("pad_token_id", 1, config.positions - 2, 0);
   config.types = is_distilled ? 0 : size("type_vocab_size", 2, 1 << 16);
   config.width = size(key("hidden_size", "dim"), 768, 1 << 16);
   config.layers = size(key("num_hidden_layers", "n_layers"), is_distilled ? 6 : 12, 1 << 10);
   config.heads = size(key("num_attention_heads", "n_heads"), 12, 1 << 16);
   config.hidden = size(key("intermediate_size", "hidden_dim"), 3072, 1 << 20);
-  if (config.width % config.heads != 0) fail<FileError>("its {} heads do not divide its width, {}", config.heads, config.width);
+  if (config.width % config.heads != 0)
+    fail<FileError>("its {} heads do not divide its width, {}", config.heads, config.width);
   config.activation = activation_of(json, key("hidden_act", "activation"));
   config.epsilon = is_distilled ? 1e-12 : share_of(json, "layer_norm_eps", 1e-12);
   config.dropout = share_of(json, key("hidden_dropout_prob", "dropout"), 0.1);
-  config.attention_dropout = share_of(json, key("attention_probs_dropout_prob", "attention_dropout"), 0.1);
-  config.head_dropout = share_of(json, key("classifier_dropout", "seq_classif_dropout"), is_distilled ? 0.2 : config.dropout);
+  config.attention_dropout =
+      share_of(json, key("attention_probs_dropout_prob", "attention_dropout"), 0.1);
+  config.head_dropout = share_of(json, key("classifier_dropout", "seq_classif_dropout"),
+                                 is_distilled ? 0.2 : config.dropout);
   config.head = head_of(json);
   if (config.head != Head::none) config.labels = labels_of(json);
   return config;
@@ -114,7 +126,8 @@ Config Config::parse(std::string_view text) {
 
 std::string Config::class_name(Head with) const {
   if (with == Head::none) return fmt::format("{}Model", class_stem);
-  return fmt::format("{}For{}Classification", class_stem, with == Head::pieces ? "Token" : "Sequence");
+  return fmt::format("{}For{}Classification", class_stem,
+                     with == Head::pieces ? "Token" : "Sequence");
 }
 
 }  // namespace autodiff::pretrained

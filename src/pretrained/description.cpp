@@ -18,7 +18,8 @@ Description Description::from(Files files, const std::string& place) {
   Tokenizer tokenizer = in_context(place + "tokenizer.json", [&] {
     Tokenizer own = Tokenizer::from_json(files.tokenizer);
     if (own.size() > config.vocabulary) {
-      fail<FileError>("it has {} pieces, but the model's vocab_size is {}", own.size(), config.vocabulary);
+      fail<FileError>("it has {} pieces, but the model's vocab_size is {}", own.size(),
+                      config.vocabulary);
     }
     if (std::ssize(own.encode("").ids) >= config.max_pieces()) {
       throw FileError("its special pieces leave none of the model's positions for text");

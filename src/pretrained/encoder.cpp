@@ -14,18 +14,21 @@ namespace autodiff::pretrained {
 namespace {
 
 void check_labels(const EncoderOptions& options) {
-  if (options.head == Head::none && !options.labels.empty()) throw ValueError("there are labels, but no head to score them");
+  if (options.head == Head::none && !options.labels.empty())
+    throw ValueError("there are labels, but no head to score them");
   for (const std::string& label : options.labels) {
     if (text::find_invalid_utf8(label) == std::string::npos) continue;
     fail<ValueError>("the label {} is not UTF-8", in_quotes(label));
   }
 }
 
-std::string config_for_saving(const Description& description, Head head, const std::vector<std::string>& labels,
-                              std::string_view dtype) {
+std::string config_for_saving(const Description& description, Head head,
+                              const std::vector<std::string>& labels, std::string_view dtype) {
   Json json = parse_object(description.files.config);
-  if (head != description.config.head || labels != description.config.labels) json.erase("problem_type");
-  for (const char* key : {"id2label", "label2id", "num_labels", "_num_labels", "torch_dtype"}) json.erase(key);
+  if (head != description.config.head || labels != description.config.labels)
+    json.erase("problem_type");
+  for (const char* key : {"id2label", "label2id", "num_labels", "_num_labels", "torch_dtype"})
+    json.erase(key);
   json["architectures"] = {description.config.class_name(head)};
   json["dtype"] = dtype;
   for (std::size_t i = 0; i < labels.size(); ++i) {
@@ -43,7 +46,8 @@ Ragged batch(const std::vector<Encoding>& encodings) {
     if (!types.empty() && types.size() != ids.size()) {
       fail<ValueError>("batch: an encoding has {} ids but {} types", ids.size(), types.size());
     }
-    for (std::size_t i = 0; i < ids.size(); ++i) rows.insert(rows.end(), {ids[i], types.empty() ? 0 : types[i]});
+    for (std::size_t i = 0; i < ids.size(); ++i)
+      rows.insert(rows.end(), {ids[i], types.empty() ? 0 : types[i]});
     lengths.push_back(std::ssize(ids));
   }
   return {tensor(rows, {std::ssize(rows) / 2, 2}), Layout(lengths)};
@@ -67,11 +71,15 @@ Encoder::Encoder(const std::string& folder_or_name, const EncoderOptions& option
   if (options.dropout) config.set_dropout(*options.dropout);
   if (parts.labels.empty() && options.head == config.head) parts.labels = config.labels;
   if (parts.labels.empty() && options.head != Head::none) {
-    fail<FileError>("{}: the model is no {}; give labels for a new head", folder_or_name, config.class_name(options.head));
+    fail<FileError>("{}: the model is no {}; give labels for a new head", folder_or_name,
+                    config.class_name(options.head));
   }
 
   const Weights weights(folder, config);
-  InitOptions init{.device = options.device, .dtype = options.dtype, .seed = options.seed, .draw_weights = false};
+  InitOptions init{.device = options.device,
+                   .dtype = options.dtype,
+                   .seed = options.seed,
+                   .draw_weights = false};
   parts.encoder = build_encoder(config).named("encoder");
   parts.whole = chain(parts.encoder);
   parts.whole.initialize(init);
@@ -83,7 +91,8 @@ Encoder::Encoder(const std::string& folder_or_name, const EncoderOptions& option
     parts.whole = chain(parts.encoder, parts.scorer);
     init.draw_weights = true;
     parts.whole.initialize(init);
-    weights.load_head(parts.scorer, options.head, options.head != config.head || parts.labels != config.labels);
+    weights.load_head(parts.scorer, options.head,
+                      options.head != config.head || parts.labels != config.labels);
   }
   parts_ = std::make_shared<const Parts>(std::move(parts));
 }
@@ -96,7 +105,8 @@ Index Encoder::max_pieces() const { return parts_->description.config.max_pieces
 Ragged Encoder::encode(const std::vector<std::string>& texts) const {
   std::vector<Encoding> encodings;
   encodings.reserve(texts.size());
-  for (const std::string& text : texts) encodings.push_back(tokenizer().encode(text, {.max_pieces = max_pieces()}));
+  for (const std::string& text : texts)
+    encodings.push_back(tokenizer().encode(text, {.max_pieces = max_pieces()}));
   return batch(encodings).to(model().parameters().front().value().device());
 }
 
@@ -108,12 +118,16 @@ void Encoder::save(const std::string& folder, Precision precision) const {
   for (const auto& [path, parameter] : encoder.named_parameters()) {
     contents.tensors.push_back({prefix + name_in_encoder(family, path), parameter.value()});
   }
-  for (const auto& [path, parameter] : scorer.defined() ? scorer.named_parameters() : std::vector<NamedParameter>()) {
+  for (const auto& [path, parameter] :
+       scorer.defined() ? scorer.named_parameters() : std::vector<NamedParameter>()) {
     contents.tensors.push_back({name_in_head(family, head, path), parameter.value()});
   }
   const DType own = contents.tensors.front().tensor.dtype();
-  for (const auto& [name, tensor] : unused_pooler) contents.tensors.push_back({name, tensor.to(own)});
-  const std::string_view dtype = precision == Precision::full ? to_string(own) : precision == Precision::float16 ? "float16" : "bfloat16";
+  for (const auto& [name, tensor] : unused_pooler)
+    contents.tensors.push_back({name, tensor.to(own)});
+  const std::string_view dtype = precision == Precision::full      ? to_string(own)
+                                 : precision == Precision::float16 ? "float16"
+                                                                   : "bfloat16";
   const std::array<std::pair<const char*, std::string>, 3> texts{
       {{"/tokenizer.json", description.files.tokenizer},
        {"/tokenizer_config.json", description.files.tokenizer_config},

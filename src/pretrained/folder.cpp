@@ -15,8 +15,11 @@ namespace fs = std::filesystem;
 /// By the rules of huggingface_hub.
 fs::path hub_cache() {
   constexpr std::array<std::pair<const char*, const char*>, 5> places{
-      {{"HF_HUB_CACHE", ""}, {"HUGGINGFACE_HUB_CACHE", ""}, {"HF_HOME", "hub"},
-       {"XDG_CACHE_HOME", "huggingface/hub"}, {"HOME", ".cache/huggingface/hub"}}};
+      {{"HF_HUB_CACHE", ""},
+       {"HUGGINGFACE_HUB_CACHE", ""},
+       {"HF_HOME", "hub"},
+       {"XDG_CACHE_HOME", "huggingface/hub"},
+       {"HOME", ".cache/huggingface/hub"}}};
   for (const auto& [variable, below] : places) {
     const char* value = std::getenv(variable);
     if (value != nullptr && *value != '\0') return fs::path(value) / below;
@@ -31,9 +34,12 @@ fs::path cached_snapshot(const std::string& name) {
   std::string revision;
   std::ifstream(model / "refs/main") >> revision;
   fs::path snapshot = model / "snapshots" / revision;
-  if (std::error_code error; !revision.empty() && fs::is_directory(snapshot, error)) return snapshot;
-  fail<FileError>("{}: no such folder, and no such model in the Hugging Face cache at {}; `hf download NAME` puts one there",
-                  text::printable(name), hub_cache().native());
+  if (std::error_code error; !revision.empty() && fs::is_directory(snapshot, error))
+    return snapshot;
+  fail<FileError>(
+      "{}: no such folder, and no such model in the Hugging Face cache at {}; `hf download NAME` "
+      "puts one there",
+      text::printable(name), hub_cache().native());
 }
 
 }  // namespace
@@ -78,8 +84,11 @@ std::string Folder::weights() const {
   for (const char* name : {"model.safetensors", "model.safetensors.index.json"}) {
     if (has(name)) return path_of(name);
   }
-  fail<FileError>("{}: there is no model.safetensors{}", path_.native(),
-                  has("pytorch_model.bin") ? ", and pytorch_model.bin is a pickle; convert it with transformers' save_pretrained" : "");
+  fail<FileError>(
+      "{}: there is no model.safetensors{}", path_.native(),
+      has("pytorch_model.bin")
+          ? ", and pytorch_model.bin is a pickle; convert it with transformers' save_pretrained"
+          : "");
 }
 
 }  // namespace autodiff::pretrained

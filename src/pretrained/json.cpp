@@ -26,7 +26,8 @@ const Json& member(const Json& object, const std::string& key) {
 }
 
 void refuse(const Json& object, const std::string& key) {
-  fail<FileError>("{} = {} is not implemented", key, text::printable(text::shortened(member(object, key).dump(), 80)));
+  fail<FileError>("{} = {} is not implemented", key,
+                  text::printable(text::shortened(member(object, key).dump(), 80)));
 }
 
 void require(const Json& object, const std::string& key, const Json& value) {
@@ -35,8 +36,10 @@ void require(const Json& object, const std::string& key, const Json& value) {
 
 Index whole_number(const Json& value, std::string_view what, Index least, Index most) {
   if (value.is_null()) fail<FileError>("it has no {}", what);
-  if (value.is_number_integer() && value >= least && value <= most && value.get<Index>() >= least) return value.get<Index>();
-  fail<FileError>("{} must be a whole number from {} to {}, not {}", what, least, most, in_quotes(value.dump()));
+  if (value.is_number_integer() && value >= least && value <= most && value.get<Index>() >= least)
+    return value.get<Index>();
+  fail<FileError>("{} must be a whole number from {} to {}, not {}", what, least, most,
+                  in_quotes(value.dump()));
 }
 
 const Json::array_t& items_of(const Json& object, const std::string& key) {

@@ -13,8 +13,10 @@ class EncoderLayer final : public Layer {
   explicit EncoderLayer(const Config& config)
       : hidden_(config.hidden),
         pieces_(Embed({.rows = config.vocabulary, .out = config.width})),
-        finish_(chain(PositionEmbed({.rows = config.positions, .first = config.first_position}).named("positions"),
-                      LayerNorm({.epsilon = config.epsilon}).named("norm"), Dropout(config.dropout))),
+        finish_(chain(PositionEmbed({.rows = config.positions, .first = config.first_position})
+                          .named("positions"),
+                      LayerNorm({.epsilon = config.epsilon}).named("norm"),
+                      Dropout(config.dropout))),
         blocks_(repeat(config.layers, [&] {
           return TransformerBlock({.heads = config.heads,
                                    .hidden = config.hidden,
@@ -35,7 +37,9 @@ class EncoderLayer final : public Layer {
     return setup.child(blocks_, "blocks", setup.child(finish_, "embeddings", width));
   }
 
-  [[nodiscard]] Var forward(const Var& ids) const override { return run_blocks(finish_(embed(ids))); }
+  [[nodiscard]] Var forward(const Var& ids) const override {
+    return run_blocks(finish_(embed(ids)));
+  }
 
   [[nodiscard]] Var forward_pair(const Var& ids, const Var& added) const override {
     return run_blocks(finish_(embed(ids) + added));
@@ -44,8 +48,10 @@ class EncoderLayer final : public Layer {
  private:
   [[nodiscard]] Var embed(const Var& ids) const {
     if (ids.rank() != 1 && (ids.rank() != 2 || ids.shape(1) > 2)) {
-      fail<ShapeError>("the input is {}, but must be ids (N), or ids and types (N, 2); sequences go in a Ragged, unpadded",
-                       to_string(ids.shape()));
+      fail<ShapeError>(
+          "the input is {}, but must be ids (N), or ids and types (N, 2); sequences go in a "
+          "Ragged, unpadded",
+          to_string(ids.shape()));
     }
     if (!types_.defined()) return pieces_(ids);
     if (ids.rank() == 2 && ids.shape(1) == 2) return pieces_(ids) + types_(ids);
@@ -56,14 +62,17 @@ class EncoderLayer final : public Layer {
   // In inference a few sequences at a time go through all the blocks, so that their arrays stay in
   // cache, and memory does not grow with the batch.
   [[nodiscard]] Var run_blocks(const Var& x) const {
-    const Index enough = x.device().is_cpu() ? threads() * std::max<Index>(192, (1 << 19) / hidden_) : 1 << 15;
-    if (x.tape().mode() != Mode::infer || !x.layout().defined() || x.shape(0) <= enough) return blocks_(x);
+    const Index enough =
+        x.device().is_cpu() ? threads() * std::max<Index>(192, (1 << 19) / hidden_) : 1 << 15;
+    if (x.tape().mode() != Mode::infer || !x.layout().defined() || x.shape(0) <= enough)
+      return blocks_(x);
     const Layout& layout = x.layout();
     std::vector<Var> results;
     for (Index next = 0; next < layout.count();) {
       const Index start = layout.offsets()[next];
       std::vector<Index> lengths;
-      while (next < layout.count() && layout.offsets()[next] - start < enough) lengths.push_back(layout.length(next++));
+      while (next < layout.count() && layout.offsets()[next] - start < enough)
+        lengths.push_back(layout.length(next++));
       const Var some = slice(x.with_layout({}), {.start = start, .stop = layout.offsets()[next]});
       results.push_back(blocks_(some.with_layout(Layout(lengths))).with_layout({}));
     }
@@ -85,11 +94,13 @@ Model build_head(const Config& config, Head head, Index labels) {
   const Initializer small = init::normal(0, 0.02);
   const Model output = Linear({.out = labels, .init = small}).named("output");
   const bool is_distilled = config.family == Family::distilbert;
-  if (head == Head::pieces) return chain(Dropout(is_distilled ? config.dropout : config.head_dropout), output);
-  return chain(FirstPooling(), Dropout(config.family == Family::roberta ? config.head_dropout : 0),
-               Linear({.init = small}).named("dense"),
-               [is_distilled](const Var& x) { return is_distilled ? relu(x) : tanh(x); },
-               Dropout(config.head_dropout), output);
+  if (head == Head::pieces)
+    return chain(Dropout(is_distilled ? config.dropout : config.head_dropout), output);
+  return chain(
+      FirstPooling(), Dropout(config.family == Family::roberta ? config.head_dropout : 0),
+      Linear({.init = small}).named("dense"),
+      [is_distilled](const Var& x) { return is_distilled ? relu(x) : tanh(x); },
+      Dropout(config.head_dropout), output);
 }
 
 }  // namespace autodiff::pretrained

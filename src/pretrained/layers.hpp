@@ -6,7 +6,8 @@
 
 namespace autodiff::pretrained {
 
-/// From pieces to their hidden states, as `Encoder::model` says. It has the parts "embeddings" and "blocks".
+/// From pieces to their hidden states, as `Encoder::model` says. It has the parts "embeddings" and
+/// "blocks".
 Model build_encoder(const Config& config);
 
 /// From hidden states to scores. It has the layer "output", and for texts "dense" before that.

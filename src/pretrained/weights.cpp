@@ -49,8 +49,10 @@ std::string name_in_encoder(Family family, std::string path) {
 }
 
 std::string name_in_head(Family family, Head head, const std::string& path) {
-  if (family == Family::roberta && head == Head::texts) return "classifier." + replaced(path, "output", "out_proj");
-  return replaced(replaced(path, "output", "classifier"), "dense", family == Family::bert ? "bert.pooler.dense" : "pre_classifier");
+  if (family == Family::roberta && head == Head::texts)
+    return "classifier." + replaced(path, "output", "out_proj");
+  return replaced(replaced(path, "output", "classifier"), "dense",
+                  family == Family::bert ? "bert.pooler.dense" : "pre_classifier");
 }
 
 Weights::Weights(const Folder& folder, const Config& config)
@@ -59,7 +61,8 @@ Weights::Weights(const Folder& folder, const Config& config)
   Index stored = 0;
   for (const TensorInfo& tensor : file_.tensors()) stored += tensor.shape.size();
   if (stored >= config.least_weights()) return;
-  fail<FileError>("{}: it has {} weights, but config.json describes at least {}", file_.path(), stored, config.least_weights());
+  fail<FileError>("{}: it has {} weights, but config.json describes at least {}", file_.path(),
+                  stored, config.least_weights());
 }
 
 bool Weights::has(const std::string& name) const {
@@ -70,16 +73,22 @@ void Weights::load_encoder(const Model& encoder) const {
   const auto rename = [&](const std::string& path) {
     const std::string name = name_in_encoder(family_, path);
     // The first BERTs came from TensorFlow.
-    std::string old = replaced(replaced(name, "Norm.weight", "Norm.gamma"), "Norm.bias", "Norm.beta");
+    std::string old =
+        replaced(replaced(name, "Norm.weight", "Norm.gamma"), "Norm.bias", "Norm.beta");
     return has(prefix_ + old) ? old : name;
   };
-  const auto [missing, unused] = load(encoder, file_, {.partial = true, .prefix = prefix_, .rename = rename});
-  if (!missing.empty()) fail<FileError>("{}: it lacks {}", file_.path(), in_quotes(missing.front()));
+  const auto [missing, unused] =
+      load(encoder, file_, {.partial = true, .prefix = prefix_, .rename = rename});
+  if (!missing.empty())
+    fail<FileError>("{}: it lacks {}", file_.path(), in_quotes(missing.front()));
   for (const std::string& name : unused) {
     const auto is_in = [&](const char* part) { return name.starts_with(prefix_ + part); };
     // Older files also hold the constants "position_ids" and "token_type_ids".
-    if (name.ends_with("_ids") || !(is_in("embeddings.") || is_in("encoder.") || is_in("transformer."))) continue;
-    fail<FileError>("{}: the encoder that config.json describes has no use for '{}'", file_.path(), text::printable(text::shortened(name, 100)));
+    if (name.ends_with("_ids") ||
+        !(is_in("embeddings.") || is_in("encoder.") || is_in("transformer.")))
+      continue;
+    fail<FileError>("{}: the encoder that config.json describes has no use for '{}'", file_.path(),
+                    text::printable(text::shortened(name, 100)));
   }
 }
 

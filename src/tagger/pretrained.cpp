@@ -17,13 +17,15 @@ std::vector<std::string> tags_of(const pretrained::Config& config) {
     fail<FileError>("the model is no {}, so it has no tags; `train --pretrained` teaches it some",
                     config.class_name(pretrained::Head::pieces));
   }
-  if (config.labels.size() > OutputSpec::max_tags) fail<FileError>("the limit is {} labels", OutputSpec::max_tags);
+  if (config.labels.size() > OutputSpec::max_tags)
+    fail<FileError>("the limit is {} labels", OutputSpec::max_tags);
   std::vector<std::string> tags;
   std::set<std::string> seen;
   for (const std::string& label : config.labels) {
     const std::string& tag = tags.emplace_back(to_nfc(label));  // as gold tags are
     if (!fits_in_field(tag) || tag.size() > OutputSpec::max_tag_bytes) {
-      fail<FileError>("the label {} must have from 1 to {} bytes, and no tab or line break", in_quotes(tag), OutputSpec::max_tag_bytes);
+      fail<FileError>("the label {} must have from 1 to {} bytes, and no tab or line break",
+                      in_quotes(tag), OutputSpec::max_tag_bytes);
     }
     if (!seen.insert(tag).second) fail<FileError>("the label {} comes twice", in_quotes(tag));
   }
@@ -33,7 +35,8 @@ std::vector<std::string> tags_of(const pretrained::Config& config) {
 }  // namespace
 
 pretrained::Weights use_encoder(const pretrained::Folder& folder, NetworkSpec& spec) {
-  spec.pretrained = std::make_shared<pretrained::Description>(pretrained::Description::read(folder));
+  spec.pretrained =
+      std::make_shared<pretrained::Description>(pretrained::Description::read(folder));
   spec.architecture.encoder = Encoder::pretrained;
   return {folder, spec.pretrained->config};
 }
@@ -44,10 +47,12 @@ TaggerModel import_transformer(const std::string& folder_or_name, std::optional<
   spec.tagger.architecture.tables = {};
   spec.tagger.architecture.normalization = Normalization::none;
   const pretrained::Weights weights = use_encoder(folder, spec.tagger);
-  const auto tags = in_context(folder.path_of("config.json"), [&] { return tags_of(spec.tagger.pretrained->config); });
+  const auto tags = in_context(folder.path_of("config.json"),
+                               [&] { return tags_of(spec.tagger.pretrained->config); });
   if (!column) column = column_of(tag_set_of(tags));
   spec.tagger.outputs = {{std::string(column_name(column.value_or(Column::xpos))), tags}};
-  spec.provenance = {{"imported from", "transformers"}, {"encoder", name_of_source(folder_or_name)}};
+  spec.provenance = {{"imported from", "transformers"},
+                     {"encoder", name_of_source(folder_or_name)}};
 
   TaggerModel model(std::move(spec), {.draw_weights = false});
   weights.load_encoder(model.network().pretrained_encoder());

@@ -36,12 +36,17 @@ TEST_CASE("the tagger's ranks make the model and the losses of one process") {
   const World world = several_ranks();
   const Scratch folder;
   write_file(sample(25), folder / "data.conllu");
-  for (const bool crf : {false, true}) {
+  for (const auto& [has_crf, is_pretrained] :
+       {std::pair(false, false), {true, false}, {false, true}}) {
+    const bool crf = has_crf;
+    const std::string encoder = is_pretrained ? "tests/pretrained/tiny/roberta" : "";
     const auto train = [&](const World& ranks, const std::string& name) {
       tagger::TrainOptions options = without_dropout(folder / "data.conllu", crf);
       options.model_path = folder / name;
       options.preset.recipe.batch_sentences = 12 / ranks.size();
       options.world = ranks;
+      options.pretrained = encoder;
+      if (!encoder.empty()) options.preset.recipe.rate = 0.01;
       Values losses;
       CHECK(tagger::train(options, {.on_epoch = [&](const tagger::EpochMetrics& epoch) {
                             losses.push_back(epoch.loss);

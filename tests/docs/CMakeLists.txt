@@ -11,7 +11,7 @@ extract_code(${CMAKE_CURRENT_BINARY_DIR} programs ${pages})
 function(configure_docs_target target)
   set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
   target_compile_options(${target} PRIVATE -O0)
-  target_link_libraries(${target} PRIVATE autodiff::xtensor autodiff::tagger)
+  target_link_libraries(${target} PRIVATE autodiff::xtensor autodiff::pretrained autodiff::tagger)
 endfunction()
 
 # Compiled but never linked, as the contexts only declare their names.

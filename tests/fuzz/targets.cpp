@@ -165,17 +165,26 @@ void (*target)(const std::string&) = nullptr;
 extern "C" int LLVMFuzzerInitialize(const int* argc, char*** argv) {
   const char* chosen = std::getenv("AUTODIFF_FUZZ_TARGET");
   const std::string name = chosen != nullptr ? chosen : "";
-  target =
-      std::map<std::string, decltype(target)>{
-          {"conllu", conllu},         {"columns", columns},           {"text", tokenized_text},
-          {"raw", raw_text},          {"vectors", word_vectors},      {"config", config_file},
-          {"spacy", spacy_pipeline},  {"safetensors", safetensors},   {"npy", npy},
-          {"checkpoint", checkpoint}, {"tagger-model", tagger_model}, {"jsonl", json_lines}}
-          .at(name);
+  target = std::map<std::string, decltype(target)>{{"conllu", conllu},
+                                                   {"columns", columns},
+                                                   {"text", tokenized_text},
+                                                   {"raw", raw_text},
+                                                   {"vectors", word_vectors},
+                                                   {"config", config_file},
+                                                   {"spacy", spacy_pipeline},
+                                                   {"safetensors", safetensors},
+                                                   {"npy", npy},
+                                                   {"checkpoint", checkpoint},
+                                                   {"tagger-model", tagger_model},
+                                                   {"jsonl", json_lines},
+                                                   {"tokenizer", tokenizer_file},
+                                                   {"encoder-config", encoder_config}}
+               .at(name);
   ad::set_threads(1);
   const std::string folder = (*argv)[*argc - 1];
   if (!std::filesystem::is_directory(folder)) return 0;
   if (target == spacy_pipeline) seed_with_pipelines(folder);
+  if (target == tokenizer_file) seed_with_tokenizers(folder);
   if (target == npy) seed_with_arrays(folder);
   if (target == checkpoint) seed_with_edits(good_checkpoint(), folder);
   if (target == tagger_model) seed_with_edits(good_tagger(), folder);

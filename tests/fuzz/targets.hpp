@@ -22,4 +22,8 @@ void config_file(const std::string& input);
 void spacy_pipeline(const std::string& input);
 void seed_with_pipelines(const std::string& folder);
 
+void tokenizer_file(const std::string& input);
+void encoder_config(const std::string& input);
+void seed_with_tokenizers(const std::string& folder);
+
 }  // namespace fuzz

@@ -19,12 +19,13 @@ copy_projects() {
     cp -r "$root/tests/install/$project" "$work/"
     cp "$root/examples/training_loop.cpp" "$work/$project/"
     cp "$root/examples/embed_tagger.cpp" "$work/$project/use_tagger.cpp"
+    cp "$root/examples/fine_tune.cpp" "$work/$project/use_pretrained.cpp"
   done
 }
 
 components_of() {
   local component
-  for component in xtensor tagger mpi; do
+  for component in xtensor pretrained tagger mpi; do
     if [[ -e $1/include/autodiff/$component.hpp ]]; then echo "$component"; fi
   done
 }
@@ -52,6 +53,7 @@ run_program() {
       quietly "$1/$2" "$work/model.safetensors"
       grep -q $'^The\tDET\t' "$work/log" || die "$1/$2 printed: $(cat "$work/log")"
       ;;
+    use_pretrained) quietly "$1/$2" "$root/tests/pretrained/tiny/bert-texts" ;;
     use_mpi) quietly timeout 120 "$root/tests/distributed/launch" 2 "$1/$2" ;;
     *) quietly "$1/$2" ;;
   esac

@@ -56,7 +56,7 @@ check_pkg_config() {
 check_refusals() {
   say "Requests that cannot be met"
   local configure=(configure_outside "$1" "$work/refused")
-  refused "has no component 'parser'. It was built with: xtensor, tagger" "${configure[@]}" -DCOMPONENTS=parser
+  refused "has no component 'parser'. It was built with: xtensor, pretrained, tagger" "${configure[@]}" -DCOMPONENTS=parser
   refused "tagger library needs what was not found: ICU" "${configure[@]}" -DCOMPONENTS=tagger "$(without ICU)"
   refused "core library needs what was not found: TBB" "${configure[@]}" -DCOMPONENTS= "$(without TBB)"
   refused 'compatible with requested version "0.9"' "${configure[@]}" -DVERSION=0.9

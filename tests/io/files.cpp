@@ -225,7 +225,7 @@ TEST_CASE("a model comes back with its metadata") {
   std::swap(raw.tensors[0], raw.tensors[1]);
   write_safetensors(raw, scratch / "reordered");
   CHECK_NOTHROW(load(model, scratch / "reordered"));
-  raw.metadata["autodiff.format"] = "2";
+  raw.metadata["autodiff.format"] = "3";
   write_safetensors(raw, scratch / "newer");
   CHECK_THROWS_WITH(load(model, scratch / "newer"), ContainsSubstring("needs a newer autodiff"));
 

@@ -1,7 +1,7 @@
 """What `tokenizers` and `transformers` make of a model, for agreement.cpp to compare with.
 
-    python reference.py expect CASES MODEL...    writes a case for each, downloading it if need be
-    python reference.py reload CASES             checks the folders that agreement.cpp then saved
+python reference.py expect CASES MODEL...    writes a case for each, downloading it if need be
+python reference.py reload CASES             checks the folders that agreement.cpp then saved
 """
 
 import json
@@ -40,7 +40,11 @@ HEADS = {"Token": "pieces", "Sequence": "texts"}
 
 
 def every_character():
-    codes = (chr(code) for code in range(0x110000) if unicodedata.category(chr(code)) not in ("Cs", "Cn", "Co"))
+    codes = (
+        chr(code)
+        for code in range(0x110000)
+        if unicodedata.category(chr(code)) not in ("Cs", "Cn", "Co")
+    )
     words = [f"a{code}b" for code in codes]
     return [words[i : i + 1000] for i in range(0, len(words), 1000)]
 
@@ -62,7 +66,13 @@ def library_tokenizer(folder, **options):
 def encodings(folder, thorough):
     def case(given, encoding, most=0):
         words = [-1 if word is None else word for word in encoding.word_ids]
-        return {**given, "most": most, "ids": encoding.ids, "types": encoding.type_ids, "words": words}
+        return {
+            **given,
+            "most": most,
+            "ids": encoding.ids,
+            "types": encoding.type_ids,
+            "words": words,
+        }
 
     plain, spaced = library_tokenizer(folder), library_tokenizer(folder, add_prefix_space=True)
     cases = [case({"text": text}, plain.encode(text)) for text in TEXTS]

@@ -83,6 +83,9 @@ const Family attention_family("attention", [](Samples& s) {
     s.accept({kind + "no rows", two, self({0}, 4)});
     s.accept({kind + "no columns", two, cross({3}, {2}, 0, 4)});
     s.accept({kind + "blocks, threaded", two, cross({110, 7, 99}, {150, 9, 30}, 14, 6)});
+    const Call dropping = attend({.heads = 2, .causal = causal, .dropout = 0.3});
+    s.accept({kind + "dropout", dropping, cross({2, 3, 0, 9}, {4, 0, 2, 11}, 6, 4)});
+    s.accept({kind + "dropout in blocks", dropping, cross({7, 100}, {9, 70}, 4, 2)});
   }
   s.accept({"one input thrice",
             [](Inputs in) { return attention(in[0], in[0], in[0], {.heads = 2}); },
@@ -96,6 +99,7 @@ const Family attention_family("attention", [](Samples& s) {
   const Var x = s.ragged({1, 2}, 4);
   s.reject({"3 heads do not divide the width 4", attend({.heads = 3}), {x, x, x}});
   s.reject({"2 heads do not divide the width 3", attend({.heads = 2}), cross({2}, {2}, 4, 3)});
+  s.reject({"dropout must be", attend({.dropout = 1.5}), {x, x, x}});
   s.reject({"at least 1 head", attend({.heads = 0}), {x, x, x}});
   s.reject({"K is [3, 2] but must be [3, 4]", attend({}), {x, s.ragged({1, 2}, 2), x}});
   s.reject({"V is [2, 4] but must be [3, 4]", attend({}), {x, x, s.draw({2, 4})}});

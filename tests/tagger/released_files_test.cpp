@@ -84,7 +84,7 @@ TEST_CASE("the released presets keep their values") {
   int count = 0;
   for (std::string line; std::getline(released, line); ++count) {
     split_at_blanks(line, fields);
-    const auto& [name, architecture, recipe, splits] = preset_named(fields.at(0));
+    const auto& [name, architecture, recipe, splits, splitter_epochs] = preset_named(fields.at(0));
     autodiff::Metadata now = recipe.settings();
     for (const auto& [flag, value] : architecture.settings()) now["--" + flag] = value;
     now["least-steps"] = std::to_string(recipe.min_steps);

@@ -18,16 +18,28 @@ from harness.process import measure
 # Each network's label, and its tasks with their targets, if any. Those in float32 are against
 # PyTorch and Thinc, and those in int8 against ONNX Runtime's int8.
 NETWORKS: dict[str, tuple[str, dict[str, float | None]]] = {
-    "cnn": ("CNN", {"train": 2.5, "tag": 2.5, "tag-one": 5, "tag-int8": None, "tag-one-int8": None}),
+    "cnn": (
+        "CNN",
+        {"train": 2.5, "tag": 2.5, "tag-one": 5, "tag-int8": None, "tag-one-int8": None},
+    ),
     "cnn-128": ("User's CNN, width 128, 2 pieces", {"train": 2}),
     "cnn-64": ("User's CNN, width 64, window 2", {"train": 2}),
-    "bilstm": ("BiLSTM", {"train": None, "tag": 2, "tag-one": None, "tag-int8": None, "tag-one-int8": 1.2}),
+    "bilstm": (
+        "BiLSTM",
+        {"train": None, "tag": 2, "tag-one": None, "tag-int8": None, "tag-one-int8": 1.2},
+    ),
     "transformer": ("Transformer", {"train": 1.8, "tag": None, "tag-int8": None}),
     "bigru": ("BiGRU", {"train": None, "tag": None}),
     "birnn": ("BiRNN", {"train": None, "tag": None}),
 }
 PARTS = list(NETWORKS)
-TASKS = {"train": "train", "tag": "tag", "tag-one": "tag one sentence at a time", "tag-int8": "tag, int8", "tag-one-int8": "tag one sentence at a time, int8"}
+TASKS = {
+    "train": "train",
+    "tag": "tag",
+    "tag-one": "tag one sentence at a time",
+    "tag-int8": "tag, int8",
+    "tag-one-int8": "tag one sentence at a time, int8",
+}
 COLUMNS = {
     US: US,
     "thinc": "Thinc",

@@ -114,8 +114,10 @@ void add_architecture_flags(CLI::App& app, Architecture& a) {
   flags::whole_number(app, "--width", a.width, 1, Table::max_width, "The size of a word's vector");
   flags::whole_number(app, "--mix-pieces", a.mix_pieces, 1, Architecture::max_pieces,
                       "Pieces of the Maxout that mixes the tables");
-  flags::choice(app, "--encoder", a.encoder, choices<Encoder>(std::span(encoder_names).first(static_cast<int>(Encoder::pretrained))),
-                "The layers that see a word's context; recurrent ones run both ways");
+  flags::choice(
+      app, "--encoder", a.encoder,
+      choices<Encoder>(std::span(encoder_names).first(static_cast<int>(Encoder::pretrained))),
+      "The layers that see a word's context; recurrent ones run both ways");
   flags::whole_number(app, "--depth", a.depth, 0, Architecture::max_depth, "The encoder's layers");
   flags::whole_number(app, "--convolutions", a.convolutions, 0, Architecture::max_depth,
                       "CNN layers before the encoder");
@@ -194,8 +196,10 @@ void add_flags(CLI::App& app, TrainCommand& c) {
       ->each([&options](const std::string& path) {
         if (ModelSpec::is_pretrained(path)) options.preset = pretrained_preset();
       });
-  flags::path(app, "--pretrained", options.pretrained,
-              "An encoder to fine-tune, such as BERT: a folder, or a name in the Hugging Face cache", "FOLDER")
+  flags::path(
+      app, "--pretrained", options.pretrained,
+      "An encoder to fine-tune, such as BERT: a folder, or a name in the Hugging Face cache",
+      "FOLDER")
       ->each([&options](const std::string&) { options.preset = pretrained_preset(); });
   flags::path(app, "--vectors", options.vectors_path, "Word vectors, as word2vec or fastText text");
   flags::whole_number(app, "--max-vectors", options.max_vectors, 1, 10'000'000,
@@ -278,9 +282,14 @@ void add_flags(CLI::App& app, ImportSpacyCommand& c) {
 void add_flags(CLI::App& app, ImportTransformerCommand& c) {
   flags::path(app, "--out", c.model_path, "Where to write the model", "MODEL")->required();
   flags::choice(app, "--column", c.column,
-                {{"upos", Column::upos}, {"xpos", Column::xpos}, {"feats", Column::feats}, {"ner", Column::ner}},
+                {{"upos", Column::upos},
+                 {"xpos", Column::xpos},
+                 {"feats", Column::feats},
+                 {"ner", Column::ner}},
                 "Where its tags go (default: by what they are, or else xpos)");
-  flags::path(app, "FOLDER", c.folder, "A token classifier's folder, or its name in the Hugging Face cache")->required();
+  flags::path(app, "FOLDER", c.folder,
+              "A token classifier's folder, or its name in the Hugging Face cache")
+      ->required();
 }
 
 void add_flags(CLI::App& app, QuantizeCommand& c) {
@@ -381,9 +390,12 @@ std::optional<Command> parse_command_line(int argc, const char* const* argv) {
   add_command(program.add_subcommand("info", "Describe a model"), info);
   add_command(program.add_subcommand("import-spacy", "Turn a spaCy pipeline's tagger into a model"),
               import_spacy);
-  add_command(program.add_subcommand("import-transformer", "Turn a Hugging Face token classifier into a model"),
+  add_command(program.add_subcommand("import-transformer",
+                                     "Turn a Hugging Face token classifier into a model"),
               import_transformer);
-  add_command(program.add_subcommand("quantize", "Write a model in 8 bits, at about a quarter of its size"), quantize);
+  add_command(
+      program.add_subcommand("quantize", "Write a model in 8 bits, at about a quarter of its size"),
+      quantize);
 
   try {
     program.parse(argc, argv);
@@ -399,7 +411,10 @@ std::optional<Command> parse_command_line(int argc, const char* const* argv) {
     const std::string& place = config_places.try_emplace(error.flag, error.flag).first->second;
     throw UsageError(place + ": " + error.what());
   }
-  if (!chosen) throw UsageError("a subcommand is required: train, tag, eval, info, import-spacy, import-transformer, quantize");
+  if (!chosen)
+    throw UsageError(
+        "a subcommand is required: train, tag, eval, info, import-spacy, import-transformer, "
+        "quantize");
   return chosen;
 }
 

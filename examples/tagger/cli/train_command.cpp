@@ -82,9 +82,11 @@ void check_flags(const TrainCommand& command) {
           0) {
     throw UsageError("--distributed needs files, as every rank reads the data");
   }
-  const bool is_pretrained = !options.pretrained.empty() || ModelSpec::is_pretrained(options.start_path);
+  const bool is_pretrained =
+      !options.pretrained.empty() || ModelSpec::is_pretrained(options.start_path);
   for (const std::string name : {"--preset", "--encoder"}) {
-    if (is_pretrained && command.given.contains(name)) throw UsageError(name + " does not go with a pretrained encoder");
+    if (is_pretrained && command.given.contains(name))
+      throw UsageError(name + " does not go with a pretrained encoder");
   }
   if (!options.start_path.empty() && !options.pretrained.empty()) {
     throw UsageError("--pretrained would change the network, which --from takes from its model");

@@ -50,6 +50,7 @@ TensorFile read_safetensors(const std::string& path);
 
 /// Writes a safetensors file, replacing it as `write_file` does. Equal contents give equal bytes.
 /// Throws FileError, or ValueError for a repeated name or text that is not UTF-8.
-void write_safetensors(const TensorFile& contents, const std::string& path, Precision precision = Precision::full);
+void write_safetensors(const TensorFile& contents, const std::string& path,
+                       Precision precision = Precision::full);
 
 }  // namespace autodiff

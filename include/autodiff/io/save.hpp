@@ -90,7 +90,8 @@ struct LoadOptions {
   /// start otherwise.
   std::string prefix = {};
 
-  /// From a parameter's name to its tensor's, without the prefix, for a file that calls them otherwise.
+  /// From a parameter's name to its tensor's, without the prefix, for a file that calls them
+  /// otherwise.
   std::function<std::string(const std::string&)> rename = {};
 };
 

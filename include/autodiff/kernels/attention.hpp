@@ -18,17 +18,18 @@ struct AttentionOptions {
   /// key, so a decoder can pass only its newest queries, with all the keys so far.
   bool causal = false;
 
-  /// The rate at which the softmax's results are dropped: on a tape in training, and always in `Ops`.
+  /// The rate at which the softmax's results are dropped: on a tape in training, and always in
+  /// `Ops`.
   double dropout = 0;
 };
 
 /// The operands of `Ops::attention`.
 struct AttentionInputs {
-  Tensor queries = {};       ///< (N, D).
-  Tensor keys = {};          ///< (M, D).
-  Tensor values = {};        ///< (M, E).
-  Layout query_layout = {};  ///< Undefined for one sequence.
-  Layout key_layout = {};    ///< That of the keys and the values.
+  Tensor queries = {};            ///< (N, D).
+  Tensor keys = {};               ///< (M, D).
+  Tensor values = {};             ///< (M, E).
+  Layout query_layout = {};       ///< Undefined for one sequence.
+  Layout key_layout = {};         ///< That of the keys and the values.
   std::uint64_t dropout_key = 0;  ///< Fixes the dropout's mask.
 };
 

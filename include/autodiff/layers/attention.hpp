@@ -58,8 +58,9 @@ struct TransformerBlockOptions {
   /// That of both LayerNorms.
   detail::Option<double> epsilon = detail::Default{1e-8};
   Initializer init = init::glorot_uniform();  ///< For the weights of the Linear layers.
-  double attention_dropout = 0;  ///< The rate inside SelfAttention.
-  bool post_norm = false;  ///< Normalize after each residual sum, as BERT does, and not first in each branch.
+  double attention_dropout = 0;               ///< The rate inside SelfAttention.
+  bool post_norm =
+      false;  ///< Normalize after each residual sum, as BERT does, and not first in each branch.
   std::function<Var(const Var&)> activation = {};  ///< In place of gelu.
 };
 

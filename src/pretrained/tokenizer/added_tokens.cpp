@@ -11,12 +11,15 @@ void AddedTokens::add(const std::string& text, const Json& token) {
   require(token, "single_word", false);
   const Index id = piece_id(member(token, "id"));
   size_ = std::max(size_, id + 1);
-  if (!text.empty()) tokens_[text] = {id, value_or(token, "lstrip", false), value_or(token, "rstrip", false)};
+  if (!text.empty())
+    tokens_[text] = {id, value_or(token, "lstrip", false), value_or(token, "rstrip", false)};
 }
 
-// The last token that is not after the text either starts it, or shares more with it than any that does.
+// The last token that is not after the text either starts it, or shares more with it than any that
+// does.
 const AddedTokens::Tokens::value_type* AddedTokens::longest_at_start(std::string_view text) const {
-  for (auto next = tokens_.upper_bound(text); next != tokens_.begin(); next = tokens_.upper_bound(text)) {
+  for (auto next = tokens_.upper_bound(text); next != tokens_.begin();
+       next = tokens_.upper_bound(text)) {
     const auto& candidate = *std::prev(next);
     if (text.starts_with(candidate.first)) return &candidate;
     text = text.substr(0, std::ranges::mismatch(text, candidate.first).in1 - text.begin());

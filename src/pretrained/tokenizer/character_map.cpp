@@ -1,5 +1,5 @@
-// SentencePiece's "precompiled" normalizer, as the `tokenizers` library applies it. That differs from
-// SentencePiece itself, which takes the longest match and knows nothing of graphemes.
+// SentencePiece's "precompiled" normalizer, as the `tokenizers` library applies it. That differs
+// from SentencePiece itself, which takes the longest match and knows nothing of graphemes.
 //
 // The bytes are the size of a double-array trie, that trie, and the replacements, each ended by 0.
 
@@ -17,7 +17,8 @@ namespace {
 [[noreturn]] void refuse_map() { throw FileError("its precompiled_charsmap is damaged"); }
 
 std::string from_base64(std::string_view text) {
-  constexpr std::string_view digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  constexpr std::string_view digits =
+      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
   std::string bytes;
   std::size_t bits = 0;
   for (int count = 0; const char c : text.substr(0, text.find('='))) {
@@ -44,9 +45,11 @@ class CharacterMap {
 
   [[nodiscard]] std::string apply(std::string_view text) const {
     std::string result;
-    const bool has_only_single_bytes = text::is_ascii(text) && text.find('\r') == std::string_view::npos;
+    const bool has_only_single_bytes =
+        text::is_ascii(text) && text.find('\r') == std::string_view::npos;
     if (has_only_single_bytes) append_each(text, result);
-    for (const std::string_view grapheme : has_only_single_bytes ? std::vector<std::string_view>() : graphemes_.find_all(text)) {
+    for (const std::string_view grapheme :
+         has_only_single_bytes ? std::vector<std::string_view>() : graphemes_.find_all(text)) {
       const auto whole = grapheme.size() < 6 ? for_shortest_prefix(grapheme) : std::nullopt;
       if (whole) {
         result += *whole;
@@ -66,10 +69,14 @@ class CharacterMap {
     }
   }
 
-  [[nodiscard]] std::uint32_t unit_at(std::size_t node) const { return node < units_.size() ? units_[node] : 0; }
+  [[nodiscard]] std::uint32_t unit_at(std::size_t node) const {
+    return node < units_.size() ? units_[node] : 0;
+  }
 
   [[nodiscard]] std::optional<std::string_view> for_shortest_prefix(std::string_view key) const {
-    const auto offset = [](std::uint32_t unit) { return std::size_t{unit >> 10} << ((unit & 1U << 9) >> 6); };
+    const auto offset = [](std::uint32_t unit) {
+      return std::size_t{unit >> 10} << ((unit & 1U << 9) >> 6);
+    };
     std::size_t node = offset(units_[0]);
     for (const char c : key) {
       const auto byte = static_cast<std::uint8_t>(c);
@@ -78,7 +85,8 @@ class CharacterMap {
       node ^= offset(unit);
       if ((unit >> 8 & 1) == 0) continue;
       const std::size_t start = unit_at(node) & 0x7FFFFFFF;
-      if (start < replacements_.size() && text::begins_code_point(replacements_[start])) return &replacements_[start];
+      if (start < replacements_.size() && text::begins_code_point(replacements_[start]))
+        return &replacements_[start];
     }
     return std::nullopt;
   }
@@ -92,7 +100,9 @@ class CharacterMap {
 
 Normalizer read_character_map(const std::string& base64) {
   if (base64.empty()) return [](std::string text) { return text; };
-  return [map = std::make_shared<CharacterMap>(from_base64(base64))](const std::string& text) { return map->apply(text); };
+  return [map = std::make_shared<CharacterMap>(from_base64(base64))](const std::string& text) {
+    return map->apply(text);
+  };
 }
 
 }  // namespace autodiff::pretrained

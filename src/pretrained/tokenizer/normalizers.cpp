@@ -37,7 +37,8 @@ Normalizer unicode_form(const icu::Normalizer2* (*instance)(UErrorCode&)) {
     UErrorCode status = U_ZERO_ERROR;
     std::string result;
     icu::StringByteSink<std::string> sink(&result);
-    if (const icu::Normalizer2* form = instance(status)) form->normalizeUTF8(0, text, sink, nullptr, status);
+    if (const icu::Normalizer2* form = instance(status))
+      form->normalizeUTF8(0, text, sink, nullptr, status);
     if (U_FAILURE(status)) fail<ValueError>("a text cannot be normalized: {}", u_errorName(status));
     return result;
   };
@@ -78,21 +79,25 @@ Normalizer for_bert(const Json& json) {
   const bool lowers = value_or(json, "lowercase", true);
   if (value_or(json, "strip_accents", lowers)) {
     steps.push_back(unicode_form(icu::Normalizer2::getNFDInstance));
-    steps.push_back(without(R"([[[:Mn:]\u1734\U0001171E]&[:Age=8.0:]-[\u1885\u1886\uA9BD\U000111C9]])"));
+    steps.push_back(
+        without(R"([[[:Mn:]\u1734\U0001171E]&[:Age=8.0:]-[\u1885\u1886\uA9BD\U000111C9]])"));
   }
   if (lowers) steps.push_back(lower_case());
   return in_turn(std::move(steps));
 }
 
 Normalizer replacing(Pattern pattern, std::string by = {}) {
-  return [pattern = std::move(pattern), by = std::move(by)](const std::string& text) { return pattern.replace_all(text, by); };
+  return [pattern = std::move(pattern), by = std::move(by)](const std::string& text) {
+    return pattern.replace_all(text, by);
+  };
 }
 
 Normalizer for_replace(const Json& json) {
   const Json& pattern = member(json, "pattern");
   const bool is_literal = pattern.contains("String");
-  return replacing(Pattern(value_of<std::string>(pattern, is_literal ? "String" : "Regex"), is_literal),
-                   value_of<std::string>(json, "content"));
+  return replacing(
+      Pattern(value_of<std::string>(pattern, is_literal ? "String" : "Regex"), is_literal),
+      value_of<std::string>(json, "content"));
 }
 
 Normalizer for_strip(const Json& json) {
@@ -108,7 +113,8 @@ Normalizer read_normalizer(const Json& json) {
   if (json.is_null()) return in_turn({});
   const auto type = value_of<std::string>(json, "type");
   if (type == "BertNormalizer") return for_bert(json);
-  if (type == "Precompiled") return read_character_map(value_or<std::string>(json, "precompiled_charsmap", ""));
+  if (type == "Precompiled")
+    return read_character_map(value_or<std::string>(json, "precompiled_charsmap", ""));
   if (type == "NFC") return unicode_form(icu::Normalizer2::getNFCInstance);
   if (type == "NFD") return unicode_form(icu::Normalizer2::getNFDInstance);
   if (type == "NFKC") return unicode_form(icu::Normalizer2::getNFKCInstance);

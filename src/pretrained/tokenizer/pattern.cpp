@@ -17,9 +17,11 @@ icu::LocalUTextPointer open_utf8(std::string_view text, UErrorCode& status) {
 Pattern::Pattern(std::string_view expression, bool is_literal) {
   UErrorCode status = U_ZERO_ERROR;
   compiled_ = std::shared_ptr<URegularExpression>(
-      uregex_openUText(open_utf8(expression, status).getAlias(), is_literal ? UREGEX_LITERAL : 0, nullptr, &status),
+      uregex_openUText(open_utf8(expression, status).getAlias(), is_literal ? UREGEX_LITERAL : 0,
+                       nullptr, &status),
       uregex_close);
-  if (U_FAILURE(status)) fail<FileError>("the pattern {} is unreadable: {}", in_quotes(expression), u_errorName(status));
+  if (U_FAILURE(status))
+    fail<FileError>("the pattern {} is unreadable: {}", in_quotes(expression), u_errorName(status));
 }
 
 std::vector<std::string_view> Pattern::find_all(std::string_view text) const {
@@ -28,7 +30,8 @@ std::vector<std::string_view> Pattern::find_all(std::string_view text) const {
   const icu::LocalUTextPointer input = open_utf8(text, status);
   uregex_setUText(matcher.getAlias(), input.getAlias(), &status);
   // A file's own pattern might backtrack for ever. ICU counts in units of 10,000 steps.
-  uregex_setTimeLimit(matcher.getAlias(), static_cast<std::int32_t>(100 + text.size() / 100), &status);
+  uregex_setTimeLimit(matcher.getAlias(), static_cast<std::int32_t>(100 + text.size() / 100),
+                      &status);
   uregex_setStackLimit(matcher.getAlias(), 0, &status);
   std::vector<std::string_view> matches;
   while (uregex_findNext(matcher.getAlias(), &status) != 0) {
@@ -36,7 +39,8 @@ std::vector<std::string_view> Pattern::find_all(std::string_view text) const {
     const Index end = uregex_end64(matcher.getAlias(), 0, &status);
     if (end > begin) matches.push_back(text.substr(begin, end - begin));
   }
-  if (U_FAILURE(status)) fail<ValueError>("a pattern of the tokenizer failed: {}", u_errorName(status));
+  if (U_FAILURE(status))
+    fail<ValueError>("a pattern of the tokenizer failed: {}", u_errorName(status));
   return matches;
 }
 

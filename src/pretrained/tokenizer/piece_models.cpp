@@ -24,7 +24,8 @@ class Vocabulary {
   }
 
   void add(const std::string& piece, Index id) {
-    if (piece.size() > max_piece_bytes) fail<FileError>("a piece has more than {} bytes", max_piece_bytes);
+    if (piece.size() > max_piece_bytes)
+      fail<FileError>("a piece has more than {} bytes", max_piece_bytes);
     ids_[piece] = id;
     size = std::max(size, id + 1);
     longest = std::max(longest, piece.size());
@@ -64,12 +65,14 @@ struct WordPiece {
         max_characters(value_or<Index>(json, "max_input_chars_per_word", 100)) {}
 
   void cut(std::string_view word, std::vector<Index>& ids) const {
-    if (std::ranges::count_if(word, text::begins_code_point) > max_characters) return ids.push_back(unknown);
+    if (std::ranges::count_if(word, text::begins_code_point) > max_characters)
+      return ids.push_back(unknown);
     const std::size_t first = ids.size();
     for (std::string piece; !word.empty(); piece = prefix) {
       std::size_t end = std::min(word.size(), vocabulary.longest);
       piece += word.substr(0, end);
-      for (; end > 0 && !(ends_code_point(word, end) && vocabulary.find(piece) >= 0); --end) piece.pop_back();
+      for (; end > 0 && !(ends_code_point(word, end) && vocabulary.find(piece) >= 0); --end)
+        piece.pop_back();
       if (end == 0) {
         ids.resize(first);
         return ids.push_back(unknown);
@@ -96,11 +99,14 @@ struct BytePairs {
     require(json, "dropout", 0);
     require(json, "continuing_subword_prefix", "");
     require(json, "end_of_word_suffix", "");
-    for (const char* key : {"fuse_unk", "byte_fallback", "ignore_merges"}) require(json, key, false);
-    if (!member(json, "unk_token").is_null()) unknown = vocabulary.find(value_of<std::string>(json, "unk_token"));
+    for (const char* key : {"fuse_unk", "byte_fallback", "ignore_merges"})
+      require(json, key, false);
+    if (!member(json, "unk_token").is_null())
+      unknown = vocabulary.find(value_of<std::string>(json, "unk_token"));
     for (Index rank = 0; const Json& merge : items_of(json, "merges")) {
       const auto [left, right] = halves_of(merge);
-      merges[key_of(vocabulary.at(left), vocabulary.at(right))] = {rank++, vocabulary.at(left + right)};
+      merges[key_of(vocabulary.at(left), vocabulary.at(right))] = {rank++,
+                                                                   vocabulary.at(left + right)};
     }
   }
 
@@ -111,7 +117,8 @@ struct BytePairs {
     }
     const std::string both = merge.is_string() ? merge.get<std::string>() : "";
     const std::size_t space = both.find(' ');
-    if (space == std::string::npos) fail<FileError>("the merge {} is not a pair", in_quotes(merge.dump()));
+    if (space == std::string::npos)
+      fail<FileError>("the merge {} is not a pair", in_quotes(merge.dump()));
     return {both.substr(0, space), both.substr(space + 1)};
   }
 
@@ -126,12 +133,14 @@ struct BytePairs {
     std::vector<Symbol> symbols;
     while (!word.empty()) {
       const std::string_view code = text::first_code_points(word, 1);
-      const Index own = vocabulary.find(code), id = own >= 0 ? own : unknown, place = std::ssize(symbols);
+      const Index own = vocabulary.find(code), id = own >= 0 ? own : unknown,
+                  place = std::ssize(symbols);
       if (id >= 0) symbols.push_back({id, place - 1, place + 1});
       word.remove_prefix(code.size());
     }
     const auto merge_at = [&](Index place) -> const Merge* {
-      if (place < 0 || symbols[place].id < 0 || symbols[place].after == std::ssize(symbols)) return nullptr;
+      if (place < 0 || symbols[place].id < 0 || symbols[place].after == std::ssize(symbols))
+        return nullptr;
       const auto found = merges.find(key_of(symbols[place].id, symbols[symbols[place].after].id));
       return found == merges.end() ? nullptr : &found->second;
     };
@@ -168,7 +177,8 @@ struct Unigram {
   explicit Unigram(const Json& json) {
     require(json, "byte_fallback", false);
     for (const Json& entry : items_of(json, "vocab")) {
-      if (!entry.is_array() || entry.size() != 2 || !entry[0].is_string() || !entry[1].is_number()) {
+      if (!entry.is_array() || entry.size() != 2 || !entry[0].is_string() ||
+          !entry[1].is_number()) {
         fail<FileError>("{} is not a piece and its score", in_quotes(entry.dump()));
       }
       vocabulary.add(entry[0].get<std::string>(), std::ssize(scores));
@@ -187,17 +197,21 @@ struct Unigram {
     std::vector<Path> best(word.size() + 1);
     for (std::size_t start = 0, next = 0; start < word.size(); start = next) {
       text::next_code_point(word, next);
-      for (std::size_t end = next; end <= std::max(next, std::min(word.size(), start + vocabulary.longest)); ++end) {
-        const Index id = ends_code_point(word, end) ? vocabulary.find(word.substr(start, end - start)) : -1;
+      for (std::size_t end = next;
+           end <= std::max(next, std::min(word.size(), start + vocabulary.longest)); ++end) {
+        const Index id =
+            ends_code_point(word, end) ? vocabulary.find(word.substr(start, end - start)) : -1;
         if (id < 0 && end > next) continue;
         const double score = best[start].score + (id < 0 ? unknown_score : scores[id]);
-        if (best[end].id < 0 || score > best[end].score) best[end] = {score, start, id < 0 ? unknown : id};
+        if (best[end].id < 0 || score > best[end].score)
+          best[end] = {score, start, id < 0 ? unknown : id};
       }
     }
     std::vector<Index> backwards;
     for (std::size_t end = word.size(); end > 0; end = best[end].start) {
       const Index id = best[end].id;
-      if (id != unknown || backwards.empty() || backwards.back() != unknown) backwards.push_back(id);
+      if (id != unknown || backwards.empty() || backwards.back() != unknown)
+        backwards.push_back(id);
     }
     ids.insert(ids.end(), backwards.rbegin(), backwards.rend());
   }
@@ -211,14 +225,17 @@ struct Unigram {
 template <class Kind>
 PieceModel piece_model(const Json& json) {
   const auto model = std::make_shared<const Kind>(json);
-  return {[model](std::string_view word, std::vector<Index>& ids) { model->cut(word, ids); }, model->vocabulary.size};
+  return {[model](std::string_view word, std::vector<Index>& ids) { model->cut(word, ids); },
+          model->vocabulary.size};
 }
 
 }  // namespace
 
 PieceModel read_piece_model(const Json& json) {
   // Older files leave the type out.
-  const char* likely = json.contains("merges") ? "BPE" : json.contains("unk_id") ? "Unigram" : "WordPiece";
+  const char* likely = json.contains("merges")   ? "BPE"
+                       : json.contains("unk_id") ? "Unigram"
+                                                 : "WordPiece";
   const auto type = value_or<std::string>(json, "type", likely);
   if (type == "WordPiece") return piece_model<WordPiece>(json);
   if (type == "BPE") return piece_model<BytePairs>(json);

@@ -66,10 +66,13 @@ Templates::Items Templates::read_items(const Json& json, const std::string& key,
 Encoding Templates::join(std::span<const Encoding> texts, const EncodeOptions& options) const {
   Items items = texts.size() == 1 ? single_ : pair_;
   if (!options.special_pieces) std::erase_if(items, [](const Item& item) { return item.text < 0; });
-  std::array lengths{std::ssize(texts.front().ids), texts.size() == 1 ? 0 : std::ssize(texts.back().ids)};
+  std::array lengths{std::ssize(texts.front().ids),
+                     texts.size() == 1 ? 0 : std::ssize(texts.back().ids)};
   if (options.max_pieces != 0) {
     const Index specials = std::ssize(items) - std::ssize(texts);
-    if (options.max_pieces < specials) fail<ValueError>("max_pieces is {}, but there are {} special pieces", options.max_pieces, specials);
+    if (options.max_pieces < specials)
+      fail<ValueError>("max_pieces is {}, but there are {} special pieces", options.max_pieces,
+                       specials);
     lengths = kept_lengths(lengths[0], lengths[1], options.max_pieces - specials);
   }
   Encoding all;
@@ -84,7 +87,8 @@ Encoding Templates::join(std::span<const Encoding> texts, const EncodeOptions& o
 }
 
 Index Templates::size() const {
-  return 1 + std::max(std::ranges::max(single_, {}, &Item::id).id, std::ranges::max(pair_, {}, &Item::id).id);
+  return 1 + std::max(std::ranges::max(single_, {}, &Item::id).id,
+                      std::ranges::max(pair_, {}, &Item::id).id);
 }
 
 }  // namespace autodiff::pretrained

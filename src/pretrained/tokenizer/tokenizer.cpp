@@ -22,14 +22,17 @@ auto read_step(const Json& file, const std::string& key, const auto& read) {
 struct Tokenizer::Steps {
   explicit Steps(const Json& file)
       : normalize(read_step(file, "normalizer", read_normalizer)),
-        split_text(read_step(file, "pre_tokenizer", [](const Json& json) { return read_pre_tokenizer(json, false); })),
+        split_text(read_step(file, "pre_tokenizer",
+                             [](const Json& json) { return read_pre_tokenizer(json, false); })),
         split_word(read_pre_tokenizer(member(file, "pre_tokenizer"), true)),
         model(read_step(file, "model", read_piece_model)),
-        templates(read_step(file, "post_processor", [](const Json& json) { return Templates(json); })) {
+        templates(
+            read_step(file, "post_processor", [](const Json& json) { return Templates(json); })) {
     in_context("added_tokens", [&] {
       for (const Json& token : items_of(file, "added_tokens")) {
         const auto content = value_of<std::string>(token, "content");
-        value_or(token, "normalized", false) ? normalized_tokens.add(normalize(content), token) : raw_tokens.add(content, token);
+        value_or(token, "normalized", false) ? normalized_tokens.add(normalize(content), token)
+                                             : raw_tokens.add(content, token);
       }
     });
   }
@@ -41,7 +44,8 @@ struct Tokenizer::Steps {
     }
     Index found = 0;
     const auto end_word = [&] { pieces.words.resize(pieces.ids.size(), word.value_or(found++)); };
-    const auto around = [&](const AddedTokens& tokens, std::string_view whole, const auto& take_rest) {
+    const auto around = [&](const AddedTokens& tokens, std::string_view whole,
+                            const auto& take_rest) {
       for (const auto& [part, id] : tokens.split(whole)) {
         if (id < 0) {
           take_rest(std::string(part));
@@ -88,21 +92,24 @@ Encoding Tokenizer::encode(std::string_view text, const EncodeOptions& options) 
   return steps_->templates.join({&pieces, 1}, options);
 }
 
-Encoding Tokenizer::encode_pair(std::string_view first, std::string_view second, const EncodeOptions& options) const {
+Encoding Tokenizer::encode_pair(std::string_view first, std::string_view second,
+                                const EncodeOptions& options) const {
   std::array<Encoding, 2> pieces;
   steps_->append(first, {}, pieces[0]);
   steps_->append(second, {}, pieces[1]);
   return steps_->templates.join(pieces, options);
 }
 
-Encoding Tokenizer::encode_words(const std::vector<std::string>& words, const EncodeOptions& options) const {
+Encoding Tokenizer::encode_words(const std::vector<std::string>& words,
+                                 const EncodeOptions& options) const {
   Encoding pieces;
   for (Index i = 0; i < std::ssize(words); ++i) steps_->append(words[i], i, pieces);
   return steps_->templates.join({&pieces, 1}, options);
 }
 
 Index Tokenizer::size() const {
-  return std::max({steps_->model.size, steps_->templates.size(), steps_->raw_tokens.size(), steps_->normalized_tokens.size()});
+  return std::max({steps_->model.size, steps_->templates.size(), steps_->raw_tokens.size(),
+                   steps_->normalized_tokens.size()});
 }
 
 }  // namespace autodiff::pretrained

@@ -39,8 +39,8 @@ std::vector<Table> parse_tables(std::string_view text);
 std::string to_string(const std::vector<Table>& tables);
 
 enum class Encoder : std::uint8_t { cnn, lstm, gru, rnn, transformer, pretrained };
-inline constexpr std::array<std::string_view, 6> encoder_names{"cnn", "lstm", "gru", "rnn",
-                                                               "transformer", "pretrained"};
+inline constexpr std::array<std::string_view, 6> encoder_names{"cnn", "lstm",        "gru",
+                                                               "rnn", "transformer", "pretrained"};
 
 /// Everything that fixes the network but its vocabularies and tags. A model file holds it, so a
 /// model does not depend on what its preset means today.

@@ -49,7 +49,8 @@ ModelSpec ModelSpec::read(const ad::ModelFile& file) try {
 }
 
 bool ModelSpec::is_pretrained(const std::string& path) try {
-  return architecture_from_json(ad::ModelFile(path).metadata("tagger.architecture")).is_pretrained();
+  return architecture_from_json(ad::ModelFile(path).metadata("tagger.architecture"))
+      .is_pretrained();
 } catch (const ad::Error&) {
   return false;  // whoever loads it says what is wrong
 }
@@ -69,7 +70,8 @@ ad::SaveOptions ModelSpec::for_saving(ad::Metadata more) const {
 Index ModelSpec::format() const {
   const std::vector<Column> all = columns();
   const bool has_new_columns = all.size() > 1 || all[0] == Column::feats || all[0] == Column::lemma;
-  return has_new_columns || splitter || tagger.architecture.plain_quotes || tagger.pretrained ? 2 : 1;
+  return has_new_columns || splitter || tagger.architecture.plain_quotes || tagger.pretrained ? 2
+                                                                                              : 1;
 }
 
 std::vector<Column> ModelSpec::columns() const {

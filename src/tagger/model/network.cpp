@@ -120,7 +120,8 @@ Network::Network(NetworkSpec spec, const ad::InitOptions& options, const std::st
   a.check();
   spec_.lexicon.vocabularies.resize(a.tables.size());
   const std::vector<ad::Model> embeddings = build_tables(a, spec_.lexicon.rows(a));
-  std::vector<ad::Model> layers = a.is_pretrained() ? build_pretrained_body(embeddings, options) : build_body(embeddings, prefix);
+  std::vector<ad::Model> layers = a.is_pretrained() ? build_pretrained_body(embeddings, options)
+                                                    : build_body(embeddings, prefix);
 
   for (std::size_t i = 0; i < spec_.outputs.size(); ++i) {
     const Index tags = std::ssize(spec_.outputs[i].tags);
@@ -142,7 +143,8 @@ Network::Network(NetworkSpec spec, const ad::InitOptions& options, const std::st
   }
 }
 
-std::vector<ad::Model> Network::build_body(const std::vector<ad::Model>& tables, const std::string& prefix) {
+std::vector<ad::Model> Network::build_body(const std::vector<ad::Model>& tables,
+                                           const std::string& prefix) {
   const Architecture& a = spec_.architecture;
   std::vector<ad::Model> layers{ad::concatenate(tables).named(prefix + "embed"),
                                 maxout_block(a, a.mix_pieces).named(prefix + "mix")};
@@ -154,14 +156,16 @@ std::vector<ad::Model> Network::build_body(const std::vector<ad::Model>& tables,
   return layers;
 }
 
-std::vector<ad::Model> Network::build_pretrained_body(const std::vector<ad::Model>& tables, ad::InitOptions options) {
+std::vector<ad::Model> Network::build_pretrained_body(const std::vector<ad::Model>& tables,
+                                                      ad::InitOptions options) {
   ad::pretrained::Config config = spec_.pretrained->config;
   config.set_dropout(spec_.architecture.dropout);
   width_ = config.width;
   word_pieces_.emplace(spec_);
   pretrained_encoder_ = ad::pretrained::build_encoder(config).named("encoder");
   options.draw_weights = false;
-  ad::chain(ad::chain(pretrained_encoder_).named("body")).initialize(options);  // for the same paths
+  ad::chain(ad::chain(pretrained_encoder_).named("body"))
+      .initialize(options);  // for the same paths
   std::vector<ad::Model> parts{pretrained_encoder_};
   if (!tables.empty()) {  // they add nothing at first
     features_ = ad::chain(ad::concatenate(tables).named("embed"),
@@ -176,17 +180,20 @@ std::optional<ad::Ragged> Network::pieces(std::span<const Word> words) const {
   return word_pieces_ ? std::optional(word_pieces_->cut(words)) : std::nullopt;
 }
 
-ad::Var Network::vectors(ad::Tape& tape, const ad::Ragged& ids, const std::optional<ad::Ragged>& pieces) const {
+ad::Var Network::vectors(ad::Tape& tape, const ad::Ragged& ids,
+                         const std::optional<ad::Ragged>& pieces) const {
   const ad::Var words = tape.input(ids.to(device_));
   if (!word_pieces_ || !pieces) return body_(words);
-  const auto [sequences, word_at_piece, piece_of_word] = word_pieces_->windows(*pieces, ids.layout());
+  const auto [sequences, word_at_piece, piece_of_word] =
+      word_pieces_->windows(*pieces, ids.layout());
   const auto rows_of = [&](const ad::Var& x, const ad::Tensor& rows, const ad::Layout& layout) {
     return ad::take(x.with_layout({}), rows.to(device_)).with_layout(layout);
   };
   const ad::Var input = tape.input(sequences.to(device_));
-  const ad::Var hidden = features_.defined()
-      ? pretrained_encoder_(input, rows_of(features_(words), word_at_piece, sequences.layout()))
-      : pretrained_encoder_(input);
+  const ad::Var hidden =
+      features_.defined()
+          ? pretrained_encoder_(input, rows_of(features_(words), word_at_piece, sequences.layout()))
+          : pretrained_encoder_(input);
   return ad::dropout(rows_of(hidden, piece_of_word, ids.layout()), spec_.architecture.dropout);
 }
 

@@ -67,8 +67,10 @@ class Network {
 
  private:
   /// These give the layers up to the outputs.
-  std::vector<autodiff::Model> build_body(const std::vector<autodiff::Model>& tables, const std::string& prefix);
-  std::vector<autodiff::Model> build_pretrained_body(const std::vector<autodiff::Model>& tables, autodiff::InitOptions options);
+  std::vector<autodiff::Model> build_body(const std::vector<autodiff::Model>& tables,
+                                          const std::string& prefix);
+  std::vector<autodiff::Model> build_pretrained_body(const std::vector<autodiff::Model>& tables,
+                                                     autodiff::InitOptions options);
 
   NetworkSpec spec_;
   autodiff::Device device_;

@@ -31,10 +31,12 @@ Lexicon read_lexicon(const ad::ModelFile& file, const std::string& prefix,
   return lexicon;
 }
 
-std::shared_ptr<const ad::pretrained::Description> read_pretrained(const ad::ModelFile& file, const std::string& part) {
+std::shared_ptr<const ad::pretrained::Description> read_pretrained(const ad::ModelFile& file,
+                                                                   const std::string& part) {
   using ad::pretrained::Description;
   return std::make_shared<Description>(Description::from(
-      {file.metadata(part + ".config.json"), file.metadata(part + ".tokenizer.json")}, file.path() + ": its "));
+      {file.metadata(part + ".config.json"), file.metadata(part + ".tokenizer.json")},
+      file.path() + ": its "));
 }
 
 ad::Tensor read_transitions(const ad::ModelFile& file, const std::string& name, Index tag_count) {
@@ -66,7 +68,8 @@ Index least_weights(const NetworkSpec& spec) {
         tags * ((a.is_recurrent() ? 2 * a.hidden : a.width) + (spec.has_crf(output) ? tags : 0));
   }
   for (std::size_t table = 0; table < rows.size(); ++table) {
-    count += (rows[table] + (spec.pretrained ? 1 : a.mix_pieces) * a.width) * a.width_of(a.tables[table]);
+    count += (rows[table] + (spec.pretrained ? 1 : a.mix_pieces) * a.width) *
+             a.width_of(a.tables[table]);
   }
   if (spec.pretrained) return count + spec.pretrained->config.least_weights();
   const Index per_block = a.width * a.pieces * (2 * a.window + 1) * a.width;

@@ -29,7 +29,8 @@ ad::Ragged WordPieces::cut(std::span<const Word> words) const {
   std::vector<Index> ids, lengths;
   for (const Word& word : words) {
     const Spelling spelling(word, normalization_, no_norms, plain_quotes_);
-    std::vector<Index> own = tokenizer_.encode_words({spelling.form()}, {.special_pieces = false}).ids;
+    std::vector<Index> own =
+        tokenizer_.encode_words({spelling.form()}, {.special_pieces = false}).ids;
     if (own.empty()) own = tokenizer_.encode_words(placeholder, {.special_pieces = false}).ids;
     lengths.push_back(std::min(std::ssize(own), room_));
     ids.insert(ids.end(), own.begin(), own.begin() + lengths.back());
@@ -42,10 +43,12 @@ Windows WordPieces::windows(const ad::Ragged& pieces, const ad::Layout& sentence
   const auto starts = pieces.layout().offsets();
   std::vector<Index> ids, lengths, word_at_piece, piece_of_word;
   for (Index sentence = 0; sentence < sentences.count(); ++sentence) {
-    const Index first_word = sentences.offsets()[sentence], end_word = sentences.offsets()[sentence + 1];
+    const Index first_word = sentences.offsets()[sentence],
+                end_word = sentences.offsets()[sentence + 1];
     const Index first = starts[first_word], last = starts[end_word];
     for (Index word = first_word; word < end_word;) {
-      // The next word gets a quarter of the window before it, and so does the last that is read from it after it.
+      // The next word gets a quarter of the window before it, and so does the last that is read
+      // from it after it.
       const Index begin = std::max(first, std::min(starts[word] - room_ / 4, last - room_));
       const Index end = std::min(last, begin + room_);
       const Index shift = std::ssize(ids) + std::ssize(before_) - begin;
@@ -62,7 +65,8 @@ Windows WordPieces::windows(const ad::Ragged& pieces, const ad::Layout& sentence
       }
     }
   }
-  return {{ad::tensor(ids), ad::Layout(lengths)}, ad::tensor(word_at_piece), ad::tensor(piece_of_word)};
+  return {
+      {ad::tensor(ids), ad::Layout(lengths)}, ad::tensor(word_at_piece), ad::tensor(piece_of_word)};
 }
 
 }  // namespace tagger

@@ -27,7 +27,8 @@ class WordPieces {
   [[nodiscard]] autodiff::Ragged cut(std::span<const Word> words) const;
 
   /// From the words' pieces, and the lengths of their sentences.
-  [[nodiscard]] Windows windows(const autodiff::Ragged& pieces, const autodiff::Layout& sentences) const;
+  [[nodiscard]] Windows windows(const autodiff::Ragged& pieces,
+                                const autodiff::Layout& sentences) const;
 
  private:
   autodiff::pretrained::Tokenizer tokenizer_;

@@ -71,7 +71,9 @@ std::optional<ad::Ragged> Examples::pieces(const ad::Ragged& words) const {
   std::vector<ad::Tensor> of_words;
   for (const Index word : words.data().values<Index>()) of_words.push_back((*pieces_)[word]);
   // A rank's share of the last batch may be empty.
-  return of_words.empty() ? ad::Ragged(ad::empty({0}, ad::DType::i64), ad::Layout(std::vector<Index>())) : ad::Ragged(of_words);
+  return of_words.empty()
+             ? ad::Ragged(ad::empty({0}, ad::DType::i64), ad::Layout(std::vector<Index>()))
+             : ad::Ragged(of_words);
 }
 
 ad::Ragged Examples::ids_with_dropout(const ad::Ragged& words, ad::Rng rng) const {

@@ -34,8 +34,8 @@ class Examples {
 
  private:
   std::optional<autodiff::Ragged> pieces_;  // of each distinct word
-  autodiff::Tensor ids_;                 // of each distinct word
-  autodiff::Tensor lower_ids_;           // the same in lower case, if that is ever shown
+  autodiff::Tensor ids_;                    // of each distinct word
+  autodiff::Tensor lower_ids_;              // the same in lower case, if that is ever shown
   std::vector<DropoutChances> chances_;  // of each of those ids; empty if nothing is ever changed
   double case_dropout_;
 };

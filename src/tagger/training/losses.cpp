@@ -37,8 +37,7 @@ Losses::Losses(const Network& network, const Corpus& corpus, const Recipe& recip
     if (labels.tags.size() < 2) continue;
     const ad::Linear linear({.out = std::ssize(labels.tags), .init = ad::init::zeros()});
     outputs_.push_back({ad::chain(linear.named(labels.name)), std::nullopt});
-    outputs_.back().linear.initialize(
-        {.device = network.device(), .input_width = network.width()});
+    outputs_.back().linear.initialize({.device = network.device(), .input_width = network.width()});
     weights_.push_back(recipe.joint);
     columns.push_back(std::move(labels));
   }

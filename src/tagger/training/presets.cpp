@@ -91,7 +91,8 @@ std::span<const Preset> presets() {
 // The tables tell the encoder where words start, and the case that it may not see.
 Preset pretrained_preset() {
   return {.name = "pretrained",
-          .architecture = {.tables = parse_tables("shape+prefix1+lower-suffix1+lower-suffix2+lower-suffix3:64"),
+          .architecture = {.tables = parse_tables(
+                               "shape+prefix1+lower-suffix1+lower-suffix2+lower-suffix3:64"),
                            .encoder = Encoder::pretrained,
                            .plain_quotes = true},
           .recipe = {.epochs = 3,

@@ -48,7 +48,8 @@ ad::Schedule Recipe::rates(Index steps) const {
   return rising == 0 ? ad::Schedule(rate) : ad::schedule::cosine(rate, rising, steps, rate);
 }
 
-ad::Optimizer Recipe::optimizer(const std::vector<ad::Parameter>& parameters, const Network& network, Index steps) const {
+ad::Optimizer Recipe::optimizer(const std::vector<ad::Parameter>& parameters,
+                                const Network& network, Index steps) const {
   const ad::Model& pretrained = network.pretrained_encoder();
   Recipe of_new_layers = *this;
   if (pretrained.defined()) of_new_layers.rate *= new_layer_factor;

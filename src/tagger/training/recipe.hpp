@@ -40,8 +40,7 @@ struct Recipe {
   /// For these of the network's parameters, and others. Its tables get the table decay. With a
   /// pretrained encoder, all that is outside it gets `new_layer_factor` times the rate.
   [[nodiscard]] autodiff::Optimizer optimizer(const std::vector<autodiff::Parameter>& parameters,
-                                              const Network& network,
-                                              Index steps) const;
+                                              const Network& network, Index steps) const;
 
   /// Each setting, keyed by the name of its flag.
   [[nodiscard]] autodiff::Metadata settings() const;
@@ -61,7 +60,8 @@ struct Recipe {
 
   OptimizerKind method = OptimizerKind::adam;
   double rate = 1e-3;
-  bool rate_by_size = false;  ///< A pretrained encoder's size gives the rate: see `fine_tuning_rate`.
+  bool rate_by_size =
+      false;  ///< A pretrained encoder's size gives the rate: see `fine_tuning_rate`.
   RateSchedule schedule = RateSchedule::constant;
   double warmup = 0;   ///< A share of the steps.
   double beta1 = 0.9;  ///< Also SGD's momentum.

@@ -108,7 +108,8 @@ TaggerModel starting_model(const TrainOptions& options, const std::optional<Tagg
                            const SpacedText& text, Corpus& corpus, std::optional<Corpus>& pieces) {
   ModelSpec spec = earlier ? earlier->spec() : ModelSpec{{options.preset.architecture, {}}};
   std::optional<ad::pretrained::Weights> weights;
-  if (!options.pretrained.empty()) weights = use_encoder(ad::pretrained::Folder(options.pretrained), spec.tagger);
+  if (!options.pretrained.empty())
+    weights = use_encoder(ad::pretrained::Folder(options.pretrained), spec.tagger);
   lemmas_to_scripts(corpus);
   spec.tagger = spec_for(corpus, std::move(spec.tagger));
   remember_lemmas(corpus, spec.tagger.lexicon.lemmas);

@@ -45,12 +45,13 @@ ad::Metadata provenance(const TrainOptions& options, const Recipe& recipe, const
              : value == "true" ? " " + flag
                                : " --no-" + flag.substr(2);
   }
-  ad::Metadata facts{{"trained on", fmt::format("{} sentences, {} words{}", corpus.words.size(),
-                                     corpus.words.layout().rows(),
-                                     options.start_path.empty() ? "" : ", after other data")},
-          {"trained with", flags},
-          {"preset", std::string(options.preset.name)},
-          {"weights", recipe.average ? "averaged" : "last"}};
+  ad::Metadata facts{
+      {"trained on",
+       fmt::format("{} sentences, {} words{}", corpus.words.size(), corpus.words.layout().rows(),
+                   options.start_path.empty() ? "" : ", after other data")},
+      {"trained with", flags},
+      {"preset", std::string(options.preset.name)},
+      {"weights", recipe.average ? "averaged" : "last"}};
   if (!options.pretrained.empty()) facts["encoder"] = name_of_source(options.pretrained);
   return facts;
 }
@@ -70,7 +71,8 @@ Recipe shared_recipe(const TrainOptions& options, const RunInputs& inputs) {
   Recipe recipe = options.preset.recipe;
   recipe.batch_sentences *= options.world.size();
   recipe.table_weights_per_batch *= options.world.size();
-  if (const auto& encoder = inputs.model.network().spec().pretrained; encoder && recipe.rate_by_size) {
+  if (const auto& encoder = inputs.model.network().spec().pretrained;
+      encoder && recipe.rate_by_size) {
     recipe.rate = fine_tuning_rate(encoder->config);
   }
   Index table_weights = 0;
@@ -81,7 +83,8 @@ Recipe shared_recipe(const TrainOptions& options, const RunInputs& inputs) {
 }
 
 /// The splitter takes its epochs just before each of the tagger's.
-Recipe splitter_recipe(Preset preset, const Network& tagger, const Recipe& recipe, const Corpus& pieces) {
+Recipe splitter_recipe(Preset preset, const Network& tagger, const Recipe& recipe,
+                       const Corpus& pieces) {
   preset.architecture = tagger.spec().architecture;
   preset.recipe = recipe;
   return splitter_preset(preset).recipe.for_data(pieces.words.size());
@@ -120,9 +123,10 @@ class Run {
         best_(inputs_.model.network().parameters(), inputs_.dev && recipe_.keep_best) {
     if (const auto& splitter = inputs_.model.splitter(); splitter && inputs_.pieces) {
       splitter_trainer_
-          .emplace(splitter->network(), *inputs_.pieces,
-                   splitter_recipe(options.preset, inputs_.model.network(), recipe_, *inputs_.pieces), options.seed,
-                   world_)
+          .emplace(
+              splitter->network(), *inputs_.pieces,
+              splitter_recipe(options.preset, inputs_.model.network(), recipe_, *inputs_.pieces),
+              options.seed, world_)
           .track_in(checkpoint_, SplitterSpec::prefix);
     }
     if (inputs_.dev && world_.is_root()) evaluation_.emplace(inputs_.model, *inputs_.dev);

@@ -1,0 +1,2 @@
+extern ad::Model model;
+extern ad::Tensor x;
