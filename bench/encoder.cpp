@@ -40,8 +40,10 @@ int main(int argc, char** argv) try {
   const std::string task = argv[3];
   ad::set_threads(1);
   pretrained::EncoderOptions options;
-  if (task == "train")
-    options = {pretrained::Head::pieces, std::vector<std::string>(tag_count, "tag")};
+  if (task == "train") {
+    options.head = pretrained::Head::pieces;
+    for (ad::Index tag = 0; tag < tag_count; ++tag) options.labels.push_back(std::to_string(tag));
+  }
   const pretrained::Encoder encoder(argv[1], options);
   const ad::Model& model = encoder.model();
   if (task.ends_with("-int8")) ad::quantize(model);

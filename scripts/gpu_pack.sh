@@ -40,7 +40,7 @@ gpu_pack() {
 
   say "Packing"
   rm -rf "$pack" "$archive"
-  mkdir -p "$pack"/{bin,lib,runtime,peers,examples/tagger}
+  mkdir -p "$pack"/{bin,lib,runtime,peers,examples/tagger,tests/pretrained/tiny}
   for program in "${gpu_programs[@]}"; do
     strip -o "$pack/bin/$program" "$root/build/bin/$program"
   done
@@ -48,6 +48,7 @@ gpu_pack() {
   pack_treebank "$pack"
   cp -r "$root/tests/conformance/cases" "$pack/"
   cp -r "$root/examples/tagger/sample" "$pack/examples/tagger/"
+  cp -r "$root/tests/pretrained/tiny/bert" "$pack/tests/pretrained/tiny/"
   cp "$root"/bench/peers/{tagger,torch_tagger,numpy_ops,workload}.py "$pack/peers/"
   cp "$root"/scripts/gpu_check/{gpu_machine,gpu_stages}.py "$pack/"
   install -m 755 "$root/scripts/gpu_check/gpu_run.py" "$pack/run"

@@ -76,8 +76,8 @@ enum class Head : std::uint8_t {
 struct EncoderOptions {
   Head head = Head::none;  ///< What the model gives.
 
-  /// The head's classes. The folder's head is used if it is of that kind, and these are its own or
-  /// left out. Otherwise the head is new, and must be trained.
+  /// The head's classes. The folder's head is used if it is of that kind, and these are left out or
+  /// are its own, in any order. Otherwise the head is new, and must be trained.
   std::vector<std::string> labels = {};
 
   std::optional<double> dropout = {};  ///< In place of all the folder's rates.
@@ -110,7 +110,8 @@ class Encoder {
   [[nodiscard]] Ragged encode(const std::vector<std::string>& texts) const;
 
   /// Writes the present weights, the configuration and the tokenizer into a folder, which is made
-  /// if need be. Both this class and `transformers` open it. Throws FileError.
+  /// if need be. Both this class and `transformers` open it, so quantized weights are written as
+  /// reals. Throws FileError.
   void save(const std::string& folder, Precision precision = Precision::full) const;
 
  private:

@@ -78,9 +78,14 @@ Tensor choose_scales(const Tensor& weight) {
   Tensor result = empty({weight.size() / width});
   const std::span scales(output<float>(result), result.size());
   for_rows(weight, [&](Index row) {
+    const std::span<const float> values(input<float>(weight) + row * width, width);
     // Rounding may add a half to each of a group's four.
-    const auto scale = static_cast<float>(largest_sum(input<float>(weight) + row * width, width) /
-                                          (largest_group - 2));
+    const double finest = largest_sum(values.data(), width) / (largest_group - 2);
+    // The largest value is kept exactly, and so are all if they are of one size.
+    float largest = 0;
+    for (const float value : values) largest = std::max(largest, std::abs(value));
+    const auto scale = static_cast<float>(
+        finest > 0 && std::isfinite(finest) ? largest / std::floor(largest / finest) : finest);
     scales[row] = scale < std::numeric_limits<float>::min() ? 0 : scale;
   });
   return std::ranges::all_of(scales, [](float scale) { return std::isfinite(scale); }) ? result

@@ -1,6 +1,9 @@
 // Implements Encoder and `batch`, of <autodiff/pretrained.hpp>.
 
+#include <algorithm>
+#include <array>
 #include <filesystem>
+#include <set>
 
 #include "autodiff/core/create.hpp"
 #include "autodiff/layers/combinators.hpp"
@@ -16,9 +19,24 @@ namespace {
 void check_labels(const EncoderOptions& options) {
   if (options.head == Head::none && !options.labels.empty())
     throw ValueError("there are labels, but no head to score them");
+  std::set<std::string_view> seen;
   for (const std::string& label : options.labels) {
+    if (!seen.insert(label).second) fail<ValueError>("the label {} comes twice", in_quotes(label));
     if (text::find_invalid_utf8(label) == std::string::npos) continue;
     fail<ValueError>("the label {} is not UTF-8", in_quotes(label));
+  }
+}
+
+/// Puts the rows of a head's output in the order of `labels`.
+void reorder(const Model& head, const std::vector<std::string>& stored,
+             const std::vector<std::string>& labels) {
+  std::vector<Index> rows;
+  rows.reserve(labels.size());
+  for (const std::string& label : labels)
+    rows.push_back(std::ranges::find(stored, label) - stored.begin());
+  for (const char* name : {"output.weight", "output.bias"}) {
+    const Parameter parameter = head.parameter(name);
+    parameter.assign(parameter.value()[tensor(rows).to(parameter.value().device())]);
   }
 }
 
@@ -91,8 +109,11 @@ Encoder::Encoder(const std::string& folder_or_name, const EncoderOptions& option
     parts.whole = chain(parts.encoder, parts.scorer);
     init.draw_weights = true;
     parts.whole.initialize(init);
-    weights.load_head(parts.scorer, options.head,
-                      options.head != config.head || parts.labels != config.labels);
+    const bool is_stored =
+        options.head == config.head && std::ranges::is_permutation(parts.labels, config.labels);
+    weights.load_head(parts.scorer, options.head, !is_stored);
+    if (is_stored && parts.labels != config.labels)
+      reorder(parts.scorer, config.labels, parts.labels);
   }
   parts_ = std::make_shared<const Parts>(std::move(parts));
 }
@@ -139,6 +160,11 @@ void Encoder::save(const std::string& folder, Precision precision) const {
   for (const auto& [name, text] : texts) check_writable(folder + name);
   write_safetensors(contents, folder + "/model.safetensors", precision);
   for (const auto& [name, text] : texts) write_file(text, folder + name);
+  // Those files say all that these did. Left by another model, they would change the ids.
+  for (const char* name : {"/added_tokens.json", "/special_tokens_map.json"}) {
+    std::filesystem::remove(folder + name, error);
+    if (error) fail<FileError>("{}{}: cannot remove it: {}", folder, name, error.message());
+  }
 }
 
 }  // namespace autodiff::pretrained

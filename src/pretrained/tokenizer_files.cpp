@@ -1,5 +1,6 @@
 // A folder's tokenizer as one "tokenizer.json", from whichever files it has.
 
+#include <algorithm>
 #include <array>
 #include <map>
 
@@ -33,87 +34,80 @@ Json as_token(const Json& given, bool is_special) {
           {"normalized", value_or(given, "normalized", !is_special)}};
 }
 
-/// Builds the file from a vocabulary of the older formats.
-class Converter {
- public:
-  Converter(const Json& settings, Json vocabulary, const Json& added)
-      : settings_(settings), vocabulary_(std::move(vocabulary)) {
-    for (const auto& [content, id] : added.items())
-      added_[whole_number(id, "a token's id", 0, 1 << 24)] = as_token(content, false);
-    for (const auto& [id, token] : member(settings, "added_tokens_decoder").items()) {
-      const auto number = text::parse_as<Index>(id);
-      added_[whole_number(number ? Json(*number) : Json(id), "a token's id", 0, 1 << 24)] =
-          as_token(token, false);
-    }
-  }
+std::string content_of(const Json& settings, const std::string& role) {
+  return as_token(member(settings, role), true)["content"];
+}
 
-  Json word_piece() && {
-    const Json unknown = special("unk_token", "[UNK]");
-    special("pad_token", "[PAD]");
-    special("mask_token", "[MASK]");
-    return finish({{"normalizer",
-                    {{"type", "BertNormalizer"},
-                     {"clean_text", true},
-                     {"handle_chinese_chars", true},
-                     {"strip_accents", nullptr},
-                     {"lowercase", true}}},
-                   {"pre_tokenizer", {{"type", "BertPreTokenizer"}}},
-                   {"post_processor",
-                    {{"type", "BertProcessing"},
-                     {"cls", special("cls_token", "[CLS]")},
-                     {"sep", special("sep_token", "[SEP]")}}},
-                   {"decoder", {{"type", "WordPiece"}, {"prefix", "##"}, {"cleanup", true}}},
-                   {"model",
-                    {{"type", "WordPiece"},
-                     {"unk_token", unknown[0]},
-                     {"continuing_subword_prefix", "##"},
-                     {"max_input_chars_per_word", 100}}}});
-  }
+/// The vocabulary is an object of ids, or a list of pieces and scores. Null if it lacks the piece.
+Json id_of(const Json& vocabulary, const std::string& piece) {
+  if (vocabulary.is_object()) return member(vocabulary, piece);
+  const auto found = std::ranges::find_if(vocabulary, [&](const Json& entry) {
+    return entry.is_array() && !entry.empty() && entry[0] == piece;
+  });
+  return found == vocabulary.end() ? Json() : Json(found - vocabulary.begin());
+}
 
-  Json byte_pairs(std::string_view merges) && {
-    std::vector<std::string_view> pairs = lines_of(merges);
-    std::erase_if(
-        pairs, [](std::string_view line) { return line.empty() || line.starts_with("#version"); });
-    special("unk_token", "<unk>");
-    special("pad_token", "<pad>");
-    special("mask_token", "<mask>");
-    const Json bytes{{"type", "ByteLevel"}, {"add_prefix_space", false}, {"trim_offsets", true}};
-    return finish({{"normalizer", nullptr},
-                   {"pre_tokenizer", bytes},
-                   {"post_processor",
-                    {{"type", "RobertaProcessing"},
-                     {"cls", special("cls_token", "<s>")},
-                     {"sep", special("sep_token", "</s>")},
-                     {"trim_offsets", true},
-                     {"add_prefix_space", false}}},
-                   {"decoder", bytes},
-                   {"model", {{"type", "BPE"}, {"merges", pairs}}}});
+void default_to(Json& settings, const Json& usual) {
+  for (const auto& [role, content] : usual.items()) {
+    if (member(settings, role).is_null()) settings[role] = content;
   }
+}
 
- private:
-  /// Lists it among the added tokens, and returns its text and id. The id is null if it has none.
-  Json special(const std::string& role, const char* usual) {
-    const Json token = as_token(value_or<Json>(settings_, role, usual), true);
-    const Json& id = member(vocabulary_, token["content"]);
-    if (!id.is_null()) added_.emplace(whole_number(id, "a token's id", 0, 1 << 24), token);
-    return Json::array({token["content"], id});
+Json post_processor(const char* type, const Json& settings, const Json& vocabulary) {
+  Json step{{"type", type}};
+  for (const std::string role : {"cls", "sep"}) {
+    const std::string content = content_of(settings, role + "_token");
+    step[role] = Json::array({content, id_of(vocabulary, content)});
   }
+  return step;
+}
 
-  Json finish(Json file) {
-    file["version"] = "1.0";
-    file["model"]["vocab"] = std::move(vocabulary_);
-    file["added_tokens"] = Json::array();
-    for (auto& [id, token] : added_) {
-      token["id"] = id;
-      file["added_tokens"].push_back(token);
-    }
-    return file;
-  }
+Json from_word_pieces(std::string_view lines, Json& settings) {
+  default_to(settings, {{"unk_token", "[UNK]"},
+                        {"pad_token", "[PAD]"},
+                        {"mask_token", "[MASK]"},
+                        {"cls_token", "[CLS]"},
+                        {"sep_token", "[SEP]"}});
+  Json vocabulary = Json::object();
+  for (Index id = 0; const std::string_view piece : lines_of(lines))
+    vocabulary[std::string(piece)] = id++;
+  return {{"normalizer",
+           {{"type", "BertNormalizer"},
+            {"clean_text", true},
+            {"handle_chinese_chars", true},
+            {"strip_accents", nullptr},
+            {"lowercase", true}}},
+          {"pre_tokenizer", {{"type", "BertPreTokenizer"}}},
+          {"post_processor", post_processor("BertProcessing", settings, vocabulary)},
+          {"decoder", {{"type", "WordPiece"}, {"prefix", "##"}, {"cleanup", true}}},
+          {"model",
+           {{"type", "WordPiece"},
+            {"unk_token", content_of(settings, "unk_token")},
+            {"continuing_subword_prefix", "##"},
+            {"max_input_chars_per_word", 100},
+            {"vocab", vocabulary}}}};
+}
 
-  const Json& settings_;
-  Json vocabulary_;
-  std::map<Index, Json> added_;
-};
+Json from_byte_pairs(const Json& vocabulary, std::string_view lines, Json& settings) {
+  default_to(settings, {{"unk_token", "<unk>"},
+                        {"pad_token", "<pad>"},
+                        {"mask_token", "<mask>"},
+                        {"cls_token", "<s>"},
+                        {"sep_token", "</s>"}});
+  std::vector<std::string_view> merges = lines_of(lines);
+  std::erase_if(merges,
+                [](std::string_view line) { return line.empty() || line.starts_with("#version"); });
+  const Json offsets{{"add_prefix_space", false}, {"trim_offsets", true}};
+  Json bytes{{"type", "ByteLevel"}},
+      around = post_processor("RobertaProcessing", settings, vocabulary);
+  bytes.update(offsets);
+  around.update(offsets);
+  return {{"normalizer", nullptr},
+          {"pre_tokenizer", bytes},
+          {"post_processor", around},
+          {"decoder", bytes},
+          {"model", {{"type", "BPE"}, {"vocab", vocabulary}, {"merges", merges}}}};
+}
 
 // Other classes, such as those for Japanese and Vietnamese, cut words in ways of their own.
 void check_class(const Json& settings) {
@@ -125,7 +119,7 @@ void check_class(const Json& settings) {
   require(settings, "never_split", Json::array());
 }
 
-Json converted(const Folder& folder, const Json& settings) {
+Json converted(const Folder& folder, Json& settings) {
   const bool has_pairs = folder.has("vocab.json") && folder.has("merges.txt");
   if (!has_pairs && !folder.has("vocab.txt")) {
     fail<FileError>(
@@ -134,20 +128,58 @@ Json converted(const Folder& folder, const Json& settings) {
         folder.path_of(""));
   }
   const std::string lines = folder.text(has_pairs ? "merges.txt" : "vocab.txt");
-  Json vocabulary = has_pairs ? folder.object_or_empty("vocab.json") : Json::object();
-  for (Index id = 0; const std::string_view piece :
-                     lines_of(has_pairs ? std::string_view() : std::string_view(lines))) {
-    vocabulary[std::string(piece)] = id++;
-  }
-  const Json added = folder.object_or_empty("added_tokens.json");
-  return in_context(folder.path_of("tokenizer_config.json"), [&] {
+  const Json vocabulary = has_pairs ? folder.object_or_empty("vocab.json") : Json();
+  Json file = in_context(folder.path_of("tokenizer_config.json"), [&] {
     check_class(settings);
-    Converter converter(settings, std::move(vocabulary), added);
-    return has_pairs ? std::move(converter).byte_pairs(lines) : std::move(converter).word_piece();
+    return has_pairs ? from_byte_pairs(vocabulary, lines, settings)
+                     : from_word_pieces(lines, settings);
   });
+  file["version"] = "1.0";
+  return file;
+}
+
+/// Lists the tokens that the other files name among the file's "added_tokens", unless they are
+/// there.
+void add_tokens(const Json& settings, const Json& ids_by_content, Json& file) {
+  std::map<std::string, Json> tokens;
+  for (const Json& token : items_of(file, "added_tokens"))
+    tokens[value_of<std::string>(token, "content")] = token;
+  const auto add = [&](Json token, const Json& id) {
+    token["id"] = id;
+    if (!id.is_null()) tokens.emplace(token["content"].get<std::string>(), token);
+    return tokens.contains(token["content"].get<std::string>());
+  };
+  const auto add_special = [&](const Json& given) {
+    const Json token = as_token(given, true);
+    const auto content = token["content"].get<std::string>();
+    return tokens.contains(content) ||
+           add(token, value_or(ids_by_content, content,
+                               id_of(member(member(file, "model"), "vocab"), content)));
+  };
+  for (const auto& [id, token] : member(settings, "added_tokens_decoder").items()) {
+    const auto number = text::parse_as<Index>(id);
+    add(as_token(token, false), number ? Json(*number) : Json(id));
+  }
+  for (const std::string role : {"unk", "pad", "mask", "cls", "sep", "bos", "eos"}) {
+    if (const Json& given = member(settings, role + "_token"); !given.is_null()) add_special(given);
+  }
+  for (const char* key : {"additional_special_tokens", "extra_special_tokens"}) {
+    for (const Json& given : member(settings, key)) {
+      if (!add_special(given))
+        fail<FileError>("its {} have {}, which has no id", key, in_quotes(given.dump()));
+    }
+  }
+  for (const auto& [content, id] : ids_by_content.items()) add(as_token(content, false), id);
+
+  std::multimap<Json, Json> by_id;
+  for (const auto& [content, token] : tokens) by_id.emplace(member(token, "id"), token);
+  file["added_tokens"] = Json::array();
+  for (const auto& [id, token] : by_id) file["added_tokens"].push_back(token);
 }
 
 void apply_settings(const Json& settings, Json& file) {
+  require(settings, "split_special_tokens", false);
+  require(settings, "truncation_side", "right");
   struct Override {
     const char *setting, *step, *type, *key;
   };
@@ -168,7 +200,11 @@ Description::Files read_tokenizer_files(const Folder& folder) {
   settings.update(folder.object_or_empty("tokenizer_config.json"));
   Json file = folder.has("tokenizer.json") ? folder.object_or_empty("tokenizer.json")
                                            : converted(folder, settings);
-  apply_settings(settings, file);
+  const Json added = folder.object_or_empty("added_tokens.json");
+  in_context(folder.path_of("tokenizer_config.json"), [&] {
+    apply_settings(settings, file);
+    add_tokens(settings, added, file);
+  });
   // `transformers` takes the absence of this to mean true.
   if (const Json& normalizer = member(file, "normalizer");
       member(normalizer, "type") == "BertNormalizer") {

@@ -1,6 +1,7 @@
 // The bundled tagger's networks, trained as the tagger trains them.
 
 #include "cuda/like_host.hpp"
+#include "io/scratch.hpp"
 #include "tagger/training/examples.hpp"
 #include "tagger/training/presets.hpp"
 #include "tagger/workspace.hpp"
@@ -76,6 +77,28 @@ TEST_CASE(
     return tensor(trace);
   };
   CHECK(distance(run(tested_device()), run(Device::cpu())) < 1e-4);
+}
+
+TEST_CASE("a pretrained encoder is fine-tuned as on the CPU, and stays quantized on a device") {
+  const tagger::test::Workspace space;
+  const std::string data = space.write("train", "Ducks\tNOUN\nduck\tVERB\n\nquack\tVERB\n");
+  tagger::TrainOptions options{{data}, {}, space.path("model"), tagger::pretrained_preset()};
+  options.pretrained = "tests/pretrained/tiny/bert";
+  options.preset.recipe.min_steps = 0;
+  const auto run = [&](Device on) {
+    options.device = on;
+    Values losses;
+    for (const auto& epoch : tagger::test::run(options)) losses.push_back(epoch.loss);
+    return tensor(losses);
+  };
+  CHECK(distance(run(tested_device()), run(Device::cpu())) < 1e-4);
+  const auto quantized_on = [&](Device on) {
+    const auto model = tagger::TaggerModel::load(options.model_path, on);
+    model.quantize();
+    model.save(space.path("small"));
+    return bytes_of(space.path("small"));
+  };
+  CHECK(quantized_on(tested_device()) == quantized_on(Device::cpu()));
 }
 
 }  // namespace autodiff::test

@@ -95,6 +95,7 @@ TEST_CASE("no sum saturates, with the largest bytes and weights of one sign") {
     weights.push_back((i / in >> i % 4 & 1) == 0 ? 0 : i / in % 3 == 0 ? -1 : 1);
   model.parameter("weight").assign(tensor(weights, {16, in}));
   quantize(model);
+  CHECK(distance(model.parameter("weight").value(), tensor(weights, {16, in})) < 1e-6);
   const Tensor sums =
       sum(model.parameter("weight").value().to(DType::f64), 1).value().reshape({1, 16});
   for (const std::string& set : instruction_sets()) {

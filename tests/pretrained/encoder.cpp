@@ -65,6 +65,10 @@ TEST_CASE("a head is new unless the labels are the folder's, but keeps BERT's po
   };
   CHECK(is_kept("head.dense.weight"));
   CHECK_FALSE(is_kept("head.output.weight"));
+  const Encoder reversed(tiny("bert-texts"),
+                         {Head::texts, {own.labels().rbegin(), own.labels().rend()}});
+  CHECK(same_bits(output_of(reversed), flip(output_of(own), 1)));
+  CHECK_FAILS(Encoder(tiny("bert"), {Head::pieces, {"a", "a"}}), ValueError, "'a' comes twice");
   CHECK_FAILS(Encoder(tiny("bert"), {.head = Head::texts}), FileError,
               "is no BertForSequenceClassification");
   CHECK_FAILS(Encoder(tiny("bert"), {.labels = {"a"}}), ValueError, "no head");
@@ -114,6 +118,9 @@ TEST_CASE("what is not implemented, or is damaged, is refused by name") {
       {"config.json", R"({"id2label": {"1": null}})", "id2label: it has no 1"},
       {"tokenizer.json", R"({"normalizer": {"type": "Nmt"}})",
        "tokenizer.json: normalizer: type = \"Nmt\""},
+      {"tokenizer_config.json", R"({"split_special_tokens": true})", "split_special_tokens"},
+      {"tokenizer_config.json", R"({"truncation_side": "left"})", "truncation_side"},
+      {"tokenizer_config.json", R"({"additional_special_tokens": ["<e1>"]})", "<e1>"},
       {"tokenizer.json", R"({"pre_tokenizer": {"type": "Digits"}})", "Digits"},
       {"tokenizer.json", R"({"model": {"type": "WordLevel"}})", "WordLevel"},
       {"tokenizer.json", R"({"model": {"unk_token": "?!"}})", "its vocab lacks '?!'"},
@@ -149,6 +156,25 @@ TEST_CASE("files that an editor on Windows saved read the same") {
     write_file(text, copy.path + name);
   }
   CHECK(same_bits(output_of(Encoder(copy.path)), output_of(Encoder(tiny("bert")))));
+}
+
+TEST_CASE("tokens that the other files add are found, and are not left behind by a save") {
+  const std::string name = GENERATE("bert", "bert-texts");
+  const std::string file = GENERATE("special_tokens_map.json", "added_tokens.json");
+  const Copy copy(name);
+  const Index id = Tokenizer(copy.path).encode("the").ids[1];
+  const json added = file == "added_tokens.json" ? json{{"the", id}}
+                                                 : json{{"additional_special_tokens", {"the"}}};
+  write_file(added.dump(), copy.path + "/" + file);
+  const auto splits_other = [&] {
+    return std::ranges::count(Tokenizer(copy.path).encode("other").ids, id) == 1;
+  };
+  CHECK(splits_other());
+  Encoder(copy.path).save(copy.path);
+  CHECK(splits_other());
+  write_file(added.dump(), copy.path + "/" + file);
+  Encoder(tiny(name)).save(copy.path);
+  CHECK_FALSE(splits_other());
 }
 
 TEST_CASE("a name is found in the Hugging Face cache") {

@@ -31,6 +31,7 @@ refused 2 '--preset does not go with' train "${data[@]}" --from model --preset d
 refused 2 'which --from takes' train "${data[@]}" --pretrained bert --from model --out x
 refused 1 'no such folder' train "${data[@]}" --pretrained ./missing --out x
 refused 1 'is no DistilBertForTokenClassification' import-transformer distilbert --out x
+refused 1 'see import-transformer' tag --model bert
 [[ ! -e x && ! -e x.checkpoint ]]
 
 # The model is one file.

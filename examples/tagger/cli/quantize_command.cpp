@@ -12,7 +12,7 @@ ExitStatus QuantizeCommand::run() const {
   OutputFile output(model_path, model_file);
   const TaggerModel model = TaggerModel::load(source_path);
   model.quantize();
-  output.replace([&] { model.save(model_path, {{"quantized", "to 8 bits"}}); });
+  output.replace([&] { model.save(model_path); });
   return ExitStatus::success;
 }
 

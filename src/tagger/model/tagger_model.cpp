@@ -1,6 +1,7 @@
 #include "tagger/model/tagger_model.hpp"
 
 #include <algorithm>
+#include <filesystem>
 
 namespace tagger {
 
@@ -15,12 +16,23 @@ TaggerModel::TaggerModel(ModelSpec spec, const ad::InitOptions& options)
 }
 
 TaggerModel TaggerModel::load(const std::string& path, ad::Device device) try {
+  if (std::error_code missing; std::filesystem::exists(path + "/config.json", missing)) {
+    fail<FileError>(
+        "{}: a Hugging Face folder, not a tagger's model; see import-transformer and train "
+        "--pretrained",
+        path);
+  }
   const ad::ModelFile file(path);
   TaggerModel model(ModelSpec::read(file), {.device = device, .draw_weights = false});
   ad::load(model.parameters(), file);
   return model;
 } catch (const ValueError& error) {
   fail<FileError>("{}: {}", path, error.what());
+}
+
+void TaggerModel::quantize() const {
+  network_.quantize();
+  if (splitter_) splitter_->network().quantize();
 }
 
 void TaggerModel::save(const std::string& path, const ad::Metadata& provenance) const {

@@ -23,8 +23,8 @@ class TaggerModel {
   /// Throws FileError if the file is not a tagger's model.
   static TaggerModel load(const std::string& path, autodiff::Device device = {});
 
-  /// Rounds the tagger's weights for 8-bit inference. The splitter's are too few to gain by it.
-  void quantize() const { network_.quantize(); }
+  /// Rounds the weights for 8-bit inference.
+  void quantize() const;
 
   /// `provenance` adds to the spec's, in the file.
   void save(const std::string& path, const autodiff::Metadata& provenance = {}) const;
