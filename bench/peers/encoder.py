@@ -3,8 +3,8 @@
     python encoder.py MODEL FILE.conllu RUNS WORDS CACHE
 
 It takes RUNS runs of 32 sentences from the file sorted by length, so that a batch needs no padding.
-It writes those to WORDS for bench/encoder.cpp, shuffled, and prints "ready". Each line of stdin then
-names a peer and a task (batched, one or train), and is answered by a line of JSON.
+It writes those to WORDS for bench/encoder.cpp, shuffled, and prints "ready". Each line of stdin
+then names a peer and a task (batched, one or train), and is answered by a line of JSON.
 
 The first time, a task is run in each variant of the peer and each batch size, untimed, and the best
 is kept. A training step takes 32 shuffled sentences, padded in 4 groups, and ends with fused AdamW.
@@ -15,6 +15,7 @@ import random
 import sys
 from collections.abc import Callable
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -82,7 +83,7 @@ def trainer(folder: str) -> Callable[[list[Feed]], None]:
 
 def serve(name: str, path: str, runs: int, words_path: Path, cache_folder: Path) -> None:
     folder = snapshot_download(name, allow_patterns=["*.json", "*.txt", "model.safetensors"])
-    kept = cache_folder / f"{Path(folder).name}-{torch.__version__}-{engines.ort.__version__}"
+    kept = cache_folder / f"{Path(folder).name}-{torch.__version__}-{version('onnxruntime')}"
     kept.mkdir(exist_ok=True)
     sentences = [[word for word, _ in sentence] for sentence in read_conllu(path)]
     all_ids = AutoTokenizer.from_pretrained(folder)(sentences, is_split_into_words=True).input_ids

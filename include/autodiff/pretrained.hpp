@@ -41,7 +41,7 @@ class Tokenizer {
   /// From the contents of a "tokenizer.json". Throws FileError.
   static Tokenizer from_json(std::string_view json);
 
-  /// One text, or a pair such as a question and a passage. The tokenizer finds their words.
+  /// One text, or with `encode_pair` two, such as a question and a passage. It finds their words.
   [[nodiscard]] Encoding encode(std::string_view text, const EncodeOptions& options = {}) const;
   [[nodiscard]] Encoding encode_pair(std::string_view first, std::string_view second,
                                      const EncodeOptions& options = {}) const;

@@ -47,8 +47,7 @@ Windows WordPieces::windows(const ad::Ragged& pieces, const ad::Layout& sentence
                 end_word = sentences.offsets()[sentence + 1];
     const Index first = starts[first_word], last = starts[end_word];
     for (Index word = first_word; word < end_word;) {
-      // The next word gets a quarter of the window before it, and so does the last that is read
-      // from it after it.
+      // The words that are read from a window keep a quarter of it on either side.
       const Index begin = std::max(first, std::min(starts[word] - room_ / 4, last - room_));
       const Index end = std::min(last, begin + room_);
       const Index shift = std::ssize(ids) + std::ssize(before_) - begin;
