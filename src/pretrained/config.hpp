@@ -15,7 +15,7 @@ enum class Family : std::uint8_t { bert, distilbert, roberta };
 /// What a "config.json" says.
 struct Config {
   /// Throws FileError, naming any setting that is damaged or not implemented.
-  static Config parse(std::string_view json);
+  static Config parse(std::string_view text);
 
   [[nodiscard]] Index max_pieces() const { return positions - first_position; }
 

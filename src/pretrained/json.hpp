@@ -45,7 +45,7 @@ T value_of(const Json& object, const std::string& key) {
 
 /// `fallback` if the key is absent or null.
 template <class T>
-T value_or(const Json& object, const std::string& key, T fallback) {
+T value_or(const Json& object, const std::string& key, const T& fallback) {
   return member(object, key).is_null() ? fallback : value_of<T>(object, key);
 }
 

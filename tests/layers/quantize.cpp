@@ -90,9 +90,10 @@ TEST_CASE("no sum saturates, with the largest bytes and weights of one sign") {
   model.initialize({.input_width = in});
   // Row i has its weights in the columns whose remainder by 4 is a bit of i, so that groups are
   // full or sparse.
-  std::vector<float> weights;
-  for (Index i = 0; i < 16 * in; ++i)
-    weights.push_back((i / in >> i % 4 & 1) == 0 ? 0 : i / in % 3 == 0 ? -1 : 1);
+  std::vector<float> weights(16 * in);
+  for (Index i = 0; i < 16 * in; ++i) {
+    if ((i / in >> i % 4 & 1) != 0) weights[i] = i / in % 3 == 0 ? -1.0F : 1.0F;
+  }
   model.parameter("weight").assign(tensor(weights, {16, in}));
   quantize(model);
   CHECK(distance(model.parameter("weight").value(), tensor(weights, {16, in})) < 1e-6);
@@ -206,7 +207,7 @@ TEST_CASE("a quantized model is saved in a quarter of the space, and comes back 
 }
 
 TEST_CASE("integers that could saturate, and scales that are not sizes, make no weight") {
-  const auto fits = [](std::vector<std::int32_t> integers, float scale) {
+  const auto fits = [](const std::vector<std::int32_t>& integers, float scale) {
     return int8::from_integers(tensor(integers, {1, std::ssize(integers)}),
                                tensor(std::vector{scale}))
         .defined();

@@ -30,6 +30,7 @@ TEST_CASE("an imported classifier scores a word as it does the word's first piec
   const ad::pretrained::Encoder encoder(classifier, {.head = ad::pretrained::Head::pieces});
   const ad::pretrained::Encoding pieces = encoder.tokenizer().encode_words(words);
   std::vector<Index> firsts;
+  firsts.reserve(words.size());
   for (Index word = 0; word < std::ssize(words); ++word)
     firsts.push_back(std::ranges::find(pieces.words, word) - pieces.words.begin());
   const ad::Tensor expected =

@@ -18,7 +18,7 @@ icu::UnicodeSet set_of(const char* pattern) {
 }
 
 /// `append(code, result)` for each code point.
-Normalizer by_code_point(auto append) {
+Normalizer by_code_point(const auto& append) {
   return [append](const std::string& text) {
     std::u32string result;
     for (const char32_t code : text::to_utf32(text)) append(static_cast<UChar32>(code), result);
