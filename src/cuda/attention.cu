@@ -165,12 +165,14 @@ struct Slopes : Problem<T> {
     return inverse[at] * exp(this->scale * (this->score(head, query, key) - largest[at]));
   }
 
+  /// Without dropout's scale: a product here could be fused with the subtraction of the mean, and
+  /// the two would then not cancel.
   [[nodiscard]] __device__ T slope(Index head, Index query, Index key) const {
-    return this->kept(head, query, key) * dy.dot(head, query, this->values, key);
+    return this->kept(head, query, key) == 0 ? T(0) : dy.dot(head, query, this->values, key);
   }
 
   [[nodiscard]] __device__ T dscore(Index head, Index query, Index key) const {
-    return this->scale * probability(head, query, key) *
+    return static_cast<T>(this->mask.scale) * this->scale * probability(head, query, key) *
            (slope(head, query, key) - mean_slopes[head * this->query_count + query]);
   }
 

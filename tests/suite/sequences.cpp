@@ -83,9 +83,6 @@ const Family attention_family("attention", [](Samples& s) {
     s.accept({kind + "no rows", two, self({0}, 4)});
     s.accept({kind + "no columns", two, cross({3}, {2}, 0, 4)});
     s.accept({kind + "blocks, threaded", two, cross({110, 7, 99}, {150, 9, 30}, 14, 6)});
-    const Call dropping = attend({.heads = 2, .causal = causal, .dropout = 0.3});
-    s.accept({kind + "dropout", dropping, cross({2, 3, 0, 9}, {4, 0, 2, 11}, 6, 4)});
-    s.accept({kind + "dropout in blocks", dropping, cross({7, 100}, {9, 70}, 4, 2)});
   }
   s.accept({"one input thrice",
             [](Inputs in) { return attention(in[0], in[0], in[0], {.heads = 2}); },
@@ -95,6 +92,12 @@ const Family attention_family("attention", [](Samples& s) {
   const Tensor few = tensor({{1.0, -1.0}, {0.5, 2.0}});
   s.accept_long({"many keys", attend({}), {few, many, many}});
   s.accept_long({"many queries", attend({}), {many, few, few}});
+  for (const bool causal : {false, true}) {
+    const std::string kind = causal ? "causal, " : "";
+    const Call dropping = attend({.heads = 2, .causal = causal, .dropout = 0.3});
+    s.accept({kind + "dropout", dropping, cross({2, 3, 0, 9}, {4, 0, 2, 11}, 6, 4)});
+    s.accept({kind + "dropout in blocks", dropping, cross({7, 100}, {9, 70}, 4, 2)});
+  }
 
   const Var x = s.ragged({1, 2}, 4);
   s.reject({"3 heads do not divide the width 4", attend({.heads = 3}), {x, x, x}});

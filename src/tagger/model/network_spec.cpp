@@ -59,8 +59,10 @@ ad::Tensor as_pairs(const IdMap& map) {
 
 /// A lower bound, to test a file's claims before allocating for them.
 Index least_weights(const NetworkSpec& spec) {
-  const Architecture& a = spec.architecture;
+  Architecture a = spec.architecture;
   const std::vector<Index> rows = spec.lexicon.rows(a);
+  for (Table& table : a.tables) table.width = a.width_of(table);
+  if (spec.pretrained) a.width = spec.pretrained->config.width;
   Index count = 0;
   for (std::size_t output = 0; output < spec.outputs.size(); ++output) {
     const Index tags = std::ssize(spec.outputs[output].tags);
