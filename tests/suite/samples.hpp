@@ -40,7 +40,7 @@ struct Sample {
   /// How far float32 may lie from float64, by `distance`.
   double float32_tolerance = 2e-5;
 
-  /// False if an outlier or an offset would make its matrix singular or indefinite.
+  /// False if an outlier or an offset would make it ill-conditioned, as a singular matrix is.
   bool takes_outliers = true;
 };
 

@@ -96,7 +96,11 @@ const Family attention_family("attention", [](Samples& s) {
     const std::string kind = causal ? "causal, " : "";
     const Call dropping = attend({.heads = 2, .causal = causal, .dropout = 0.3});
     s.accept({kind + "dropout", dropping, cross({2, 3, 0, 9}, {4, 0, 2, 11}, 6, 4)});
-    s.accept({kind + "dropout in blocks", dropping, cross({7, 100}, {9, 70}, 4, 2)});
+    // Among so many rows, an offset leaves some probability a rounding short of 1.
+    s.accept({.name = kind + "dropout in blocks",
+              .call = dropping,
+              .inputs = cross({7, 100}, {9, 70}, 4, 2),
+              .takes_outliers = false});
   }
 
   const Var x = s.ragged({1, 2}, 4);
