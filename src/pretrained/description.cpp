@@ -10,12 +10,13 @@ Description Description::read(const Folder& folder) {
   in_context(folder.path_of("config.json"), [&] { return Config::parse(config); });
   Files files = read_tokenizer_files(folder);
   files.config = std::move(config);
-  return from(std::move(files), folder.path_of(""));
+  return from(std::move(files), folder.path_of(""), folder.vocabulary());
 }
 
-Description Description::from(Files files, const std::string& place) {
+Description Description::from(Files files, const std::string& place,
+                              const std::string& tokenizer_name) {
   Config config = in_context(place + "config.json", [&] { return Config::parse(files.config); });
-  Tokenizer tokenizer = in_context(place + "tokenizer.json", [&] {
+  Tokenizer tokenizer = in_context(place + tokenizer_name, [&] {
     Tokenizer own = Tokenizer::from_json(files.tokenizer);
     if (own.size() > config.vocabulary) {
       fail<FileError>("it has {} pieces, but the model's vocab_size is {}", own.size(),

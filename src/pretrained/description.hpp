@@ -18,9 +18,10 @@ struct Description {
     std::string tokenizer_config;
   };
 
-  /// These throw FileError. The second names a file as `place` and its name.
+  /// These throw FileError. The second's messages have `place` before a file's name.
   static Description read(const Folder& folder);
-  static Description from(Files files, const std::string& place = "");
+  static Description from(Files files, const std::string& place,
+                          const std::string& tokenizer_name = "tokenizer.json");
 
   Files files;
   Config config;

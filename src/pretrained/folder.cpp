@@ -80,6 +80,10 @@ Json Folder::object_or_empty(const std::string& name) const {
   return in_context(path_of(name), [&] { return parse_object(json); });
 }
 
+std::string Folder::vocabulary() const {
+  return has("tokenizer.json") ? "tokenizer.json" : has("vocab.json") ? "vocab.json" : "vocab.txt";
+}
+
 std::string Folder::weights() const {
   for (const char* name : {"model.safetensors", "model.safetensors.index.json"}) {
     if (has(name)) return path_of(name);

@@ -27,6 +27,9 @@ class Folder {
   /// The path of the weights, or of their shards' index.
   [[nodiscard]] std::string weights() const;
 
+  /// The name of the file that has the tokenizer's pieces, for messages.
+  [[nodiscard]] std::string vocabulary() const;
+
  private:
   std::filesystem::path path_;
 };

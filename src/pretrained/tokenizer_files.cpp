@@ -69,8 +69,11 @@ Json from_word_pieces(std::string_view lines, Json& settings) {
                         {"cls_token", "[CLS]"},
                         {"sep_token", "[SEP]"}});
   Json vocabulary = Json::object();
-  for (Index id = 0; const std::string_view piece : lines_of(lines))
-    vocabulary[std::string(piece)] = id++;
+  for (Index id = 0; const std::string_view line : lines_of(lines)) {
+    const std::string piece(line.substr(0, line.find_last_not_of(" \t") + 1));
+    if (!piece.empty()) vocabulary[piece] = id;
+    ++id;
+  }
   return {{"normalizer",
            {{"type", "BertNormalizer"},
             {"clean_text", true},

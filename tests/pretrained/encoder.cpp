@@ -152,8 +152,8 @@ TEST_CASE("files that an editor on Windows saved read the same") {
   for (const char* name : {"/vocab.txt", "/config.json"}) {
     std::string text = "\uFEFF";
     for (const char c : test::bytes_of(copy.path + name))
-      text += c == '\n' ? "\r\n" : std::string(1, c);
-    write_file(text, copy.path + name);
+      text += c == '\n' ? " \r\n" : std::string(1, c);
+    write_file(text + "\r\n\r\n", copy.path + name);
   }
   CHECK(same_bits(output_of(Encoder(copy.path)), output_of(Encoder(tiny("bert")))));
 }

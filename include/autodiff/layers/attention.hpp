@@ -59,8 +59,8 @@ struct TransformerBlockOptions {
   detail::Option<double> epsilon = detail::Default{1e-8};
   Initializer init = init::glorot_uniform();  ///< For the weights of the Linear layers.
   double attention_dropout = 0;               ///< The rate inside SelfAttention.
-  bool post_norm =
-      false;  ///< Normalize after each residual sum, as BERT does, and not first in each branch.
+  /// Normalize after each residual sum, as BERT does, and not first in each branch.
+  bool post_norm = false;
   std::function<Var(const Var&)> activation = {};  ///< In place of gelu.
 };
 

@@ -77,7 +77,7 @@ struct Tokenizer::Steps {
 Tokenizer::Tokenizer(const std::string& folder_or_name) {
   const Folder folder(folder_or_name);
   const std::string json = read_tokenizer_files(folder).tokenizer;
-  *this = in_context(folder.path_of("tokenizer.json"), [&] { return from_json(json); });
+  *this = in_context(folder.path_of(folder.vocabulary()), [&] { return from_json(json); });
 }
 
 Tokenizer Tokenizer::from_json(std::string_view json) {

@@ -125,6 +125,7 @@ Network::Network(NetworkSpec spec, const ad::InitOptions& options, const std::st
 
   for (std::size_t i = 0; i < spec_.outputs.size(); ++i) {
     const Index tags = std::ssize(spec_.outputs[i].tags);
+    // Only a pretrained body's width is known before the first output is initialized with it.
     const ad::Linear linear({.out = tags, .in = width_, .init = ad::init::zeros()});
     Output& output = outputs_.emplace_back();
     layers.push_back(output.linear = linear.named(prefix + "output" + spec_.suffix(i)));
@@ -164,8 +165,8 @@ std::vector<ad::Model> Network::build_pretrained_body(const std::vector<ad::Mode
   word_pieces_.emplace(spec_);
   pretrained_encoder_ = ad::pretrained::build_encoder(config).named("encoder");
   options.draw_weights = false;
-  ad::chain(ad::chain(pretrained_encoder_).named("body"))
-      .initialize(options);  // for the same paths
+  // On its own, so that no weights are drawn for it, but under the paths that it will have.
+  ad::chain(ad::chain(pretrained_encoder_).named("body")).initialize(options);
   std::vector<ad::Model> parts{pretrained_encoder_};
   if (!tables.empty()) {  // they add nothing at first
     features_ = ad::chain(ad::concatenate(tables).named("embed"),
