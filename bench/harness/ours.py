@@ -21,6 +21,7 @@ def train(
     options: Options, network: str, data: Path, model: Path, threads: int = 1, epochs: int = 1
 ) -> Command:
     flags = ["--preset", PRESETS[network], "--epochs", str(epochs), "--threads", str(threads)]
+    flags.append("--no-split")  # as the peers learn no splitter
     return [options.programs / "autodiff-tagger", "train", *flags, "--train", data, "--out", model]
 
 
