@@ -27,6 +27,10 @@ void check_labels(const EncoderOptions& options) {
   }
 }
 
+bool is_stored_head(const Config& config, Head head, const std::vector<std::string>& labels) {
+  return head == config.head && std::ranges::is_permutation(labels, config.labels);
+}
+
 /// Puts the rows of a head's output in the order of `labels`.
 void reorder(const Model& head, const std::vector<std::string>& stored,
              const std::vector<std::string>& labels) {
@@ -43,8 +47,7 @@ void reorder(const Model& head, const std::vector<std::string>& stored,
 std::string config_for_saving(const Description& description, Head head,
                               const std::vector<std::string>& labels, std::string_view dtype) {
   Json json = parse_object(description.files.config);
-  if (head != description.config.head || labels != description.config.labels)
-    json.erase("problem_type");
+  if (!is_stored_head(description.config, head, labels)) json.erase("problem_type");
   for (const char* key : {"id2label", "label2id", "num_labels", "_num_labels", "torch_dtype"})
     json.erase(key);
   json["architectures"] = {description.config.class_name(head)};
@@ -109,8 +112,7 @@ Encoder::Encoder(const std::string& folder_or_name, const EncoderOptions& option
     parts.whole = chain(parts.encoder, parts.scorer);
     init.draw_weights = true;
     parts.whole.initialize(init);
-    const bool is_stored =
-        options.head == config.head && std::ranges::is_permutation(parts.labels, config.labels);
+    const bool is_stored = is_stored_head(config, options.head, parts.labels);
     weights.load_head(parts.scorer, options.head, !is_stored);
     if (is_stored && parts.labels != config.labels)
       reorder(parts.scorer, config.labels, parts.labels);

@@ -74,6 +74,17 @@ TEST_CASE("a head is new unless the labels are the folder's, but keeps BERT's po
   CHECK_FAILS(Encoder(tiny("bert"), {.labels = {"a"}}), ValueError, "no head");
 }
 
+TEST_CASE("a saved head keeps its problem_type unless it is new") {
+  const Copy copy("bert-texts");
+  copy.patch("config.json", R"({"problem_type": "multi_label_classification"})");
+  const auto keeps_it = [&](const std::vector<std::string>& labels) {
+    Encoder(copy.path, {Head::texts, labels}).save(copy.scratch / "saved");
+    return json::parse(test::bytes_of(copy.scratch / "saved/config.json")).contains("problem_type");
+  };
+  CHECK(keeps_it({"calm", "sad", "glad"}));
+  CHECK_FALSE(keeps_it({"calm", "sad", "mad"}));
+}
+
 TEST_CASE("an encoder's derivatives agree with finite differences, dropout and all") {
   const Encoder encoder(tiny("roberta"), {.head = Head::texts, .dtype = DType::f64});
   CHECK_THAT(check_gradients(encoder.model(), encoder.encode({"a b", "c"}),
