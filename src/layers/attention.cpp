@@ -149,8 +149,8 @@ class TransformerBlockLayer final : public Layer {
     if (options_.dropout != 0) steps.push_back(Dropout(options_.dropout));
     Model sum = residual(chain(std::move(steps)));
     if (!options_.post_norm) return sum;
-    std::vector<ChainLayer::Link> links(
-        2);  // without labels, so that paths are the same either way
+    // Without labels, so that paths are the same either way.
+    std::vector<ChainLayer::Link> links(2);
     links[0].model = sum;
     links[1].model = norm;
     return ChainLayer(std::move(links));

@@ -192,15 +192,19 @@ void add_flags(CLI::App& app, TrainCommand& c) {
   flags::paths(app, "--train", options.train_paths, "Training data")->required();
   flags::paths(app, "--dev", options.dev_paths, "Data to score after each epoch");
   flags::path(app, "--out", options.model_path, "The model to write", "MODEL")->required();
+  const auto fine_tune = [&c](const std::string& /*source*/) {
+    c.has_pretrained_encoder = true;
+    c.options.preset = pretrained_preset();
+  };
   flags::path(app, "--from", options.start_path, "A model to train further", "MODEL")
-      ->each([&options](const std::string& path) {
-        if (ModelSpec::is_pretrained(path)) options.preset = pretrained_preset();
+      ->each([fine_tune](const std::string& path) {
+        if (ModelSpec::is_pretrained(path)) fine_tune(path);
       });
   flags::path(
       app, "--pretrained", options.pretrained,
       "An encoder to fine-tune, such as BERT: a folder, or a name in the Hugging Face cache",
       "FOLDER")
-      ->each([&options](const std::string&) { options.preset = pretrained_preset(); });
+      ->each(fine_tune);
   flags::path(app, "--vectors", options.vectors_path, "Word vectors, as word2vec or fastText text");
   flags::whole_number(app, "--max-vectors", options.max_vectors, 1, 10'000'000,
                       "How many of them to use, from the first");

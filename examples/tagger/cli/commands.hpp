@@ -37,6 +37,7 @@ struct TrainCommand {
   TrainOptions options;
   DeviceFlags device;
   bool distributed = false;
+  bool has_pretrained_encoder = false;     ///< From --pretrained, or in the model of --from.
   std::set<std::string> given;             ///< The flags on the command line or in the config file.
   std::vector<std::string> network_flags;  ///< Those of them that describe the network.
 };

@@ -82,10 +82,8 @@ void check_flags(const TrainCommand& command) {
           0) {
     throw UsageError("--distributed needs files, as every rank reads the data");
   }
-  const bool is_pretrained =
-      !options.pretrained.empty() || ModelSpec::is_pretrained(options.start_path);
   for (const std::string name : {"--preset", "--encoder"}) {
-    if (is_pretrained && command.given.contains(name))
+    if (command.has_pretrained_encoder && command.given.contains(name))
       throw UsageError(name + " does not go with a pretrained encoder");
   }
   if (!options.start_path.empty() && !options.pretrained.empty()) {
