@@ -29,9 +29,7 @@ class PositionEncodingLayer final : public Layer {
 class PositionEmbedLayer final : public Layer {
  public:
   explicit PositionEmbedLayer(PositionEmbedOptions options) : options_(std::move(options)) {
-    const Check check("PositionEmbed");
-    check.at_least("first", options_.first, 0);
-    check.at_least("rows", options_.rows, Shape{options_.first}.size() + 1);
+    Check("PositionEmbed").at_least("rows", options_.rows, 1);
   }
 
   [[nodiscard]] std::string kind() const override { return "PositionEmbed"; }
@@ -45,19 +43,25 @@ class PositionEmbedLayer final : public Layer {
   [[nodiscard]] Var forward(const Var& x) const override {
     const Check check("PositionEmbed");
     check.rank("x", x.value(), 2);
-    check.shape("x", x.value(), {x.shape(0), table_.value().shape(1)});
     const Layout layout = check.sequences(x.layout(), x.shape(0));
-    if (const Index most = options_.rows - options_.first; layout.max_length() > most) {
+    if (layout.max_length() > options_.rows) {
       fail<ShapeError>("a sequence has {} rows, but there are only {} positions",
-                       layout.max_length(), most);
+                       layout.max_length(), options_.rows);
     }
     std::vector<Index> rows;
     rows.reserve(layout.rows());
     for (const Index length : layout.lengths()) {
-      for (Index i = 0; i < length; ++i) rows.push_back(options_.first + i);
+      for (Index i = 0; i < length; ++i) rows.push_back(i);
     }
-    const Var positions = Var(tensor(rows).to(x.device())).with_layout(x.layout());
-    return x + gather_add(x.tape().parameter(table_), positions);
+    return forward_pair(x, tensor(rows).to(x.device()));
+  }
+
+  [[nodiscard]] Var forward_pair(const Var& x, const Var& positions) const override {
+    const Check check("PositionEmbed");
+    check.rank("x", x.value(), 2);
+    check.shape("x", x.value(), {x.shape(0), table_.value().shape(1)});
+    check.shape("positions", positions.value(), {x.shape(0)});
+    return x + gather_add(x.tape().parameter(table_), positions.with_layout(x.layout()));
   }
 
  private:

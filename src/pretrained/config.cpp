@@ -104,7 +104,7 @@ Config Config::parse(std::string_view text) {
   config.vocabulary = size("vocab_size", type.name == "roberta" ? 50265 : 30522, 1 << 24);
   config.positions = size("max_position_embeddings", 512, 1 << 24);
   if (type.family == Family::roberta)
-    config.first_position = 1 + size("pad_token_id", 1, config.positions - 2, 0);
+    config.padding = size("pad_token_id", 1, config.positions - 2, 0);
   config.types = is_distilled ? 0 : size("type_vocab_size", 2, 1 << 16);
   config.width = size(key("hidden_size", "dim"), 768, 1 << 16);
   config.layers = size(key("num_hidden_layers", "n_layers"), is_distilled ? 6 : 12, 1 << 10);

@@ -9,7 +9,7 @@
 
 namespace autodiff::pretrained {
 
-/// The families differ in their names for things, their first position and their head for texts.
+/// The families differ in their names for things, their positions and their head for texts.
 enum class Family : std::uint8_t { bert, distilbert, roberta };
 
 /// What a "config.json" says.
@@ -17,7 +17,7 @@ struct Config {
   /// Throws FileError, naming any setting that is damaged or not implemented.
   static Config parse(std::string_view text);
 
-  [[nodiscard]] Index max_pieces() const { return positions - first_position; }
+  [[nodiscard]] Index max_pieces() const { return positions - (padding + 1); }
 
   /// A lower bound, with which to refuse a file before anything is allocated for it.
   [[nodiscard]] Index least_weights() const {
@@ -33,8 +33,8 @@ struct Config {
   std::string_view class_stem;
   Index vocabulary = 0;
   Index positions = 0;
-  Index first_position = 0;
-  Index types = 0;  ///< 0 if the model does not tell the texts of a pair apart.
+  Index padding = -1;  ///< For RoBERTa, the id and position of `<pad>`, which the others follow.
+  Index types = 0;     ///< 0 if the model does not tell the texts of a pair apart.
   Index width = 0;
   Index layers = 0;
   Index heads = 0;

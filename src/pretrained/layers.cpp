@@ -12,11 +12,12 @@ class EncoderLayer final : public Layer {
  public:
   explicit EncoderLayer(const Config& config)
       : hidden_(config.hidden),
+        padding_(config.padding),
+        max_pieces_(config.max_pieces()),
         pieces_(Embed({.rows = config.vocabulary, .out = config.width})),
-        finish_(chain(PositionEmbed({.rows = config.positions, .first = config.first_position})
-                          .named("positions"),
-                      LayerNorm({.epsilon = config.epsilon}).named("norm"),
-                      Dropout(config.dropout))),
+        positions_(PositionEmbed({.rows = config.positions})),
+        finish_(
+            chain(LayerNorm({.epsilon = config.epsilon}).named("norm"), Dropout(config.dropout))),
         blocks_(repeat(config.layers, [&] {
           return TransformerBlock({.heads = config.heads,
                                    .hidden = config.hidden,
@@ -34,15 +35,16 @@ class EncoderLayer final : public Layer {
   Width setup(Setup& setup, Width /*input*/) override {
     const Width width = setup.child(pieces_, "embeddings.pieces", {});
     if (types_.defined()) setup.child(types_, "embeddings.types", {});
+    setup.child(positions_, "embeddings.positions", width);
     return setup.child(blocks_, "blocks", setup.child(finish_, "embeddings", width));
   }
 
   [[nodiscard]] Var forward(const Var& ids) const override {
-    return run_blocks(finish_(embed(ids)));
+    return run_blocks(finish_(add_positions(embed(ids), ids)));
   }
 
   [[nodiscard]] Var forward_pair(const Var& ids, const Var& added) const override {
-    return run_blocks(finish_(embed(ids) + added));
+    return run_blocks(finish_(add_positions(embed(ids) + added, ids)));
   }
 
  private:
@@ -57,6 +59,26 @@ class EncoderLayer final : public Layer {
     if (ids.rank() == 2 && ids.shape(1) == 2) return pieces_(ids) + types_(ids);
     const Var all_first = ids.tape().input(zeros({ids.shape(0), 2}, DType::i64, ids.device()));
     return pieces_(ids) + types_(all_first.with_layout(ids.layout()));
+  }
+
+  // RoBERTa counts on from the position of `<pad>`, which keeps that position wherever it comes.
+  [[nodiscard]] Var add_positions(const Var& x, const Var& ids) const {
+    const Layout layout = x.layout().defined() ? x.layout() : Layout({x.shape(0)});
+    if (layout.max_length() > max_pieces_) {
+      fail<ShapeError>("a sequence has {} pieces, but there are only {} positions",
+                       layout.max_length(), max_pieces_);
+    }
+    if (padding_ < 0) return positions_(x);
+    std::vector<Index> starts;
+    for (Index i = 0; i < layout.count(); ++i) {
+      starts.insert(starts.end(), layout.length(i), layout.offsets()[i]);
+    }
+    Var own = ids.with_layout({});
+    if (own.rank() == 2) own = squeeze(slice(own, {.axis = 1, .stop = 1}), 1);
+    const Var counts = cast(not_equal(own, padding_), DType::i64);
+    const Var total = cumsum(counts);
+    const Var earlier = take(total - counts, tensor(starts).to(x.device()));
+    return positions_(x, (total - earlier) * counts + padding_);
   }
 
   // In inference a few sequences at a time go through all the blocks, so that their arrays stay in
@@ -80,8 +102,11 @@ class EncoderLayer final : public Layer {
   }
 
   Index hidden_;
+  Index padding_;
+  Index max_pieces_;
   Model pieces_;
   Model types_;
+  Model positions_;
   Model finish_;
   Model blocks_;
 };

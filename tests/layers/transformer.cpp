@@ -32,15 +32,19 @@ TEST_CASE("attention's dropout zeroes that share of the probabilities, and scale
   CHECK(distance(run(Mode::infer, 0), ones_like(mask)) < 1e-12);
 }
 
-TEST_CASE("PositionEmbed adds a row for each position, from its first") {
-  const Model model = PositionEmbed({.rows = 5, .first = 2});
+TEST_CASE("PositionEmbed adds a row for each position, counted or given") {
+  const Model model = PositionEmbed({.rows = 3});
   model.initialize({.dtype = DType::f64, .input_width = 3});
   const Tensor table = model.parameter("weight").value();
   const Ragged x(Draw()({5, 3}), {3, 0, 2});
-  const Tensor rows = take(table, tensor(std::vector<Index>{2, 3, 4, 2, 3})).value();
-  CHECK(distance(model.predict(x).data(), x.data() + rows) == 0);
+  const Tensor counted = tensor(std::vector<Index>{0, 1, 2, 0, 1});
+  const Tensor given = tensor(std::vector<Index>{2, 2, 0, 1, 1});
+  CHECK(distance(model.predict(x).data(), x.data() + table[counted]) == 0);
+  Tape tape;
+  CHECK(distance(model(tape.input(x), given).value(), x.data() + table[given]) == 0);
+  CHECK_FAILS(model(tape.input(x), given + 1), ValueError, "index 3");
   CHECK_FAILS(model.predict(x.data()), ShapeError, "has 5 rows, but there are only 3 positions");
-  CHECK_FAILS(PositionEmbed({.rows = 2, .first = 2}), ValueError, "rows");
+  CHECK_FAILS(PositionEmbed({}), ValueError, "rows");
 }
 
 TEST_CASE("a post-norm block has the same parameters, normalizes last, and has right derivatives") {

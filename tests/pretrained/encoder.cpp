@@ -105,7 +105,7 @@ TEST_CASE("a batch that is run in parts gives what its sequences give alone") {
     CHECK(test::distance(all[i], encoder.model().predict(ids[i])) < 1e-5);
   const Encoding whole = encoder.tokenizer().encode(many[0]);
   CHECK_FAILS(encoder.model().predict(batch({whole})), ShapeError,
-              "302 rows, but there are only 104 positions");
+              "302 pieces, but there are only 104 positions");
   CHECK(same_bits(encoder.model().predict(tensor(encoder.tokenizer().encode(texts[0]).ids)),
                   all[117]));
   CHECK_FAILS(encoder.encode({"caf\xE9"}), ValueError, "not valid UTF-8, at byte 3");

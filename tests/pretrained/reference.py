@@ -26,7 +26,7 @@ TEXTS = [
     "👩‍👩‍👧 🇫🇷 ❤️ a😀b ☃",
     "ﬁne ＡＢＣ ½ x² ™ … “quoted” ‘it’s’ — a\u00a0b\u3000c",
     "soft\u00adhyphen \u200b \ufffd \x00 \x7f \ue000 \u2581mark",
-    "a [MASK] b <mask> c[SEP]d</s>e [UNK]<unk>",
+    "a [MASK] b <mask> c[SEP]d</s>e [UNK]<unk> f<pad>g [PAD]",
     "https://example.com/a_b?c=1&d=2 $5+€3 " + "long" * 30,
 ]
 WORDS = [

@@ -18,14 +18,14 @@ class PositionEncoding : public Model {
 
 /// The table of a PositionEmbed.
 struct PositionEmbedOptions {
-  Index rows = 0;   ///< The rows of the table. Required.
-  Index first = 0;  ///< The row for the first position. Those before it are unused.
-  Index in = 0;     ///< The width of the input and the output. 0: inferred.
+  Index rows = 0;  ///< The rows of the table. Required.
+  Index in = 0;    ///< The width of the input and the output. 0: inferred.
   Initializer init = init::uniform(-0.1, 0.1);  ///< For the table.
 };
 
 /// Adds a learned vector for each row's position in its sequence, from the parameter "weight"
-/// (rows, in). A sequence that runs past the table is a ShapeError.
+/// (rows, in). A sequence that runs past the table is a ShapeError. Called as `model(x,
+/// positions)`, it takes each row's position from the integers (N) in place of that.
 class PositionEmbed : public Model {
  public:
   explicit PositionEmbed(const PositionEmbedOptions& options);
