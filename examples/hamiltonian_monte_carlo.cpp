@@ -1,5 +1,5 @@
 // Hamiltonian Monte Carlo: draws from a distribution, given only its log-density. Many chains run
-// side by side, one in each row.
+// side by side, one in each row, and their whole step is compiled.
 
 #include <autodiff/autodiff.hpp>
 #include <cmath>
@@ -19,18 +19,18 @@ ad::Var log_density(const ad::Var& points) {
   return -0.5 * a * a - 2 * ad::pow(b - 0.5 * a * a, 2);
 }
 
-ad::Var energy(const ad::Tensor& position, const ad::Tensor& momentum) {
+ad::Var energy(const ad::Var& position, const ad::Var& momentum) {
   return 0.5 * ad::sum(momentum * momentum, 1, {.keepdims = true}) - log_density(position);
 }
 
-ad::Tensor next_draw(const ad::Tensor& start, ad::Rng& rng) {
+ad::Var next_draw(const ad::Var& start, ad::Rng& rng) {
   const auto force = ad::grad([](const ad::Var& x) { return ad::sum(log_density(x)); });
-  const ad::Tensor kick = ad::normal(start.shape(), rng, 0, 1, start.dtype());
+  const ad::Tensor kick = ad::normal(start.shape(), rng, start.dtype());
   const ad::Tensor dt = ad::uniform({chains, 1}, rng, 0.1, 0.25, start.dtype());
 
   // Ten leapfrog steps.
-  ad::Tensor position = start;
-  ad::Tensor momentum = kick + dt / 2 * force(position);
+  ad::Var position = start;
+  ad::Var momentum = kick + dt / 2 * force(position);
   for (int left = 9; left >= 0; --left) {
     position = position + dt * momentum;
     momentum = momentum + (left > 0 ? dt : dt / 2) * force(position);
@@ -38,19 +38,20 @@ ad::Tensor next_draw(const ad::Tensor& start, ad::Rng& rng) {
 
   // Metropolis's test makes up for their error.
   const ad::Var chance = ad::exp(energy(start, kick) - energy(position, momentum));
-  const ad::Tensor luck = ad::uniform({chains, 1}, rng, 0, 1, start.dtype());
-  return ad::where(luck < chance, position, start).value();
+  const ad::Tensor luck = ad::uniform({chains, 1}, rng, start.dtype());
+  return ad::where(luck < chance, position, start);
 }
 
 }  // namespace
 
 int main() {
   ad::Rng rng(1);
+  const auto next = ad::compile([&](const ad::Var& start) { return next_draw(start, rng); });
   ad::Tensor points = ad::zeros({chains, 2}, ad::DType::f64);
-  std::vector<ad::Var> draws;
+  std::vector<ad::Tensor> draws;
   for (int step = 0; step < 120; ++step) {
-    points = next_draw(points, rng);
-    if (step >= 20) draws.emplace_back(points);
+    points = next(points);
+    if (step >= 20) draws.push_back(points);
   }
 
   const ad::Var all = ad::concat(draws);

@@ -62,6 +62,8 @@ class Tracer {
     }
     if (!trace.reason().empty()) return deliver({.reason = trace.reason()});
 
+    for (const auto& [rng, state] : trace.captured_streams()) replay_->streams.push_back(rng);
+
     // The first call is replayed too, and so has the bits of later ones, unless that would repeat
     // effects or, outside training, much work.
     const bool finishes = trace.ran_users_op() || (!home_.records() && trace.work_done() > 2e8);
@@ -71,6 +73,7 @@ class Tracer {
     for (; home_.nodes.size() > first_node_; home_.nodes.pop_back())
       home_.release(home_.nodes.back());
     home_.stream() = stream_;
+    for (const auto& [rng, state] : trace.captured_streams()) *rng = Rng::from_state(state);
     return {replay_};
   }
 

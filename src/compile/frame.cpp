@@ -26,7 +26,12 @@ void Frame::forward(std::span<const Tensor> inputs, std::span<Tensor> outputs,
   addresses_ = program_.addresses;
   put(0, empty({program_.arena_bytes}, DType::boolean));
   state_.rng = rng;
-  run(0, inputs, outputs);
+  try {
+    run(0, inputs, outputs);
+  } catch (const std::exception&) {  // not Diverged, after which the plain function draws again
+    rng = state_.rng;
+    throw;
+  }
   rng = state_.rng;
   for (const Slot slot : program_.read_later) {
     if (may_change_unseen(at(slot))) put(slot, at(slot).clone());

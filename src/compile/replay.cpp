@@ -135,7 +135,15 @@ void Replay::run(const std::shared_ptr<const Replay>& replay, detail::FlatCall& 
   for (std::size_t i = 0; i < inputs.size(); ++i) inputs[i] = arguments[i].value();
   std::pmr::vector<Tensor> outputs(replay->results.size(), &memory);
   BorrowedFrame frame(replay);
-  frame->forward(inputs, outputs, home.stream());
+  std::pmr::vector<std::uint64_t> states(&memory);
+  for (const Rng* rng : replay->streams) states.push_back(rng->state());
+  try {
+    frame->forward(inputs, outputs, home.stream());
+  } catch (const Diverged&) {
+    for (std::size_t i = 0; i < states.size(); ++i)
+      *replay->streams[i] = Rng::from_state(states[i]);
+    throw;
+  }
 
   std::pmr::vector<Var> results(outputs.size(), &memory);
   for (std::size_t i = 0; i < results.size(); ++i) {

@@ -4,6 +4,7 @@
 
 #include <any>
 #include <mutex>
+#include <thread>
 
 #include "autodiff/detail/compiled.hpp"
 #include "compile/program.hpp"
@@ -32,6 +33,11 @@ struct Replay {
   std::vector<Result> results;
   int tracked_results = 0;
   bool uses_parameters = false;
+
+  /// The captured streams that it draws from. They may be `thread_local`, so with any, it serves
+  /// only the thread that traced it.
+  std::vector<Rng*> streams;
+  std::thread::id thread = std::this_thread::get_id();
 
   /// A backward phase's outputs are the gradients of the arguments, and then of these.
   std::vector<Parameter> parameters;

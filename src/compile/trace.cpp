@@ -59,6 +59,9 @@ void Trace::check_captures() {
   if (!std::ranges::all_of(captured_handles_, [&](auto* handle) { return watch_.has(handle); })) {
     give_up("uses a tensor that is not its argument, and is gone when it returns");
   }
+  for (const auto& [rng, state] : captured_streams_) {
+    if (!watch_.has(rng)) give_up("draws from an Rng of its own; capture one by reference");
+  }
 }
 
 // What an op holds shows in the counts when it is copied.

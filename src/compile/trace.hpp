@@ -51,6 +51,9 @@ class Trace final : public detail::TapeObserver {
   [[nodiscard]] const std::string& reason() const { return reason_; }
   [[nodiscard]] bool uses_parameters() const { return uses_parameters_; }
 
+  /// Those that it drew from, other than the tape's, and their states before the first draw.
+  [[nodiscard]] const auto& captured_streams() const { return captured_streams_; }
+
   [[nodiscard]] bool ran_users_op() const { return ran_users_op_; }
 
   /// Roughly, the multiply-adds that have really been done.
@@ -116,6 +119,8 @@ class Trace final : public detail::TapeObserver {
   const KernelFamily* kernels(const std::type_info& family) override;
   void uses(const void* handle) override;
   void draws(const Rng& rng) override;
+  Tensor draw(std::string_view name, Rng& rng, const Tensor& given,
+              const Drawing& drawing) override;
 
   void begin_op(std::string_view name, std::span<const Var* const> inputs,
                 std::unique_ptr<detail::RecordedOp> copy, detail::Author author) override;
@@ -126,6 +131,8 @@ class Trace final : public detail::TapeObserver {
   void uses_rule(const detail::RecordedOp& op) override;
   std::shared_ptr<detail::RecordedOp> before_its_forward(const detail::RecordedOp& op) override;
   void uses_parameter() override { uses_parameters_ = true; }
+
+  [[nodiscard]] bool is_tapes(const Rng& rng) const { return stream_ && &rng == &*stream_; }
 
   void know(const Tensor& tensor, Storage& storage);
   [[nodiscard]] Storage* find(const Tensor& tensor) const;
@@ -164,6 +171,7 @@ class Trace final : public detail::TapeObserver {
   std::unordered_map<detail::TensorBlock*, Storage*> blocks_;         // views too
   std::vector<Tensor> outsiders_;
   std::vector<const void*> captured_handles_;
+  std::map<Rng*, std::uint64_t> captured_streams_;
   std::vector<const detail::TensorBlock*> made_by_op_;
   std::vector<const detail::TensorBlock*> assigned_;  // since nothing was pending
 

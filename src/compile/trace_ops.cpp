@@ -57,14 +57,6 @@ void Trace::read_in_whole_op(Storage* storage) {
   storage->is_held_by_op = true;
 }
 
-void Trace::draws(const Rng& rng) {
-  if (op_.depth == 0 || op_.is_backprop || !stream_ || &rng != &*stream_) {
-    return give_up("draws random numbers, other than in an op and from its arguments' tape");
-  }
-  run_op_whole();
-  op_.draws = true;
-}
-
 // A copy, since what an op gives may be its input, or a part of something larger.
 Tensor Trace::add_result(Id parent, int number, const Tensor& real) {
   Tensor copy;

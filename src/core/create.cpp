@@ -5,6 +5,7 @@
 
 #include "core/access.hpp"
 #include "core/fail.hpp"
+#include "core/observer.hpp"
 
 namespace autodiff {
 namespace {
@@ -68,12 +69,22 @@ Tensor eye(Index size, DType dtype) {
 }
 
 Tensor uniform(const Shape& shape, Rng& rng, double low, double high, DType dtype) {
-  return generate(shape, dtype, [&](Index) { return rng.uniform(low, high); });
+  return drawn("uniform", rng, {}, [=](Rng& stream, const Tensor&) {
+    return generate(shape, dtype, [&](Index) { return stream.uniform(low, high); });
+  });
+}
+
+Tensor uniform(const Shape& shape, Rng& rng, DType dtype) {
+  return uniform(shape, rng, 0, 1, dtype);
 }
 
 Tensor normal(const Shape& shape, Rng& rng, double mean, double deviation, DType dtype) {
-  return generate(shape, dtype, [&](Index) { return rng.normal(mean, deviation); });
+  return drawn("normal", rng, {}, [=](Rng& stream, const Tensor&) {
+    return generate(shape, dtype, [&](Index) { return stream.normal(mean, deviation); });
+  });
 }
+
+Tensor normal(const Shape& shape, Rng& rng, DType dtype) { return normal(shape, rng, 0, 1, dtype); }
 
 Tensor from_bytes(std::span<const std::byte> bytes, const Shape& shape, DType dtype) {
   if (bytes.size() != shape.size() * size_of(dtype)) {

@@ -3,6 +3,7 @@
 // What a thread tells the trace that is running on it. Every way to a tensor's elements, and every
 // effect that a replay would miss, passes through here.
 
+#include <functional>
 #include <string_view>
 #include <typeinfo>
 #include <utility>
@@ -13,6 +14,9 @@ namespace autodiff {
 
 class KernelFamily;
 class Rng;
+
+/// Draws a tensor from a stream, by the weights or probabilities that it may be given.
+using Drawing = std::function<Tensor(Rng&, const Tensor& given)>;
 
 class Observer {
  public:
@@ -54,6 +58,10 @@ class Observer {
   virtual void uses(const void* handle) = 0;
   virtual void draws(const Rng& rng) = 0;
 
+  /// Makes the draw so that a replay makes another; undefined if it leaves that to the caller.
+  virtual Tensor draw(std::string_view name, Rng& rng, const Tensor& given,
+                      const Drawing& drawing) = 0;
+
   /// The function cannot be replayed, because "it `does`". From here on it runs unobserved.
   virtual void give_up(std::string_view does) = 0;
 
@@ -68,6 +76,14 @@ class Observer {
 /// `Observer::give_up`, if there is a trace.
 inline void cannot_be_replayed(std::string_view does) {
   if (Observer* observer = Observer::current()) observer->give_up(does);
+}
+
+/// Every function that draws a tensor goes through here. The drawing owns what it uses.
+template <class Function>
+Tensor drawn(std::string_view name, Rng& rng, const Tensor& given, const Function& drawing) {
+  Observer* observer = Observer::current();
+  Tensor result = observer != nullptr ? observer->draw(name, rng, given, drawing) : Tensor();
+  return result.defined() ? std::move(result) : drawing(rng, given);
 }
 
 }  // namespace autodiff

@@ -13,7 +13,7 @@ void note_draw(const Rng& rng) {
 
 }  // namespace
 
-Rng::Rng(std::uint64_t seed) : state_(splitmix::seeded(seed)) {}
+Rng::Rng(std::uint64_t seed) : state_(splitmix::seeded(seed)) { detail::note_reset(this); }
 
 Rng Rng::from_state(std::uint64_t state) {
   Rng rng;

@@ -54,6 +54,12 @@ void Watch::add(const void* handle) {
   count_watcher(handle, 1);
 }
 
+void Watch::add_by_address(const void* handle) {
+  add(handle);
+  const std::scoped_lock lock(watch_mutex);
+  by_address_.insert(handle);
+}
+
 bool Watch::has(const void* handle) const {
   const std::scoped_lock lock(watch_mutex);
   return was_assigned_.contains(handle);
@@ -71,6 +77,8 @@ void detail::report_change(const void* handle, Change change) noexcept {
   const auto [first, last] = watchers().equal_range(handle);
   for (auto entry = first; entry != last; ++entry) {
     Watch& watch = *entry->second;
+    if (watch.started_ && change == Change::assigned && watch.by_address_.contains(handle))
+      continue;
     if (watch.started_) watch.changed_ = true;
     const auto found = watch.was_assigned_.find(handle);
     found->second = true;

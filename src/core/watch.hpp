@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "autodiff/detail/watch.hpp"
 
@@ -17,6 +18,9 @@ class Watch {
 
   void add(const void* handle);
 
+  /// For one that is read through its address: after `start`, only its end is a change.
+  void add_by_address(const void* handle);
+
   /// Until now, a handle that is destroyed was a temporary one, and is forgotten. If any of the
   /// others has been assigned to, that is a change.
   void start();
@@ -30,6 +34,7 @@ class Watch {
   friend void detail::report_change(const void* handle, detail::Change change) noexcept;
 
   std::unordered_map<const void*, bool> was_assigned_;
+  std::unordered_set<const void*> by_address_;
   bool started_ = false;
   std::atomic<bool> changed_{false};
 };

@@ -77,16 +77,16 @@ class RecomputeLayer final : public Layer {
     if (!outer.records() || detail::Nesting::needs_every_op(outer)) return run(inner_, inputs);
 
     cannot_be_replayed("trains through recompute");
-    RecomputeOp op{inner_, &outer, outer.rng};
+    RecomputeOp op{inner_, &outer, outer.stream()};
     Tape tape(outer.mode, outer.options);
-    const detail::TapeState& inner = nest(tape, outer, outer.rng);
+    const detail::TapeState& inner = nest(tape, outer, outer.stream());
     std::vector<Var> constants;
     for (const Var& input : inputs) {
       op.layouts.push_back(input.layout());
       constants.push_back(tape.input(detach(input)));
     }
     op.result = run(inner_, constants);
-    outer.rng = inner.rng;
+    outer.stream() = inner.rng;
     // Asking the tape, and not the model, also finds parameters that a lambda has captured.
     for (const auto& used : inner.parameters)
       inputs.push_back(outer_tape.parameter(used.parameter));

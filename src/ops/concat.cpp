@@ -227,6 +227,14 @@ Var concat(std::span<const Var> parts, int axis) { return apply_list(ConcatOp{ax
 
 Var concat(std::initializer_list<Var> parts, int axis) { return concat(std::span(parts), axis); }
 
+Var concat(std::span<const Tensor> parts, int axis) {
+  return concat(std::vector<Var>(parts.begin(), parts.end()), axis);
+}
+
+Var stack(std::span<const Tensor> parts, int axis) {
+  return stack(std::vector<Var>(parts.begin(), parts.end()), axis);
+}
+
 Var stack(std::span<const Var> parts, int axis) { return apply_list(StackOp{axis}, parts); }
 
 Var stack(std::initializer_list<Var> parts, int axis) { return stack(std::span(parts), axis); }

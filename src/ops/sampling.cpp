@@ -11,6 +11,7 @@
 
 #include "autodiff/ops/rearrange.hpp"
 #include "core/access.hpp"
+#include "core/observer.hpp"
 #include "ops/check.hpp"
 
 namespace autodiff {
@@ -60,60 +61,18 @@ void accumulate_weights(const Check& check, std::span<double> weights, bool logi
   }
 }
 
-}  // namespace
-
-Tensor randint(const Shape& shape, Rng& rng, Index low, Index high, DType dtype) {
-  const Check check("randint");
-  if (low >= high) check.fail<ValueError>("[{}, {}) holds no number", low, high);
-  if (low < 0 && high > std::numeric_limits<Index>::max() + low) {
-    check.fail<ValueError>("[{}, {}) holds more numbers than an int64 can count", low, high);
-  }
-  check_whole_numbers_fit(check, low, high, dtype);
-  Tensor result = empty(shape, DType::i64);
-  std::generate_n(output<Index>(result), result.size(),
-                  [&] { return low + rng.below(high - low); });
-  return result.to(dtype);
-}
-
-Tensor randperm(Index count, Rng& rng, DType dtype) {
-  const Check check("randperm");
-  check.at_least("the count", count, 0);
-  check_whole_numbers_fit(check, 0, count, dtype);
-  Tensor result = empty({count}, DType::i64);
-  std::span<Index> order(output<Index>(result), count);
-  std::iota(order.begin(), order.end(), 0);
-  rng.shuffle(order);
-  return result.to(dtype);
-}
-
-Var permutation(const Var& x, Rng& rng) {
-  const Check check("permutation");
-  check.defined("x", x.value());
-  if (x.rank() == 0) check.fail<ShapeError>("x is a scalar, which has no rows");
-  return take(x, randperm(x.shape(0), rng).to(x.device()));
-}
-
-Tensor permutation(const Tensor& x, Rng& rng) { return permutation(Var(x), rng).value(); }
-
-Tensor bernoulli(const Shape& shape, Rng& rng, double probability, DType dtype) {
-  Check("bernoulli").probability("the probability", probability);
-  Tensor result = empty(shape, DType::boolean);
-  std::generate_n(output<bool>(result), result.size(), [&] { return rng.uniform() < probability; });
-  return result.to(dtype);
-}
-
-Tensor bernoulli(const Var& probabilities, Rng& rng) {
+Tensor draw_bits(Rng& rng, const Tensor& probabilities) {
   const Check check("bernoulli");
-  check.real("the probabilities", probabilities.value());
+  check.real("the probabilities", probabilities);
   std::vector<double> draws = probabilities.to_vector<double>();
   for (const double probability : draws) check.probability("a probability", probability);
   for (double& draw : draws) draw = rng.uniform() < draw ? 1 : 0;
   return tensor(draws, probabilities.shape()).to(probabilities.dtype()).to(probabilities.device());
 }
 
-Tensor categorical(const Var& weights, Rng& rng, const CategoricalOptions& options) {
+Tensor draw_classes(Rng& rng, const Tensor& weights, const CategoricalOptions& options) {
   const Check check("categorical");
-  check.real("the weights", weights.value());
+  check.real("the weights", weights);
   if (weights.rank() == 0)
     check.fail<ShapeError>("the weights are a scalar, but need an axis of classes");
   const Index samples = options.samples.value_or(1);
@@ -136,6 +95,65 @@ Tensor categorical(const Var& weights, Rng& rng, const CategoricalOptions& optio
     drawn[i] = std::upper_bound(bounds.begin(), bounds.end(), point) - bounds.begin();
   }
   return result.to(weights.device());
+}
+
+}  // namespace
+
+Tensor randint(const Shape& shape, Rng& rng, Index low, Index high, DType dtype) {
+  const Check check("randint");
+  if (low >= high) check.fail<ValueError>("[{}, {}) holds no number", low, high);
+  if (low < 0 && high > std::numeric_limits<Index>::max() + low) {
+    check.fail<ValueError>("[{}, {}) holds more numbers than an int64 can count", low, high);
+  }
+  check_whole_numbers_fit(check, low, high, dtype);
+  return drawn("randint", rng, {}, [=](Rng& stream, const Tensor&) {
+    Tensor result = empty(shape, DType::i64);
+    std::generate_n(output<Index>(result), result.size(),
+                    [&] { return low + stream.below(high - low); });
+    return result.to(dtype);
+  });
+}
+
+Tensor randperm(Index count, Rng& rng, DType dtype) {
+  const Check check("randperm");
+  check.at_least("the count", count, 0);
+  check_whole_numbers_fit(check, 0, count, dtype);
+  return drawn("randperm", rng, {}, [=](Rng& stream, const Tensor&) {
+    Tensor result = empty({count}, DType::i64);
+    std::span<Index> order(output<Index>(result), count);
+    std::iota(order.begin(), order.end(), 0);
+    stream.shuffle(order);
+    return result.to(dtype);
+  });
+}
+
+Var permutation(const Var& x, Rng& rng) {
+  const Check check("permutation");
+  check.defined("x", x.value());
+  if (x.rank() == 0) check.fail<ShapeError>("x is a scalar, which has no rows");
+  return take(x, randperm(x.shape(0), rng).to(x.device()));
+}
+
+Tensor permutation(const Tensor& x, Rng& rng) { return permutation(Var(x), rng).value(); }
+
+Tensor bernoulli(const Shape& shape, Rng& rng, double probability, DType dtype) {
+  Check("bernoulli").probability("the probability", probability);
+  return drawn("bernoulli", rng, {}, [=](Rng& stream, const Tensor&) {
+    Tensor result = empty(shape, DType::boolean);
+    std::generate_n(output<bool>(result), result.size(),
+                    [&] { return stream.uniform() < probability; });
+    return result.to(dtype);
+  });
+}
+
+Tensor bernoulli(const Var& probabilities, Rng& rng) {
+  return drawn("bernoulli", rng, probabilities.value(), &draw_bits);
+}
+
+Tensor categorical(const Var& weights, Rng& rng, const CategoricalOptions& options) {
+  return drawn("categorical", rng, weights.value(), [=](Rng& stream, const Tensor& given) {
+    return draw_classes(stream, given, options);
+  });
 }
 
 }  // namespace autodiff

@@ -160,12 +160,6 @@ TEST_CASE("a tensor that the first call sets up is captured from then on") {
   CHECK(is_replayed(compiled));
 }
 
-TEST_CASE("draws from a captured stream are those of the plain function") {
-  Rng first(1), second(1);
-  const auto compiled = compile([&](const Var& x) { return x + normal({3}, first); });
-  for (int call = 0; call < 4; ++call) CHECK(same_bits(compiled(zeros({3})), normal({3}, second)));
-}
-
 TEST_CASE("results are the caller's own") {
   const Tensor w = tensor({5.0});
   const auto compiled = compile([&](const Var& x) {

@@ -41,8 +41,10 @@ Tensor eye(Index size, DType dtype = DType::f32);
 /// so that one seed gives the same values in both real types.
 Tensor uniform(const Shape& shape, Rng& rng, double low = 0, double high = 1,
                DType dtype = DType::f32);
+Tensor uniform(const Shape& shape, Rng& rng, DType dtype);
 Tensor normal(const Shape& shape, Rng& rng, double mean = 0, double deviation = 1,
               DType dtype = DType::f32);
+Tensor normal(const Shape& shape, Rng& rng, DType dtype);
 
 /// Copies row-major elements from raw memory, which need not be aligned.
 Tensor from_bytes(std::span<const std::byte> bytes, const Shape& shape, DType dtype);

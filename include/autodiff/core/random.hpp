@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "autodiff/core/dtype.hpp"
+#include "autodiff/detail/watch.hpp"
 
 namespace autodiff {
 
@@ -17,6 +18,14 @@ class Rng {
   /// The stream of a seed, which is 0 by default.
   Rng() : Rng(0) {}
   explicit Rng(std::uint64_t seed);
+
+  Rng(const Rng& other) noexcept : state_(other.state_) { detail::note_reset(this); }
+  Rng& operator=(Rng other) noexcept {
+    state_ = other.state_;
+    detail::note_reset(this);
+    return *this;
+  }
+  ~Rng() { detail::note_change(this, detail::Change::destroyed); }
 
   /// 64 random bits.
   std::uint64_t next();

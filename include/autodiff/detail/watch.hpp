@@ -29,6 +29,13 @@ inline void note_change(const void* handle, Change change) noexcept {
   if (watched_handles.load(std::memory_order_relaxed) != 0) report_change(handle, change);
 }
 
+/// For a handle that is read through its address, so that only a change by the function matters.
+inline void note_reset(const void* handle) noexcept {
+  if (!any_thread_traces()) return;
+  report_use(handle);
+  report_change(handle, Change::assigned);
+}
+
 /// A member that reports for the handle that has it.
 struct Watched {
   Watched() = default;

@@ -40,10 +40,12 @@ Var slice(const Var& x, const SliceOptions& options);
 /// Joins one or more values that agree in dtype and in every other size. Ragged batches joined
 /// along axis 0 give a batch of all their sequences.
 Var concat(std::span<const Var> parts, int axis = 0);
+Var concat(std::span<const Tensor> parts, int axis = 0);
 Var concat(std::initializer_list<Var> parts, int axis = 0);
 
 /// Joins values of one shape along a new axis.
 Var stack(std::span<const Var> parts, int axis = 0);
+Var stack(std::span<const Tensor> parts, int axis = 0);
 Var stack(std::initializer_list<Var> parts, int axis = 0);
 
 /// Cuts an axis into parts of the given sizes, or into `count` equal parts.
