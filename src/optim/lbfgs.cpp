@@ -74,7 +74,9 @@ class Descent {
     here_ = evaluate();
     result_.gradient = largest_size(here_.gradient);
     if (!std::isfinite(here_.loss) || !std::isfinite(result_.gradient)) {
-      lbfgs_check.fail<NonFiniteError>("the loss or its gradient is NaN or infinite at the start");
+      lbfgs_check.fail<NonFiniteError>(
+          "{} is NaN or infinite at the start; a Tape with .check_finite names the op",
+          std::isfinite(here_.loss) ? "the gradient" : "the loss");
     }
     const auto is_flat = [&] { return result_.gradient <= state_.options.gradient_tolerance; };
     try {
@@ -103,8 +105,10 @@ class Descent {
     }
     if (found.best.step > 0) {
       accept(direction, found.best);
+      // A step that was cut short, as by NaN beyond it, says nothing of convergence.
       const bool small =
-          start.loss - here_.loss <= state_.options.loss_tolerance * std::abs(here_.loss);
+          start.loss - here_.loss <= state_.options.loss_tolerance * std::abs(here_.loss) &&
+          std::abs(here_.slope) <= -state_.options.curvature * start.slope;
       return small ? LBFGSStop::small_change : LBFGSStop::iteration_limit;
     }
     move_to(x_);
@@ -125,6 +129,8 @@ class Descent {
       const LinePoint point = evaluate();
       return {step, point.loss, inner_product(point.gradient, direction), point.gradient};
     } catch (const NonFiniteError&) {
+      return {step, INFINITY, 0, {}};
+    } catch (const SingularError&) {
       return {step, INFINITY, 0, {}};
     }
   }

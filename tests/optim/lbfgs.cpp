@@ -108,6 +108,16 @@ TEST_CASE("L-BFGS steps back from NaN and infinity") {
   CHECK(std::abs(x.item() - 1e-3) < 1e-9);
 }
 
+TEST_CASE("L-BFGS steps back from a matrix that is not positive definite") {
+  const auto loss = [](const Var& x) {  // the first trial is at -0.5
+    return 4 * x - 2 * sum(log(cholesky(reshape(x, {1, 1}))));
+  };
+  const auto [x, result] = LBFGS::minimize(loss, scalar(0.5));
+  CHECK(result.converged());
+  CHECK(x.item() == Catch::Approx(0.25));
+  CHECK_FAILS(LBFGS::minimize(loss, scalar(-1.0)), SingularError, "not positive definite");
+}
+
 TEST_CASE("L-BFGS says why it stopped") {
   const auto stop = [](const auto& function, const LBFGSOptions& options = {}) {
     return LBFGS::minimize(function, tensor({0.5, 2.0}), options).second.stop;

@@ -48,6 +48,11 @@ class ValueError : public Error {
   using Error::Error;
 };
 
+/// A matrix that is singular, or not positive definite, where it must not be.
+class SingularError : public ValueError {
+  using ValueError::ValueError;
+};
+
 /// NaN or infinity where a finite number is needed.
 class NonFiniteError : public Error {
   using Error::Error;

@@ -4,7 +4,7 @@
 // which broadcasts. Operands are real and on the host: a device throws DeviceError.
 //
 // A matrix with a NaN or an infinity throws NonFiniteError. One that is singular or indefinite,
-// where it must not be, throws ValueError; so does one whose pivot is lost in rounding.
+// where it must not be, throws SingularError; so does one whose pivot is lost in rounding.
 
 #include <optional>
 
@@ -48,7 +48,7 @@ Var det(const Var& a);
 /// The determinant as sign * exp(logabsdet).
 struct SlogdetResult {
   Var sign;       ///< 1, -1 or 0. It is a constant.
-  Var logabsdet;  ///< -inf for a singular matrix, whose gradient throws ValueError.
+  Var logabsdet;  ///< -inf for a singular matrix, whose gradient throws SingularError.
 };
 
 /// A determinant that neither overflows nor underflows.

@@ -31,7 +31,7 @@ struct LBFGSOptions {
   /// It has converged once no element of the gradient is larger in size.
   double gradient_tolerance = 1e-8;
   /// Or once a step lowers the loss by no more than this share of its size.
-  double loss_tolerance = 0;
+  double loss_tolerance = 1e-12;
 
   /// A step must lower the loss by this share of what the slope at its start promises.
   double decrease = 1e-4;
@@ -71,8 +71,8 @@ std::ostream& operator<<(std::ostream& stream, const LBFGSResult& result);
 class LBFGS {
  public:
   /// Computes a loss of one element on the tape, which is in `Mode::evaluate`. It is called at
-  /// several trial points for each step. Where it gives NaN or infinity, or throws NonFiniteError,
-  /// the search steps back.
+  /// several trial points for each step. Where it gives NaN or infinity, or throws NonFiniteError
+  /// or SingularError, the search steps back.
   using Loss = std::function<Var(Tape&)>;
 
   /// The parameters are on one device. Options out of range throw ValueError.

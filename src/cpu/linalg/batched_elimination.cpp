@@ -29,7 +29,7 @@ void factor_positive(const Matrix<const T>& a, const Matrix<T>& l) {
   const Index done = a.rows == 0 ? 0 : factor_cholesky(l);
   for (Index k = 0; k < a.rows; ++k) {
     if (k < done && !is_rounding(l(k, k) * l(k, k), a(k, k))) continue;
-    fail<ValueError>(
+    fail<SingularError>(
         "the matrix is not positive definite in {0}: its leading {1} by {1} block is not",
         dtype_of<T>, k + 1);
   }
@@ -42,7 +42,7 @@ void require_regular(const Matrix<T>& lu) {
     T terms = 0;
     for (Index j = 0; j < k; ++j) terms += std::abs(lu.row(k)[j] * lu.row(j)[k]);
     if (!is_rounding(lu(k, k), 2 * terms)) continue;
-    fail<ValueError>(
+    fail<SingularError>(
         "the matrix is singular in {}: column {} is zero or depends on those before it",
         dtype_of<T>, k);
   }
@@ -55,7 +55,7 @@ void require_regular(const Matrix<const T>& a, Triangle triangle) {
     require_finite(a, a.row(i) + (triangle.upper ? i + skipped : 0),
                    a.row(i) + (triangle.upper ? a.columns : i + 1 - skipped));
     if (triangle.unit_diagonal || a(i, i) != 0) continue;
-    fail<ValueError>("the matrix is singular: element ({0}, {0}) of its triangle is 0", i);
+    fail<SingularError>("the matrix is singular: element ({0}, {0}) of its triangle is 0", i);
   }
 }
 
