@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "io/batch_progress.hpp"
-#include "ops/interval.hpp"
+#include "ops/check.hpp"
 
 namespace autodiff::detail {
 

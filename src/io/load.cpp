@@ -111,6 +111,15 @@ LoadReport load_matched(Match match, const ModelFile& file, const LoadOptions& o
     const auto& [missing, unused] = match.report;
     if (!missing.empty()) problems.push_back("the file lacks " + quoted_names(missing));
     if (!unused.empty()) problems.push_back("the model lacks " + quoted_names(unused));
+    if (match.pairs.empty() && !missing.empty()) {
+      const std::string ending = "." + missing.front();
+      const auto longer =
+          std::ranges::find_if(unused, [&](auto& name) { return name.ends_with(ending); });
+      if (longer != unused.end()) {
+        problems.push_back("try the .prefix " +
+                           quoted_name(longer->substr(0, longer->size() - missing.front().size())));
+      }
+    }
   }
   if (!problems.empty()) {
     fail<FileError>("{}: does not fit the model: {}", file.path(), join_text(problems, "; "));

@@ -12,10 +12,6 @@ namespace {
 
 using Named = std::vector<NamedParameter>;
 
-std::string stored_name_of_extra(std::string_view name) {
-  return std::string(extra_prefix).append(name);
-}
-
 void save_named(const Named& parameters, const std::string& path, const SaveOptions& options) {
   std::vector<StoredTensor> tensors;
   for (const auto& [name, parameter] : parameters) {
@@ -30,7 +26,7 @@ void save_named(const Named& parameters, const std::string& path, const SaveOpti
     }
   }
   for (const auto& [name, tensor] : options.extras) {
-    tensors.push_back(StoredTensor::of(stored_name_of_extra(name), tensor));
+    tensors.push_back(StoredTensor::of(std::string(extra_prefix) + name, tensor));
   }
   write_with_checksum(tensors, options.metadata, path);
 }
@@ -62,39 +58,6 @@ void save(const Model& model, const std::string& path, const SaveOptions& option
 void save(const std::vector<Parameter>& parameters, const std::string& path,
           const SaveOptions& options) {
   save_named(by_own_names(parameters), path, options);
-}
-
-ModelFile::ModelFile(const std::string& path)
-    : source_(std::make_shared<detail::TensorSource>(path)) {
-  for (const auto& shard : source_->shards()) metadata_.merge(verify_checksum(shard));
-  for (const auto& [shard, entry] : source_->entries()) {
-    const std::optional<DType> dtype = source_->dtype_of(*entry);
-    if (!dtype || source_->holds_scales(*entry)) continue;
-    const bool is_extra = entry->name.starts_with(extra_prefix);
-    std::vector<TensorInfo>& list = is_extra ? extras_ : tensors_;
-    list.push_back({entry->name, Shape(entry->sizes), *dtype});
-    if (is_extra) list.back().name.erase(0, extra_prefix.size());
-  }
-}
-
-const detail::TensorSource& detail::TensorSource::of(const ModelFile& file) {
-  return *file.source_;
-}
-
-const std::string& ModelFile::path() const { return source_->path(); }
-
-Tensor ModelFile::read(std::string_view name) const { return source_->read(name); }
-
-Tensor ModelFile::read_extra(std::string_view name) const {
-  return read(stored_name_of_extra(name));
-}
-
-const std::string& ModelFile::metadata(const std::string& key) const {
-  const auto found = metadata_.find(key);
-  if (found == metadata_.end()) {
-    fail<FileError>("{}: the metadata has no {}", path(), quoted_name(key));
-  }
-  return found->second;
 }
 
 }  // namespace autodiff

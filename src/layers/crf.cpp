@@ -7,6 +7,7 @@
 #include "autodiff/ops/crf.hpp"
 #include "autodiff/ops/rearrange.hpp"
 #include "autodiff/ops/reduce.hpp"
+#include "ops/combine.hpp"
 
 namespace autodiff {
 namespace {
@@ -86,9 +87,8 @@ class CRFLayer final : public Layer {
 CRF::CRF(const CRFOptions& options) : Model(CRFLayer(options)) {}
 
 Var CRF::loss(const Var& emissions, const Var& tags, const LossOptions& options) const {
-  Var losses = dynamic_cast<const CRFLayer&>(layer()).losses(emissions, tags);
-  if (options.reduction == Reduction::none) return losses;
-  return options.reduction == Reduction::sum ? sum(losses) : mean(losses);
+  return combined_losses(dynamic_cast<const CRFLayer&>(layer()).losses(emissions, tags),
+                         options.reduction);
 }
 
 Ragged CRF::decode(const Var& emissions) const {

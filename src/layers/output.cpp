@@ -11,15 +11,14 @@
 #include "layers/activated_linear.hpp"
 #include "layers/hashed_rows.hpp"
 #include "ops/check.hpp"
+#include "ops/interval.hpp"
 
 namespace autodiff {
 namespace {
 
 RowFunction softmax_or_logits(const SoftmaxLayerOptions& options) {
-  const double temperature = options.temperature;
-  if (!(temperature > 0 && std::isfinite(temperature))) {
-    fail<ValueError>("Softmax: the temperature must be positive and finite, not {}", temperature);
-  }
+  const double temperature =
+      require::positive(Check("Softmax"), "the temperature", options.temperature);
   if (!options.logits)
     return [=](const Var& z) { return softmax(z, {.temperature = temperature}); };
   if (temperature == 1) return {};

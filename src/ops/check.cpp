@@ -50,7 +50,8 @@ void Check::same_device(std::string_view name, const Tensor& tensor, const Tenso
 void Check::same_type(std::string_view name, const Tensor& tensor, const Tensor& other) const {
   same_device(name, tensor, other);
   if (tensor.dtype() != other.dtype()) {
-    fail<TypeError>("{} is {} but the other operands are {}", name, tensor.dtype(), other.dtype());
+    fail<TypeError>("{} is {} but the other operands are {}; cast one, or make it with that DType",
+                    name, tensor.dtype(), other.dtype());
   }
 }
 

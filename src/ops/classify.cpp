@@ -4,6 +4,7 @@
 #include "autodiff/ops/rearrange.hpp"
 #include "autodiff/ops/reduce.hpp"
 #include "ops/broadcast.hpp"
+#include "ops/interval.hpp"
 
 namespace autodiff {
 namespace {
@@ -18,11 +19,8 @@ bool holds_reals(std::string_view op, const Var& x) {
 Var close_elements(std::string_view op, const Var& a, const Operand& b,
                    const CloseOptions& options) {
   const Check check(op);
-  for (const double tolerance : {options.rtol, options.atol}) {
-    if (!(tolerance >= 0 && tolerance < unbounded)) {
-      check.fail<ValueError>("a tolerance must be finite and not negative, not {}", tolerance);
-    }
-  }
+  for (const double tolerance : {options.rtol, options.atol})
+    require::non_negative(check, "a tolerance", tolerance);
   const Operand first(a);
   const auto [left, right] = detail::OperandAccess::vars(op, Use::comparison, first, b);
   check.same_device("b", right.value(), left.value());

@@ -5,15 +5,12 @@
 #include "autodiff/ops/reduce.hpp"
 #include "autodiff/ops/softmax.hpp"
 #include "ops/check.hpp"
+#include "ops/combine.hpp"
+#include "ops/interval.hpp"
 #include "ops/math_call.hpp"
 
 namespace autodiff {
 namespace {
-
-Var combined_losses(const Var& losses, Reduction reduction) {
-  if (reduction == Reduction::none) return losses;
-  return reduction == Reduction::sum ? sum(losses) : mean(losses);
-}
 
 void check_with_targets(const Check& check, std::string_view name, const Var& x,
                         const Var& targets) {
@@ -46,18 +43,14 @@ Var l1_loss(const Var& x, const Var& targets, const LossOptions& options) {
 
 Var huber_loss(const Var& x, const Var& targets, const HuberOptions& options) {
   const Check check("huber_loss");
-  if (!(options.delta > 0) || std::isinf(options.delta)) {
-    check.fail<ValueError>("delta must be positive and finite, not {}", options.delta);
-  }
+  require::positive(check, "delta", options.delta);
   return combined_losses(huber_of_errors(errors_from_targets(check, x, targets), options.delta),
                          options.reduction);
 }
 
 Var smooth_l1_loss(const Var& x, const Var& targets, const SmoothL1Options& options) {
   const Check check("smooth_l1_loss");
-  if (!(options.beta >= 0) || std::isinf(options.beta)) {
-    check.fail<ValueError>("beta must be finite and not negative, not {}", options.beta);
-  }
+  require::non_negative(check, "beta", options.beta);
   const Var errors = errors_from_targets(check, x, targets);
   if (options.beta == 0) return combined_losses(abs(errors), options.reduction);
   return combined_losses(huber_of_errors(errors, options.beta), options.reduction) / options.beta;

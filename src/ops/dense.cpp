@@ -160,8 +160,7 @@ struct AffineOp {
 
   static Var tangent(const Tangents& call) {
     Var dy = product_tangent(call, [](const Var& x, const Var& w) { return exact_affine(x, w); });
-    if (!call.has(2)) return dy;
-    return dy.defined() ? dy + call.tangent(2) : call.tangent(2);
+    return call.has(2) ? plus(dy, call.tangent(2)) : dy;
   }
 
   static void adjoint(Adjoints& call, const Var& dy) {

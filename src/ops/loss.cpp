@@ -9,6 +9,7 @@
 #include "autodiff/tape/op.hpp"
 #include "kernels/loss.hpp"
 #include "ops/check.hpp"
+#include "ops/combine.hpp"
 
 namespace autodiff {
 namespace {
@@ -137,11 +138,10 @@ struct LossOp {
     for (const std::size_t input : {0, 1}) {
       if (!call.has(input)) continue;
       const Var term = slope(call, input) * call.tangent(input).with_layout({});
-      each = each.defined() ? each + term : term;
+      each = plus(each, term);
     }
     if (ComparesRows<Loss>) each = sum(each, 1);
-    if (reduction == Reduction::none) return each;
-    return reduction == Reduction::mean ? mean(each) : sum(each);
+    return combined_losses(each, reduction);
   }
 
   void adjoint(Adjoints& call, const Var& dy) const {

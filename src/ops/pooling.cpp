@@ -6,6 +6,7 @@
 #include "autodiff/tape/op.hpp"
 #include "kernels/pooling.hpp"
 #include "ops/check.hpp"
+#include "ops/check_which.hpp"
 
 namespace autodiff {
 namespace {
@@ -110,9 +111,7 @@ void PoolingOps::backprop_reduce_max(const Tensor& dy, const Tensor& which, cons
                                      Into dx) {
   const Check check("backprop_reduce_max");
   check_row_per_sequence(check, "dy", dy, layout);
-  check.dtype("which", which, DType::i32);
-  check.shape("which", which, dy.shape());
-  check.same_device("which", which, dy);
+  check_which(check, which, dy);
   dx = check.prepare("dx", dx, dy, {layout.rows(), dy.shape(1)});
   if (dx) kernels<PoolingKernels>(dy.device()).backprop_reduce_max(dy, which, layout, dx);
 }

@@ -6,14 +6,13 @@
 #include "autodiff/tape/op.hpp"
 #include "kernels/position.hpp"
 #include "ops/check.hpp"
+#include "ops/interval.hpp"
 
 namespace autodiff {
 namespace {
 
 void check_options(const Check& check, const PositionOptions& options) {
-  if (!std::isfinite(options.period) || options.period <= 0) {
-    check.fail<ValueError>("the period must be positive and finite, not {}", options.period);
-  }
+  require::positive(check, "the period", options.period);
   constexpr Index limit = std::numeric_limits<std::int32_t>::max();
   if (options.first < 0 || options.first > limit) {
     check.fail<ValueError>("the first position must be from 0 to {}, not {}", limit, options.first);

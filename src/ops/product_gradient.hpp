@@ -2,6 +2,7 @@
 
 #include "autodiff/ops/arithmetic.hpp"
 #include "autodiff/tape/rule.hpp"
+#include "ops/combine.hpp"
 
 namespace autodiff {
 
@@ -21,7 +22,7 @@ template <class Times>
 Var product_tangent(const Tangents& call, const Times& times) {
   const Var left = call.has(0) ? times(call.tangent(0), call.input(1)) : Var();
   const Var right = call.has(1) ? times(call.input(0), call.tangent(1)) : Var();
-  return left.defined() && right.defined() ? left + right : left.defined() ? left : right;
+  return plus(left, right);
 }
 
 }  // namespace autodiff

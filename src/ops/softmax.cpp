@@ -13,6 +13,7 @@
 #include "core/access.hpp"
 #include "kernels/softmax.hpp"
 #include "ops/check.hpp"
+#include "ops/interval.hpp"
 #include "ops/layout_rules.hpp"
 
 namespace autodiff {
@@ -39,9 +40,7 @@ ColumnGroups along_sequences(const Check& check, std::string_view name, const Te
 
 /// 1 / temperature, kept from rounding to 0 or infinity in x's type.
 double inverse_temperature(const Check& check, double temperature, const Tensor& x) {
-  if (!(temperature > 0 && std::isfinite(temperature))) {
-    check.fail<ValueError>("the temperature must be positive and finite, not {}", temperature);
-  }
+  require::positive(check, "the temperature", temperature);
   const double largest = by_real_type<double>(x.dtype(), std::numeric_limits<float>::max(),
                                               std::numeric_limits<double>::max());
   return std::clamp(1 / temperature, 1 / largest, largest);

@@ -8,14 +8,11 @@
 #include "autodiff/ops/window.hpp"
 #include "autodiff/tape/op.hpp"
 #include "ops/check.hpp"
+#include "ops/combine.hpp"
 #include "ops/product_gradient.hpp"
 
 namespace autodiff {
 namespace {
-
-Var sum_of_defined(const Var& a, const Var& b) {
-  return a.defined() && b.defined() ? a + b : a.defined() ? a : b;
-}
 
 struct WinnersInputGradientOp {
   static constexpr std::string_view name = "window_maxout";
@@ -31,9 +28,8 @@ struct WinnersInputGradientOp {
   }
 
   [[nodiscard]] Var tangent(const Tangents& call) const {
-    return sum_of_defined(
-        call.has(0) ? winners.input_gradient(call.tangent(0), call.input(1)) : Var(),
-        call.has(1) ? winners.input_gradient(call.input(0), call.tangent(1)) : Var());
+    return plus(call.has(0) ? winners.input_gradient(call.tangent(0), call.input(1)) : Var(),
+                call.has(1) ? winners.input_gradient(call.input(0), call.tangent(1)) : Var());
   }
 
   void adjoint(Adjoints& call, const Var& dx) const {
@@ -60,8 +56,7 @@ struct WinnersWeightGradientsOp {
     std::vector<Var> result(2);
     if (call.has(0)) result = winners.weight_gradients(call.tangent(0), call.input(1));
     if (call.has(1)) {
-      result[0] =
-          sum_of_defined(result[0], winners.weight_gradients(call.input(0), call.tangent(1))[0]);
+      result[0] = plus(result[0], winners.weight_gradients(call.input(0), call.tangent(1))[0]);
     }
     return result;
   }
@@ -88,7 +83,7 @@ Var WindowWinners::tangent(const Var& x, const Var& weight, const Var& dx, const
   const auto add_product = [&](const Var& rows, const Var& matrices) {
     const Var windows = window > 0 ? seq2col(rows.with_layout(layout), window) : rows;
     const Var matrix = reshape(matrices, {columns, weight_shape[2]});
-    scores = sum_of_defined(scores, exact_affine(windows, matrix, std::exchange(bias, {})));
+    scores = plus(scores, exact_affine(windows, matrix, std::exchange(bias, {})));
   };
   if (dx.defined()) add_product(dx, weight);
   if (dweight.defined()) add_product(x, dweight);

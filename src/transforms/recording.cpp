@@ -5,6 +5,7 @@
 #include "autodiff/ops/arithmetic.hpp"
 #include "core/access.hpp"
 #include "core/fail.hpp"
+#include "ops/combine.hpp"
 #include "ops/gradient_sum.hpp"
 #include "tape/observer.hpp"
 #include "transforms/rules.hpp"
@@ -151,7 +152,7 @@ Vars Recording::forward(std::span<const Var> tangents, bool is_last) {
   for (std::size_t i = 0; i < arguments_.size(); ++i) {
     if (!tangents[i].defined() || !arguments_[i].tracked()) continue;
     Var& tangent = moving[own_slot(arguments_[i])];
-    tangent = tangent.defined() ? tangent + tangents[i] : tangents[i];
+    tangent = plus(tangent, tangents[i]);
     TapeAccess::set_layout(tangent, arguments_[i].layout());
   }
   // A tangent is dropped after its last reader.

@@ -339,6 +339,8 @@ TEST_CASE("a plain file loads by name, or the model stays as it was") {
   CHECK(values(model.parameter("bias").value()) == Values(2, 1));
   CHECK(values(model.parameter("weight").value()) == Values(6, 5));
 
+  CHECK_FAILS(load_plain({{"fc.bias", bias}, {"fc.weight", weight}}, {}), FileError,
+              "try the .prefix 'fc.'");
   load_plain({{"fc.bias", bias}, {"other", bias}, {"fc.weight", weight}}, {.prefix = "fc."});
   CHECK(holds(model, 1));
 }

@@ -37,8 +37,8 @@ const Family composed_losses_family("composed_losses", [](Samples& s) {
                           const Shape& shape = {2}) {
     s.reject({message, [=](Inputs in) { return f(in[0]); }, {s.draw(shape)}});
   };
-  reject("delta must be positive and finite, not 0", [](Var x) { return huber_loss(x, x, {0}); });
-  reject("beta must be finite and not negative", [](Var x) { return smooth_l1_loss(x, x, {-1}); });
+  reject("delta must be finite and above 0, not 0", [](Var x) { return huber_loss(x, x, {0}); });
+  reject("beta must be finite and at least 0", [](Var x) { return smooth_l1_loss(x, x, {-1}); });
   reject("kl_div: log_probabilities is a scalar", [](Var x) { return kl_div(x, x); }, {});
   reject("from 0 to 1, not 2",
          [](Var x) { return soft_cross_entropy(x, x, {.label_smoothing = 2}); });
@@ -56,7 +56,7 @@ const Family rms_norm_family("rms_norm", [](Samples& s) {
   s.accept_long({"wide", call, {s.terms({2, very_many}), s.terms({very_many})}});
   s.reject({"rms_norm: the gain is [1] but must be [3]", call, {s.draw({1, 3}), s.draw({1})}});
   s.reject({"rms_norm: x is a scalar", call, {s.draw({}), s.draw({1})}});
-  s.reject({"epsilon must be finite and not negative",
+  s.reject({"epsilon must be finite and at least 0",
             [](Inputs in) { return rms_norm(in[0], {}, -1); },
             {s.draw({2})}});
 });

@@ -95,7 +95,7 @@ void add_tests_of_values(Samples& s) {
   add("isinf", autodiff::isinf);
   add("isfinite", autodiff::isfinite);
   add("isclose", [](Var a) { return isclose(a, 1, {.atol = 0.5, .equal_nan = true}); });
-  s.reject({"isclose: a tolerance must be finite and not negative, not -1",
+  s.reject({"isclose: a tolerance must be finite and at least 0, not -1",
             [](Inputs in) { return isclose(in[0], 1, {.rtol = -1}); },
             {x}});
   s.reject({"isclose: shapes [4] and [3] do not broadcast",

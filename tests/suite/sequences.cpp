@@ -57,7 +57,7 @@ const Family position("position", [](Samples& s) {
   s.accept({"no columns", positions(), {s.ragged({3}, 0)}});
   s.accept({"threaded", positions(), {s.ragged({70, 1, 0, 150}, 48)}});
 
-  s.reject({"period must be positive", positions({.period = 0}), {s.draw({2, 2})}});
+  s.reject({"period must be finite and above 0", positions({.period = 0}), {s.draw({2, 2})}});
   s.reject({"first position must be from 0", positions({.first = -1}), {s.draw({2, 2})}});
   s.reject({"x is [4] but must have rank 2", positions(), {s.draw({4})}});
 });

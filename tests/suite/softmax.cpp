@@ -48,7 +48,7 @@ const Family family("softmax", [](Samples& s) {
     return [=](Inputs in) { return softmax(in[0], options); };
   };
   s.reject(
-      {"temperature must be positive and finite, not 0", with({.temperature = 0}), {s.draw({2})}});
+      {"temperature must be finite and above 0, not 0", with({.temperature = 0}), {s.draw({2})}});
   s.reject({"not nan", with({.temperature = nan}), {s.draw({2})}});
   s.reject({"softmax: x is [2, 3] and has no axis -3", with({.axis = -3}), {s.draw({2, 3})}});
   s.reject({"has no axis -1", [](Inputs in) { return logsumexp(in[0]); }, {s.draw({})}});

@@ -27,6 +27,7 @@ Var median(const Var& x, const Axes& axes = {}, const ReduceOptions& options = {
 /// axes count as one vector. p = infinity gives the largest |x|, -infinity the smallest, and 0 the
 /// number that are not 0. The powers neither overflow nor underflow. The gradient of a 0 is 0.
 Var norm(const Var& x, double p = 2, const Axes& axes = {}, const ReduceOptions& options = {});
+Var norm(const Var& x, std::initializer_list<int> axes) = delete;  // p comes first
 
 /// The int64 number of elements that are not 0, of any dtype. NaN is not 0.
 Var count_nonzero(const Var& x, const Axes& axes = {}, const ReduceOptions& options = {});

@@ -11,6 +11,7 @@
 #include "autodiff/tape/op.hpp"
 #include "cpu/linalg/batched.hpp"
 #include "ops/broadcast.hpp"
+#include "ops/combine.hpp"
 
 namespace autodiff::linalg {
 
@@ -32,9 +33,6 @@ inline Var flipped(const Var& a) { return swapaxes(a, -1, -2); }
 
 /// The symmetric matrices that have the lower triangles of a.
 Var mirror_lower(const Var& a);
-
-/// a + b, where an undefined Var is zero.
-inline Var plus(const Var& a, const Var& b) { return !a.defined() ? b : !b.defined() ? a : a + b; }
 
 /// `solve_triangular` for matrices b, and `inv`, whose errors name `op`.
 Var substituted(std::string_view op, const Var& a, const Var& b, const TriangularOptions& options);
