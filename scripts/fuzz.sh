@@ -13,7 +13,8 @@ build_fuzzer() {
   local sanitizers=address,undefined objects=$fuzz_folder/instrumented
   local sources=(
     tests/fuzz/*.cpp src/io/*.cpp src/core/{allocator,shape,storage}.cpp src/optim/{average,step}.cpp
-    src/text/*.cpp src/tagger/{model,spacy}/*.cpp src/tagger/training/{corpus,data_audit}.cpp
+    src/text/*.cpp src/tagger/{model,spacy,splitter}/*.cpp src/tagger/{model_spec,tagger_model}.cpp
+    src/tagger/training/{corpus,data_audit}.cpp
     examples/tagger/cli/config_file.cpp src/pretrained/{config,json}.cpp src/pretrained/tokenizer/*.cpp
     src/core/int8_weights.cpp
   )
@@ -73,9 +74,23 @@ seed_fuzzer() {
   esac
 }
 
-# fuzz [SECONDS [TARGET...]]. What a target has learnt is kept for its next run.
+# fuzz_target SECONDS TARGET. What it has learnt is kept for its next run.
+fuzz_target() {
+  local inputs=$fuzz_folder/inputs/$2 log=$fuzz_folder/$2.log
+  mkdir -p "$inputs"
+  seed_fuzzer "$2" "$inputs"
+  if ! AUTODIFF_FUZZ_TARGET=$2 OMP_NUM_THREADS=1 "$fuzz_folder/fuzzer" -max_total_time="$1" -max_len=4096 \
+    -rss_limit_mb=1024 -malloc_limit_mb=64 -timeout=20 -len_control=10 -dict=tests/fuzz/words.dict \
+    -artifact_prefix="$fuzz_folder/$2-" "$inputs" 2>"$log"; then
+    tail -n 60 "$log" >&2
+    die "to run that input again: AUTODIFF_FUZZ_TARGET=$2 $fuzz_folder/fuzzer FILE"
+  fi
+  echo "$2: $(grep '^Done' "$log")"
+}
+
+# fuzz [SECONDS [TARGET...]]: a target on each core. A finding does not stop the other targets.
 fuzz() (
-  local seconds=${1:-600} targets=("${@:2}") target inputs log
+  local seconds=${1:-600} targets=("${@:2}") target
   [[ $seconds =~ ^[1-9][0-9]*$ ]] || die "usage: ./dev fuzz [SECONDS [TARGET...]]"
   ((${#targets[@]} > 0)) || targets=("${fuzz_targets[@]}")
   for target in "${targets[@]}"; do
@@ -83,18 +98,8 @@ fuzz() (
   done
   cd "$root" || exit
   build_fuzzer
-  for target in "${targets[@]}"; do
-    inputs=$fuzz_folder/inputs/$target
-    log=$fuzz_folder/$target.log
-    mkdir -p "$inputs"
-    seed_fuzzer "$target" "$inputs"
-    say "Fuzzing $target for $seconds seconds"
-    if ! AUTODIFF_FUZZ_TARGET=$target "$fuzz_folder/fuzzer" -max_total_time="$seconds" -max_len=4096 \
-      -rss_limit_mb=1024 -malloc_limit_mb=64 -timeout=20 -len_control=10 -dict=tests/fuzz/words.dict \
-      -artifact_prefix="$fuzz_folder/$target-" "$inputs" 2>"$log"; then
-      tail -n 60 "$log" >&2
-      die "to run that input again: AUTODIFF_FUZZ_TARGET=$target $fuzz_folder/fuzzer FILE"
-    fi
-    grep -E '^Done|DONE' "$log"
-  done
+  say "Fuzzing for $seconds seconds each: ${targets[*]}"
+  export fuzz_folder
+  export -f fuzz_target seed_fuzzer die
+  printf '%s\n' "${targets[@]}" | xargs -P "$(job_count)" -n 1 bash -ec 'fuzz_target "$@"' bash "$seconds"
 )

@@ -25,11 +25,13 @@ if(AUTODIFF_BUILD_TESTS)
            COMMAND bash tests/tagger/raw_text.sh $<TARGET_FILE:autodiff-tagger>)
   add_test(NAME tagger-pretrained WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
            COMMAND bash tests/tagger/pretrained.sh $<TARGET_FILE:autodiff-tagger>)
-  foreach(part interface checkpoints)
+  foreach(part interface checkpoints format_2)
     add_test(NAME tagger-released-${part} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
              COMMAND bash tests/tagger/released_${part}.sh $<TARGET_FILE:autodiff-tagger>)
   endforeach()
   if(NOT AUTODIFF_SANITIZE)
+    add_test(NAME tagger-limits WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+             COMMAND bash tests/tagger/limits.sh $<TARGET_FILE:autodiff-tagger>)
     add_test(NAME tagger-kills WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
              COMMAND bash tests/tagger/kill_test.sh $<TARGET_FILE:autodiff-tagger> 8)
   endif()

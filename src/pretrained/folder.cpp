@@ -61,13 +61,8 @@ std::string Folder::text(const std::string& name) const {
     if (std::error_code error; has(name) && !fs::is_regular_file(path_ / name, error)) {
       throw FileError("it is not a regular file");
     }
-    const auto source = text::decode_text(text::open_bytes(path_of(name)), "");
-    std::string all, piece(std::size_t{1} << 16, '\0');
-    while (const std::size_t count = source->read(piece)) {
-      if (all.append(piece, 0, count).size() > max_text_bytes) {
-        fail<FileError>("it is larger than the limit of {} MiB", max_text_bytes >> 20);
-      }
-    }
+    const std::string all =
+        text::decode_text(text::open_bytes(path_of(name)), "")->read_all(max_text_bytes);
     if (text::find_invalid_utf8(all) != std::string::npos) throw FileError("it is not UTF-8");
     if (all.starts_with("version https://git-lfs")) throw FileError("it is only a Git LFS pointer");
     return all.starts_with("\uFEFF") ? all.substr(3) : all;

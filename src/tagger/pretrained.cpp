@@ -1,11 +1,9 @@
 #include "tagger/pretrained.hpp"
 
 #include <filesystem>
-#include <set>
 
 #include "autodiff/layers/combinators.hpp"
 #include "text/tag_kinds.hpp"
-#include "text/unicode.hpp"
 
 namespace tagger {
 namespace {
@@ -17,19 +15,7 @@ std::vector<std::string> tags_of(const pretrained::Config& config) {
     fail<FileError>("the model is no {}, so it has no tags; `train --pretrained` teaches it some",
                     config.class_name(pretrained::Head::pieces));
   }
-  if (config.labels.size() > OutputSpec::max_tags)
-    fail<FileError>("the limit is {} labels", OutputSpec::max_tags);
-  std::vector<std::string> tags;
-  std::set<std::string> seen;
-  for (const std::string& label : config.labels) {
-    const std::string& tag = tags.emplace_back(to_nfc(label));  // as gold tags are
-    if (!fits_in_field(tag) || tag.size() > OutputSpec::max_tag_bytes) {
-      fail<FileError>("the label {} must have from 1 to {} bytes, and no tab or line break",
-                      in_quotes(tag), OutputSpec::max_tag_bytes);
-    }
-    if (!seen.insert(tag).second) fail<FileError>("the label {} comes twice", in_quotes(tag));
-  }
-  return tags;
+  return OutputSpec::imported_tags(config.labels);
 }
 
 }  // namespace
@@ -45,7 +31,6 @@ TaggerModel import_transformer(const std::string& folder_or_name, std::optional<
   const pretrained::Folder folder(folder_or_name);
   ModelSpec spec;
   spec.tagger.architecture.tables = {};
-  spec.tagger.architecture.normalization = Normalization::none;
   const pretrained::Weights weights = use_encoder(folder, spec.tagger);
   const auto tags = in_context(folder.path_of("config.json"),
                                [&] { return tags_of(spec.tagger.pretrained->config); });

@@ -7,7 +7,7 @@
 
 #include "pretrained/folder.hpp"
 #include "pretrained/weights.hpp"
-#include "tagger/model/tagger_model.hpp"
+#include "tagger/tagger_model.hpp"
 
 namespace tagger {
 

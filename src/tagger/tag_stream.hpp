@@ -3,7 +3,7 @@
 #include <cstddef>
 
 #include "tagger/common.hpp"
-#include "tagger/model/tagger_model.hpp"
+#include "tagger/tagger_model.hpp"
 #include "text/sentence_reader.hpp"
 #include "text/sentence_writer.hpp"
 

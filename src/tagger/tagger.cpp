@@ -4,7 +4,7 @@
 
 #include <deque>
 
-#include "tagger/model/tagger_model.hpp"
+#include "tagger/tagger_model.hpp"
 #include "text/entities.hpp"
 #include "text/running_text.hpp"
 

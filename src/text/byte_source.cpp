@@ -41,6 +41,19 @@ class FileSource final : public ByteSource {
 
 }  // namespace
 
+void check_size(std::size_t bytes, std::size_t max_bytes) {
+  if (bytes > max_bytes) fail<FileError>("is larger than the limit of {} MiB", max_bytes >> 20);
+}
+
+std::string ByteSource::read_all(std::size_t max_bytes) {
+  std::string all, piece(std::size_t{1} << 16, '\0');
+  while (const std::size_t count = read(piece)) {
+    check_size(all.size() + count, max_bytes);
+    all.append(piece, 0, count);
+  }
+  return all;
+}
+
 std::unique_ptr<ByteSource> open_bytes(const std::string& path) {
   auto file = std::make_unique<FileSource>(path);
   if (file->is_directory()) throw FileError("is a directory, not a file");

@@ -36,8 +36,8 @@ const ColumnProfile& find_words(Columns columns, const ColumnProfile* given_tags
   const ColumnProfile& words = list.front().role == Role::words ? *list.only("word") : list.front();
   if (words.are_sentences) {
     fail<ValueError>(
-        "{} holds whole sentences, not a word in each row; give one sentence a line with "
-        "--input-format raw, or lists of words as JSON Lines, or else --word-column {}",
+        "{} holds whole sentences, not a word in each row; give `tag` one sentence a line with "
+        "--input-format lines, or lists of words as JSON Lines, or else --word-column {}",
         words.called(), words.index + 1);
   }
   const bool is_named_otherwise = words.role == Role::other || names_tags(words.role);

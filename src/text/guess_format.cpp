@@ -19,7 +19,10 @@ bool has_content(std::string_view line) { return !is_blank(line) && !line.starts
 std::string first_content(LineReader& lines) {
   std::string first;
   lines.peek([&](std::string_view line) {
-    if (has_content(line)) first = line;
+    // A hashtag may start a line of prose.
+    if (has_content(line) || (line.starts_with('#') && !line.starts_with("# ") &&
+                              line.find('=') == npos && line.size() > 1))
+      first = line;
     return first.empty();
   });
   return first;
@@ -65,7 +68,7 @@ InputFormat guess_format(LineReader& lines, const InputOptions& options) {
   const std::string first = first_content(lines);
   if (resembles_json(first)) return InputFormat::jsonl;
   if (is_asked) return InputFormat::columns;
-  const bool is_text = extension == ".txt";
+  const bool is_text = is_among(extension, ".md .txt");
   const bool is_table = is_among(extension, ".bio .conll .csv .iob .iob2 .tsv");
   if (!is_text && !is_table && (first.empty() || resembles_conllu(first)))
     return InputFormat::conllu;
@@ -81,7 +84,9 @@ InputFormat guess_format(LineReader& lines, const InputOptions& options) {
       is_surely_a_table(sample, options)) {
     return InputFormat::columns;
   }
-  return is_text ? InputFormat::raw : InputFormat::conllu;
+  const auto has_tab = [](std::string_view line) { return line.find('\t') != npos; };
+  const bool may_be_prose = !options.needs_tags && std::ranges::none_of(start, has_tab);
+  return is_text || may_be_prose ? InputFormat::raw : InputFormat::conllu;
 }
 
 }  // namespace autodiff::text

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "text/fields.hpp"
+#include "text/unicode.hpp"
 #include "text/utf8.hpp"
 
 namespace autodiff::text {
@@ -108,6 +109,11 @@ std::string_view LineReader::checked(std::string_view line) const {
         "invalid UTF-8 at byte {} (0x{:02X}); save the file as UTF-8, or for data, "
         "give --encoding, such as windows-1252",
         at + 1, static_cast<unsigned char>(line[at]));
+  }
+  try {
+    check_combining_marks(line);
+  } catch (const ValueError& error) {
+    fail("{}", error.what());
   }
   if (keeps_later_marks_ && line_number_ > 1) return line;
   // On any line, as files that were joined with cat each bring their own.

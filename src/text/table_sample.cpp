@@ -141,7 +141,10 @@ std::vector<std::string> first_lines(LineReader& lines, const InputOptions& opti
     bytes += line.size();
     const bool is_break = line.find_first_not_of(" \t,;") == std::string_view::npos;
     const bool is_object = line.starts_with("{\"");
-    sentences += is_object || (is_break && is_in_sentence) ? 1 : 0;
+    const bool is_prose = line.find('\t') == npos && line.find(' ') != npos &&
+                          line.rfind(' ') + 2 < line.size() && ends_with_full_stop(line) &&
+                          !line.starts_with("# ");
+    sentences += is_object || is_prose || (is_break && is_in_sentence) ? 1 : 0;
     is_in_sentence = !is_break && !is_object && !is_document_start(line);
     return sentences < options.sentences_ahead && start.size() < max_sample_lines &&
            bytes < enough_bytes;

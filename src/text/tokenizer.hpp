@@ -53,6 +53,10 @@ class Tokenizer {
 /// addresses, #tags, @names and runs such as "..." stay whole.
 const Tokenizer& unicode_rules();
 
+/// The same, but a name is a word without its "'s" or "l'", and an initial or a title such as "Dr."
+/// keeps its full stop, which ends no sentence.
+const Tokenizer& name_rules();
+
 /// Whether the last thing before any closing quotes and brackets is a full stop or the like.
 bool ends_with_full_stop(std::string_view text);
 

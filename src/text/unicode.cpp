@@ -3,8 +3,11 @@
 #include <unicode/bytestream.h>
 #include <unicode/casemap.h>
 #include <unicode/normalizer2.h>
+#include <unicode/uchar.h>
 
-#include "autodiff/core/error.hpp"
+#include <array>
+
+#include "text/errors.hpp"
 #include "text/fields.hpp"
 #include "text/spaces.hpp"
 #include "text/utf8.hpp"
@@ -31,14 +34,29 @@ std::string with_case(CaseMapping* map, std::string_view text) {
 
 }  // namespace
 
-std::string to_nfc(std::string_view text) {
+void check_combining_marks(std::string_view text) {
+  constexpr std::size_t most = 1'000;
+  if (text.size() <= 2 * most || is_ascii(text)) return;
+  for (std::size_t position = 0, marks = 0; position < text.size();) {
+    const int code = next_code_point(text, position);
+    marks = (U_GET_GC_MASK(code) & U_GC_M_MASK) != 0 ? marks + 1 : 0;
+    if (marks > most)
+      fail<ValueError>("there are more than the limit of {} combining marks in a row", most);
+  }
+}
+
+std::string normalized(std::string_view text, NormalForm form) {
   if (is_ascii(text)) return std::string(text);
+  check_combining_marks(text);
+  using icu::Normalizer2;
+  constexpr std::array instances{&Normalizer2::getNFCInstance, &Normalizer2::getNFDInstance,
+                                 &Normalizer2::getNFKCInstance, &Normalizer2::getNFKDInstance};
   UErrorCode status = U_ZERO_ERROR;
-  const icu::Normalizer2* nfc = icu::Normalizer2::getNFCInstance(status);
+  const Normalizer2* normalizer = instances[static_cast<std::size_t>(form)](status);
   check_icu(status);
   std::string result;
   icu::StringByteSink sink(&result);
-  nfc->normalizeUTF8(0, text, sink, nullptr, status);
+  normalizer->normalizeUTF8(0, text, sink, nullptr, status);
   check_icu(status);
   return result;
 }

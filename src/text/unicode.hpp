@@ -2,13 +2,21 @@
 
 // Other spellings of a text. All take valid UTF-8, and follow no locale.
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
 namespace autodiff::text {
 
+/// Normalizing a run of combining marks takes the square of its length, so ValueError refuses more
+/// than 1,000 in a row.
+void check_combining_marks(std::string_view text);
+
+enum class NormalForm : std::uint8_t { nfc, nfd, nfkc, nfkd };
+std::string normalized(std::string_view text, NormalForm form);
+
 /// With its accents composed.
-std::string to_nfc(std::string_view text);
+inline std::string to_nfc(std::string_view text) { return normalized(text, NormalForm::nfc); }
 
 /// By Unicode's full mapping.
 std::string to_lower(std::string_view text);

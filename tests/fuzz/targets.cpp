@@ -13,7 +13,7 @@
 #include "io/scratch.hpp"
 #include "io/small_run.hpp"
 #include "io/stored_type.hpp"
-#include "tagger/model/tagger_model.hpp"
+#include "tagger/tagger_model.hpp"
 #include "tagger/training/data_audit.hpp"
 #include "text/fixtures.hpp"
 

@@ -121,7 +121,10 @@ void json_lines(const std::string& input) {
 
 void tokenized_text(const std::string& input) { retags(input, {.format = InputFormat::text}); }
 
-void raw_text(const std::string& input) { retags(input, {.format = InputFormat::raw}); }
+void raw_text(const std::string& input) {
+  retags(input, {.format = InputFormat::raw,
+                 .tokenizer = input.size() % 2 == 0 ? &name_rules() : nullptr});
+}
 
 void word_vectors(const std::string& input) {
   WordVectorReader reader(lines_of(input));

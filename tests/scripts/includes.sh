@@ -18,13 +18,32 @@ level_of() {
   esac
 }
 
+# The same for a path below src/tagger/.
+level_in_tagger() {
+  case $1 in
+    common.hpp | files/*) level=1 ;;
+    model/*) level=2 ;;
+    splitter/*) level=3 ;;
+    scoring/* | spacy/*) level=5 ;;
+    metrics/*) level=6 ;;
+    training/*) level=7 ;;
+    *) level=4 ;;
+  esac
+}
+
 # Whether file $1 may include $2, which starts with autodiff/ if it is public.
 allowed() {
   local from=${1#include/autodiff/} to=${2#autodiff/} level own
   from=${from#src/}
   case $1:$2 in
     # Text, the encoders, the tagger and its command line each stand on those before, and on the public API.
-    src/text/*:text/* | src/tagger/*:text/* | src/tagger/*:tagger/*) return 0 ;;
+    src/text/*:text/* | src/tagger/*:text/*) return 0 ;;
+    src/tagger/*:tagger/*)
+      level_in_tagger "${from#tagger/}" && own=$level
+      level_in_tagger "${to#tagger/}"
+      ((level <= own))
+      return
+      ;;
     src/pretrained/*:text/* | src/pretrained/*:pretrained/* | src/tagger/*:pretrained/*) return 0 ;;
     src/pretrained/*:autodiff/pretrained.hpp | src/tagger/*:autodiff/pretrained.hpp) return 0 ;;
     examples/*:autodiff/pretrained.hpp) return 0 ;;

@@ -49,6 +49,7 @@ grep -qE 'preset +pretrained' described
 "$tagger" import-transformer bert --out imported 2>log
 seq -s ' ' 3000 | "$tagger" tag --model imported --input-format text --output-format columns >long
 (($(grep -cE '^[0-9]+\s(O|[BI]-PER)$' long) == 3000))
+"$tagger" tag --model imported --json <<<"Dr. Lee's dog." 2>log | grep -qF '["Dr.", "Lee", "'"'s"'", "dog", "."]'
 
 "$tagger" train "${data[@]}" --epochs 2 --no-split --out cnn 2>log
 for model in model cnn; do

@@ -36,11 +36,18 @@ TEST_CASE("an imported classifier scores a word as it does the word's first piec
   const ad::Tensor expected =
       ad::take(encoder.model().predict(ad::tensor(pieces.ids)), ad::tensor(firsts)).value();
   CHECK(ad::test::distance(model.network().scores(one_sentence(words))[0].data(), expected) < 1e-6);
-  CHECK(model.network()
-            .scores(one_sentence({"\u00AD", "", std::string(500, '-'), "a"}))[0]
-            .data()
-            .shape(0) == 4);
-  CHECK(model.network().scores(one_sentence({}))[0].data().shape(0) == 0);
+  const auto scores = [&](const std::vector<std::string>& sentence) {
+    return model.network().scores(one_sentence(sentence))[0].data();
+  };
+  const ad::Tensor with_gaps =
+      scores({"\u00AD", "Zoë", "does", "", "n’t", "know", "New York", ".", ""});
+  CHECK(ad::test::distance(with_gaps[ad::tensor(std::vector<Index>{1, 2, 4, 5, 6, 7})], expected) <
+        1e-6);
+  for (const Index gap : {0, 3, 8})
+    CHECK(ad::test::distance(with_gaps[gap], scores({"_"})[0]) < 1e-6);
+  CHECK(scores({"\u00AD", std::string(500, '-'), "a"}).shape(0) == 3);
+  CHECK(ad::test::same_bits(scores({"Zoe\u0308"}), scores({"Zoë"})));
+  CHECK(scores({}).shape(0) == 0);
   CHECK_FAILS(import_transformer("tests/pretrained/tiny/roberta"), FileError,
               "no RobertaForTokenClassification");
 }

@@ -101,7 +101,7 @@ printf 'train = english.conllu\ntrain = french.conllu\nepochs = 1\ndepth = 0\n' 
 "$tagger" info both | grep -c '48 sentences, 564 words' | is 1
 
 # A pipe is answered while it is still open.
-coproc "$tagger" tag --model model --input-format raw --output-format jsonl --batch-size 1
+coproc "$tagger" tag --model model --json --batch-size 1 2>log
 for line in 1 2; do
   echo "It's in the park." >&"${COPROC[1]}"
   read -r -t 60 answer <&"${COPROC[0]}"

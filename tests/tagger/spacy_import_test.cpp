@@ -248,8 +248,8 @@ TEST_CASE("Python's False means false, and a label's accents are composed") {
 TEST_CASE("unsound labels are refused") {
   const auto [to, message] = GENERATE(table<std::string, std::string>({
       {"", "those are 2 labels, but in/tagger/model has 3 outputs"},
-      {R"("é",)", R"(in/tagger/cfg: labels[2] is "é"; that label came before)"},
-      {R"("a\tb",)", R"(labels[0] is "a\tb"; a tag has)"},
+      {R"("é",)", "in/tagger/cfg: the label 'é' comes twice"},
+      {R"("a\tb",)", "and no tab or line break"},
       {"7,", "labels[0] is 7; it should be a string"},
       {"NN,", "in/tagger/cfg:2: not valid JSON"},
       {std::string(9999, '[') + std::string(9999, ']') + ",", "nested more than 32 deep"},

@@ -155,7 +155,12 @@ TEST_CASE("the name and the first lines choose the format") {
   CHECK(format_of("a.txt", "I work at NASA.\n") == InputFormat::raw);
   CHECK(format_of("a.txt", "I run .\nSo do I\nWe run .\n") == InputFormat::raw);
   CHECK(format_of("a.txt", "a noun\n", {.needs_tags = true}) == InputFormat::columns);
-  CHECK_FAILS(summary("Hello there\n", {}), FileError, "give --input-format");
+  CHECK(format_of("<stdin>", "Hello there\n") == InputFormat::raw);
+  CHECK(format_of("<stdin>", "#Monday is here\n") == InputFormat::raw);
+  CHECK(format_of("<stdin>", "#note\n1\ta\t_\tX\t_\t_\t_\t_\t_\t_\n") == InputFormat::conllu);
+  CHECK(format_of("a.md", "# Title\n\n\tSome code.\n") == InputFormat::raw);
+  CHECK_FAILS(summary("Hello\tthere\n", {}), FileError, "give --input-format");
+  CHECK_FAILS(summary("Hello there\n", {.needs_tags = true}), FileError, "give --input-format");
 }
 
 TEST_CASE("word vectors are read with or without a header") {

@@ -111,6 +111,20 @@ TEST_CASE("a sentence ends at a blank line, and at a line's full stop unless tha
   CHECK(summary("http://a.org/1\u00A0500", {.format = InputFormat::raw}) == "http://a.org/1 500");
 }
 
+TEST_CASE("the rules for names cut off clitics, and go on over initials and titles") {
+  std::string found;
+  split_text(
+      "Dr. J. K. Rowling saw St. Mary’s and O'Brien's U.S. Army. We don't, Bob. "
+      "L'Europe d'Anne, aujourd'hui. See Prof.\nLee at http://a.b/Jo's",
+      name_rules(), InputFormat::raw, [&](Sentence&& sentence) {
+        for (std::size_t i = 0; i < sentence.size(); ++i)
+          found.append(sentence.form(i)) += i + 1 < sentence.size() ? ' ' : '|';
+      });
+  CHECK(found ==
+        "Dr. J. K. Rowling saw St. Mary ’s and O'Brien 's U.S. Army .|We don't , Bob .|"
+        "L' Europe d' Anne , aujourd'hui .|See Prof. Lee at http://a.b/Jo's|");
+}
+
 TEST_CASE("each line is one sentence if that is asked for") {
   CHECK(split("A heading\nOne. Two.\n\nSee Dr.\nice\ncream", InputFormat::lines) ==
         "A heading; One+. Two+.; See Dr.; ice; cream");

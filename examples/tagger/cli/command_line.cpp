@@ -72,8 +72,12 @@ void add_input_flags(CLI::App& app, InputOptions& options) {
         formats.end(),
         {{"text", InputFormat::text}, {"raw", InputFormat::raw}, {"lines", InputFormat::lines}});
   }
-  flags::choice(app, "--input-format", options.format, formats,
-                "What the input is (default: by its name and first lines)");
+  flags::choice(
+      app, "--input-format", options.format, formats,
+      options.needs_tags
+          ? "What the input is (default: by its name and first lines)"
+          : "What the input is: raw is prose, lines has a sentence on each line, and text has "
+            "spaces around all its words too (default: by its name and first lines)");
   flags::text(app, "--encoding", options.encoding,
               "For input that is not UTF-8 or UTF-16, such as windows-1252");
   flags::choice(app, "--separator", options.separator,
@@ -246,6 +250,10 @@ void add_flags(CLI::App& app, TagCommand& c) {
                  {"columns", OutputFormat::columns},
                  {"jsonl", OutputFormat::jsonl}},
                 "What to write (default: a table or JSON Lines as it came, or else conllu)");
+  app.add_flag_callback(
+         "--json", [&c] { c.output_format = OutputFormat::jsonl; },
+         "The same as --output-format jsonl")
+      ->excludes("--output-format");
   flags::boolean(app, "--probabilities", c.stream.predict.probabilities,
                  "Add each tag's probability");
   flags::whole_number(app, "--runners-up", c.stream.predict.runners_up, 0, 100,

@@ -31,10 +31,11 @@ void report_choice(const std::string& choice) {
 
 void report_lack_of_splitter(const TaggerModel& model, const std::string& path) {
   if (model.splitter()) return;
-  std::fprintf(stderr,
-               "note: %s has not learnt to split text, so Unicode's rules do; a model trained on "
-               "a treebank that shows its spacing is more accurate\n",
-               printable(path).c_str());
+  std::fprintf(
+      stderr,
+      "note: %s has not learnt to split text, so Unicode's rules do; `train` learns it from "
+      "a treebank that shows its spacing\n",
+      printable(path).c_str());
 }
 
 InputOptions for_model(InputOptions options, const TaggerModel& model) {

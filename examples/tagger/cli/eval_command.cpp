@@ -4,7 +4,7 @@
 #include "cli/commands.hpp"
 #include "report/raw_report.hpp"
 #include "report/scorecard_report.hpp"
-#include "tagger/model/tagger_model.hpp"
+#include "tagger/tagger_model.hpp"
 #include "text/printable.hpp"
 
 namespace tagger {

@@ -2,8 +2,8 @@
 
 #include "cli/commands.hpp"
 #include "report/text_table.hpp"
-#include "tagger/model/tagger_model.hpp"
 #include "tagger/scoring/score_json.hpp"
+#include "tagger/tagger_model.hpp"
 #include "text/printable.hpp"
 
 namespace tagger {

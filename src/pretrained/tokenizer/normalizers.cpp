@@ -1,10 +1,9 @@
-#include <unicode/bytestream.h>
-#include <unicode/normalizer2.h>
 #include <unicode/uchar.h>
 #include <unicode/uniset.h>
 
 #include "pretrained/tokenizer/pattern.hpp"
 #include "pretrained/tokenizer/steps.hpp"
+#include "text/unicode.hpp"
 #include "text/utf8.hpp"
 
 namespace autodiff::pretrained {
@@ -32,16 +31,8 @@ Normalizer without(const char* pattern) {
   });
 }
 
-Normalizer unicode_form(const icu::Normalizer2* (*instance)(UErrorCode&)) {
-  return [instance](const std::string& text) {
-    UErrorCode status = U_ZERO_ERROR;
-    std::string result;
-    icu::StringByteSink<std::string> sink(&result);
-    if (const icu::Normalizer2* form = instance(status))
-      form->normalizeUTF8(0, text, sink, nullptr, status);
-    if (U_FAILURE(status)) fail<ValueError>("a text cannot be normalized: {}", u_errorName(status));
-    return result;
-  };
+Normalizer unicode_form(text::NormalForm form) {
+  return [form](const std::string& text) { return text::normalized(text, form); };
 }
 
 // Letter by letter, so a sigma at the end of a word is like any other.
@@ -78,7 +69,7 @@ Normalizer for_bert(const Json& json) {
   }
   const bool lowers = value_or(json, "lowercase", true);
   if (value_or(json, "strip_accents", lowers)) {
-    steps.push_back(unicode_form(icu::Normalizer2::getNFDInstance));
+    steps.push_back(unicode_form(text::NormalForm::nfd));
     steps.push_back(
         without(R"([[[:Mn:]\u1734\U0001171E]&[:Age=8.0:]-[\u1885\u1886\uA9BD\U000111C9]])"));
   }
@@ -115,10 +106,10 @@ Normalizer read_normalizer(const Json& json) {
   if (type == "BertNormalizer") return for_bert(json);
   if (type == "Precompiled")
     return read_character_map(value_or<std::string>(json, "precompiled_charsmap", ""));
-  if (type == "NFC") return unicode_form(icu::Normalizer2::getNFCInstance);
-  if (type == "NFD") return unicode_form(icu::Normalizer2::getNFDInstance);
-  if (type == "NFKC") return unicode_form(icu::Normalizer2::getNFKCInstance);
-  if (type == "NFKD") return unicode_form(icu::Normalizer2::getNFKDInstance);
+  if (type == "NFC") return unicode_form(text::NormalForm::nfc);
+  if (type == "NFD") return unicode_form(text::NormalForm::nfd);
+  if (type == "NFKC") return unicode_form(text::NormalForm::nfkc);
+  if (type == "NFKD") return unicode_form(text::NormalForm::nfkd);
   if (type == "Lowercase") return lower_case();
   if (type == "StripAccents") return without("[[:M:]&[:Age=9.0:]]");
   if (type == "Replace") return for_replace(json);

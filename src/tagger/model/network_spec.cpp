@@ -1,9 +1,13 @@
 #include "tagger/model/network_spec.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "autodiff/core/create.hpp"
 #include "tagger/model/stored_lists.hpp"
+#include "text/printable.hpp"
+#include "text/sentence.hpp"
+#include "text/unicode.hpp"
 
 namespace tagger {
 namespace {
@@ -82,6 +86,21 @@ Index least_weights(const NetworkSpec& spec) {
 }
 
 }  // namespace
+
+std::vector<std::string> OutputSpec::imported_tags(const std::vector<std::string>& labels) {
+  if (labels.size() > max_tags) fail<FileError>("the limit is {} labels", max_tags);
+  std::vector<std::string> tags;
+  std::set<std::string> seen;
+  for (const std::string& label : labels) {
+    const std::string& tag = tags.emplace_back(to_nfc(label));
+    if (!fits_in_field(tag) || tag.size() > max_tag_bytes) {
+      fail<FileError>("the label {} must have from 1 to {} bytes, and no tab or line break",
+                      in_quotes(tag), max_tag_bytes);
+    }
+    if (!seen.insert(tag).second) fail<FileError>("the label {} comes twice", in_quotes(tag));
+  }
+  return tags;
+}
 
 NetworkSpec NetworkSpec::read(const ad::ModelFile& file, const std::string& part,
                               const std::string& prefix, std::span<const std::string> outputs) {

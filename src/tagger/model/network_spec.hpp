@@ -16,6 +16,9 @@ struct OutputSpec {
   static constexpr std::size_t max_tags = 10'000;
   static constexpr std::size_t max_tag_bytes = 1'000;
 
+  /// Another program's labels as tags, in NFC as gold tags are. Throws FileError if they cannot be.
+  static std::vector<std::string> imported_tags(const std::vector<std::string>& labels);
+
   std::string name;
   std::vector<std::string> tags;  ///< In the order of its scores.
 

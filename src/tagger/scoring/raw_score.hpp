@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "tagger/model/tagger_model.hpp"
 #include "tagger/scoring/score.hpp"
+#include "tagger/tagger_model.hpp"
 
 namespace tagger {
 

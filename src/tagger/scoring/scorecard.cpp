@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <deque>
 
-#include "tagger/model/tagger_model.hpp"
 #include "tagger/scoring/gold_tags.hpp"
+#include "tagger/tagger_model.hpp"
 
 namespace tagger {
 namespace {

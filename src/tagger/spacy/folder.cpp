@@ -11,18 +11,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void check_size(std::uintmax_t bytes) {
-  if (bytes <= Folder::max_file_bytes) return;
-  fail<FileError>("is larger than the limit of {} MiB", Folder::max_file_bytes >> 20);
-}
-
 std::unique_ptr<ByteSource> open_on_disk(const fs::path& path) {
   std::error_code error;
   const fs::file_status status = fs::status(path, error);
   if (status.type() == fs::file_type::not_found) return nullptr;
   if (error) throw FileError("cannot open: " + error.message());
   if (!fs::is_regular_file(status)) throw FileError("is not a regular file");
-  check_size(fs::file_size(path, error));
+  check_size(fs::file_size(path, error), Folder::max_file_bytes);
   return open_bytes(path);
 }
 
@@ -77,16 +72,7 @@ LineReader Folder::lines(const std::string& name) const {
 }
 
 std::string Folder::bytes(const std::string& name) const {
-  return in_context(path_of(name), [&] {
-    const std::unique_ptr<ByteSource> source = open(name);
-    std::string all;
-    std::string piece(std::size_t{1} << 16, '\0');
-    while (const std::size_t count = source->read(piece)) {
-      check_size(all.size() + count);
-      all.append(piece, 0, count);
-    }
-    return all;
-  });
+  return in_context(path_of(name), [&] { return open(name)->read_all(max_file_bytes); });
 }
 
 }  // namespace tagger::spacy

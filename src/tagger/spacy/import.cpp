@@ -1,13 +1,12 @@
 #include "tagger/spacy/import.hpp"
 
-#include <set>
+#include <algorithm>
 #include <utility>
 #include <vector>
 
 #include "tagger/spacy/msgpack.hpp"
 #include "tagger/spacy/plan.hpp"
 #include "tagger/spacy/weights.hpp"
-#include "text/unicode.hpp"
 
 namespace tagger::spacy {
 namespace {
@@ -19,20 +18,9 @@ std::vector<std::string> read_labels(const Folder& folder, const Plan& plan, Ind
     list.refuse(fmt::format("those are {} labels, but {} has {} outputs", items.size(),
                             folder.path_of(plan.tagger + "/model"), outputs));
   }
-  if (items.size() > OutputSpec::max_tags) {
-    list.refuse(fmt::format("the limit is {} labels", OutputSpec::max_tags));
-  }
-  std::vector<std::string> labels;
-  std::set<std::string> seen;
-  for (const Setting& item : items) {
-    const std::string& label = labels.emplace_back(to_nfc(item.text()));  // as gold tags are
-    if (!fits_in_field(label) || label.size() > OutputSpec::max_tag_bytes) {
-      item.refuse(fmt::format("a tag has from 1 to {} bytes, and no tab or line break",
-                              OutputSpec::max_tag_bytes));
-    }
-    if (!seen.insert(label).second) item.refuse("that label came before");
-  }
-  return labels;
+  std::vector<std::string> labels(items.size());
+  std::ranges::transform(items, labels.begin(), &Setting::text);
+  return in_context(list.place, [&] { return OutputSpec::imported_tags(labels); });
 }
 
 // The weights stay under their makers' licence, so the model says whose they are.

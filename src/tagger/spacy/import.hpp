@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "tagger/model/tagger_model.hpp"
 #include "tagger/spacy/folder.hpp"
+#include "tagger/tagger_model.hpp"
 
 namespace tagger::spacy {
 

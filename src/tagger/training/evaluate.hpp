@@ -1,7 +1,7 @@
 #pragma once
 
-#include "tagger/model/tagger_model.hpp"
 #include "tagger/scoring/score.hpp"
+#include "tagger/tagger_model.hpp"
 #include "tagger/training/corpus.hpp"
 
 namespace tagger {

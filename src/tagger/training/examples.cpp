@@ -7,8 +7,6 @@
 namespace tagger {
 namespace {
 
-namespace ad = autodiff;
-
 // Dropout imitates unknown ids, and only a table with a vocabulary can meet those.
 std::vector<DropoutChances> hiding_chances(const ad::Tensor& encoded, const Corpus& corpus,
                                            const NetworkSpec& spec, const Recipe& recipe) {

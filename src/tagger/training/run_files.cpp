@@ -13,7 +13,6 @@
 namespace tagger {
 namespace {
 
-namespace ad = autodiff;
 namespace fs = std::filesystem;
 
 // It is independent of the model's format.

@@ -4,7 +4,7 @@
 
 #include "autodiff/io/checkpoint.hpp"
 #include "tagger/files/output_file.hpp"
-#include "tagger/model/tagger_model.hpp"
+#include "tagger/tagger_model.hpp"
 #include "tagger/training/run_inputs.hpp"
 #include "tagger/training/train_options.hpp"
 

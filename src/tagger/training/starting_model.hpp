@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "tagger/model/tagger_model.hpp"
+#include "tagger/tagger_model.hpp"
 #include "tagger/training/corpus.hpp"
 #include "tagger/training/spaced_text.hpp"
 #include "tagger/training/train_options.hpp"

@@ -20,8 +20,6 @@
 namespace tagger {
 namespace {
 
-namespace ad = autodiff;
-
 std::string kernels_of(ad::Device device) {
   if (device.is_cpu()) return ad::instruction_set();
   const ad::CudaOptions options = ad::cuda_options();

@@ -11,8 +11,6 @@
 namespace tagger {
 namespace {
 
-namespace ad = autodiff;
-
 std::vector<ad::Parameter> trainable(const Network& network, const Losses& losses) {
   std::vector<ad::Parameter> all = network.parameters();
   std::ranges::copy(losses.parameters(), std::back_inserter(all));

@@ -1,4 +1,4 @@
-#include "tagger/model/model_spec.hpp"
+#include "tagger/model_spec.hpp"
 
 #include <algorithm>
 
@@ -15,7 +15,8 @@ void check_kind(const ad::ModelFile& file) {
     fail<FileError>("{}: a checkpoint, not a model; train with --resume to finish its run", path);
   }
   if (!file.metadata().contains("tagger.format")) {
-    fail<FileError>("{}: a safetensors file, but not a tagger's model", path);
+    fail<FileError>("{}: a safetensors file, but not a tagger's model{}", path,
+                    file.metadata().contains("format") ? "; see import-transformer" : "");
   }
   const std::string& version = file.metadata("tagger.format");
   if (version != "1" && version != "2") {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "tagger/common.hpp"
-#include "tagger/model/model_spec.hpp"
 #include "tagger/model/prediction.hpp"
+#include "tagger/model_spec.hpp"
 #include "tagger/splitter/splitter.hpp"
 #include "text/sentence_reader.hpp"
 
@@ -48,7 +48,8 @@ class TaggerModel {
 
   /// Its splitter, or else Unicode's rules.
   [[nodiscard]] const Tokenizer& tokenizer() const {
-    return splitter_ ? *splitter_ : unicode_rules();
+    if (splitter_) return *splitter_;
+    return network_.spec().pretrained ? name_rules() : unicode_rules();
   }
 
   /// Those of the network, and then of the splitter.

@@ -1,9 +1,19 @@
-#include "tagger/model/tagger_model.hpp"
+#include "tagger/tagger_model.hpp"
 
 #include <algorithm>
-#include <filesystem>
+
+#include "pretrained/folder.hpp"
 
 namespace tagger {
+namespace {
+
+bool is_hugging_faces(const std::string& path_or_name) try {
+  return ad::pretrained::Folder(path_or_name).has("config.json");
+} catch (const FileError&) {
+  return false;
+}
+
+}  // namespace
 
 TaggerModel::TaggerModel(ModelSpec spec, const ad::InitOptions& options)
     : columns_(spec.columns()),
@@ -16,9 +26,9 @@ TaggerModel::TaggerModel(ModelSpec spec, const ad::InitOptions& options)
 }
 
 TaggerModel TaggerModel::load(const std::string& path, ad::Device device) try {
-  if (std::error_code missing; std::filesystem::exists(path + "/config.json", missing)) {
+  if (is_hugging_faces(path)) {
     fail<FileError>(
-        "{}: a Hugging Face folder, not a tagger's model; see import-transformer and train "
+        "{}: a Hugging Face model, not a tagger's model; see import-transformer and train "
         "--pretrained",
         path);
   }
