@@ -24,3 +24,13 @@ snapshot() {
   "${git[@]}" add --all
   "${git[@]}" commit --quiet --no-gpg-sign --no-verify --message "The checkout as it is"
 }
+
+# Prints EWT's folder, or fails if it cannot be had.
+find_ewt() {
+  local beside=$root/../shared/data/ud-english-ewt
+  if [[ -z ${AUTODIFF_EWT_SOURCE:-} && -d $beside ]]; then
+    realpath "$beside"
+  else
+    "$root/scripts/fetch-ewt"
+  fi
+}

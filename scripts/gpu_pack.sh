@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Packs what checks the CUDA backend on another machine: one with a GPU, but no compiler or network.
 
-gpu_programs=(autodiff-conformance test-suite test-cuda autodiff-tagger)
+gpu_programs=(autodiff-conformance test-suite test-cuda autodiff-tagger bench-encoder_step)
 gpu_pack_limit=60000000
 
 # The C and C++ runtimes go apart, as they serve only a machine whose own are too old.
@@ -21,14 +21,12 @@ pack_libraries() {
 }
 
 pack_treebank() {
-  local pack=$1 folder
-  for folder in "$root/../shared/data/ud-english-ewt" "$cache/ud-english-ewt"; do
-    if [[ -f $folder/en_ewt-ud-train.conllu ]]; then
-      install -m 644 "$folder/en_ewt-ud-train.conllu" "$pack/"
-      return
-    fi
-  done
-  say "Packing the bundled sample, as EWT is not here; scripts/fetch-ewt downloads it"
+  local ewt
+  if ewt=$(find_ewt); then
+    install -m 644 "$ewt/en_ewt-ud-train.conllu" "$1/"
+  else
+    say "Packing the bundled sample, as EWT could not be had"
+  fi
 }
 
 gpu_pack() {
@@ -49,7 +47,7 @@ gpu_pack() {
   cp -r "$root/tests/conformance/cases" "$pack/"
   cp -r "$root/examples/tagger/sample" "$pack/examples/tagger/"
   cp -r "$root/tests/pretrained/tiny/bert" "$pack/tests/pretrained/tiny/"
-  cp "$root"/bench/peers/{tagger,torch_tagger,numpy_ops,workload}.py "$pack/peers/"
+  cp "$root"/bench/peers/{encoder_step,tagger,torch_tagger,numpy_ops,workload}.py "$pack/peers/"
   cp "$root"/scripts/gpu_check/{gpu_machine,gpu_stages}.py "$pack/"
   install -m 755 "$root/scripts/gpu_check/gpu_run.py" "$pack/run"
   { git -C "$root" describe --always --dirty 2>/dev/null || echo unknown; } >"$pack/version"

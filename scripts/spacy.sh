@@ -3,6 +3,7 @@
 
 spacy_package=spacy-model-en_core_web_sm=3.8.0
 spacy_prefix=$cache/en_core_web_sm-3.8.0
+spacy_tagger=$root/build/bin/autodiff-tagger
 
 # Of the tags that spaCy 3.8.16 gives each file, from the environment of `./dev bench`:
 #   python bench/peers/spacy_tagger.py en_core_web_sm FILE | sha256sum
@@ -21,7 +22,7 @@ require_spacy_model() {
 
 # xpos_tags MODEL FILE
 xpos_tags() {
-  "$tagger" tag --model "$1" "$2" | awk -F '\t' '$1 ~ /^[0-9]+$/ { print $5 }'
+  "$spacy_tagger" tag --model "$1" "$2" | awk -F '\t' '$1 ~ /^[0-9]+$/ { print $5 }'
 }
 
 # check_spacy_tags MODEL FILE SHA256
@@ -33,30 +34,20 @@ check_spacy_tags() {
   say "All $(wc -l <<<"$tags") tags for $2 are spaCy's"
 }
 
-# Prints EWT's folder, or fails if it cannot be had.
-find_ewt() {
-  local beside=$root/../shared/data/ud-english-ewt
-  if [[ -z ${AUTODIFF_EWT_SOURCE:-} && -d $beside ]]; then
-    realpath "$beside"
-  else
-    "$root/scripts/fetch-ewt"
-  fi
-}
-
 test_spacy() {
   local model=$root/build/spacy/en_core_web_sm.safetensors config ewt score
   require_spacy_model
   build release --target autodiff-tagger
   config=$(find "$spacy_prefix" -name config.cfg)
   mkdir -p "$(dirname "$model")"
-  "$tagger" import-spacy "$(dirname "$config")" --out "$model"
+  "$spacy_tagger" import-spacy "$(dirname "$config")" --out "$model"
   check_spacy_tags "$model" "$root/examples/tagger/sample/train.conllu" "$spacy_sum_for_sample"
   if ! ewt=$(find_ewt)/en_ewt-ud-test.conllu; then
     say "EWT could not be had, so only the bundled sample was checked"
     return
   fi
   check_spacy_tags "$model" "$ewt" "$spacy_sum_for_ewt"
-  score=$("$tagger" eval --model "$model" --json "$ewt")
+  score=$("$spacy_tagger" eval --model "$model" --json "$ewt")
   [[ $score =~ \"correct\":\ *([0-9]+) && ${BASH_REMATCH[1]} == "$spacy_correct_on_ewt" ]] ||
     die "eval should count $spacy_correct_on_ewt correct tags on $ewt, but printed: $score"
   say "eval counts $spacy_correct_on_ewt of them as correct, as for spaCy"

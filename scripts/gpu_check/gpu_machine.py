@@ -72,7 +72,7 @@ class Programs:
         self.packed_runtime = packed_runtime
         if not packed_runtime:
             tried = (self.run([program.name, "--help"], 10) for program in (PACK / "bin").iterdir())
-            self.packed_runtime = any(finished.status != 0 for finished in tried)
+            self.packed_runtime = any("usage" not in each.output.lower() for each in tried)
 
     def run(
         self,

@@ -25,6 +25,7 @@ COMPARISONS = [
     ("train-cnn", "torch-cnn-compiled"),
     ("train-bilstm", "torch-bilstm"),
     ("train-bilstm-cudnn", "torch-bilstm"),
+    ("train-encoder", "torch-encoder"),
 ]
 
 

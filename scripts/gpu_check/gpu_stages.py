@@ -15,6 +15,7 @@ from gpu_machine import PACK, Finished, Programs, execute, find_sanitizer
 EWT = PACK / "en_ewt-ud-train.conllu"
 SAMPLE = PACK / "examples/tagger/sample"
 TIMED_PASSES = 3
+EACH_OP_ONCE = ["test-suite", "both types agree*"]
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,15 @@ def judge_speed(finished: Finished, speeds: list[float]) -> Outcome:
     return Outcome("passed", remark, finished.output, speed)
 
 
+def judge_passes(finished: Finished) -> Outcome:
+    """Of a program that prints a line of JSON for each pass, with its loss if that must fall."""
+    passes = [*map(json.loads, re.findall(r'^{"seconds".*}$', finished.output, re.MULTILINE))]
+    losses = [each["loss"] for each in passes if "loss" in each]
+    if finished.status == 0 and losses and not losses[-1] < losses[0]:
+        return Outcome("FAILED", "the loss did not fall", finished.output)
+    return judge_speed(finished, [each["words"] / each["seconds"] for each in passes])
+
+
 class Stages:
     """A rehearsal checks on the simulated device, and trains on the CPU with little data."""
 
@@ -60,10 +70,11 @@ class Stages:
         self.data = EWT if EWT.is_file() else SAMPLE / "train.conllu"
         if rehearsal:
             self.data = SAMPLE / "dev.conllu"
+        self.encoder_arguments = [self.timed_on, "1" if rehearsal else "50", str(TIMED_PASSES)]
 
     def all(self) -> list[Stage]:
         """The limits add up to more than the whole run has, so what matters most comes first."""
-        cudnn = {"AUTODIFF_CUDNN": "1"}
+        cudnn = {"AUTODIFF_CUDNN": "1", "AUTODIFF_FAMILY": "recurrent"}
         return [
             Stage("conformance", 30, partial(self.conformance, [])),
             Stage("conformance-cudnn", 30, partial(self.conformance, ["--cudnn"])),
@@ -72,15 +83,20 @@ class Stages:
             Stage("train-bilstm-cudnn", 20, partial(self.train, "bilstm", ["--cudnn"])),
             Stage("torch-cnn", 60, partial(self.peer, "torch", "cnn")),
             Stage("torch-bilstm", 45, partial(self.peer, "torch", "bilstm")),
+            Stage("train-encoder", 20, self.encoder_steps),
+            Stage("torch-encoder", 40, self.peer_encoder_steps),
             Stage("test-cuda", 90, self.device_tests),
-            Stage("memcheck", 60, partial(self.sanitize, "memcheck", [])),
-            Stage("suite", 120, partial(self.suite, {})),
+            Stage("suite", 120, partial(self.suite, "~[#rules]", {})),
+            Stage("higher-derivatives", 120, partial(self.suite, "[#rules]", {})),
+            Stage("memcheck", 60, partial(self.sanitize, "memcheck", self.cases([]))),
+            Stage("memcheck-suite", 120, partial(self.sanitize, "memcheck", EACH_OP_ONCE)),
+            Stage("suite-cudnn", 60, partial(self.suite, "*", cudnn)),
+            Stage("racecheck", 60, partial(self.sanitize, "racecheck", self.cases([]))),
+            Stage("racecheck-suite", 120, partial(self.sanitize, "racecheck", EACH_OP_ONCE)),
+            Stage("synccheck", 45, partial(self.sanitize, "synccheck", self.cases([]))),
             Stage(
-                "suite-cudnn", 60, partial(self.suite, {"AUTODIFF_FAMILY": "recurrent", **cudnn})
+                "memcheck-cudnn", 60, partial(self.sanitize, "memcheck", self.cases(["--cudnn"]))
             ),
-            Stage("racecheck", 60, partial(self.sanitize, "racecheck", [])),
-            Stage("synccheck", 45, partial(self.sanitize, "synccheck", [])),
-            Stage("memcheck-cudnn", 60, partial(self.sanitize, "memcheck", ["--cudnn"])),
             Stage("torch-cnn-compiled", 120, partial(self.peer, "torch-compiled", "cnn")),
         ]
 
@@ -90,24 +106,24 @@ class Stages:
     def conformance(self, flags: list[str], seconds: float) -> Outcome:
         return judge(self.programs.run(self.cases(flags), seconds))
 
-    def sanitize(self, tool: str, flags: list[str], seconds: float) -> Outcome:
+    def sanitize(self, tool: str, command: list[str], seconds: float) -> Outcome:
         sanitizer = find_sanitizer()
         if sanitizer is None:
             return Outcome("skipped", "compute-sanitizer is not on the PATH or in the toolkit")
         under = [sanitizer, "--tool", tool, "--error-exitcode", "1", "--print-limit", "20"]
-        finished = self.programs.run(self.cases(flags), seconds, under=under)
+        finished = self.programs.run(command, seconds, {"AUTODIFF_DEVICE": self.checked_on}, under)
         if "Device not supported" in finished.output:  # as in some sandboxes
             return Outcome("skipped", "compute-sanitizer refuses this device", finished.output)
         return judge(finished)
 
-    def suite(self, variables: dict[str, str], seconds: float) -> Outcome:
-        few = {"AUTODIFF_FAMILY": "window"} if self.rehearsal else {}
+    def suite(self, tests: str, variables: dict[str, str], seconds: float) -> Outcome:
+        few = {"AUTODIFF_FAMILY": "scan"} if self.rehearsal else {}
         variables = {"AUTODIFF_DEVICE": self.checked_on, **few, **variables}
-        command = ["test-suite", "~every op has samples"]  # which reads the library's sources
+        command = ["test-suite", "--filenames-as-tags", tests]
         return judge(self.programs.run(command, seconds, variables))
 
     def device_tests(self, seconds: float) -> Outcome:
-        command = ["test-cuda", "*recurrent layer*" if self.rehearsal else "*"]
+        command = ["test-cuda", "*recurrent layer*,*gradient penalty*" if self.rehearsal else "*"]
         return judge(self.programs.run(command, seconds, {"AUTODIFF_DEVICE": self.checked_on}))
 
     def train(self, network: str, flags: list[str], seconds: float) -> Outcome:
@@ -129,6 +145,14 @@ class Stages:
             return Outcome("skipped", "compiling is too slow for a rehearsal")
         command = [sys.executable, "peers/tagger.py", peer, network, str(self.data), "4"]
         command += ["--device", self.timed_on]
-        finished = execute(command, seconds, text="train\n" * TIMED_PASSES)
-        passes = map(json.loads, re.findall(r'^{"seconds".*}$', finished.output, re.MULTILINE))
-        return judge_speed(finished, [each["words"] / each["seconds"] for each in passes])
+        return judge_passes(execute(command, seconds, text="train\n" * TIMED_PASSES))
+
+    def encoder_steps(self, seconds: float) -> Outcome:
+        command = ["bench-encoder_step", *self.encoder_arguments]
+        return judge_passes(self.programs.run(command, seconds))
+
+    def peer_encoder_steps(self, seconds: float) -> Outcome:
+        if find_spec("torch") is None:
+            return Outcome("skipped", f"{sys.executable} has no PyTorch")
+        command = [sys.executable, "peers/encoder_step.py", *self.encoder_arguments]
+        return judge_passes(execute(command, seconds))
