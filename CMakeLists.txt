@@ -1,11 +1,11 @@
 cmake_minimum_required(VERSION 3.23)
 include(cmake/Version.cmake)
 project(autodiff VERSION ${autodiff_version} LANGUAGES CXX
-        DESCRIPTION "Automatic differentiation for sequence models")
+        DESCRIPTION "Derivatives of any order for C++, with sequence models on top")
 
 option(AUTODIFF_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
-option(AUTODIFF_BUILD_PRETRAINED "Build autodiff::pretrained" ${PROJECT_IS_TOP_LEVEL})
-option(AUTODIFF_BUILD_TAGGER "Build that, and the tagger's library and program" ${PROJECT_IS_TOP_LEVEL})
+option(AUTODIFF_BUILD_TAGGER "Build the tagger's library and program" ${PROJECT_IS_TOP_LEVEL})
+option(AUTODIFF_BUILD_PRETRAINED "Build autodiff::pretrained even without the tagger" OFF)
 option(AUTODIFF_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(AUTODIFF_BUILD_BENCHMARKS "Build the benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(AUTODIFF_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})

@@ -48,6 +48,16 @@ install(DIRECTORY include/autodiff TYPE INCLUDE FILES_MATCHING PATTERN *.hpp ${l
 install(FILES README.md CHANGELOG.md LICENSE TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
+# What the manual links to, where its links expect it.
+install(DIRECTORY examples TYPE DOC FILES_MATCHING PATTERN *.cpp PATTERN *.hpp PATTERN sample EXCLUDE)
+install(DIRECTORY tests/compatibility DESTINATION ${CMAKE_INSTALL_DOCDIR}/tests PATTERN CMakeLists.txt EXCLUDE)
+install(FILES tests/released-files.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/tests)
+cmake_path(ABSOLUTE_PATH CMAKE_INSTALL_DOCDIR BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX} OUTPUT_VARIABLE manual)
+cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_INCLUDEDIR BASE_DIRECTORY ${manual}/include OUTPUT_VARIABLE headers)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/package/include)
+file(CREATE_LINK ${headers}/autodiff ${PROJECT_BINARY_DIR}/package/include/autodiff SYMBOLIC)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/package/include TYPE DOC)
+
 if(TARGET autodiff_pretrained)
   # The text library is no component: it comes with the first that needs it.
   set_target_properties(autodiff_text PROPERTIES EXPORT_NAME text)
@@ -74,7 +84,7 @@ if(autodiff_with_cuda AND NOT autodiff_shared)
 endif()
 
 configure_file(cmake/autodiffConfig.cmake.in package/autodiffConfig.cmake @ONLY)
-write_basic_package_version_file(package/autodiffConfigVersion.cmake COMPATIBILITY SameMajorVersion)
+write_basic_package_version_file(package/autodiffConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/package/autodiffConfig.cmake
               ${PROJECT_BINARY_DIR}/package/autodiffConfigVersion.cmake cmake/OpenBlas.cmake
         DESTINATION ${package_folder})

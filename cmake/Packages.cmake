@@ -6,7 +6,7 @@ set(CPACK_PACKAGE_VENDOR "The autodiff authors")
 if(NOT CPACK_PACKAGE_CONTACT)
   set(CPACK_PACKAGE_CONTACT ${CPACK_PACKAGE_VENDOR})
 endif()
-set(CPACK_PACKAGE_DESCRIPTION "A C++20 library with a tape, layers and optimizers for ragged batches.")
+set(CPACK_PACKAGE_DESCRIPTION "A C++20 library of array ops, their derivatives, layers and optimizers.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_VERBATIM_VARIABLES ON)
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS  # whatever the packer's umask

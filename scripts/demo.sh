@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Trains a tagger and shows it at work.
 
-tagger=$root/build-demo/bin/autodiff-tagger
+demo_tagger=$root/build-demo/bin/autodiff-tagger
 demo_sentence="The old man reads a good book in the garden every morning."
 
 # train_and_tag TRAIN DEV MODEL [FLAG...]
@@ -9,9 +9,9 @@ train_and_tag() {
   AUTODIFF_MPI=OFF build demo --target autodiff-tagger
   mkdir -p "$(dirname "$3")"
   say "Training on $1"
-  "$tagger" train --train "$1" --dev "$2" --out "$3" "${@:4}"
+  "$demo_tagger" train --train "$1" --dev "$2" --out "$3" "${@:4}"
   say "Tagging a sentence with $3"
-  "$tagger" tag --model "$3" --input-format raw --output-format columns <<<"$demo_sentence"
+  "$demo_tagger" tag --model "$3" --output-format columns <<<"$demo_sentence"
 }
 
 demo_on_sample() {
@@ -24,5 +24,5 @@ demo_on_ewt() {
   ewt=$("$root/scripts/fetch-ewt")
   train_and_tag "$ewt/en_ewt-ud-train.conllu" "$ewt/en_ewt-ud-dev.conllu" "$model"
   say "Accuracy on the test file"
-  "$tagger" eval --model "$model" "$ewt/en_ewt-ud-test.conllu"
+  "$demo_tagger" eval --model "$model" "$ewt/en_ewt-ud-test.conllu"
 }

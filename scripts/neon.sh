@@ -42,7 +42,7 @@ test_neon() (
     -DCMAKE_CXX_FLAGS_RELEASE="-O1 -DNDEBUG" -DCMAKE_EXE_LINKER_FLAGS="-Wl,-rpath-link,$search" \
     -DCMAKE_PREFIX_PATH="$arm_root/usr" -DCMAKE_LIBRARY_PATH="${search//:/;}" \
     -DAUTODIFF_CUDA=OFF -DAUTODIFF_MPI=OFF \
-    -DAUTODIFF_BUILD_PRETRAINED=OFF -DAUTODIFF_BUILD_TAGGER=OFF >/dev/null
+    -DAUTODIFF_BUILD_TAGGER=OFF >/dev/null
   cmake --build build-neon --parallel "$(job_count)" --target test-suite >&2
   say "Running the op suite under qemu"
   qemu-aarch64 -cpu cortex-a72 -L /usr/aarch64-linux-gnu -E LD_LIBRARY_PATH="$search" \

@@ -17,6 +17,8 @@ check_moved_prefix() {
     grep -rlF --file=- "$prefix"; then
     die "those files name the checkout or the first prefix"
   fi
+  local manual=$prefix/share/doc/autodiff
+  cmake -DPAGES="$(printf '%s;' "$manual"/*.md "$manual"/docs/*.md)" -P "$root/tests/docs/check_links.cmake"
   check_tagger_program "$prefix"
   check_find_package "$kind" "$prefix"
   check_pkg_config "$kind" "$prefix"
@@ -59,7 +61,7 @@ check_refusals() {
   refused "has no component 'parser'. It was built with: xtensor, pretrained, tagger" "${configure[@]}" -DCOMPONENTS=parser
   refused "tagger library needs what was not found: ICU" "${configure[@]}" -DCOMPONENTS=tagger "$(without ICU)"
   refused "core library needs what was not found: TBB" "${configure[@]}" -DCOMPONENTS= "$(without TBB)"
-  refused 'compatible with requested version "0.9"' "${configure[@]}" -DVERSION=0.9
+  refused 'compatible with requested version "99"' "${configure[@]}" -DVERSION=99
 }
 
 check_headers() {
