@@ -31,7 +31,7 @@ pack_treebank() {
 
 gpu_pack() {
   local pack=$root/build/gpu-check archive=$root/build/gpu-check.tar.gz program size
-  require_packages binutils
+  require_packages binutils xz-utils
   build release --target autodiff-tagger
   [[ -d $root/build/tests/cuda ]] || die "this build has no CUDA backend; put nvcc on the PATH"
   build release --target "${gpu_programs[@]}"
@@ -43,6 +43,8 @@ gpu_pack() {
     strip -o "$pack/bin/$program" "$root/build/bin/$program"
   done
   pack_libraries "$pack"
+  # The programs have most of their code in common, which gzip's window is too short to see.
+  tar --create --remove-files --directory "$pack" bin | xz --lzma2=preset=3,dict=64MiB >"$pack/bin.tar.xz"
   pack_treebank "$pack"
   cp -r "$root/tests/conformance/cases" "$pack/"
   cp -r "$root/examples/tagger/sample" "$pack/examples/tagger/"

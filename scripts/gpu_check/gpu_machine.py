@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import tarfile
 import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -68,6 +69,9 @@ class Programs:
     """Uses the packed C and C++ runtimes if asked to, or if the machine's are too old."""
 
     def __init__(self, packed_runtime: bool) -> None:
+        with tarfile.open(PACK / "bin.tar.xz") as programs:
+            programs.extraction_filter = getattr(tarfile, "data_filter", None)
+            programs.extractall(PACK)
         self.path = ":".join(map(str, library_folders()))
         self.packed_runtime = packed_runtime
         if not packed_runtime:

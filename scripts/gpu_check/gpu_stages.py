@@ -75,6 +75,7 @@ class Stages:
     def all(self) -> list[Stage]:
         """The limits add up to more than the whole run has, so what matters most comes first."""
         cudnn = {"AUTODIFF_CUDNN": "1", "AUTODIFF_FAMILY": "recurrent"}
+        of_kernels = EACH_OP_ONCE[1] if self.rehearsal else "~[#rules]"
         return [
             Stage("conformance", 30, partial(self.conformance, [])),
             Stage("conformance-cudnn", 30, partial(self.conformance, ["--cudnn"])),
@@ -90,7 +91,7 @@ class Stages:
             Stage("higher-derivatives", 120, partial(self.suite, "[#rules]", {})),
             Stage("memcheck", 60, partial(self.sanitize, "memcheck", self.cases([]))),
             Stage("memcheck-suite", 120, partial(self.sanitize, "memcheck", EACH_OP_ONCE)),
-            Stage("suite-cudnn", 60, partial(self.suite, "*", cudnn)),
+            Stage("suite-cudnn", 60, partial(self.suite, of_kernels, cudnn)),
             Stage("racecheck", 60, partial(self.sanitize, "racecheck", self.cases([]))),
             Stage("racecheck-suite", 120, partial(self.sanitize, "racecheck", EACH_OP_ONCE)),
             Stage("synccheck", 45, partial(self.sanitize, "synccheck", self.cases([]))),

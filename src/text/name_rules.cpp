@@ -35,6 +35,14 @@ std::size_t clitic_boundary(std::string_view word) {
   return 0;
 }
 
+/// Whether the token, which touches the last, is the "Pierre" of "Jean-Pierre".
+bool continues_name(std::string_view text, std::span<const Token> before, const Token& token) {
+  if (before.size() < 2 || before.back().span.in(text) != "-") return false;
+  const Span first = before[before.size() - 2].span;
+  return first.end == before.back().span.begin && u_isupper(first_code(first.in(text))) != 0 &&
+         u_isupper(first_code(token.span.in(text))) != 0;
+}
+
 class NameRules final : public Tokenizer {
  public:
   void split(std::span<Passage> passages) const override {
@@ -46,6 +54,11 @@ class NameRules final : public Tokenizer {
             is_abbreviation(tokens.back().span.in(text))) {
           tokens.back() = {{tokens.back().span.begin, token.span.end}};
           continue;
+        }
+        if (is_attached && continues_name(text, tokens, token)) {
+          tokens.pop_back();
+          token.span.begin = tokens.back().span.begin;
+          tokens.pop_back();
         }
         if (const std::size_t cut = clitic_boundary(token.span.in(text)); cut > 0) {
           tokens.push_back({{token.span.begin, token.span.begin + cut}});

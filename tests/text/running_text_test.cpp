@@ -114,14 +114,16 @@ TEST_CASE("a sentence ends at a blank line, and at a line's full stop unless tha
 TEST_CASE("the rules for names cut off clitics, and go on over initials and titles") {
   std::string found;
   split_text(
-      "Dr. J. K. Rowling saw St. Mary’s and O'Brien's U.S. Army. We don't, Bob. "
+      "Dr. J. K. Rowling saw St. Mary’s and O'Brien's U.S. Army. We don't, Jo-Ann-Li's Rome-born "
+      "Bob. "
       "L'Europe d'Anne, aujourd'hui. See Prof.\nLee at http://a.b/Jo's",
       name_rules(), InputFormat::raw, [&](Sentence&& sentence) {
         for (std::size_t i = 0; i < sentence.size(); ++i)
           found.append(sentence.form(i)) += i + 1 < sentence.size() ? ' ' : '|';
       });
   CHECK(found ==
-        "Dr. J. K. Rowling saw St. Mary ’s and O'Brien 's U.S. Army .|We don't , Bob .|"
+        "Dr. J. K. Rowling saw St. Mary ’s and O'Brien 's U.S. Army .|We don't , Jo-Ann-Li 's Rome "
+        "- born Bob .|"
         "L' Europe d' Anne , aujourd'hui .|See Prof. Lee at http://a.b/Jo's|");
 }
 
