@@ -17,8 +17,8 @@ check_moved_prefix() {
     grep -rlF --file=- "$prefix"; then
     die "those files name the checkout or the first prefix"
   fi
-  local manual=$prefix/share/doc/autodiff
-  cmake -DPAGES="$(printf '%s;' "$manual"/*.md "$manual"/docs/*.md)" -P "$root/tests/docs/check_links.cmake"
+  local pages=("$prefix"/share/doc/autodiff/{,docs/}*.md)
+  cmake -DPAGES="$(IFS=';' && echo "${pages[*]}")" -P "$root/tests/docs/check_links.cmake"
   check_tagger_program "$prefix"
   check_find_package "$kind" "$prefix"
   check_pkg_config "$kind" "$prefix"
