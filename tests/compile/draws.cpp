@@ -100,10 +100,13 @@ TEST_CASE("a draw from the tape's stream follows each call's tape, and has the r
 }
 
 TEST_CASE("a stream that is gone, or is another thread's, is not drawn from") {
-  thread_local std::unique_ptr<Rng> rng;
-  const auto compiled = compile([](const Var& x) { return x + normal({3}, *rng); });
+  const auto stream = []() -> std::unique_ptr<Rng>& {
+    thread_local std::unique_ptr<Rng> rng;
+    return rng;
+  };
+  const auto compiled = compile([&](const Var& x) { return x + normal({3}, *stream()); });
   const auto follows = [&](std::uint64_t seed) {
-    rng = std::make_unique<Rng>(seed);
+    stream() = std::make_unique<Rng>(seed);
     Rng plain(seed);
     return same_bits(compiled(zeros({3})), normal({3}, plain)) &&
            same_bits(compiled(zeros({3})), normal({3}, plain));
