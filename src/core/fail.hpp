@@ -13,8 +13,11 @@ namespace autodiff::detail {
 template <class T>
 struct FormatAsString {
   static constexpr auto parse(fmt::format_parse_context& context) { return context.begin(); }
+  // Not by format_to, which Clang 18 and later cannot link to in a libfmt that GCC built.
   auto format(const T& value, fmt::format_context& context) const {
-    return fmt::format_to(context.out(), "{}", to_string(value));
+    auto out = context.out();
+    for (const char byte : to_string(value)) *out++ = byte;
+    return out;
   }
 };
 

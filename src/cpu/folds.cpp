@@ -114,7 +114,7 @@ HWY_NOINLINE void fold_columns(const T* x, Around sizes, Index stride, Total* to
   const Index rows = sizes.size;
   const Index width = sizes.inner;
   const auto strip = [&](Index first, auto count) HWY_ATTR {
-    std::array<hn::Vec<Tag>, count> results;
+    std::array<hn::Vec<Tag>, count> results{};  // array's own constructor lacks NEON's target
     for (Index k = 0; k < count; ++k) {
       results[k] = onto ? hn::LoadU(tag, totals + first + k * chunk) : neutral<Kind>(tag);
     }

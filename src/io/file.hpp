@@ -12,17 +12,6 @@
 
 namespace autodiff {
 
-/// Runs `body`, and puts "context: " before the message of any FileError.
-template <class Body>
-auto with_context(std::string_view context, const Body& body) {
-  try {
-    return body();
-  } catch (FileError& error) {
-    error.add_context(context);
-    throw;
-  }
-}
-
 /// Whether nothing is there. If that cannot be told, false: opening the path then says why.
 bool is_absent(const std::string& path);
 

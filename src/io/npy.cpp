@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "autodiff/ops/rearrange.hpp"
+#include "core/context.hpp"
 #include "core/join.hpp"
 #include "io/file.hpp"
 #include "io/header.hpp"

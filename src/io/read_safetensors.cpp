@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "core/context.hpp"
 #include "core/fail.hpp"
 #include "io/reader.hpp"
 #include "io/stored_type.hpp"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "core/context.hpp"
 #include "core/fail.hpp"
 #include "core/int8_weights.hpp"
 #include "io/names.hpp"

@@ -33,7 +33,7 @@ Var with_new_axes(const Var& x, const std::vector<int>& axes) {
 }  // namespace
 
 Var squeeze(const Var& x, const Axes& axes) {
-  return as_op("squeeze", [&] {
+  return with_context("squeeze", [&] {
     const AxisSet named = axis_set(x.shape(), axes);
     std::vector<Index> sizes;
     for (int axis = 0; axis < x.rank(); ++axis) {
@@ -48,20 +48,20 @@ Var squeeze(const Var& x, const Axes& axes) {
 }
 
 Var expand_dims(const Var& x, const Axes& axes) {
-  return as_op("expand_dims",
-               [&] { return with_new_axes(x, axes.listed.value_or(std::vector<int>())); });
+  return with_context("expand_dims",
+                      [&] { return with_new_axes(x, axes.listed.value_or(std::vector<int>())); });
 }
 
 Var unsqueeze(const Var& x, int axis) {
-  return as_op("unsqueeze", [&] { return with_new_axes(x, {axis}); });
+  return with_context("unsqueeze", [&] { return with_new_axes(x, {axis}); });
 }
 
 Var ravel(const Var& x) {
-  return as_op("ravel", [&] { return reshape(x, {x.value().size()}); });
+  return with_context("ravel", [&] { return reshape(x, {x.value().size()}); });
 }
 
 Var swapaxes(const Var& x, int first, int second) {
-  return as_op("swapaxes", [&] {
+  return with_context("swapaxes", [&] {
     std::vector<int> order = axes_in_order(x.rank());
     std::swap(order[x.shape().resolve(first)], order[x.shape().resolve(second)]);
     return transpose(x, order);
@@ -69,7 +69,7 @@ Var swapaxes(const Var& x, int first, int second) {
 }
 
 Var moveaxis(const Var& x, int source, int destination) {
-  return as_op("moveaxis", [&] {
+  return with_context("moveaxis", [&] {
     const int from = x.shape().resolve(source);
     const int to = x.shape().resolve(destination);
     std::vector<int> order = axes_in_order(x.rank());
@@ -80,7 +80,7 @@ Var moveaxis(const Var& x, int source, int destination) {
 }
 
 Var permute(const Var& x, const std::vector<int>& order) {
-  return as_op("permute", [&] {
+  return with_context("permute", [&] {
     if (std::ssize(order) != x.rank()) {
       fail<ShapeError>("{} needs an order of {} axes, not {}", x.shape(), x.rank(), order.size());
     }
@@ -89,7 +89,7 @@ Var permute(const Var& x, const std::vector<int>& order) {
 }
 
 std::vector<Var> unstack(const Var& x, int axis) {
-  return as_op("unstack", [&] {
+  return with_context("unstack", [&] {
     if (x.shape(axis) == 0) return std::vector<Var>();
     std::vector<Var> parts = split(x, x.shape(axis), axis);
     for (Var& part : parts) part = squeeze(part, axis);

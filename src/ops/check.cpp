@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "core/context.hpp"
 #include "kernels/arithmetic.hpp"
 
 namespace autodiff {
@@ -80,14 +81,7 @@ Tensor Check::indices(std::string_view name, const Tensor& tensor, const Tensor&
 }
 
 Layout Check::sequences(const Layout& layout, Index rows) const {
-  if (!layout.defined()) {
-    try {
-      return layout.or_one_sequence(rows);
-    } catch (Error& error) {
-      error.add_context(op_);
-      throw;
-    }
-  }
+  if (!layout.defined()) return with_context(op_, [&] { return layout.or_one_sequence(rows); });
   if (layout.rows() != rows) {
     fail<ShapeError>("the lengths sum to {} but there are {} rows", layout.rows(), rows);
   }

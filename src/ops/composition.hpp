@@ -8,20 +8,10 @@
 
 #include "autodiff/ops/arithmetic.hpp"
 #include "autodiff/ops/reduce.hpp"
+#include "core/context.hpp"
 #include "ops/check.hpp"
 
 namespace autodiff {
-
-/// Gives `body()`, and puts the op's name before any error, as `apply` does.
-template <class Body>
-auto as_op(std::string_view name, const Body& body) {
-  try {
-    return body();
-  } catch (Error& error) {
-    error.add_context(name);
-    throw;
-  }
-}
 
 inline std::vector<Index> sizes_of(const Shape& shape) { return {shape.begin(), shape.end()}; }
 

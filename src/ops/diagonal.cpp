@@ -41,7 +41,7 @@ Block diagonal_block(const Shape& x, Index offset, int row_axis, int column_axis
 }
 
 Var triangle(std::string_view name, const Var& x, Index offset, bool lower) {
-  return as_op(name, [&] {
+  return with_context(name, [&] {
     require_matrices(x.shape());
     const Index rows = x.shape(-2);
     const Index columns = x.shape(-1);
@@ -64,7 +64,7 @@ Var tril(const Var& x, Index offset) { return triangle("tril", x, offset, true);
 Var triu(const Var& x, Index offset) { return triangle("triu", x, offset, false); }
 
 Var diagonal(const Var& x, Index offset, int row_axis, int column_axis) {
-  return as_op("diagonal", [&] {
+  return with_context("diagonal", [&] {
     require_matrices(x.shape());
     const bool same_rows = !axis_set(x.shape(), {row_axis, column_axis})[0];
     return gather_block("diagonal", x, diagonal_block(x.shape(), offset, row_axis, column_axis),
@@ -73,7 +73,7 @@ Var diagonal(const Var& x, Index offset, int row_axis, int column_axis) {
 }
 
 Var diag_embed(const Var& x, Index offset) {
-  return as_op("diag_embed", [&] {
+  return with_context("diag_embed", [&] {
     const Index side = x.shape(-1) + std::abs(capped(offset));
     std::vector<Index> sizes = sizes_of(x.shape().with(-1, side));
     sizes.push_back(side);
@@ -84,7 +84,7 @@ Var diag_embed(const Var& x, Index offset) {
 }
 
 Var diag(const Var& x, Index offset) {
-  return as_op("diag", [&] {
+  return with_context("diag", [&] {
     if (x.rank() != 1 && x.rank() != 2) {
       fail<ShapeError>("x is {} but must be a vector or a matrix", x.shape());
     }

@@ -169,7 +169,7 @@ class Contraction {
 }  // namespace
 
 Var einsum(std::string_view equation, std::span<const Var> operands) {
-  return as_op("einsum", [&] {
+  return with_context("einsum", [&] {
     const Equation parsed(Check("einsum"), equation, operands);
     Var y = Contraction(parsed, operands).result();
     for (std::size_t i = 0; i < operands.size(); ++i) {
@@ -183,7 +183,7 @@ Var einsum(std::string_view equation, std::span<const Var> operands) {
 }
 
 static Var dot_of_vars(const Var& a, const Var& b) {
-  return as_op("dot", [&] {
+  return with_context("dot", [&] {
     if (a.rank() == 0 || b.rank() == 0) return a * b;
     if (a.rank() == 1 || b.rank() <= 2) return matmul(a, b);
     if (a.shape(-1) != b.shape(-2)) {
@@ -199,18 +199,18 @@ Var dot(const Operand& a, const Operand& b) {
 }
 
 Var outer(const Var& a, const Var& b) {
-  return as_op("outer", [&] {
+  return with_context("outer", [&] {
     if (a.rank() == 0 || b.rank() == 0) fail<ShapeError>("an operand is a scalar");
     return expand_dims(a, -1) * expand_dims(b, -2);
   });
 }
 
 Var trace(const Var& a, Index offset) {
-  return as_op("trace", [&] { return sum(diagonal(a, offset), -1); });
+  return with_context("trace", [&] { return sum(diagonal(a, offset), -1); });
 }
 
 Var cross(const Var& a, const Var& b, int axis) {
-  return as_op("cross", [&] {
+  return with_context("cross", [&] {
     const Shape& longer = a.rank() < b.rank() ? b.shape() : a.shape();
     const int from_end = longer.resolve(axis) - longer.rank();
     if (a.shape(from_end) != 3 || b.shape(from_end) != 3) {
@@ -223,7 +223,7 @@ Var cross(const Var& a, const Var& b, int axis) {
 }
 
 Var kron(const Var& a, const Var& b) {
-  return as_op("kron", [&] {
+  return with_context("kron", [&] {
     // Each axis of a goes before that of b. Axes of size 1 are left out, to stay within the ranks.
     std::vector<Index> of_a, of_b, sizes;
     for (int axis = -std::max(a.rank(), b.rank()); axis < 0; ++axis) {

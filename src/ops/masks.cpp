@@ -61,7 +61,7 @@ struct NonzeroOp {
 }  // namespace
 
 Var gather_masked(std::string_view name, const Var& x, const Var& mask) {
-  return as_op(name, [&] {
+  return with_context(name, [&] {
     if (mask.rank() > x.rank() ||
         !std::equal(mask.shape().begin(), mask.shape().end(), x.shape().begin())) {
       fail<ShapeError>("the mask is {} but must match the first axes of {}", mask.shape(),
@@ -76,7 +76,7 @@ Var gather_masked(std::string_view name, const Var& x, const Var& mask) {
 
 Var masked_select(const Var& x, const Var& mask) {
   constexpr std::string_view name = "masked_select";
-  return as_op(name, [&] {
+  return with_context(name, [&] {
     const Shape shape = broadcast_shape(Check(name), x.shape(), mask.shape());
     const auto spread = [&](const Var& v) {
       return v.shape() == shape ? v : broadcast_to(v, shape);
@@ -87,7 +87,7 @@ Var masked_select(const Var& x, const Var& mask) {
 
 Var masked_fill(const Var& x, const Var& mask, const Operand& value) {
   constexpr std::string_view name = "masked_fill";
-  return as_op(name, [&] {
+  return with_context(name, [&] {
     Check(name).dtype("the mask", mask.value(), DType::boolean);
     Var y = where(mask, in_type_of(name, x, value), x);
     if (y.shape() != x.shape()) {
@@ -99,7 +99,7 @@ Var masked_fill(const Var& x, const Var& mask, const Operand& value) {
 }
 
 Var nonzero(const Var& x) {
-  return as_op(NonzeroOp::name, [&] { return apply(NonzeroOp{}, cast(x, DType::boolean)); });
+  return with_context(NonzeroOp::name, [&] { return apply(NonzeroOp{}, cast(x, DType::boolean)); });
 }
 
 }  // namespace autodiff

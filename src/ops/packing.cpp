@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "autodiff/ops/rearrange.hpp"
+#include "core/context.hpp"
 #include "ops/check.hpp"
 
 namespace autodiff {
@@ -42,15 +43,12 @@ Var collect(const Var& x, const Layout& layout, const RowPositions& places) {
 
 Var join(const Check& check, const std::vector<Var>& sequences) {
   if (sequences.empty()) check.fail<ValueError>("there must be at least one sequence");
-  try {
+  return with_context("the sequences do not agree", [&] {
     const Var rows = concat(sequences);
     std::vector<Index> lengths(sequences.size());
     for (std::size_t s = 0; s < lengths.size(); ++s) lengths[s] = sequences[s].shape(0);
     return rows.with_layout(Layout(lengths));
-  } catch (Error& error) {
-    error.add_context("the sequences do not agree");
-    throw;
-  }
+  });
 }
 
 std::vector<Var> separate(const Var& x, const Layout& layout) {

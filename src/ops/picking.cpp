@@ -160,7 +160,7 @@ Var gather_picked(const Picking& picking, const Var& x, const Var& indices) {
 
 Var scatter_picked(const Picking& picking, Write write, const Var& x, const Var& indices,
                    const Operand& values) {
-  return as_op(picking.name, [&] {
+  return with_context(picking.name, [&] {
     const Shape shape = picking.shape(x.shape(), indices.shape());
     const Var given = in_type_of(picking.name, x, values);
     return apply(ScatterOp{picking.name, picking, write}, x, indices,
@@ -171,7 +171,7 @@ Var scatter_picked(const Picking& picking, Write write, const Var& x, const Var&
 // Along axis 0, a parameter's gradient notes the rows, which it needs as places. Wide rows are left
 // to `take`, which is tuned for tables.
 Var gather_slices(const Picking& picking, const Var& x, const Var& indices) {
-  return as_op(picking.name, [&] {
+  return with_context(picking.name, [&] {
     const int axis = x.shape().resolve(picking.axis);
     const bool wide_rows = axis == 0 && x.shape().with(0, 1).size() >= 16;
     Var places = axis == 0 ? indices : indices.with_layout({});

@@ -7,6 +7,7 @@
 #include "kernels/rearrange.hpp"
 #include "ops/block.hpp"
 #include "ops/broadcast.hpp"
+#include "ops/inverse_order.hpp"
 #include "ops/layout_rules.hpp"
 
 namespace autodiff {
@@ -23,12 +24,6 @@ std::vector<int> full_order(const Check& check, const Shape& shape, const std::v
     check.fail<ShapeError>("[{}] is not an order of the axes of {}", join_text(order, ", "), shape);
   }
   return axes;
-}
-
-std::vector<int> inverse_order(const std::vector<int>& order) {
-  std::vector<int> inverse(order.size());
-  for (int axis = 0; axis < std::ssize(order); ++axis) inverse[order[axis]] = axis;
-  return inverse;
 }
 
 Block transposed(const Shape& x, const std::vector<int>& axes) {
@@ -85,7 +80,8 @@ Tensor RearrangeOps::transpose(const Tensor& x, const std::vector<int>& order) {
 void RearrangeOps::backprop_transpose(const Tensor& dy, const std::vector<int>& order, Into dx) {
   const Check check("backprop_transpose");
   check.real("dy", dy);
-  const Block block = transposed(dy.shape(), inverse_order(full_order(check, dy.shape(), order)));
+  const Block block =
+      transposed(dy.shape(), inverse_order<int>(full_order(check, dy.shape(), order)));
   dx = check.prepare("dx", dx, dy, block.shape);
   if (!dx) return;
   kernels<RearrangeKernels>(dy.device())
@@ -187,7 +183,7 @@ struct TransposeOp {
   }
 
   void adjoint(Adjoints& call, const Var& dy) const {
-    call.add_grad(0, transpose(dy, inverse_order(order)));
+    call.add_grad(0, transpose(dy, inverse_order<int>(order)));
   }
 };
 

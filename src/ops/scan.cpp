@@ -81,7 +81,7 @@ Var cumprod(const Var& x, int axis) {
 }
 
 Var prod(const Var& x, const Axes& axes, const ReduceOptions& options) {
-  return as_op("prod", [&] {
+  return with_context("prod", [&] {
     const auto [lines, axis, result] = Merged(x, axes, options);
     if (lines.shape(axis) == 0) return reshape(sum(lines, axis) + 1, result);
     const SliceOptions last{.axis = axis, .start = -1};

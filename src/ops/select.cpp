@@ -40,7 +40,7 @@ Var index_select(const Var& x, int axis, const Var& indices) {
 
 Var index_add(const Var& x, int axis, const Var& indices, const Operand& values) {
   const Picking picking{.name = "index_add", .axis = axis, .broadcasts = true};
-  return as_op(picking.name, [&] {
+  return with_context(picking.name, [&] {
     Check(picking.name).rank("the index", indices.value(), 1);
     std::vector<Index> sizes(x.rank(), 1);
     sizes[x.shape().resolve(axis)] = indices.shape(0);
@@ -50,7 +50,7 @@ Var index_add(const Var& x, int axis, const Var& indices, const Operand& values)
 
 Var one_hot(const Var& indices, Index classes, DType dtype) {
   const Picking picking{"one_hot", -1};
-  return as_op(picking.name, [&] {
+  return with_context(picking.name, [&] {
     Check(picking.name).at_least("classes", classes, 0);
     const Var column = unsqueeze(indices, -1);
     const Tensor blank = zeros(column.shape().with(-1, classes), dtype, indices.device());

@@ -55,7 +55,7 @@ Var copy_blocks(std::string_view name, const Var& x, int axis, int first, Index 
 }  // namespace
 
 Var flip(const Var& x, const Axes& axes) {
-  return as_op("flip", [&] {
+  return with_context("flip", [&] {
     const AxisSet flipped = axis_set(x.shape(), axes);
     Strides strides = strides_of(x.shape());
     for (int axis = 0; axis < x.rank(); ++axis) {
@@ -70,7 +70,7 @@ Var flip(const Var& x, const Axes& axes) {
 Var roll(const Var& x, Index shift, int axis) { return apply(RollOp{shift, axis}, x); }
 
 Var roll(const Var& x, Index shift) {
-  return as_op("roll", [&] { return reshape(roll(ravel(x), shift, 0), x.shape()); });
+  return with_context("roll", [&] { return reshape(roll(ravel(x), shift, 0), x.shape()); });
 }
 
 Var roll(const Var& x, const std::vector<Index>& shifts, const std::vector<int>& axes) {
@@ -83,7 +83,7 @@ Var roll(const Var& x, const std::vector<Index>& shifts, const std::vector<int>&
 }
 
 Var pad(const Var& x, const std::vector<PadWidth>& widths, double value) {
-  return as_op("pad", [&] {
+  return with_context("pad", [&] {
     if (widths.size() != 1 && std::ssize(widths) != x.rank()) {
       fail<ShapeError>("{} needs one pair of widths, or one for each axis, not {}", x.shape(),
                        widths.size());
@@ -109,7 +109,7 @@ Var pad(const Var& x, const std::vector<PadWidth>& widths, double value) {
 }
 
 Var tile(const Var& x, const std::vector<Index>& repeats) {
-  return as_op("tile", [&] {
+  return with_context("tile", [&] {
     const auto count = static_cast<int>(repeats.size());
     Var y = x;
     while (y.rank() < count) y = unsqueeze(y, 0);
@@ -122,17 +122,17 @@ Var tile(const Var& x, const std::vector<Index>& repeats) {
 }
 
 Var repeat(const Var& x, Index repeats, int axis) {
-  return as_op("repeat", [&] {
+  return with_context("repeat", [&] {
     return copy_blocks("repeat", x, axis, x.shape().resolve(axis) + 1, repeats);
   });
 }
 
 Var repeat(const Var& x, Index repeats) {
-  return as_op("repeat", [&] { return repeat(ravel(x), repeats, 0); });
+  return with_context("repeat", [&] { return repeat(ravel(x), repeats, 0); });
 }
 
 Var repeat(const Var& x, const Var& repeats, int axis) {
-  return as_op("repeat", [&] {
+  return with_context("repeat", [&] {
     const Check check("repeat");
     check.shape("repeats", repeats.value(), {x.shape(axis)});
     const auto counts =
@@ -150,7 +150,7 @@ Var repeat(const Var& x, const Var& repeats, int axis) {
 }
 
 Var diff(const Var& x, Index n, int axis) {
-  return as_op("diff", [&] {
+  return with_context("diff", [&] {
     Check("diff").at_least("n", n, 0);
     Var y = x;
     for (Index done = 0; done < std::min(n, x.shape(axis)); ++done) {
@@ -163,7 +163,7 @@ Var diff(const Var& x, Index n, int axis) {
 }
 
 std::vector<Var> meshgrid(const std::vector<Var>& vectors, GridIndexing indexing) {
-  return as_op("meshgrid", [&] {
+  return with_context("meshgrid", [&] {
     const bool swapped = indexing == GridIndexing::xy && vectors.size() > 1;
     const auto axis_of = [&](std::size_t k) { return swapped && k < 2 ? 1 - k : k; };
     std::vector<Index> sizes(vectors.size());

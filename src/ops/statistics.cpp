@@ -105,21 +105,21 @@ struct Deviations {
 }  // namespace
 
 Var var(const Var& x, const Axes& axes, const VarianceOptions& options) {
-  return as_op("var", [&] {
+  return with_context("var", [&] {
     const auto [from_mean, divisor] = Deviations(Check("var"), x, axes, options.correction);
     return sum(from_mean * from_mean, axes, {options.keepdims}) / divisor;
   });
 }
 
 Var stddev(const Var& x, const Axes& axes, const VarianceOptions& options) {
-  return as_op("stddev", [&] {
+  return with_context("stddev", [&] {
     const auto [from_mean, divisor] = Deviations(Check("stddev"), x, axes, options.correction);
     return norm(from_mean, 2, axes, {options.keepdims}) / std::sqrt(divisor);
   });
 }
 
 Var median(const Var& x, const Axes& axes, const ReduceOptions& options) {
-  return as_op("median", [&] {
+  return with_context("median", [&] {
     Check("median").real("x", x.value());
     const Merged merged(x, axes, options);
     const Index count = merged.lines.shape(merged.axis);
@@ -136,7 +136,7 @@ Var median(const Var& x, const Axes& axes, const ReduceOptions& options) {
 }
 
 Var norm(const Var& x, double p, const Axes& axes, const ReduceOptions& options) {
-  return as_op(NormOp::name, [&] {
+  return with_context(NormOp::name, [&] {
     Check(NormOp::name).real("x", x.value());
     if (std::isnan(p)) fail<ValueError>("p must be a number");
     if (p == 0) return cast(count_nonzero(x, axes, options), x.dtype());
@@ -148,15 +148,16 @@ Var norm(const Var& x, double p, const Axes& axes, const ReduceOptions& options)
 }
 
 Var count_nonzero(const Var& x, const Axes& axes, const ReduceOptions& options) {
-  return as_op("count_nonzero", [&] { return sum(cast(x, DType::boolean), axes, options); });
+  return with_context("count_nonzero", [&] { return sum(cast(x, DType::boolean), axes, options); });
 }
 
 Var any(const Var& x, const Axes& axes, const ReduceOptions& options) {
-  return as_op("any", [&] { return rough_count(cast(x, DType::boolean), axes, options) > 0; });
+  return with_context("any",
+                      [&] { return rough_count(cast(x, DType::boolean), axes, options) > 0; });
 }
 
 Var all(const Var& x, const Axes& axes, const ReduceOptions& options) {
-  return as_op("all", [&] { return rough_count(equal(x, 0), axes, options) < 1; });
+  return with_context("all", [&] { return rough_count(equal(x, 0), axes, options) < 1; });
 }
 
 }  // namespace autodiff

@@ -4,16 +4,10 @@
 
 #include "autodiff/core/create.hpp"
 #include "autodiff/ops/rearrange.hpp"
+#include "ops/inverse_order.hpp"
 
 namespace autodiff {
 namespace {
-
-template <class Number>
-std::vector<Index> inverse_order(std::span<const Number> order) {
-  std::vector<Index> inverse(order.size());
-  for (Index place = 0; place < std::ssize(order); ++place) inverse[order[place]] = place;
-  return inverse;
-}
 
 Var rows_in_order(const Var& x, const std::vector<Index>& order) {
   return take(x.with_layout({}), tensor(order).to(x.device()));
@@ -27,7 +21,7 @@ Var Steps::to_steps(const Var& x) const {
 }
 
 Var Steps::to_batch(const Var& x) const {
-  return rows_in_order(x, inverse_order(order_.batch_rows(reverse_)));
+  return rows_in_order(x, inverse_order<Index>(order_.batch_rows(reverse_)));
 }
 
 Steps::State Steps::run(const Var& x, State state,
