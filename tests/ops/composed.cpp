@@ -43,14 +43,14 @@ TEST_CASE("a class of probability 0 adds nothing, even if it is masked") {
     const Var t = tape.variable(targets);
     const Var y = loss(x, t);
     tape.backward(y);
-    CHECK(y.item() == Approx(value));
+    CHECK(y.item() == Catch::Approx(value));
     CHECK(distance(tape.grad(x), gradient) < 1e-15);
     CHECK(values(isfinite(tape.grad(t)).value()) == Values{1, 1, 1});
   };
   check([](Var x, Var t) { return soft_cross_entropy(x, t); }, entropy,
         tensor({{0.0, -0.25, 0.25}}));
   check([](Var x, Var t) { return kl_div(x, t); }, divergence, -targets);
-  CHECK(kl_div(logs, log(targets), {.log_target = true}).item() == Approx(divergence));
+  CHECK(kl_div(logs, log(targets), {.log_target = true}).item() == Catch::Approx(divergence));
   CHECK(kl_div(logs, tensor({{0.5, 0.5, 0.0}})).item() == inf);
 }
 

@@ -40,7 +40,7 @@ TEST_CASE("elements of every type flip, roll and repeat") {
   CHECK(is(roll(x, INT64_MIN, 0), {2, 3}, {0, 1, 2, 3, 4, 5}));
   CHECK(is(pad(x, {{0, 1}, {1, 0}}, 9), {3, 4}, {9, 0, 1, 2, 9, 3, 4, 5, 9, 9, 9, 9}));
   CHECK(is(tile(x, {2, 1}), {4, 3}, {0, 1, 2, 3, 4, 5, 0, 1, 2, 3, 4, 5}));
-  CHECK(is(tile(x, {2}), {2, 6}, {0, 1, 2, 0, 1, 2, 3, 4, 5, 3, 4, 5}));
+  CHECK(is(tile(x, std::vector<Index>{2}), {2, 6}, {0, 1, 2, 0, 1, 2, 3, 4, 5, 3, 4, 5}));
   CHECK(is(repeat(x, 2, 0), {4, 3}, {0, 1, 2, 0, 1, 2, 3, 4, 5, 3, 4, 5}));
   CHECK(is(repeat(x, 2), {12}, {0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5}));
   CHECK(is(repeat(x, tensor({2, 0, 1}), -1), {2, 3}, {0, 0, 2, 3, 3, 5}));

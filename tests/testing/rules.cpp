@@ -118,8 +118,8 @@ TEMPLATE_TEST_CASE("one rule gives a user's op every derivative", "", ByDerivati
                    ByReference<Cube>, ByReference<CubeWithBackprop>) {
   const auto f = applied<TestType>;
   CHECK(grad(f)(scalar(2.0)).item() == 12);
-  CHECK(jvp(grad(f), scalar(2.0), scalar(1.0)).second.item() == Approx(12));
-  CHECK(grad(hessian(f))(scalar(2.0)).item() == Approx(6));
+  CHECK(jvp(grad(f), scalar(2.0), scalar(1.0)).second.item() == Catch::Approx(12));
+  CHECK(grad(hessian(f))(scalar(2.0)).item() == Catch::Approx(6));
   CHECK_THAT(checked<TestType>(3), GradientsAgree());
 }
 
