@@ -146,7 +146,7 @@ bool is_right(PanelKernel kernel) {
   return true;
 }
 
-// No machine that tests this library has VNNI, so that kernel must first prove itself.
+// Not every machine that tests this library has VNNI, so that kernel must first prove itself.
 PanelKernel best_kernel() {
   constexpr PanelKernel with_vnni = multiply_int8_panel < HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2 > ;
   static const PanelKernel kernel =
