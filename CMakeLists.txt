@@ -36,6 +36,8 @@ target_link_libraries(autodiff PRIVATE
 target_compile_definitions(autodiff PRIVATE "HWY_DISABLED_TARGETS=(~(${autodiff_simd_targets}))")
 target_compile_definitions(autodiff PRIVATE
   AUTODIFF_LIBRARY $<$<BOOL:${AUTODIFF_BUILD_TESTS}>:AUTODIFF_LIST_OPS>)
+# Or Clang computes what a kernel masks out, and valid input raises floating-point flags.
+target_compile_options(autodiff PRIVATE $<$<CXX_COMPILER_ID:Clang>:-ffp-exception-behavior=maytrap>)
 # One seed must give the same weights whether or not the processor fuses multiply and add.
 set_source_files_properties(src/core/random.cpp src/ops/sampling.cpp
   PROPERTIES COMPILE_OPTIONS -ffp-contract=off)

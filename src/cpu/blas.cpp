@@ -4,9 +4,13 @@
 
 #include "cpu/blas.hpp"
 
+#include <cassert>
+#include <complex>
 #include <limits>
 #include <span>
-#include <xtensor-blas/xblas.hpp>
+#include <xtensor-blas/xblas_config.hpp>
+// Not xblas.hpp: in 0.23 it reads the config too late, and gives plain loops in place of BLAS.
+#include <xflens/cxxblas/cxxblas.cxx>  // NOLINT(bugprone-suspicious-include)
 
 #include "autodiff/core/create.hpp"
 #include "core/access.hpp"

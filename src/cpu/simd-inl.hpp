@@ -77,7 +77,14 @@ struct Vec {
   friend HWY_ATTR HWY_INLINE Vec operator+(Vec a, Vec b) { return hn::Add(a.raw, b.raw); }
   friend HWY_ATTR HWY_INLINE Vec operator-(Vec a, Vec b) { return hn::Sub(a.raw, b.raw); }
   friend HWY_ATTR HWY_INLINE Vec operator*(Vec a, Vec b) { return hn::Mul(a.raw, b.raw); }
-  friend HWY_ATTR HWY_INLINE Vec operator/(Vec a, Vec b) { return hn::Div(a.raw, b.raw); }
+  friend HWY_ATTR HWY_INLINE Vec operator/(Vec a, Vec b) {
+#if HWY_TARGET == HWY_EMU128  // where newer Highways make x / 0 be 0
+    for (Index i = 0; i < lanes; ++i) a.raw.raw[i] /= b.raw.raw[i];
+    return a;
+#else
+    return hn::Div(a.raw, b.raw);
+#endif
+  }
   friend HWY_ATTR HWY_INLINE Vec operator-(Vec a) { return hn::Neg(a.raw); }
   HWY_INLINE Vec& operator+=(Vec other) { return *this = *this + other; }
 
