@@ -64,7 +64,7 @@ struct LineBlock {
   }
 
   HWY_INLINE Totals sums(const auto& term) const {
-    Totals totals;
+    Totals totals{};
     for (Index k = 0; k < count; ++k) {
       const Index first = starts[k];
       totals[k] =
@@ -73,13 +73,13 @@ struct LineBlock {
     return totals;
   }
   HWY_INLINE Totals dots(const T* a, const T* b) const {
-    Totals totals;
+    Totals totals{};
     for (Index k = 0; k < count; ++k)
       totals[k] = dot(a + starts[k], b + starts[k], starts[k + 1] - starts[k]);
     return totals;
   }
   HWY_INLINE Totals exp_shifts(const T* x) const {
-    Totals shifts;
+    Totals shifts{};
     for (Index k = 0; k < count; ++k)
       shifts[k] = exp_shift(x + starts[k], starts[k + 1] - starts[k]);
     return shifts;
@@ -114,7 +114,7 @@ struct ColumnStrip {
       for (Index row = 0; row < rows; row += block_rows) {
         const ColumnStrip block{first + row * stride, std::min(block_rows, rows - row), stride,
                                 width};
-        Totals partial;
+        Totals partial{};
         block.each([&](auto at, Index k) { partial[k] += term(at, k); });
         if (rows <= block_rows) return partial;
         long_sums.next_block();
@@ -123,7 +123,7 @@ struct ColumnStrip {
         });
       }
     }
-    Totals totals;
+    Totals totals{};
     each_in_row(0, [&](auto at, Index k) { totals[k] = at.load(running.data()); });
     return totals;
   }
@@ -133,7 +133,7 @@ struct ColumnStrip {
   }
 
   HWY_INLINE Totals exp_shifts(const T* x) const {
-    Totals best;
+    Totals best{};
     best.fill(-infinity<T>);
     each([&](auto at, Index k) { best[k] = at_least(best[k], at.load_filled(x)); });
     each_line([&](auto, Index k) { best[k] = exp_shift(best[k]); });

@@ -88,7 +88,7 @@ HWY_NOINLINE void multiply_band_tile(const BandTile<T>& operands) {
   const auto within = [depth = tile.a.columns](Index k) { return std::clamp<Index>(k, 0, depth); };
   const Index shared_begin = within(band.lowest + Rows - 1);
   const Index shared_end = std::max(shared_begin, within(band.highest + 1));
-  TileSums<T, Rows, Vectors> sums;
+  TileSums<T, Rows, Vectors> sums{};
   for (Index k = shared_begin; k < shared_end; ++k)
     add_depth<false, T, Rows, Vectors>(tile, k, sums);
   for (Index k = within(band.lowest), end = within(band.highest + Rows); k < end; ++k) {

@@ -83,7 +83,7 @@ template <class T, int Rows, int Vectors>
 HWY_INLINE void multiply_tile(const Tile<T>& tile, const T* a, const T* panel, const T* bias, T* c,
                               Fetch& fetch) {
   constexpr Index lanes = Vec<T>::lanes;
-  Sums<T, Rows, Vectors> sums;
+  Sums<T, Rows, Vectors> sums{};  // Clang cannot inline into array's own constructor: no target
   if (Vectors == tile_vectors && fetch.step != 0) {
     add_products<true, T, Rows, Vectors>(tile, a, panel, fetch, sums);
   } else {
