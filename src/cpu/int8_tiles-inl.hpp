@@ -56,16 +56,18 @@ using Words = hn::Vec<hn::ScalableTag<std::int32_t>>;
 template <bool Vnni>
 HWY_INLINE void add_dots(Words& sums, Words a0, Words a1, Words w0, Words w1) {
   if constexpr (Vnni) {
+    auto raw = sums.raw;  // GCC keeps an array in memory if asm writes to its elements
     // In assembly, as Highway 1.0 has no target with just these instructions added.
 #if HWY_TARGET <= HWY_AVX3
     asm("vpdpbusd %3, %1, %0\n\tvpdpbusd %4, %2, %0"
-        : "+&v"(sums.raw)
+        : "+&v"(raw)
         : "v"(a0.raw), "v"(a1.raw), "v"(w0.raw), "v"(w1.raw));
 #elif HWY_TARGET == HWY_AVX2
     asm("%{vex%} vpdpbusd %3, %1, %0\n\t%{vex%} vpdpbusd %4, %2, %0"
-        : "+&x"(sums.raw)
+        : "+&x"(raw)
         : "x"(a0.raw), "x"(a1.raw), "x"(w0.raw), "x"(w1.raw));
 #endif
+    sums.raw = raw;
   } else {
     // A group's sum fits in 16 bits (core/int8_weights.hpp), so it is widened only once.
     const auto groups = AUTODIFF_X86(add_epi16)(AUTODIFF_X86(maddubs_epi16)(a0.raw, w0.raw),
