@@ -6,6 +6,7 @@
 #include "autodiff/autodiff.hpp"
 #include "support/compiled.hpp"
 #include "support/errors.hpp"
+#include "support/one_thread.hpp"
 #include "support/tensors.hpp"
 
 namespace autodiff::test {
@@ -261,6 +262,7 @@ TEST_CASE("layouts of one shape are different signatures") {
 }
 
 TEST_CASE("a later call asks the system for no memory") {
+  const OneThread one_thread;
   const auto compiled = compile(grad([](const Var& x) { return sum(softmax(matmul(x, x)) * x); }));
   const Tensor x = ones({100, 100});
   for (int call = 0; call < 3; ++call) compiled(x);

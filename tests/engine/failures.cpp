@@ -5,6 +5,7 @@
 #include "io/scratch.hpp"
 #include "support/effort.hpp"
 #include "support/errors.hpp"
+#include "support/one_thread.hpp"
 #include "support/tensors.hpp"
 
 namespace autodiff::test {
@@ -70,8 +71,7 @@ struct Run {
 /// Fails each allocation of `action` in turn. `prepare` comes first, with a sound heap.
 void fail_every_allocation(const std::function<void(Run&)>& prepare,
                            const std::function<void(Run&)>& action) {
-  const RuntimeGuard guard;
-  set_threads(1);
+  const OneThread one_thread;
   const auto outcome = [&](bool with_action) {
     Run run;
     prepare(run);
@@ -142,6 +142,7 @@ TEST_CASE("saving, loading and restoring may run out of memory anywhere") {
 }
 
 TEST_CASE("an exception in a user's op leaks nothing, and leaves the model usable") {
+  const OneThread one_thread;
   const Values untouched = Run().outcome();
   const Mishap mishap = GENERATE(Mishap::in_forward, Mishap::in_backprop);
   const auto goes_on_right = [&] {

@@ -11,6 +11,7 @@
 #include "io/scratch.hpp"
 #include "support/effort.hpp"
 #include "support/errors.hpp"
+#include "support/one_thread.hpp"
 #include "support/small_stack.hpp"
 #include "support/tensors.hpp"
 
@@ -142,6 +143,7 @@ TEST_CASE("an update with no sentences changes nothing") {
 }
 
 TEST_CASE("a million slices or closures are dropped on a small stack, and their memory returns") {
+  const OneThread one_thread;
   const bool slices = GENERATE(true, false);
   const std::int64_t before = live_allocations();
   on_small_stack([&] {
@@ -158,6 +160,7 @@ TEST_CASE("a million slices or closures are dropped on a small stack, and their 
 }
 
 TEST_CASE("forward passes that never run backward leave nothing behind") {
+  const OneThread one_thread;
   const Model model = chain(Mish({.out = 4, .in = 4}), Linear({.out = 2}));
   model.initialize();
   const Tensor x = ones({2, 4});

@@ -7,6 +7,7 @@
 namespace autodiff::test {
 
 /// Blocks that have been allocated and not freed, once the tensor caches have been emptied.
+/// It is exact only while a `OneThread` lives.
 std::int64_t live_allocations();
 
 /// While it lives, the calling thread's allocation number `first`, from 0, throws std::bad_alloc.

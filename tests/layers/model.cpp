@@ -4,6 +4,7 @@
 #include "autodiff/autodiff.hpp"
 #include "autodiff/testing/catch2.hpp"
 #include "support/errors.hpp"
+#include "support/one_thread.hpp"
 #include "support/tensors.hpp"
 
 namespace autodiff::test {
@@ -210,6 +211,7 @@ TEST_CASE("threads share one model, each in its own mode") {
 }
 
 TEST_CASE("recompute gives the same gradients from fewer saved values") {
+  const OneThread one_thread;
   const Ragged batch = words({4, 3});
   const Model plain = ready(encoder(), {.dtype = DType::f64});
   check_same(train_once(ready(recompute(plain)), batch), train_once(plain, batch));

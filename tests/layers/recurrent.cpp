@@ -2,6 +2,7 @@
 #include "autodiff/testing/catch2.hpp"
 #include "support/cells.hpp"
 #include "support/errors.hpp"
+#include "support/one_thread.hpp"
 
 namespace autodiff::test {
 namespace {
@@ -118,6 +119,7 @@ TEST_CASE("a stack is one node, and its backward can run twice") {
 }
 
 TEST_CASE("memory follows the words, not the longest sequence times the batch") {
+  const OneThread one_thread;
   const Recurrent layer = make(Cell::lstm, {.hidden = 16, .bidirectional = true});
   const auto peak = [&](const std::vector<Index>& lengths, Mode mode) {
     const Ragged batch(zeros({4000, 2}, DType::f64), Layout(lengths));

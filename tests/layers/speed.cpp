@@ -6,6 +6,7 @@
 #include "cpu/repeated_rows.hpp"
 #include "layers/row_cache.hpp"
 #include "support/errors.hpp"
+#include "support/one_thread.hpp"
 #include "support/tensors.hpp"
 
 namespace autodiff::test {
@@ -24,8 +25,7 @@ Tensor recorded(const Model& model, const Tensor& ids) {
 }  // namespace
 
 TEST_CASE("a steady training step takes no tensor from the system allocator") {
-  const RuntimeGuard guard;
-  set_threads(1);  // a worker fills its own cache whenever it first gets a share
+  const OneThread one_thread;
   const Model encoder =
       GENERATE(residual(chain(Seq2Col({1}), Maxout({.out = 32}), LayerNorm(), Dropout(0.1))),
                Model(LSTM({.hidden = 16, .depth = 2, .bidirectional = true})),

@@ -4,6 +4,7 @@
 #include "autodiff/autodiff.hpp"
 #include "support/catch.hpp"
 #include "support/cells.hpp"
+#include "support/one_thread.hpp"
 
 namespace autodiff::test {
 namespace {
@@ -176,6 +177,7 @@ TEST_CASE("attention's derivatives are the dense ones, however it is cut into bl
 }
 
 TEST_CASE("attention's second derivatives take memory linear in the length") {
+  const OneThread one_thread;
   const auto bytes_for = [](Index length) {
     const Tensor x = Draw()({length, 2}).to(DType::f32);
     release_cached_memory();

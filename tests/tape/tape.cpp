@@ -2,6 +2,7 @@
 
 #include "autodiff/autodiff.hpp"
 #include "support/errors.hpp"
+#include "support/one_thread.hpp"
 #include "support/small_stack.hpp"
 #include "support/tensors.hpp"
 #include "tape/gradient.hpp"
@@ -96,6 +97,7 @@ TEST_CASE("threads train one model through their own gradient sets") {
 }
 
 TEST_CASE("inference records nothing and keeps nothing") {
+  const OneThread one_thread;
   Tape tape(Mode::infer);
   const Parameter w(ones({100, 100}));
   Var x = tape.variable(ones({100, 100}));
