@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <string>
 #include <string_view>
+#include <type_traits>
 
 #include "autodiff/core/dtype.hpp"
 #include "text/errors.hpp"
@@ -34,6 +35,8 @@ Index whole_number(const Json& value, std::string_view what, Index least, Index 
 
 template <class T>
 T value_of(const Json& object, const std::string& key) {
+  static_assert(!std::is_integral_v<T> || std::is_same_v<T, bool>,
+                "use whole_number(): get() would cast 2.5 or 1e30 to an integer unchecked");
   const Json& value = member(object, key);
   if (value.is_null()) fail<FileError>("it has no {}", key);
   try {

@@ -136,6 +136,9 @@ TEST_CASE("what is not implemented, or is damaged, is refused by name") {
       {"tokenizer.json", R"({"model": {"type": "WordLevel"}})", "WordLevel"},
       {"tokenizer.json", R"({"model": {"unk_token": "?!"}})", "its vocab lacks '?!'"},
       {"tokenizer.json", R"({"model": {"vocab": {"a": -1}}})", "a piece's id must be"},
+      {"tokenizer.json", R"({"model": {"max_input_chars_per_word": 1e21}})", "per_word must be"},
+      {"tokenizer.json", R"({"model": {"max_input_chars_per_word": 2.5}})", "per_word must be"},
+      {"tokenizer.json", R"({"model": {"max_input_chars_per_word": -1}})", "per_word must be"},
       {"tokenizer.json",
        R"({"normalizer": {"type": "Precompiled", "precompiled_charsmap": "AAAB"}})", "damaged"},
   }));

@@ -1,6 +1,7 @@
 // The three ways to cut a word into pieces.
 
 #include <algorithm>
+#include <limits>
 #include <memory>
 #include <queue>
 #include <unordered_map>
@@ -62,7 +63,9 @@ struct WordPiece {
       : vocabulary(member(json, "vocab")),
         unknown(vocabulary.at(value_of<std::string>(json, "unk_token"))),
         prefix(value_or<std::string>(json, "continuing_subword_prefix", "##")),
-        max_characters(value_or<Index>(json, "max_input_chars_per_word", 100)) {}
+        max_characters(whole_number(value_or<Json>(json, "max_input_chars_per_word", 100),
+                                    "max_input_chars_per_word", 0,
+                                    std::numeric_limits<Index>::max())) {}
 
   void cut(std::string_view word, std::vector<Index>& ids) const {
     if (std::ranges::count_if(word, text::begins_code_point) > max_characters)
