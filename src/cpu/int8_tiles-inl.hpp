@@ -52,29 +52,32 @@ using Words = hn::Vec<hn::ScalableTag<std::int32_t>>;
 #define AUTODIFF_X86(name) _mm_##name
 #endif
 
-/// Adds to each word of `sums` the 8 products of that word's bytes in the a, unsigned, and the w.
+/// Not Words, whose raw type has 64-bit lanes: GCC would copy each sum at every step to convert it.
+using Sums = std::int32_t __attribute__((vector_size(sizeof(Words))));
+
+/// Each word of `sums` plus the 8 products of that word's bytes in the a, unsigned, and the w.
+/// By value, as GCC keeps an array in memory if asm writes to its elements.
 template <bool Vnni>
-HWY_INLINE void add_dots(Words& sums, Words a0, Words a1, Words w0, Words w1) {
+HWY_INLINE Sums add_dots(Sums sums, Words a0, Words a1, Words w0, Words w1) {
   if constexpr (Vnni) {
-    auto raw = sums.raw;  // GCC keeps an array in memory if asm writes to its elements
     // In assembly, as Highway 1.0 has no target with just these instructions added.
 #if HWY_TARGET <= HWY_AVX3
     asm("vpdpbusd %3, %1, %0\n\tvpdpbusd %4, %2, %0"
-        : "+&v"(raw)
+        : "+&v"(sums)
         : "v"(a0.raw), "v"(a1.raw), "v"(w0.raw), "v"(w1.raw));
 #elif HWY_TARGET == HWY_AVX2
     asm("%{vex%} vpdpbusd %3, %1, %0\n\t%{vex%} vpdpbusd %4, %2, %0"
-        : "+&x"(raw)
+        : "+&x"(sums)
         : "x"(a0.raw), "x"(a1.raw), "x"(w0.raw), "x"(w1.raw));
 #endif
-    sums.raw = raw;
   } else {
     // A group's sum fits in 16 bits (core/int8_weights.hpp), so it is widened only once.
     const auto groups = AUTODIFF_X86(add_epi16)(AUTODIFF_X86(maddubs_epi16)(a0.raw, w0.raw),
                                                 AUTODIFF_X86(maddubs_epi16)(a1.raw, w1.raw));
-    sums = hn::Add(sums, Words{AUTODIFF_X86(madd_epi16)(groups, AUTODIFF_X86(set1_epi16)(1))});
-    asm("" : "+v"(sums.raw));  // or GCC reorders the additions, and runs out of registers
+    sums += reinterpret_cast<Sums>(AUTODIFF_X86(madd_epi16)(groups, AUTODIFF_X86(set1_epi16)(1)));
+    asm("" : "+v"(sums));  // or GCC reorders the additions, and runs out of registers
   }
+  return sums;
 }
 #undef AUTODIFF_X86
 
@@ -89,7 +92,7 @@ HWY_NOINLINE void multiply_int8_tiles(Int8Tile& HWY_RESTRICT tile, Index first, 
     return hn::Set(tag, word);
   };
   for (Index top = first; top < first + count * Rows; top += Rows) {
-    std::array<std::array<Words, tile_vectors>, Rows> sums{};
+    std::array<std::array<Sums, tile_vectors>, Rows> sums{};
     const std::uint8_t* a = tile.a + top * tile.a_stride;
     const std::int32_t* w = tile.panel;
     const char* fetch = tile.fetch;
@@ -102,8 +105,8 @@ HWY_NOINLINE void multiply_int8_tiles(Int8Tile& HWY_RESTRICT tile, Index first, 
         const Words a1 = bytes_at(a + row * tile.a_stride + 4);
         HWY_UNROLL(3)
         for (Index v = 0; v < tile_vectors; ++v) {
-          add_dots<Vnni>(sums[row][v], a0, a1, hn::LoadU(tag, w + v * lanes),
-                         hn::LoadU(tag, w + width + v * lanes));
+          sums[row][v] = add_dots<Vnni>(sums[row][v], a0, a1, hn::LoadU(tag, w + v * lanes),
+                                        hn::LoadU(tag, w + width + v * lanes));
         }
       }
     }
@@ -121,7 +124,8 @@ HWY_NOINLINE void multiply_int8_tiles(Int8Tile& HWY_RESTRICT tile, Index first, 
         const Vec<float> scales = hn::BitCast(Vec<float>::Tag(), hn::LoadU(tag, w + v * lanes));
         const Words offsets =
             hn::Mul(hn::LoadU(tag, w + width + v * lanes), hn::Set(tag, of_row.zero));
-        const Vec<float> exact = hn::ConvertTo(Vec<float>::Tag(), hn::Sub(sums[row][v], offsets));
+        const Words dots{reinterpret_cast<decltype(Words::raw)>(sums[row][v])};
+        const Vec<float> exact = hn::ConvertTo(Vec<float>::Tag(), hn::Sub(dots, offsets));
         mul_add(exact * of_row.scale, scales, Vec<float>::load(tile.bias + v * lanes))
             .store(to + v * lanes);
       }
